@@ -1,0 +1,1 @@
+"""Evidence files: a document model, and its renderers to PDF, XLSX and EML."""
