@@ -1,0 +1,29 @@
+"""Contacts: the people at a client."""
+
+from typing import Annotated
+
+from arc_crm.canonical import Record, fold
+from arc_crm.crm.lookup import get_tool, search_tool
+from arc_crm.crm.rules import require, writable_client
+from arc_crm.world import arguments
+from arc_crm.world.arguments import identifier, line
+from arc_crm.world.session import Session
+from arc_crm.world.tools import tool
+
+
+@tool("arccrm.contacts.create", "write", "Add a contact to an active client. Returns the new contact.")
+def create(
+    session: Session,
+    client_id: Annotated[str, identifier("The client that the person works for.")],
+    first_name: Annotated[str, line("The given name, with its accents.", 100)],
+    last_name: Annotated[str, line("The family name, with its accents.", 100)],
+    email: Annotated[str, arguments.email("An address on the client's domain that no other contact has.")],
+) -> Record:
+    client = writable_client(session, client_id, "contacts.create")
+    on_domain = fold(email.rpartition("@")[2]) == fold(client["domain"])
+    require(on_domain, "A contact's email must be on the client's own domain.", "email")
+    require(not session.count("contacts", "_email = ?", fold(email)), "Another contact has that email.", "email")
+    return session.create("contacts", client_id=client_id, first_name=first_name, last_name=last_name, email=email)
+
+
+TOOLS = (search_tool("arccrm", "contacts"), get_tool("arccrm", "contacts"), create)

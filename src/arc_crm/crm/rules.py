@@ -1,0 +1,60 @@
+"""The business rules that several tools share. A refusal names the rule, and never the right answer."""
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import CLOSED_STAGES, ENTITY_TABLES
+from arc_crm.errors import ToolError
+from arc_crm.world.session import Session
+
+IN_FORCE = "valid_from <= ?1 AND (valid_until IS NULL OR valid_until >= ?1)"
+
+
+def require(condition: object, rule: str, field: str | None = None) -> None:
+    if not condition:
+        raise ToolError("refused", rule, field)
+
+
+def in_force(record: Record, today: str) -> bool:
+    return bool(record["valid_from"] <= today <= (record["valid_until"] or today))
+
+
+def policy_rules(session: Session, topic: str) -> Record:
+    policies = session.select("policies", f"{IN_FORCE} AND topic = ?2", session.brief.today, topic)
+    require(policies, f"No policy on {topic} is in force.")
+    rules: Record = policies[0]["rules"]
+    return rules
+
+
+def require_grant(session: Session, action: str, client: Record) -> None:
+    where = f"{IN_FORCE} AND employee_id = ?2 AND action = ?3 AND territory IN ('all', ?4)"
+    granted = session.count(
+        "permissions", where, session.brief.today, session.brief.agent_id, action, client["territory"]
+    )
+    require(granted, f"You have no grant in force for {action} in the territory {client['territory']}.")
+
+
+def writable_client(session: Session, client_id: str, action: str) -> Record:
+    client = session.get("clients", client_id)
+    require(client["status"] == "active", "The records of an inactive client can't be changed.")
+    require_grant(session, action, client)
+    return client
+
+
+def writable_deal(session: Session, opportunity_id: str, action: str) -> Record:
+    deal = session.get("opportunities", opportunity_id)
+    writable_client(session, deal["client_id"], action)
+    require(deal["deleted_on"] is None, "A deleted opportunity can't be changed.")
+    require(deal["stage"] not in CLOSED_STAGES, "A closed opportunity, and what belongs to it, can't be changed.")
+    return deal
+
+
+def require_current(record: Record, counter: str, expected: int) -> None:
+    rule = f"The record's {counter} is not {expected}. Read it again before you change it."
+    require(record[counter] == expected, rule, f"expected_{counter}")
+
+
+def entity(session: Session, entity_type: str, entity_id: str) -> Record:
+    return session.get(ENTITY_TABLES[entity_type], entity_id, "entity_id")
+
+
+def stamp(session: Session) -> Record:
+    return {"created_on": session.brief.today, "created_by": session.brief.agent_id}

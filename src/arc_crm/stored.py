@@ -1,0 +1,93 @@
+"""How data is kept in files: named, versioned, checksummed, and written whole or not at all."""
+
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from arc_crm.canonical import digest
+from arc_crm.errors import InputError
+
+T = TypeVar("T")
+
+PARTIAL = ".partial-"
+"""The prefix of a file that is still being written. One that a crash left behind is safe to delete."""
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    name: str
+    version: int
+    body: type[T]
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self.body)
+
+    def plain(self, value: T) -> Any:
+        return self._adapter.dump_python(value, mode="json")
+
+    def dumps(self, value: T) -> str:
+        body = self.plain(value)
+        envelope = {"format": self.name, "version": self.version, "sha256": digest(body), "body": body}
+        return json.dumps(envelope, indent=1, ensure_ascii=False) + "\n"
+
+    def loads(self, content: str | bytes, source: object) -> T:
+        try:
+            envelope = json.loads(content)
+            name, version = envelope["format"], envelope["version"]
+            if name != self.name:
+                raise InputError(f"{source} is not an {self.name} file.")
+            require_known_version(source, version, self.version)
+            if digest(envelope["body"]) != envelope["sha256"]:
+                raise InputError(f"{source} is damaged: its content doesn't match its checksum.")
+            return self._adapter.validate_python(envelope["body"])
+        except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"{source} is damaged: it doesn't read as an {self.name} file.") from error
+
+    def save(self, path: Path, value: T) -> None:
+        write_atomically(path, self.dumps(value).encode())
+
+    def load(self, path: Path) -> T:
+        return self.loads(read_bytes(path), path)
+
+
+def require_known_version(source: object, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(f"{source} has the newer format {found}, and this release reads {newest}. Upgrade arc-crm.")
+    if found < 1:
+        raise InputError(f"{source} is damaged: there is no format {found}.")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
+        staged = Path(staging) / path.name
+        staged.write_bytes(content)
+        publish(staged, path)
+
+
+def publish(staged: Path, path: Path) -> None:
+    """Renames a finished file or folder into place, in a way that survives a power cut."""
+    _flush(staged)
+    staged.replace(path)
+    _flush(path.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,71 @@
+"""What all episodes of one task share: its tools, its files, and its seed loaded into SQLite."""
+
+import sqlite3
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from arc_crm.errors import InputError, WorkflowError
+from arc_crm.world import journal
+from arc_crm.world.schema import Schema
+from arc_crm.world.seed import Scenario
+from arc_crm.world.tools import Tool, answer_tool
+
+
+@dataclass(frozen=True)
+class Domain:
+    schema: Schema
+    tools: tuple[Tool, ...]
+
+
+def connect(database: str = ":memory:") -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < (3, 37):
+        raise InputError(f"arc-crm needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}.")
+    # Whoever owns a connection guards it with a lock, so any thread may use it.
+    db = sqlite3.connect(database, timeout=60, isolation_level=None, check_same_thread=False, uri=True)
+    db.execute("PRAGMA foreign_keys = ON")
+    return db
+
+
+class Blueprint:
+    def __init__(self, domain: Domain, scenario: Scenario, files: Mapping[str, bytes]) -> None:
+        self.schema = domain.schema
+        self.scenario = scenario
+        self.files = files
+        declared = {tool.name: tool for tool in domain.tools}
+        if unknown := [name for name in scenario.brief.tools if name not in declared]:
+            raise InputError(f"The task needs the tool {unknown[0]}, which this release of arc-crm lacks.")
+        self.tools = (*(declared[name] for name in scenario.brief.tools), answer_tool(scenario.brief.answer_fields))
+        self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.wire_name)}
+        self._lock = threading.Lock()
+        self._template: sqlite3.Connection | None = None
+
+    def __del__(self) -> None:
+        if template := getattr(self, "_template", None):
+            template.close()
+
+    def tool(self, name: object) -> Tool | None:
+        if not isinstance(name, str):
+            return None
+        return self._by_name.get(name) or self._by_name.get(name.strip().lower().replace(".", "_"))
+
+    def copy_seed(self, target: sqlite3.Connection) -> None:
+        with self._lock:
+            if self._template is None:
+                self._template = self._load_seed()
+            self._template.backup(target)
+
+    def _load_seed(self) -> sqlite3.Connection:
+        db = connect()
+        # Most tables are small, and each takes a page at least.
+        db.executescript("PRAGMA page_size = 1024;" + self.schema.sql + journal.SQL)
+        try:
+            db.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
+            for table, records in self.scenario.seed.rows.items():
+                layout = self.schema.layouts[table]
+                db.executemany(layout.insert, map(layout.values, records))
+            db.execute("COMMIT")
+        except sqlite3.IntegrityError as error:
+            db.close()
+            raise WorkflowError(f"The task's starting rows break the schema: {error}.") from error
+        return db

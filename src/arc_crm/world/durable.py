@@ -1,0 +1,96 @@
+"""A world in a file. The file is self-contained: it holds the brief, the seed and the native files too."""
+
+import os
+import sqlite3
+import tempfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from arc_crm.errors import InputError
+from arc_crm.stored import PARTIAL, publish, require_known_version
+from arc_crm.world import journal
+from arc_crm.world.blueprint import Blueprint, Domain, connect
+from arc_crm.world.seed import SCENARIO
+from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.world import World
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"ARCw")
+
+_SQL = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE IF NOT EXISTS _scenario (scenario BLOB NOT NULL) STRICT;
+CREATE TABLE IF NOT EXISTS _files (asset_id TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
+DELETE FROM _scenario;
+DELETE FROM _files;
+"""
+
+
+def save_world(world: World, path: Path) -> None:
+    """Writes the world as it stands. The file appears whole or not at all."""
+    blueprint = world.blueprint
+    with closing(connect()) as db, tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
+        world.copy_to(db)
+        db.executescript(_SQL)
+        db.execute("INSERT INTO _scenario VALUES (?)", (_pack(SCENARIO.dumps(blueprint.scenario).encode()),))
+        files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
+        db.executemany("INSERT INTO _files VALUES (?, ?)", files)
+        staged = Path(staging) / path.name
+        staged.write_bytes(db.serialize())
+        publish(staged, path)
+
+
+def open_world(domain: Domain, path: Path, *, read_only: bool = False) -> World:
+    """Checks the whole file first, and changes nothing in one that fails."""
+    db = None
+    try:
+        db = connect(f"{path.absolute().as_uri()}?{_access(path, read_only)}")
+        world = World(_read_blueprint(domain, db, path), db)
+        export(world, path)
+        if not read_only:
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        return world
+    except (InputError, sqlite3.Error, zlib.error, ValueError, TypeError) as error:
+        if db:
+            db.close()
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{path} is damaged, or is not an arc-crm world: {error}.") from error
+
+
+def export(world: World, source: object) -> Snapshot:
+    """The snapshot, once a full diff has borne out its change log."""
+    snapshot, full_diff = world.audit()
+    if snapshot.net_changes != full_diff:
+        rows = snapshot.net_changes.keys() | full_diff.keys()
+        table, record_id = min(row for row in rows if snapshot.net_changes.get(row) != full_diff.get(row))
+        raise InputError(f"{source} is damaged: {table} {record_id} differs from what its change log says.")
+    return snapshot
+
+
+def _read_blueprint(domain: Domain, db: sqlite3.Connection, path: Path) -> Blueprint:
+    with db:
+        db.execute("BEGIN")
+        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise InputError(f"{path} is damaged, or is not an arc-crm world.")
+        require_known_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
+        if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise InputError(f"{path} is damaged: {' '.join(finding.split())}.")
+        journal.verify(db, path)
+        scenario = SCENARIO.loads(zlib.decompress(db.execute("SELECT scenario FROM _scenario").fetchone()[0]), path)
+        files = {asset_id: zlib.decompress(content) for asset_id, content in db.execute("SELECT * FROM _files")}
+    return Blueprint(domain, scenario, files)
+
+
+def _pack(content: bytes) -> bytes:
+    """The stream ends in a checksum, so unpacking also finds damage."""
+    return zlib.compress(content, 1)
+
+
+def _access(path: Path, read_only: bool) -> str:
+    if not read_only or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        # Only a connection that may write clears SQLite's side files away when it closes.
+        return "mode=rw"
+    return "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"

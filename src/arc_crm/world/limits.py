@@ -1,0 +1,66 @@
+"""The stated limits, and reading a request's JSON within them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import ToolError
+
+MAX_REQUEST_BYTES = 1024 * 1024
+MAX_DEPTH = 32
+MAX_CALLS = 2000
+
+TOO_LARGE = "A request may be 1 MiB at most."
+TOO_DEEP = f"A request may be nested {MAX_DEPTH} levels deep at most."
+TOO_MANY_CALLS = f"An episode may make {MAX_CALLS:,} calls at most, and this one has."
+
+
+def parse_json(content: str | bytes) -> Any:
+    if len(content) > MAX_REQUEST_BYTES:
+        raise ToolError("limit", TOO_LARGE)
+    try:
+        text = content.decode() if isinstance(content, bytes) else content
+        value = DECODER.decode(text.removeprefix("\ufeff").strip() or "{}")
+    except RecursionError:
+        raise ToolError("limit", TOO_DEEP) from None
+    except UnicodeDecodeError as error:
+        raise ToolError("invalid", f"The JSON is not UTF-8: see byte {error.start}.") from None
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise ToolError("invalid", f"The JSON is malformed at {where}: {error.msg}.") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        require_within_limits(value)
+    return value
+
+
+def require_within_limits(value: object) -> None:
+    """For a value that is already parsed. Its size is taken as the least that its JSON could have."""
+    size, level = 0, [value]
+    for depth in range(MAX_DEPTH + 1):
+        below: list[object] = []
+        for item in level:
+            size += len(item.encode(errors="replace")) + 2 if isinstance(item, str) else 1
+            if isinstance(item, Mapping | list | tuple):
+                if depth == MAX_DEPTH:
+                    raise ToolError("limit", TOO_DEEP)
+                below += [*item.keys(), *item.values()] if isinstance(item, Mapping) else item
+            if size + len(below) > MAX_REQUEST_BYTES:
+                raise ToolError("limit", TOO_LARGE)
+        level = below
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    record: Record = {}
+    for name, value in pairs:
+        if record.setdefault(name, value) != value:
+            raise ToolError("invalid", f"The JSON gives {excerpt(name)} twice, with different values.")
+    return record
+
+
+def _integer(digits: str) -> int | float:
+    # Python won't parse very long integers. As a float, one still reaches the field that can name its range.
+    return int(digits) if len(digits) < 100 else float(digits)
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=_integer)

@@ -1,0 +1,79 @@
+"""A domain's tables, and how their rows pass in and out of SQLite."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from arc_crm.canonical import Record, canonical, fold
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    noun: str
+    prefix: str
+    """Its ids are this, a hyphen and a number."""
+    json_columns: tuple[str, ...] = ()
+    folded: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Hidden columns, named with a leading underscore, that hold the folded text of others. `a+b` joins two."""
+    counter: str | None = None
+    """The column that every update raises by one."""
+
+
+class Layout:
+    """A table with the columns that its SQL gives it. The first is its key."""
+
+    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+        self.table = table
+        self.columns = tuple(column for column in columns if column not in table.folded)
+        self.key = self.columns[0]
+        self._folded = [[source.split("+") for source in sources] for sources in table.folded.values()]
+        self.select = f"SELECT {', '.join(self.columns)} FROM {table.name}"
+        self.select_one = f"{self.select} WHERE {self.key} = ?"
+        stored = [*self.columns, *table.folded]
+        self.insert = f"INSERT INTO {table.name} ({', '.join(stored)}) VALUES ({', '.join('?' * len(stored))})"
+        self.update = f"UPDATE {table.name} SET {' = ?, '.join(stored[1:])} = ? WHERE {self.key} = ?"
+
+    def record(self, values: Sequence[Any]) -> Record:
+        record = dict(zip(self.columns, values, strict=True))
+        for column in self.table.json_columns:
+            record[column] = json.loads(record[column])
+        return record
+
+    def values(self, record: Record) -> list[Any]:
+        as_json = self.table.json_columns
+        values = [canonical(record[column]) if column in as_json else record[column] for column in self.columns]
+        return values + self.folded(record)
+
+    def folded(self, record: Record) -> list[str]:
+        # A query is a single line, so it can't match across two columns.
+        return [
+            "\n".join([fold(" ".join([record[column] or "" for column in phrase])) for phrase in phrases])
+            for phrases in self._folded
+        ]
+
+
+@dataclass(frozen=True)
+class Schema:
+    sql: str
+    tables: tuple[Table, ...]
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        with closing(sqlite3.connect(":memory:")) as blank:
+            blank.executescript(self.sql)
+            return {
+                table.name: Layout(table, [row[1] for row in blank.execute(f"PRAGMA table_info({table.name})")])
+                for table in self.tables
+            }
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, Table]:
+        return {table.prefix: table for table in self.tables}
+
+    def table_of(self, record_id: str) -> Table | None:
+        return self._by_prefix.get(record_id.partition("-")[0])

@@ -1,0 +1,92 @@
+"""What a tool can do during one call. Every write goes through here, and so into the change log."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import ToolError
+from arc_crm.world import journal
+from arc_crm.world.schema import Schema
+from arc_crm.world.seed import Brief
+from arc_crm.world.snapshot import Actor, Change, Shown
+
+_FIRST_NUMBER = 10_000
+
+
+class Session:
+    def __init__(
+        self, db: sqlite3.Connection, schema: Schema, brief: Brief, files: Mapping[str, bytes], step: int
+    ) -> None:
+        self._db = db
+        self._step = step
+        self.schema = schema
+        self.brief = brief
+        self.files = files
+        self.shown: list[Shown] = []
+
+    def find(self, table: str, record_id: str) -> Record | None:
+        layout = self.schema.layouts[table]
+        values = self._db.execute(layout.select_one, (record_id,)).fetchone()
+        return layout.record(values) if values else None
+
+    def get(self, table: str, record_id: str, field: str | None = None) -> Record:
+        record = self.find(table, record_id)
+        if record is None:
+            layout = self.schema.layouts[table]
+            raise ToolError("not_found", f"There is no {layout.table.noun} {excerpt(record_id)}.", field or layout.key)
+        return record
+
+    def select(self, table: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Record]:
+        """In the order of their ids. `where` is the tool's own SQL: an agent's text goes in the parameters."""
+        layout = self.schema.layouts[table]
+        rows = self._db.execute(f"{layout.select} WHERE {where} ORDER BY 1 LIMIT ?", (*parameters, limit))
+        return [layout.record(values) for values in rows]
+
+    def columns(self, table: str, columns: Sequence[str], where: str = "1", *parameters: object) -> list[Record]:
+        """Like `select`, for a few plain columns of rows that are too large to load whole."""
+        rows = self._db.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY 1", parameters)
+        return [dict(zip(columns, values, strict=True)) for values in rows]
+
+    def ids(self, table: str, where: str, *parameters: object) -> list[str]:
+        sql = f"SELECT {self.schema.layouts[table].key} FROM {table} WHERE {where} ORDER BY 1"
+        return [row[0] for row in self._db.execute(sql, parameters)]
+
+    def count(self, table: str, where: str, *parameters: object) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {table} WHERE {where}", parameters).fetchone()[0])
+
+    def show(self, table: str, records: list[Record]) -> list[Record]:
+        """Notes that the agent is shown these records, which all have the same fields."""
+        if records:
+            key = self.schema.layouts[table].key
+            self.shown.append(Shown(table, [record[key] for record in records], list(records[0])))
+        return records
+
+    def create(self, table: str, **values: Any) -> Record:
+        layout = self.schema.layouts[table]
+        (last,) = self._db.execute(f"SELECT max({layout.key}) FROM {table}").fetchone()
+        record = dict.fromkeys(layout.columns) | values | {layout.key: next_id(layout.table.prefix, last)}
+        if layout.table.counter:
+            record[layout.table.counter] = 1
+        self._write("agent", table, None, record)
+        return record
+
+    def update(self, table: str, before: Record, **values: Any) -> Record:
+        record = before | values
+        if counter := self.schema.layouts[table].table.counter:
+            record[counter] += 1
+        self._write("agent", table, before, record)
+        return record
+
+    def _write(self, actor: Actor, table: str, before: Record | None, after: Record) -> None:
+        layout = self.schema.layouts[table]
+        record_id, *rest = layout.values(after)
+        if before is None:
+            self._db.execute(layout.insert, (record_id, *rest))
+        else:
+            self._db.execute(layout.update, (*rest, record_id))
+        journal.record_change(self._db, Change(self._step, actor, table, record_id, before, after))
+
+
+def next_id(prefix: str, last: str | None) -> str:
+    return f"{prefix}-{int(last.partition('-')[2]) + 1 if last else _FIRST_NUMBER}"

@@ -1,0 +1,80 @@
+"""A tool is declared once, as a typed function. Its schema, MCP entry, route and form all derive from that."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Literal, get_type_hints
+
+from arc_crm.canonical import Record
+from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
+from arc_crm.world.seed import AnswerField
+
+Kind = Literal["read", "write", "answer"]
+Function = Callable[..., Record]
+
+SUBMIT_ANSWER = "hubbench.submit_answer"
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    kind: Kind
+    description: str
+    arguments: Argument
+    function: Function
+    untraced: tuple[str, ...] = ()
+    """Result fields that stay out of the trace, because they depend on the installed file writers."""
+
+    @property
+    def server(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def wire_name(self) -> str:
+        """Model APIs reject dots in a name."""
+        return self.name.replace(".", "_")
+
+    def describe(self) -> Record:
+        return {
+            "name": self.name,
+            "description": self.description,
+            "input_schema": deepcopy(self.arguments.schema),
+            "write": self.kind != "read",
+        }
+
+
+def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()) -> Callable[[Function], Tool]:
+    """Declares `function(session, field: Annotated[type, Argument], ...)`. A field with a default is optional."""
+
+    def declare(function: Function) -> Tool:
+        hints = get_type_hints(function, include_extras=True)
+        _, *parameters = inspect.signature(function).parameters.values()
+        fields = {each.name: hints[each.name].__metadata__[0] for each in parameters}
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        return Tool(name, kind, description, object_of("", fields, defaults), function, untraced)
+
+    return declare
+
+
+def answer_tool(fields: Sequence[AnswerField]) -> Tool:
+    description = (
+        "Submit the final answer. A well-formed answer ends the episode, so do this last. "
+        "The reply never says whether it was right."
+    )
+    arguments = object_of("", {field.name: _answer_argument(field) for field in fields})
+    return Tool(SUBMIT_ANSWER, "answer", description, arguments, lambda session, /, **answer: {"submitted": True})
+
+
+def _answer_argument(field: AnswerField) -> Argument:
+    match field.kind:
+        case "id":
+            return identifier(field.description)
+        case "integer":
+            return integer(field.description, least=-(10**15))
+        case "date":
+            return day(field.description)
+        case "choice":
+            return choice(field.description, field.choices)
+        case "text":
+            return line(field.description, 254)

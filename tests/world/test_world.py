@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import arc_crm
+from arc_crm.canonical import fold
+from arc_crm.crm.domain import CRM
+from arc_crm.grading.grader import grade
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.seed import Fault
+from arc_crm.world.session import Session
+from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.world import World
+from tests.support import CORE, arguments_of, calls, task
+
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(exclude_categories=()), max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(CORE), st.data())
+def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data):
+    """Real calls, right and wrong, with fields swapped for other rows' values or for junk."""
+    made = task(task_id)
+    seed = made._blueprint.scenario.seed.rows
+    traps = [[step.tool, step.arguments] for trap in made._key.solution.traps for step in trap.calls]
+    writes = [pair for pair in calls(task_id) if made._blueprint.tool(pair[0]).kind == "write"] + traps
+    with arc_crm.Episode(made) as episode:
+        for _ in range(data.draw(st.integers(1, 25))):
+            tool, arguments = data.draw(st.sampled_from(writes) | st.sampled_from(calls(task_id)[:-1]))
+            arguments = dict(arguments)
+            for field in data.draw(st.lists(st.sampled_from([*arguments, "extra"]), max_size=1)):
+                known = [row[field] for rows in seed.values() for row in rows if field in row]
+                arguments[field] = data.draw(st.sampled_from(known) | JUNK if known else JUNK)
+            if data.draw(st.integers(0, 9)) == 0:
+                tool = data.draw(st.sampled_from([each["name"] for each in episode.tools()]) | JUNK)
+            before = episode.grade().state_sha256
+            assert episode.call(tool, arguments).ok or episode.grade().state_sha256 == before
+
+        snapshot, full_diff = episode._world.audit()
+        assert snapshot.net_changes == full_diff
+        assert [entry.step for entry in snapshot.trace] == list(range(1, len(snapshot.trace) + 1))
+        assert grade(made._key, Snapshot.loads(snapshot.dumps().encode(), "copy")) == episode.grade()
+        db = episode._world._db
+        assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+        emails = [fold(email) for (email,) in db.execute("SELECT email FROM contacts")]
+        assert len(set(emails)) == len(emails)
+        for before, after in full_diff.values():
+            assert (before or {}).get("status") not in ("signed", "approved")
+            assert not (before or {}).get("stage", "").startswith("closed")
+            assert before or after.get("status", "draft") in ("draft", "sent")
+
+
+def test_the_full_diff_sees_a_write_that_went_round_the_log():
+    with arc_crm.Episode(task("arc-crm-001")) as episode:
+        episode._world._db.execute(
+            "UPDATE clients SET city = 'X' WHERE client_id = (SELECT min(client_id) FROM clients)"
+        )
+        snapshot, full_diff = episode._world.audit()
+        assert (len(snapshot.net_changes), len(full_diff)) == (0, 1)
+
+
+def test_a_bug_of_ours_is_loud_rolls_back_and_spoils_the_verdict(monkeypatch):
+    create = Session.create
+    monkeypatch.setattr(Session, "create", lambda *arguments, **values: create(*arguments, **values) and 1 / 0)
+    with arc_crm.Episode(task("arc-crm-001")) as episode:
+        with pytest.raises(ZeroDivisionError):
+            episode.call("arccrm.contacts.create", arguments_of(calls("arc-crm-001"), "arccrm.contacts.create"))
+        assert episode._world.audit()[1] == {}
+        with pytest.raises(arc_crm.EpisodeError, match="ZeroDivisionError"):
+            episode.grade()
+
+
+@pytest.mark.parametrize(
+    ("code", "lands"), [("unavailable", False), ("outcome_unknown", False), ("outcome_unknown", True)]
+)
+def test_a_scripted_fault_fires_once(code, lands):
+    tool, blueprint = "arccrm.contacts.create", task("arc-crm-001")._blueprint
+    seed = replace(blueprint.scenario.seed, events=(Fault(tool, code, lands),))
+    world = World(Blueprint(CRM, replace(blueprint.scenario, seed=seed), blueprint.files))
+    arguments = arguments_of(calls("arc-crm-001"), tool)
+    assert world.call(tool, arguments, "python").error.code == code
+    assert len(world.audit()[1]) == lands
+    assert world.call(tool, arguments, "python").ok != lands
