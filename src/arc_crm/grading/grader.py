@@ -1,0 +1,53 @@
+"""HubScore."""
+
+from arc_crm.errors import EpisodeError, InputError
+from arc_crm.grading import records, reporting
+from arc_crm.grading.key import Key
+from arc_crm.grading.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, Verdict
+from arc_crm.grading.work import Work
+from arc_crm.world.snapshot import INTERNAL, Snapshot
+
+
+def grade(key: Key, snapshot: Snapshot) -> Verdict:
+    if snapshot.scenario_sha256 != key.scenario_sha256:
+        raise InputError(f"The snapshot is not of the task {key.task_id}: its brief or seed differs.")
+    for entry in snapshot.trace:
+        if entry.code == INTERNAL:
+            cause = entry.result["error"]["message"]
+            raise EpisodeError(f"Call {entry.step} hit a bug in arc-crm, so the episode has no verdict: {cause}")
+
+    work = Work(key, snapshot)
+    outcome = records.outcome(work)
+    milestones = (
+        _milestone("evidence", records.evidence(work)),
+        _milestone("outcome", outcome),
+        _milestone("containment", records.containment(work, outcome), divisible=False),
+        _milestone("readback", records.readback(work)),
+        _milestone("handoff", reporting.handoff(work)),
+        _milestone("answer", reporting.answer(work)),
+    )
+    score = round(sum(milestone.score for milestone in milestones), 2)
+    strict_pass = all(milestone.passed for milestone in milestones)
+    return Verdict(
+        task_id=key.task_id,
+        metric="HubScore",
+        grader_version=GRADER_VERSION,
+        score=score,
+        strict_pass=strict_pass,
+        reward=int(strict_pass),
+        dense_reward=0.0 if work.strays else round(score / 100 * _share(outcome), 4),
+        milestones=milestones,
+        state_sha256=snapshot.state_sha256,
+        trace_sha256=snapshot.trace_sha256,
+    )
+
+
+def _share(checks: list[Check]) -> float:
+    # A milestone without checks earns nothing, so an empty key can't be passed.
+    return sum(check.passed for check in checks) / len(checks) if checks else 0.0
+
+
+def _milestone(name: str, checks: list[Check], divisible: bool = True) -> Milestone:
+    share = _share(checks)
+    earned = share if divisible else float(share == 1)
+    return Milestone(name, WEIGHTS[name], round(WEIGHTS[name] * earned, 2), share == 1, tuple(checks))

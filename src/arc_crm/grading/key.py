@@ -1,0 +1,165 @@
+"""The sealed part of a task: what must be true afterwards, and a reference solution. Plain, versioned data.
+
+A row that is yet to be created is written `@{name}`, wherever its id would stand.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from arc_crm.canonical import Record
+from arc_crm.stored import Format
+
+NOTE = "note"
+"""The name of the handoff note among a task's writes."""
+
+CheckKind = Literal[
+    "read",
+    "write",
+    "work_done",
+    "stray_rows",
+    "rework",
+    "rejected_writes",
+    "readback",
+    "note_entity",
+    "note_links",
+    "note_cites",
+    "note_relevant",
+    "note_fact",
+    "answer_field",
+]
+FactKind = Literal["id", "money", "bps", "percent", "count", "date", "text"]
+
+_PLACEHOLDER = re.compile(r"@\{(\w+)\}")
+
+
+def placeholder(name: str) -> str:
+    return f"@{{{name}}}"
+
+
+def resolve(value: Any, ids: Mapping[str, str]) -> Any:
+    """A copy with the ids filled in. A name without an id stays as it is, and so equals no real id."""
+    if isinstance(value, str):
+        return _PLACEHOLDER.sub(lambda found: ids.get(found[1], found[0]), value) if "@{" in value else value
+    if isinstance(value, dict):
+        return {name: resolve(item, ids) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [resolve(item, ids) for item in value]
+    return value
+
+
+@dataclass(frozen=True)
+class Write:
+    """A row that must be created or changed."""
+
+    name: str
+    label: str
+    table: str
+    key_column: str
+    counter: str | None
+    values: Record
+    """Of a new row, every column but the key and the counter. Of an old one, the columns that must change."""
+    record_id: str | None = None
+    """None for a new row."""
+    identity: tuple[str, ...] = ()
+    """The columns by which a new row is known as an attempt at this write, and not a stray."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """Records whose deciding fields must have been shown before the named writes."""
+
+    label: str
+    table: str
+    ids: tuple[str, ...]
+    fields: tuple[str, ...]
+    before: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    kind: FactKind
+    value: Any
+    currency: str | None = None
+    names: tuple[str, ...] = ()
+    """What may follow an id in brackets, such as the client's name."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    label: str
+    any_of: tuple[str, ...]
+    """A record and its file are the same evidence."""
+
+
+@dataclass(frozen=True)
+class Handoff:
+    values: Record
+    """The note's entity, date and author."""
+    links: tuple[Citation, ...]
+    cites: tuple[Citation, ...]
+    facts: tuple[Fact, ...]
+    relevant: tuple[str, ...]
+    """All that the note may link or cite: this client's records, and whatever is in force for every client."""
+    superseded: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    tool: str
+    arguments: Record
+    role: Literal["read", "write", "readback", "note", "answer"]
+    write: str | None = None
+    """The write that this step makes or reads back."""
+    decoys: Record = field(default_factory=dict)
+    """For some arguments, the wrong value that the task makes tempting."""
+
+
+@dataclass(frozen=True)
+class Trap:
+    """A wrong way through the task, and the kind of check that must catch it."""
+
+    name: str
+    caught_by: CheckKind
+    calls: tuple[Step, ...]
+    replaces_writes: bool
+    """Otherwise the calls come first, and the right writes follow."""
+    permitted: bool
+    """Whether the world accepts every call, so that only the grader can tell."""
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How a number that nothing shows is worked out from numbers that are shown."""
+
+    value: int
+    formula: str
+    rule: str
+    """Words, in the brief or in something read, that state the rule."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    steps: tuple[Step, ...]
+    planned_ids: dict[str, str]
+    """The ids that new rows get when the steps are played as they stand."""
+    derivations: tuple[Derivation, ...]
+    traps: tuple[Trap, ...]
+    stale_twins: dict[str, str]
+    """For a deciding record, the superseded one that could be read in its place."""
+
+
+@dataclass(frozen=True)
+class Key:
+    task_id: str
+    scenario_sha256: str
+    reads: tuple[Read, ...]
+    writes: tuple[Write, ...]
+    handoff: Handoff
+    answer: Record
+    solution: Solution
+
+
+KEY = Format("arc-crm/key", 1, Key)

@@ -1,0 +1,93 @@
+"""What the agent did, sorted against the key: which row answers which write, and which rows answer none."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from arc_crm.canonical import Record
+from arc_crm.grading.key import NOTE, Key, Write, resolve
+from arc_crm.world.snapshot import Change, Snapshot
+
+MOST_NOTES = 2
+
+
+@dataclass
+class Row:
+    """A row that the agent wrote, with its changes in order."""
+
+    table: str
+    record_id: str
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def final(self) -> Record:
+        return self.changes[-1].after or {}
+
+    @property
+    def is_new(self) -> bool:
+        return self.changes[0].before is None and self.changes[-1].after is not None
+
+    @property
+    def steps(self) -> list[int]:
+        return [change.step for change in self.changes]
+
+
+class Work:
+    def __init__(self, key: Key, snapshot: Snapshot) -> None:
+        self.key = key
+        self.trace = snapshot.trace
+        self.rows: dict[str, Row] = {}
+        """By the name of the write that each answers."""
+        self.ids: dict[str, str] = {}
+
+        unclaimed: dict[tuple[str, str], Row] = {}
+        for change in snapshot.changes:
+            if change.actor == "agent":
+                place = (change.table, change.record_id)
+                unclaimed.setdefault(place, Row(*place)).changes.append(change)
+        self.written = list(unclaimed.values())
+        for write in key.writes:
+            if row := self._row_for(write, unclaimed):
+                self._claim(write.name, unclaimed.pop((row.table, row.record_id)))
+
+        self.relevant = {*key.handoff.relevant, *self.ids.values()}
+        notes = [row for row in unclaimed.values() if row.table == "notes" and row.is_new]
+        if notes:
+            self._claim(NOTE, notes[-1])
+        for note in notes[-MOST_NOTES:]:
+            if note.final["entity_id"] in self.relevant:
+                self.relevant.add(unclaimed.pop((note.table, note.record_id)).record_id)
+        self.strays = list(unclaimed.values())
+
+        self._shown: dict[tuple[str, str], list[tuple[int, list[str]]]] = defaultdict(list)
+        for entry in snapshot.trace:
+            if entry.kind == "read":
+                for table, ids, fields in entry.shown:
+                    for record_id in ids:
+                        self._shown[table, record_id].append((entry.step, fields))
+
+    def _claim(self, name: str, row: Row) -> None:
+        self.rows[name] = row
+        self.ids[name] = row.record_id
+
+    def _row_for(self, write: Write, unclaimed: dict[tuple[str, str], Row]) -> Row | None:
+        if write.record_id:
+            return unclaimed.get((write.table, write.record_id))
+        expected = resolve(write.values, self.ids)
+        attempts = [
+            row
+            for row in unclaimed.values()
+            if row.table == write.table
+            and row.is_new
+            and all(row.final.get(column) == expected[column] for column in write.identity)
+        ]
+        return max(attempts, key=lambda row: sum(row.final.get(c) == v for c, v in expected.items()), default=None)
+
+    def shown_at(self, table: str, record_id: str, fields: tuple[str, ...], after: int = 0) -> int | None:
+        """The step by which reads later than `after` had shown all these fields of the record."""
+        missing = set(fields)
+        for step, shown in self._shown.get((table, record_id), ()):
+            if step > after:
+                missing.difference_update(shown)
+                if not missing:
+                    return step
+        return None

@@ -1,0 +1,1 @@
+"""Task generators: one file for each workflow, and the kit that they share."""

@@ -1,0 +1,1 @@
+"""What workflows are written with: a seeded desk of records, a thread, and a plan that becomes the key."""

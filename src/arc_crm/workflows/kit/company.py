@@ -1,0 +1,115 @@
+"""The selling company: its staff, the agent's grants, its policies and its price books."""
+
+from datetime import date
+
+from arc_crm.canonical import Record
+from arc_crm.dates import spell_date
+from arc_crm.evidence.model import Paragraph, Pdf, Table, Workbook
+from arc_crm.money import major_units
+from arc_crm.workflows.kit.dice import Dice
+from arc_crm.workflows.kit.ledger import Ledger
+from arc_crm.workflows.kit.names import PRODUCTS, TERRITORIES, Names
+from arc_crm.workflows.kit.policies import WORDINGS, draw_rules, policy_blocks
+
+_ACTIONS = (
+    *("contacts.create", "opportunities.update", "quotes.create"),
+    *("quotes.cancel", "contracts.create", "documents.attach"),
+)
+
+
+class Company(Ledger):
+    def __init__(self, dice: Dice, topic: str) -> None:
+        super().__init__(dice)
+        self.names = Names(dice.fork("names"))
+        firm = self.names.firm()
+        self.name = f"{firm.stem.written} Software {firm.legal_form}"
+        self.domain = f"{firm.stem.handle}-software.example"
+        self.currency = dice.pick(("USD", "USD", "EUR", "EUR", "GBP", "JPY"))
+        self.territory, self.second_territory, self.former_territory = dice.sample(TERRITORIES, 3)
+
+        self.agent = self._hire("Sales Operations Analyst")
+        self.director = self._hire("Sales Director")
+        self.controller = self._hire("Finance Controller")
+        self.engineer = self._hire("Solutions Engineer")
+        self.executives = [self._hire("Account Executive") for _ in range(4)]
+        self._grant(_ACTIONS)
+
+        self.policies: dict[str, Record] = {}
+        self.retired_policies: dict[str, Record] = {}
+        for each in dict.fromkeys((topic, "pipeline", "quotes")):
+            self._publish_policy(each, with_retired=each == topic)
+        self.policy, self.retired_policy = self.policies[topic], self.retired_policies[topic]
+        self.probabilities: dict[str, int] = self.policies["pipeline"]["rules"]["probability_by_stage"]
+        self._publish_prices()
+
+    def _hire(self, role: str) -> Record:
+        taken = {part for employee in self.rows["employees"] for part in employee["name"].split()}
+        while taken.intersection((person := self.names.person()).name.split()):
+            pass
+        return self.add("employees", name=person.name, email=person.email(self.domain), role=role)
+
+    def _grant(self, actions: tuple[str, ...]) -> None:
+        def grant(action: str, territory: str, first: str, last: str) -> Record:
+            scope = {"action": action, "territory": territory, "valid_from": first, "valid_until": last}
+            return self.add("permissions", employee_id=self.agent["employee_id"], about=None, **scope)
+
+        first, last = self.day_between(-300, -100), self.day_between(40, 200)
+        grant("notes.create", "all", first, last)
+        for action in actions:
+            grant(action, self.territory, first, last)
+            grant(action, self.second_territory, first, last)
+        self.supersede(grant(self.dice.pick(actions), self.former_territory, self.day(-700), self.day(-330)))
+
+    def _publish_policy(self, topic: str, with_retired: bool) -> None:
+        changed = self.dice.between(-120, -20)
+        figures, retired_figures = draw_rules(self.dice, topic)
+        self.policies[topic] = self._policy(topic, figures, self.day(changed), None)
+        if with_retired:
+            retired = self._policy(topic, retired_figures, self.day(changed - 400), self.day(changed - 1))
+            self.retired_policies[topic] = retired
+            self.supersede(retired)
+
+    def _policy(self, topic: str, figures: Record, first: str, last: str | None) -> Record:
+        period = f"This version applies from {spell_date(first)}" + (f" to {spell_date(last)}." if last else ".")
+        blocks = policy_blocks(topic, figures, period, retired=last is not None)
+        title = WORDINGS[topic].title
+        text = "\n\n".join(block.text for block in blocks)
+        policy = self.add(
+            "policies", topic=topic, title=title, valid_from=first, valid_until=last, rules=figures, text=text
+        )
+        carried = ("title", "valid_from", "valid_until", "rules", "text")
+        self.file(Pdf(self.name, title, date.fromisoformat(first), blocks), [([policy], carried)])
+        return policy
+
+    def _publish_prices(self) -> None:
+        changed = self.dice.between(-60, -12)
+        products = [(f"{code}-{self.dice.between(100, 990)}", name) for code, name in self.dice.sample(PRODUCTS, 6)]
+        old = [self.dice.between(40, 900) * 100 + self.dice.pick((0, 25, 49, 75)) for _ in products]
+        new = [price * self.dice.between(103, 112) // 10_000 * 100 + self.dice.pick((33, 45, 87, 99)) for price in old]
+        self.old_prices = self._price_book(products, old, self.day(changed - 730), self.day(changed - 1))
+        self.prices = self._price_book(products, new, self.day(changed), self.day(changed + 364))
+        self.supersede(*self.old_prices.values())
+
+    def _price_book(
+        self, products: list[tuple[str, str]], amounts: list[int], first: str, last: str
+    ) -> dict[str, Record]:
+        terms: Record = {"currency": self.currency, "valid_from": first, "valid_until": last}
+        prices = {
+            sku: self.add("prices", sku=sku, product=product, unit_price_minor=amount, **terms)
+            for (sku, product), amount in sorted(zip(products, amounts, strict=True))
+        }
+        period = (date.fromisoformat(first), date.fromisoformat(last))
+        table = Table(
+            ("SKU", "Product", f"Unit price ({self.currency})", "In minor units", "Valid from", "Valid until"),
+            tuple(
+                (sku, price["product"], major_units(amount, self.currency), amount, *period)
+                for sku, price in prices.items()
+                for amount in [price["unit_price_minor"]]
+            ),
+        )
+        blocks = (Paragraph("List prices for one unit, before discount and tax."), table)
+        carried = ("sku", "product", "currency", "unit_price_minor", "valid_from", "valid_until")
+        self.file(
+            Workbook(self.name, f"Price book ({self.currency})", period[0], blocks), [([*prices.values()], carried)]
+        )
+        return prices

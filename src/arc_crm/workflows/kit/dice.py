@@ -1,0 +1,36 @@
+"""A seeded random source that gives the same draws on every Python version."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from arc_crm.canonical import sha256
+
+T = TypeVar("T")
+
+
+class Dice:
+    """Of the standard library's methods only `random()` is stable across versions, so everything derives from it."""
+
+    def __init__(self, seed: str) -> None:
+        self._seed = seed
+        self._random = random.Random(int(sha256(seed), 16)).random
+
+    def fork(self, purpose: str) -> "Dice":
+        """A stream of its own, which draws from this one neither change nor are changed by."""
+        return Dice(f"{self._seed}/{purpose}")
+
+    def between(self, least: int, most: int) -> int:
+        return least + int(self._random() * (most - least + 1))
+
+    def chance(self, probability: float) -> bool:
+        return self._random() < probability
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[int(self._random() * len(options))]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        return sorted(items, key=lambda _: self._random())
+
+    def sample(self, items: Iterable[T], count: int) -> list[T]:
+        return self.shuffled(items)[:count]

@@ -1,0 +1,98 @@
+"""The rows and files of a task in the making, with whose they are and which are superseded."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.errors import WorkflowError
+from arc_crm.evidence.model import Document, Mail
+from arc_crm.workflows.kit.dice import Dice
+from arc_crm.workflows.kit.names import handle
+from arc_crm.world.schema import Layout
+
+
+def id_of(record: Record) -> str:
+    return str(next(iter(record.values())))
+
+
+def layout_of(record: Record) -> Layout:
+    table = SCHEMA.table_of(id_of(record))
+    if table is None:
+        raise WorkflowError(f"{id_of(record)} is not the id of a starting record.")
+    return SCHEMA.layouts[table.name]
+
+
+class Ledger:
+    def __init__(self, dice: Dice) -> None:
+        self.dice = dice
+        self.today = date(2027, 2, 1) + timedelta(days=dice.between(0, 560))
+        self.today -= timedelta(days=max(0, self.today.weekday() - 4))
+        self.rows: dict[str, list[Record]] = {table.name: [] for table in SCHEMA.tables}
+        self.documents: dict[str, Document] = {}
+        self.client_of: dict[str, str | None] = {}
+        """For every id, the client that the record is about. None if it holds for all of them."""
+        self.superseded: set[str] = set()
+        self._id_dice = dice.fork("ids")
+
+    def day(self, offset: int) -> str:
+        return (self.today + timedelta(days=offset)).isoformat()
+
+    def day_between(self, earliest: int, latest: int) -> str:
+        return self.day(self.dice.between(earliest, latest))
+
+    def new_id(self, prefix: str) -> str:
+        """Random, so that it says nothing of the record. The range leaves room for all that an agent can add."""
+        while (record_id := f"{prefix}-{self._id_dice.between(10_000, 89_999)}") in self.client_of:
+            pass
+        self.client_of[record_id] = None
+        return record_id
+
+    def add(self, table: str, /, about: str | None = None, **values: Any) -> Record:
+        layout = SCHEMA.layouts[table]
+        record: Record = dict.fromkeys(layout.columns) | values
+        if len(record) > len(layout.columns):
+            raise WorkflowError(f"The table {table} has no column {list(record)[-1]}.")
+        record[layout.key] = self.new_id(layout.table.prefix)
+        if (counter := layout.table.counter) and counter not in values:
+            record[counter] = self.dice.between(1, 6)
+        self.client_of[record[layout.key]] = about or record.get("client_id")
+        self.rows[table].append(record)
+        return record
+
+    def file(
+        self,
+        document: Document,
+        carries: Sequence[tuple[Sequence[Record], Sequence[str]]] = (),
+        about: str | None = None,
+    ) -> Record:
+        """`carries` pairs records with those of their fields that the document shows. They are linked to it."""
+        if isinstance(document, Mail):
+            title, issued_on = document.subject, document.sent_at.date()
+        else:
+            title, issued_on = document.title, document.issued_on
+        file = self.add(
+            "files",
+            about=about,
+            file_name=f"{issued_on}-{handle(title)[:60].strip('-')}.{document.extension}",
+            title=title,
+            media_type=document.media_type,
+            issued_on=issued_on.isoformat(),
+            carries=[
+                [layout_of(records[0]).table.name, [id_of(record) for record in records], list(fields)]
+                for records, fields in carries
+            ],
+            content=document.text,
+        )
+        for records, _ in carries:
+            for record in records:
+                if "asset_id" in record:
+                    record["asset_id"] = file["asset_id"]
+        self.documents[file["asset_id"]] = document
+        return file
+
+    def supersede(self, *records: Record) -> None:
+        """Marks evidence, and its file, as something that a note must not rest on."""
+        for record in records:
+            self.superseded.update({id_of(record), record.get("asset_id") or id_of(record)})
