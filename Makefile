@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint setup lock
+.PHONY: demo test lint setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
@@ -15,6 +15,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+refresh: setup
+	$(BIN)/python -m scripts.refresh
 
 setup: $(VENV)/.dev
 

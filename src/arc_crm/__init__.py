@@ -1,0 +1,53 @@
+"""arc-crm: a benchmark and RL environment for agents that do sales-operations work.
+
+The names here are the whole public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arc_crm._version import __version__
+
+if TYPE_CHECKING:
+    from arc_crm.errors import ArcCrmError, EpisodeError, InputError
+    from arc_crm.grading.verdict import Verdict
+    from arc_crm.hosting.episode import Episode
+    from arc_crm.workflows.catalog import list_tasks, load_task
+    from arc_crm.workflows.task import Call, Task
+    from arc_crm.world.world import Result
+
+__all__ = [
+    "ArcCrmError",
+    "Call",
+    "Episode",
+    "EpisodeError",
+    "InputError",
+    "Result",
+    "Task",
+    "Verdict",
+    "__version__",
+    "list_tasks",
+    "load_task",
+]
+
+# Loaded on first use: the command line starts faster, and a container image can leave whole layers out.
+_HOMES = {
+    "errors": ("ArcCrmError", "EpisodeError", "InputError"),
+    "grading.verdict": ("Verdict",),
+    "hosting.episode": ("Episode",),
+    "workflows.catalog": ("list_tasks", "load_task"),
+    "workflows.task": ("Call", "Task"),
+    "world.world": ("Result",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = value = getattr(import_module(f"{__name__}.{home}"), name)
+            return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,9 @@
+"""Rewrites the files that derive from the code: the table in docs/tools.md, and the pinned hashes."""
+
+import json
+
+from tests.test_docs import TOOLS_PAGE, with_current_tools
+from tests.workflows.test_generation import PINNED, fingerprint
+
+TOOLS_PAGE.write_text(with_current_tools(TOOLS_PAGE.read_text()))
+PINNED.write_text(json.dumps(fingerprint(), indent=1) + "\n")

@@ -1,0 +1,5 @@
+import sys
+
+from arc_crm.cli.main import main
+
+sys.exit(main())

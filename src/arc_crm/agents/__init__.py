@@ -1,0 +1,1 @@
+"""Agents, and the connections through which they reach an episode."""

@@ -1,0 +1,25 @@
+"""Opening a connection to an episode on the chosen surface."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from arc_crm.agents.connection import CliConnection, Connection, PythonConnection, RestConnection
+from arc_crm.hosting.local import LocalServer
+from arc_crm.world.world import World
+
+
+@contextmanager
+def connect(surface: str, world: World, server: LocalServer) -> Iterator[Connection]:
+    if surface == "python":
+        yield PythonConnection(world)
+        return
+    with server.hosting(world) as url, closing(connect_to(surface, world, url)) as connection:
+        yield connection
+
+
+def connect_to(surface: str, world: World, url: str) -> Connection:
+    if surface == "mcp":
+        from arc_crm.agents.mcp_connection import McpConnection
+
+        return McpConnection(world, url)
+    return {"cli": CliConnection, "rest": RestConnection}[surface](world, url)

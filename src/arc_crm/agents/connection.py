@@ -1,0 +1,91 @@
+"""An agent's end of a surface. All of them look alike, and none leads to the key or a verdict."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from arc_crm.canonical import Record
+from arc_crm.client import tool
+from arc_crm.errors import EpisodeError
+from arc_crm.world.snapshot import INTERNAL
+from arc_crm.world.world import Failure, Result, World
+
+
+class Connection(ABC):
+    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, and for a network surface `url`."""
+
+    def __init__(self, world: World, url: str = "") -> None:
+        self._world = world
+        self.url = url
+        self.brief = world.brief.text
+
+    @property
+    def done(self) -> bool:
+        return self._world.done
+
+    def tools(self) -> list[Record]:
+        return [each.describe() for each in self._world.blueprint.tools]
+
+    @abstractmethod
+    def call(self, name: str, arguments: Any = None) -> Result:
+        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result."""
+
+    def close(self) -> None:  # noqa: B027
+        """Most connections hold nothing open."""
+
+
+def result_of(body: Record) -> Result:
+    error = body.get("error")
+    if error and error["code"] == INTERNAL:
+        raise EpisodeError(error["message"])
+    return Result(body, Failure(error["code"], error["message"]) if error else None)
+
+
+def as_json(arguments: Any) -> bytes:
+    text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments, default=str)
+    return text.encode(errors="backslashreplace")
+
+
+def fetch(
+    url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
+) -> tuple[http.client.HTTPResponse, bytes]:
+    parts = urlsplit(url)
+    with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
+        target = f"{parts.path}?{parts.query}" if parts.query else parts.path
+        connection.request("GET" if body is None else "POST", target, body, dict(headers or {}))
+        response = connection.getresponse()
+        return response, response.read()
+
+
+class PythonConnection(Connection):
+    def call(self, name: str, arguments: Any = None) -> Result:
+        return self._world.call(name, arguments, "python")
+
+
+class RestConnection(Connection):
+    def call(self, name: str, arguments: Any = None) -> Result:
+        url = f"{self.url}/api/v1/tools/{quote(name, safe='', errors='backslashreplace')}"
+        return result_of(json.loads(fetch(url, as_json(arguments), {"Content-Type": "application/json"})[1]))
+
+
+class CliConnection(Connection):
+    def call(self, name: str, arguments: Any = None) -> Result:
+        finished = self.run_client([name, "-"], as_json(arguments))
+        if finished.returncode not in (0, 1):
+            raise EpisodeError(f"The tool client failed: {finished.stderr.decode(errors='replace').strip()}")
+        return result_of(json.loads(finished.stdout))
+
+    def run_client(
+        self, arguments: list[str], stdin: bytes = b"", cwd: str | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Runs the very file that the agent's container ships."""
+        command = [sys.executable, "-I", "-S", tool.__file__, *arguments]
+        environment = {**os.environ, "ARC_URL": self.url}
+        return subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=cwd, check=False)

@@ -1,0 +1,45 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from arc_crm._version import __version__
+from arc_crm.cli import episodes, runs, tasks
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"arc-crm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def arc_crm(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """A benchmark and RL environment for agents that do sales-operations work in a stateful CRM.
+
+    Try: arc-crm run --suite core --agent oracle
+    """
+
+
+def tool() -> None:
+    """The agent's client: list, schema NAME, NAME 'JSON', download ASSET_ID, brief."""
+    # Listed here for the help. The entry point hands the command to the client before this app is loaded.
+
+
+for command in (
+    *(tasks.tasks, tasks.show, tasks.solution),
+    *(episodes.serve, episodes.mcp, tool, episodes.replay, episodes.grade),
+    *(runs.run,),
+):
+    # The summary is given whole, since Typer would cut it at the terminal's width.
+    app.command(short_help=(command.__doc__ or "").splitlines()[0])(command)

@@ -1,0 +1,94 @@
+"""Commands that play or grade one episode."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arc_crm.cli.options import Json, TaskId, one_of
+from arc_crm.cli.output import inform, print_verdict
+from arc_crm.errors import InputError
+
+EpisodeFolder = Annotated[
+    Path, typer.Option("--episode", metavar="DIR", help="Where the episode is kept. If it is there, it resumes.")
+]
+
+
+def serve(
+    task_id: TaskId,
+    folder: EpisodeFolder,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    surfaces: Annotated[
+        list[str] | None, typer.Option(help="Open only these of cli, rest, mcp and web, with commas between.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Another name by which clients may call this server. Repeatable.")
+    ] = None,
+) -> None:
+    """Serve one durable episode. Run again on the same folder, it resumes."""
+    from arc_crm.hosting.folder import resume_or_start
+    from arc_crm.surfaces import serving
+    from arc_crm.surfaces.app import build_app
+    from arc_crm.surfaces.site import SURFACES, Site
+    from arc_crm.workflows.catalog import load_task
+
+    names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
+    opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
+    task = load_task(task_id)
+    with serving.listen(host, port) as listener, resume_or_start(task, folder) as episode:
+        app = build_app(Site(lambda _: episode._world, surfaces=opened), [host, *(allow_host or ())])
+        inform(f"Serving {task.id} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
+        inform(f"Grade it with: arc-crm grade {folder}")
+        serving.serve(app, listener)
+
+
+def mcp(task_id: TaskId, folder: EpisodeFolder) -> None:
+    """Serve one durable episode as an MCP server on standard input and output."""
+    import anyio
+
+    from arc_crm.hosting.folder import resume_or_start
+    from arc_crm.surfaces.mcp import serve_stdio
+    from arc_crm.workflows.catalog import load_task
+
+    with resume_or_start(load_task(task_id), folder) as episode:
+        anyio.run(serve_stdio, episode._world)
+
+
+def replay(
+    task_id: TaskId,
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A JSON array or JSON Lines of calls; - is standard input.")
+    ],
+    as_json: Json = False,
+) -> None:
+    """Play calls from a file in a fresh episode, and print the verdict."""
+    from arc_crm.hosting.calls_file import read_calls
+    from arc_crm.hosting.episode import Episode
+    from arc_crm.stored import read_bytes
+    from arc_crm.workflows.catalog import load_task
+
+    task = load_task(task_id)
+    content, source = (sys.stdin.buffer.read(), "standard input") if file == "-" else (read_bytes(Path(file)), file)
+    calls = read_calls(content, source)
+    with Episode(task) as episode:
+        for number, (tool, arguments) in enumerate(calls, start=1):
+            if episode.done:
+                inform(f"The episode had ended, so calls {number} to {len(calls)} were not played.")
+                break
+            if error := episode.call(tool, arguments).error:
+                inform(f"Call {number} came back {error.code}: {error.message}")
+        print_verdict(episode.grade(), as_json)
+
+
+def grade(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An episode's folder.")], as_json: Json = False
+) -> None:
+    """Print the verdict for a saved episode."""
+    from arc_crm.hosting.folder import open_episode
+
+    if (folder / "run.json").exists():
+        raise InputError(f"{folder} is a run. Name one of its episodes, under {folder / 'episodes'}.")
+    with open_episode(folder, read_only=True) as episode:
+        print_verdict(episode.grade(), as_json)

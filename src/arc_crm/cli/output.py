@@ -1,0 +1,74 @@
+"""Printing. Text from an agent or a file is never read as markup or as a terminal's control codes."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from arc_crm.grading.verdict import Verdict
+
+T = TypeVar("T")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def inform(message: str) -> None:
+    """On standard error, so that standard output stays fit for a program to read."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A column whose heading starts with `>` is aligned to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in header:
+        table.add_column(heading.lstrip(">"), justify="right" if heading[0] == ">" else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_verdict(verdict: "Verdict", as_json: bool) -> None:
+    if as_json:
+        print_json(verdict.to_dict())
+        return
+    outcome = "strict pass" if verdict.strict_pass else "not a strict pass"
+    print(f"{verdict.task_id}: {verdict.metric} {verdict.score:g}, {outcome}, dense reward {verdict.dense_reward:g}\n")
+    for milestone in verdict.milestones:
+        print(
+            f"{'pass' if milestone.passed else 'FAIL'}  {milestone.name:<12}{milestone.score:>6g} / {milestone.weight}"
+        )
+        for check in milestone.checks:
+            if check.message:
+                print(f"        {printable(check.message)}")
+    print(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
+
+
+def progress(items: Iterable[T], total: int, noun: str) -> Iterator[T]:
+    """A bar on a terminal, and elsewhere a line now and then, on standard error."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            yield from bar.track(items, total, description=noun.capitalize())
+        return
+    reported = time.monotonic()
+    for count, item in enumerate(items, start=1):
+        if count == total or time.monotonic() - reported > 5:
+            inform(f"{count}/{total} {noun}")
+            reported = time.monotonic()
+        yield item

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""The `tool` command. It is one standard-library file, because the agent's container ships it alone."""
+
+import argparse
+import hashlib
+import http.client
+import json
+import os
+import re
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import quote, urlsplit
+
+DEFAULT_URL = "http://127.0.0.1:8765"
+
+USAGE = """\
+Work in the CRM. Results are printed as JSON.
+
+  {prog} list                   the tools, and what each does
+  {prog} schema NAME            a tool's arguments
+  {prog} NAME 'JSON'            call a tool; leave the JSON out for none, or give - to read it from standard input
+  {prog} download ASSET_ID      save an evidence file as it is (PDF, XLSX or EML)
+  {prog} brief                  the task, as text
+
+Example: {prog} arccrm.clients.search '{{"query": "marine"}}'
+
+Exit status: 0 done, 1 the call failed, 2 bad usage or no server."""
+
+
+class UsageError(Exception):
+    pass
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See {self.prog} --help.")
+
+
+def request(url: str, path: str, body: bytes | None = None) -> tuple[http.client.HTTPResponse, bytes]:
+    headers = {"Content-Type": "application/json", "X-Arc-Surface": "cli"}
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("it is not an http address")
+        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        with closing(kind(parts.hostname, parts.port, timeout=120)) as connection:
+            connection.request("GET" if body is None else "POST", parts.path.rstrip("/") + path, body, headers)
+            response = connection.getresponse()
+            return response, response.read()
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise UsageError(f"Can't reach the server at {url} (set --url or ARC_URL): {error}.") from error
+
+
+def parse(url: str, content: bytes) -> dict[str, Any]:
+    try:
+        body = json.loads(content)
+    except ValueError:
+        body = None
+    if not isinstance(body, dict):
+        raise UsageError(f"{url} answered, but not as an arc-crm server does.")
+    return body
+
+
+def describe(url: str, name: str | None) -> dict[str, Any]:
+    body = parse(url, request(url, "/api/v1/tools")[1])
+    if "tools" not in body:
+        return body
+    if name is None:
+        return {"tools": [{key: tool[key] for key in ("name", "description", "write")} for tool in body["tools"]]}
+    wanted = name.strip().lower().replace(".", "_")
+    missing = {"error": {"code": "not_found", "message": f"There is no tool {name!r}. See `list`."}}
+    return next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing)
+
+
+def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
+    response, content = request(url, f"/files/{escaped(asset_id)}")
+    if response.status != 200:
+        return parse(url, content)
+    named = re.search(r'filename="(\w[\w.-]*)"', response.getheader("Content-Disposition", ""))
+    path = Path(named[1] if named else escaped(asset_id))
+    try:
+        if output:
+            path = output / path if output.is_dir() else output
+        if path.exists() and path.read_bytes() != content:
+            raise UsageError(f"{path} exists and differs, so it was left alone. Choose another with --output.")
+        path.write_bytes(content)
+    except OSError as error:
+        raise UsageError(f"Can't write {path}: {error.strerror}.") from error
+    return {"path": str(path), "file_sha256": hashlib.sha256(content).hexdigest(), "file_bytes": len(content)}
+
+
+def escaped(text: str) -> str:
+    return quote(text.strip(), safe="", errors="surrogateescape")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any] | str:
+    url, command, value = options.url.strip(), options.command, options.value
+    if command in ("schema", "download") and value is None:
+        raise UsageError(f"{command} needs {'a tool name' if command == 'schema' else 'an asset id'}.")
+    if command in ("list", "brief") and value is not None:
+        raise UsageError(f"{command} takes no argument.")
+    if command in ("list", "schema"):
+        return describe(url, value)
+    if command == "download":
+        return download(url, value, options.output)
+    if command == "brief":
+        body = parse(url, request(url, "/api/v1/task")[1])
+        return body if options.json or "brief" not in body else str(body["brief"])
+    arguments = sys.stdin.buffer.read() if value == "-" else (value or "{}").encode(errors="surrogateescape")
+    return parse(url, request(url, f"/api/v1/tools/{escaped(command)}", arguments)[1])
+
+
+def parser(prog: str) -> Parser:
+    description = USAGE.format(prog=prog)
+    made = Parser(
+        prog, description=description, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
+    made.add_argument("command", help="list, schema, download, brief, or a tool's name")
+    made.add_argument("value", nargs="?", help="the JSON arguments, a tool's name or an asset id")
+    made.add_argument("--url", default=os.environ.get("ARC_URL") or DEFAULT_URL, help="the server; default: ARC_URL")
+    made.add_argument("-o", "--output", type=Path, help="where download saves; default: the file's name, here")
+    made.add_argument("--json", action="store_true", help="print the brief as JSON too")
+    return made
+
+
+def main(argv: list[str] | None = None, prog: str = "tool") -> int:
+    try:
+        result = run(parser(prog).parse_intermixed_args(argv))
+    except UsageError as error:
+        print(f"{prog}: {error}", file=sys.stderr)
+        return 2
+    text = result if isinstance(result, str) else json.dumps(result, indent=1, ensure_ascii=False)
+    sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.flush()
+    return int(isinstance(result, dict) and "error" in result)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

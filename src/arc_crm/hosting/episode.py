@@ -1,0 +1,62 @@
+"""One attempt at one task."""
+
+from typing import Any, Self
+
+from arc_crm.canonical import Record
+from arc_crm.grading.grader import grade
+from arc_crm.grading.key import Key
+from arc_crm.grading.verdict import Verdict
+from arc_crm.workflows.task import Task
+from arc_crm.world.world import Result, World
+
+
+class Episode:
+    """A fresh, isolated copy of the task's world, in memory."""
+
+    def __init__(self, task: Task) -> None:
+        if not isinstance(task, Task):
+            raise TypeError(f"Episode takes a task from arc_crm.load_task(), not {type(task).__name__}.")
+        self._world = World(task._blueprint)
+        self._key = task._key
+
+    @classmethod
+    def _of(cls, world: World, key: Key) -> Self:
+        episode = cls.__new__(cls)
+        episode._world, episode._key = world, key
+        return episode
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def brief(self) -> str:
+        """What the agent is told, as Markdown."""
+        return self._world.brief.text
+
+    @property
+    def done(self) -> bool:
+        """True once the answer is in, the calls have run out, or the episode has been closed."""
+        return self._world.done
+
+    def tools(self) -> list[Record]:
+        """Each tool's `name`, `description`, `input_schema` and `write`."""
+        return [tool.describe() for tool in self._world.blueprint.tools]
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result, never raised."""
+        return self._world.call(name, arguments, "python")
+
+    def grade(self) -> Verdict:
+        """The verdict on the episode as it stands. Grading doesn't end it."""
+        return grade(self._key, self._world.snapshot())
+
+    def fork(self) -> Self:
+        """An independent copy at this step, in memory."""
+        return self._of(self._world.fork(), self._key)
+
+    def close(self) -> None:
+        """Releases the state. Grade first."""
+        self._world.close()

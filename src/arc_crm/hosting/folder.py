@@ -1,0 +1,56 @@
+"""An episode in a folder: the world's database and, in a file that the world never opens, the key."""
+
+import tempfile
+from pathlib import Path
+
+from arc_crm.crm.domain import CRM
+from arc_crm.errors import InputError
+from arc_crm.folders import clear_partials, contents, holding
+from arc_crm.grading.key import KEY
+from arc_crm.hosting.episode import Episode
+from arc_crm.stored import PARTIAL, publish
+from arc_crm.workflows.task import Task
+from arc_crm.world.durable import open_world, save_world
+
+WORLD_FILE = "world.sqlite"
+KEY_FILE = "key.json"
+
+
+def save_episode(episode: Episode, folder: Path) -> None:
+    # The staging folder outlives the first rename, and so marks a key without a world as unfinished, not damaged.
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as staging:
+        save_world(episode._world, Path(staging) / WORLD_FILE)
+        KEY.save(folder / KEY_FILE, episode._key)
+        publish(Path(staging) / WORLD_FILE, folder / WORLD_FILE)
+
+
+def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None = None) -> Episode:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    missing = [name for name in (WORLD_FILE, KEY_FILE) if not (folder / name).is_file()]
+    if len(missing) == 2:
+        raise InputError(f"{folder} is not an episode's folder: it has no {WORLD_FILE}.")
+    if missing:
+        raise InputError(f"The episode in {folder} is damaged: its {missing[0]} is missing.")
+    key = KEY.load(folder / KEY_FILE)
+    if task_id not in (None, key.task_id):
+        raise InputError(f"{folder} holds an episode of {key.task_id}, not of {task_id}. Choose another folder.")
+    world = open_world(CRM, folder / WORLD_FILE, read_only=read_only)
+    if world.blueprint.scenario.sha256 != key.scenario_sha256:
+        world.close()
+        raise InputError(f"The episode in {folder} is damaged: its {KEY_FILE} belongs to another world.")
+    return Episode._of(world, key)
+
+
+def resume_or_start(task: Task, folder: Path) -> Episode:
+    """Never resets or overwrites. Several processes may call it at once, and share the episode."""
+    with holding(folder):
+        names = contents(folder)
+        if not names or (names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))):
+            with Episode(task) as fresh:
+                save_episode(fresh, folder)
+        elif not {WORLD_FILE, KEY_FILE}.intersection(names):
+            raise InputError(f"{folder} holds something else ({names[0]}). Choose an empty or new folder.")
+        episode = open_episode(folder, task_id=task.id)
+        clear_partials(folder)
+        return episode

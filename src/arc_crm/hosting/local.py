@@ -1,0 +1,50 @@
+"""A server in a thread of this process, through which a run's agents reach their episodes."""
+
+import secrets
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any, Self
+
+from arc_crm.errors import ToolError
+from arc_crm.world.world import World
+
+
+class LocalServer:
+    """Starts on first use, so that a run in Python alone opens no port."""
+
+    def __init__(self, surfaces: tuple[str, ...]) -> None:
+        self._surfaces = surfaces
+        self._worlds: dict[str, World] = {}
+        self._url: str | None = None
+        self._lock = threading.Lock()
+        self._running = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._running.close()
+
+    def _find(self, parameters: Mapping[str, Any]) -> World:
+        if world := self._worlds.get(parameters["episode"]):
+            return world
+        raise ToolError("not_found", "There is no episode at this address.")
+
+    @contextmanager
+    def hosting(self, world: World) -> Iterator[str]:
+        """Gives the episode's own URL."""
+        from arc_crm.surfaces.app import build_app
+        from arc_crm.surfaces.serving import serving_in_thread
+        from arc_crm.surfaces.site import Site
+
+        with self._lock:
+            if self._url is None:
+                app = build_app(Site(self._find, "/episodes/{episode}", self._surfaces))
+                self._url = self._running.enter_context(serving_in_thread(app))
+        episode = secrets.token_urlsafe(18)
+        self._worlds[episode] = world
+        try:
+            yield f"{self._url}/episodes/{episode}"
+        finally:
+            del self._worlds[episode]

@@ -1,0 +1,1 @@
+"""Running many episodes, keeping them, and reporting on them."""

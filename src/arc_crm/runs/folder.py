@@ -1,0 +1,70 @@
+"""A run's folder: `run.json`, and a self-contained folder for each episode, which appears whole or not at all."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from arc_crm.canonical import excerpt
+from arc_crm.errors import InputError
+from arc_crm.folders import clear_partials, contents, holding
+from arc_crm.hosting.episode import Episode
+from arc_crm.hosting.folder import save_episode
+from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
+from arc_crm.stored import PARTIAL, publish
+
+SETTINGS_FILE = "run.json"
+RESULT_FILE = "result.json"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        if not (path / SETTINGS_FILE).is_file():
+            raise InputError(f"{path} is not a run's folder: it has no {SETTINGS_FILE}.")
+        self.path = path
+        self.settings = SETTINGS.load(path / SETTINGS_FILE)
+
+    def episode_path(self, task_id: str, attempt: int) -> Path:
+        return self.path / "episodes" / task_id / str(attempt)
+
+    def results(self) -> list[EpisodeResult]:
+        paths = (
+            self.episode_path(task_id, attempt)
+            for task_id in self.settings.tasks
+            for attempt in range(1, self.settings.attempts + 1)
+        )
+        return [RESULT.load(path / RESULT_FILE) for path in paths if path.exists()]
+
+    def save(self, result: EpisodeResult, episode: Episode) -> None:
+        path = self.episode_path(result.task_id, result.attempt)
+        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=self.path) as staging:
+            staged = Path(staging) / "episode"
+            staged.mkdir()
+            save_episode(episode, staged)
+            RESULT.save(staged / RESULT_FILE, result)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():
+                # Only an episode that ended in error is ever run again.
+                shutil.move(path, Path(staging) / "replaced")
+            publish(staged, path)
+
+
+@contextmanager
+def resume_or_start(path: Path, settings: Settings) -> Iterator[RunFolder]:
+    with holding(path, wait=False):
+        if not (names := contents(path)):
+            SETTINGS.save(path / SETTINGS_FILE, settings)
+        elif SETTINGS_FILE not in names:
+            raise InputError(f"{path} holds something else ({names[0]}). Choose an empty or new folder.")
+        folder = RunFolder(path)
+        for field in fields(Settings):
+            before, now = getattr(folder.settings, field.name), getattr(settings, field.name)
+            if before != now:
+                raise InputError(
+                    f"{path} was made with other settings: {field.name} was {excerpt(before)}, and is now "
+                    f"{excerpt(now)}. Choose another folder."
+                )
+        clear_partials(path)
+        yield folder

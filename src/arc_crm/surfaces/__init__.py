@@ -1,0 +1,1 @@
+"""The ways into a world over the network. Each turns a request into the same `World.call`."""

@@ -1,0 +1,85 @@
+"""What every surface is given: a way to find the episode, a URL prefix, and the one door."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from arc_crm.errors import ToolError
+from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_CALLS
+from arc_crm.world.world import Failure, Result, World
+
+SURFACES = ("cli", "rest", "mcp", "web")
+
+_STATUSES = {
+    "invalid": 400,
+    "not_found": 404,
+    "refused": 409,
+    "closed": 410,
+    "limit": 413,
+    "unavailable": 503,
+    "outcome_unknown": 504,
+}
+_MOST_DRAINED_BYTES = 64 * MAX_REQUEST_BYTES
+
+NO_STORE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+@dataclass(frozen=True)
+class Site:
+    find: Callable[[Mapping[str, Any]], World]
+    """From a request's path parameters to its world. Raises ToolError if there is none."""
+    prefix: str = ""
+    """A route pattern, such as `/episodes/{episode}`."""
+    surfaces: tuple[str, ...] = SURFACES
+
+    def world(self, request: Request) -> World:
+        return self.find(request.path_params)
+
+    def base(self, request: Request) -> str:
+        return self.prefix.format(**request.path_params)
+
+
+async def call(world: World, name: str, arguments: object, surface: str, server: str | None = None) -> Result:
+    # A call may wait on the disk or render a file, and other requests must not wait with it.
+    return await run_in_threadpool(world.call, name, arguments, surface, server)
+
+
+async def read_body(request: Request) -> bytes:
+    chunks, size = [], 0
+    try:
+        async for chunk in request.stream():
+            size += len(chunk)
+            if size <= MAX_REQUEST_BYTES:
+                chunks.append(chunk)
+            elif size > _MOST_DRAINED_BYTES:
+                # Up to here the rest is read and dropped, since a client that is cut off never sees the reply.
+                break
+    except ClientDisconnect:
+        raise ToolError("invalid", "The request ended before its body did.") from None
+    if size > MAX_REQUEST_BYTES:
+        raise ToolError("limit", TOO_LARGE)
+    return b"".join(chunks)
+
+
+def status_of(failure: Failure | None) -> int:
+    if failure is None:
+        return 200
+    return 429 if failure.message == TOO_MANY_CALLS else _STATUSES[failure.code]
+
+
+def json_response(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return Response(content, status, {**NO_STORE, **(headers or {})}, "application/json")
+
+
+def result_response(result: Result) -> Response:
+    return json_response(result.data, status_of(result.error))
+
+
+def error_response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    return json_response({"error": {"code": code, "message": message}}, status, headers)

@@ -1,0 +1,48 @@
+import re
+
+import typer
+
+from arc_crm.cli.app import app
+from arc_crm.crm.domain import CRM
+from tests.support import ROOT
+
+TOOLS_PAGE = ROOT / "docs/tools.md"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
+
+
+def with_current_tools(page):
+    lines = ["| Tool | Kind | Arguments | What it does |", "| --- | --- | --- | --- |"]
+    for tool in CRM.tools:
+        schema = tool.arguments.schema
+        arguments = ", ".join(f"`{name}{'' if name in schema['required'] else '?'}`" for name in schema["properties"])
+        lines.append(f"| `{tool.name}` | {tool.kind} | {arguments or 'none'} | {tool.description} |")
+    return page.partition("| Tool | Kind |")[0] + "\n".join(lines) + "\n"
+
+
+def test_the_table_of_tools_is_current():
+    assert TOOLS_PAGE.read_text() == with_current_tools(TOOLS_PAGE.read_text()), "Run `make refresh`."
+
+
+def commands(group, prefix="arc-crm"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}", command
+
+
+def test_every_command_and_option_is_documented():
+    manual = "\n".join(page.read_text() for page in PAGES)
+    for name, command in commands(typer.main.get_command(app)):
+        assert name in manual
+        for option in command.params:
+            assert option.param_type_name != "option" or any(spelling in manual for spelling in option.opts), (
+                option.opts
+            )
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+    assert all(page.name in PAGES[0].read_text() for page in PAGES[1:])
