@@ -37,4 +37,4 @@ COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --generate
 
 lock:
 	$(COMPILE) pyproject.toml --group build -o requirements/runtime.txt
-	$(COMPILE) pyproject.toml --group build --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(COMPILE) pyproject.toml --all-extras --group build --group dev -c requirements/runtime.txt -o requirements/dev.txt

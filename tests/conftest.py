@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Server
+from tests.support import Server, require
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,3 +24,17 @@ def serve(tmp_path):
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path,
+            args=["--disable-background-networking", "--disable-component-update", "--disable-sync"],
+            # As in a person's browser.
+            ignore_default_args=["--disable-back-forward-cache"],
+        )

@@ -139,3 +139,10 @@ class Server:
         self.process.terminate()
         self.process.wait()
         self._log.unlink(missing_ok=True)
+
+
+def saved_trace(folder):
+    from arc_crm.hosting.folder import open_episode
+
+    with open_episode(folder, read_only=True) as episode:
+        return episode._world.snapshot().trace

@@ -7,17 +7,28 @@ from mcp import StdioServerParameters
 from mcp.client.client import Client
 from openapi_spec_validator import validate
 
-from arc_crm.hosting.folder import open_episode
 from arc_crm.world.session import Session
-from tests.support import ARC_CRM, CORE, arguments_of, calls, cli, cli_json, hashes, play, request, rows, task
+from tests.support import (
+    ARC_CRM,
+    CORE,
+    arguments_of,
+    calls,
+    cli,
+    cli_json,
+    hashes,
+    play,
+    request,
+    rows,
+    saved_trace,
+    task,
+)
 
 TASK = "arc-crm-003"
 MCP_HEADERS = {"Content_Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
 def trace(server):
-    with open_episode(server.folder, read_only=True) as episode:
-        return episode._world.snapshot().trace
+    return saved_trace(server.folder)
 
 
 def rpc(server, params, path="/mcp"):
@@ -26,15 +37,14 @@ def rpc(server, params, path="/mcp"):
     )
 
 
-@pytest.mark.parametrize("surface", ["python", "cli", "rest", "mcp"])
+@pytest.mark.parametrize("surface", ["python", "cli", "rest", "mcp", "web"])
 def test_the_oracle_passes_really_through_each_surface(surface, tmp_path):
     summary = cli_json("run", "--suite", "core", "--agent", "oracle", "--surface", surface, "--out", tmp_path)
     assert (summary["episodes"], summary["strict_passes"], summary["errors"]) == (6, 6, 0)
     for task_id, result in zip(CORE, summary["results"], strict=True):
         assert (result["task_id"], result["status"], result["score"]) == (task_id, "graded", 100)
         assert hashes(result) == hashes(play(task_id, calls(task_id)))
-        with open_episode(tmp_path / "episodes" / task_id / "1", read_only=True) as episode:
-            assert {entry.surface for entry in episode._world.snapshot().trace} == {surface}
+        assert {entry.surface for entry in saved_trace(tmp_path / "episodes" / task_id / "1")} == {surface}
 
 
 def test_an_episode_that_switches_surface_at_every_call(serve):

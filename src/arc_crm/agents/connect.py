@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from arc_crm.agents.connection import CliConnection, Connection, PythonConnection, RestConnection
+from arc_crm.agents.web_connection import WebConnection
 from arc_crm.hosting.local import LocalServer
 from arc_crm.world.world import World
 
@@ -22,4 +23,5 @@ def connect_to(surface: str, world: World, url: str) -> Connection:
         from arc_crm.agents.mcp_connection import McpConnection
 
         return McpConnection(world, url)
-    return {"cli": CliConnection, "rest": RestConnection}[surface](world, url)
+    kinds: dict[str, type[Connection]] = {"cli": CliConnection, "rest": RestConnection, "web": WebConnection}
+    return kinds[surface](world, url)

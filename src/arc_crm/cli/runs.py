@@ -14,7 +14,7 @@ def run(
     agent: Annotated[str, typer.Option(help="oracle or idle.")],
     task_ids: TaskIds = None,
     suite: Suite = None,
-    surface: Annotated[str, typer.Option(help="python, cli, rest or mcp.")] = "python",
+    surface: Annotated[str, typer.Option(help="python, cli, rest, mcp or web.")] = "python",
     attempts: Annotated[int, typer.Option("-k", "--attempts", min=1, help="Attempts at each task.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the episodes here, and resume from it.")] = None,
     as_json: Json = False,
@@ -28,7 +28,7 @@ def run(
     from arc_crm.runs.records import Settings
 
     agent = one_of("--agent", agent, tuple(BASELINES))
-    surface = one_of("--surface", surface, ("python", "cli", "rest", "mcp"))
+    surface = one_of("--surface", surface, ("python", "cli", "rest", "mcp", "web"))
     settings = Settings(agent, surface, attempts, chosen_tasks(task_ids, suite), GRADER_VERSION)
     with resume_or_start(out, settings) if out else nullcontext() as folder:
         results = list(

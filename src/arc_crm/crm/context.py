@@ -14,6 +14,7 @@ def get(session: Session) -> Record:
     staff = {employee["employee_id"]: employee for employee in session.show("employees", session.select("employees"))}
     return {
         "today": session.brief.today,
+        "currency": session.brief.currency,
         "agent": staff.pop(session.brief.agent_id),
         "colleagues": list(staff.values()),
         "start_at": {"tool": "desk.requests.get", "request_id": session.brief.start_at},

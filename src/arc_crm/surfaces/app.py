@@ -15,6 +15,7 @@ from arc_crm.errors import ToolError
 from arc_crm.surfaces import rest
 from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, error_response, json_response, result_response
+from arc_crm.surfaces.web.pages import WebApp
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.world import Result
 
@@ -26,6 +27,8 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
         return json_response({"status": "ok"})
 
     routes = [*rest.routes(site), *(Route(f"{prefix}/health", health) for prefix in {"", site.prefix}), *extra_routes]
+    if "web" in site.surfaces:
+        routes += WebApp(site).routes
     mcp = None
     if "mcp" in site.surfaces:
         # The SDK takes a second to import.

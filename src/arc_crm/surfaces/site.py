@@ -44,9 +44,11 @@ class Site:
         return self.prefix.format(**request.path_params)
 
 
-async def call(world: World, name: str, arguments: object, surface: str, server: str | None = None) -> Result:
+async def call(
+    world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
+) -> Result:
     # A call may wait on the disk or render a file, and other requests must not wait with it.
-    return await run_in_threadpool(world.call, name, arguments, surface, server)
+    return await run_in_threadpool(world.call, name, arguments, surface, server, receipt)
 
 
 async def read_body(request: Request) -> bytes:

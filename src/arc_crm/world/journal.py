@@ -1,4 +1,4 @@
-"""The engine's own tables: the trace, the change log and the events that have fired."""
+"""The engine's own tables: the trace, the change log, receipts, and the events that have fired."""
 
 import json
 import sqlite3
@@ -16,6 +16,7 @@ CREATE TABLE _trace (
 CREATE TABLE _changes (
     position INTEGER PRIMARY KEY, step INTEGER NOT NULL, change TEXT NOT NULL, crc INTEGER NOT NULL
 ) STRICT;
+CREATE TABLE _receipts (receipt TEXT PRIMARY KEY, step INTEGER NOT NULL, field TEXT) STRICT, WITHOUT ROWID;
 CREATE TABLE _fired (event INTEGER PRIMARY KEY, step INTEGER NOT NULL) STRICT;
 """
 
@@ -33,6 +34,17 @@ def record_call(db: sqlite3.Connection, entry: Entry) -> None:
 def record_change(db: sqlite3.Connection, change: Change) -> None:
     text = canonical([change.actor, change.table, change.record_id, change.before, change.after])
     db.execute("INSERT INTO _changes VALUES (NULL, ?, ?, ?)", (change.step, text, _crc((change.step, text))))
+
+
+def record_receipt(db: sqlite3.Connection, receipt: str, field: str | None) -> None:
+    """For the last call. `field` is the argument that it failed on."""
+    db.execute("INSERT INTO _receipts SELECT ?, max(step), ? FROM _trace", (receipt, field))
+
+
+def receipted(db: sqlite3.Connection, receipt: str) -> tuple[Entry, str | None] | None:
+    sql = "SELECT _trace.*, field FROM _receipts JOIN _trace USING (step) WHERE receipt = ?"
+    row = db.execute(sql, (receipt,)).fetchone()
+    return (Entry(*row[:-2]), row[-1]) if row else None
 
 
 def has_fired(db: sqlite3.Connection, event: int) -> bool:

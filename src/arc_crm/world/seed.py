@@ -24,6 +24,8 @@ class Brief:
     text: str
     """Markdown."""
     today: str
+    currency: str
+    """The one that the company lists its prices in."""
     agent_id: str
     start_at: str
     """The record to open first."""

@@ -80,8 +80,14 @@ class World:
             calls, answered = journal.progress(self._db)
         return answered or calls >= MAX_CALLS
 
-    def call(self, name: object, arguments: object, surface: str, server: str | None = None) -> Result:
-        """Never raises for an agent's mistake. With `server`, only that server's tools exist."""
+    def call(
+        self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
+    ) -> Result:
+        """Never raises for an agent's mistake.
+
+        With `server`, only that server's tools exist. With a `receipt` that was used before, the call is not made
+        again, and its first result comes back.
+        """
         tool = self.blueprint.tool(name)
         if tool and server not in (None, tool.server):
             tool = None
@@ -92,7 +98,12 @@ class World:
             # Another process may serve the same file, so the state is read inside the write lock, every time.
             db.execute("BEGIN IMMEDIATE")
             try:
-                result = self._call(db, tool, name, arguments, surface)
+                if receipt and (earlier := self.receipted(receipt)):
+                    result = earlier[1]
+                else:
+                    result = self._call(db, tool, name, arguments, surface)
+                    if receipt:
+                        journal.record_receipt(db, receipt, result.error.field if result.error else None)
                 db.execute("COMMIT")
                 return result
             except BaseException as error:
@@ -101,12 +112,21 @@ class World:
                 if isinstance(error, ToolError):
                     return Result.failed(error)
                 if isinstance(error, Exception):
-                    self.spoil(error, tool.name if tool else "", surface)
+                    self._spoil(error, tool.name if tool else "", surface)
                 raise
 
-    def spoil(self, error: Exception, tool: str, surface: str) -> None:
+    def receipted(self, receipt: str) -> tuple[str, Result] | None:
+        """The tool that was called under this receipt, and its result."""
+        with self._lock:
+            found = journal.receipted(self._db, receipt)
+        if found is None:
+            return None
+        entry, field = found
+        return entry.tool, Result(entry.result, Failure(**entry.result["error"], field=field) if entry.code else None)
+
+    def _spoil(self, error: Exception, tool: str, surface: str) -> None:
         """Records a bug of ours, so that the episode is reported as an error and never as the agent's failure."""
-        logger.error("A call of %s failed inside arc-crm", tool or "a route", exc_info=error)
+        logger.error("A call of %s failed inside arc-crm", tool or "an unknown tool", exc_info=error)
         result = canonical({"error": {"code": INTERNAL, "message": f"{type(error).__name__}: {error}"}})
         with self._lock, self._db as db:
             db.execute("BEGIN IMMEDIATE")

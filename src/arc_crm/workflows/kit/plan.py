@@ -165,7 +165,16 @@ class Plan:
         self._add_common_detours(bystander)
         fields = tuple(each.field for each in briefing.reports)
         start_at = id_of(self.thread.first)
-        brief = Brief(briefing.title, briefing.text(desk), desk.day(0), id_of(desk.agent), start_at, CORE_TOOLS, fields)
+        brief = Brief(
+            briefing.title,
+            briefing.text(desk),
+            desk.day(0),
+            desk.currency,
+            id_of(desk.agent),
+            start_at,
+            CORE_TOOLS,
+            fields,
+        )
         scenario = Scenario(brief, Seed({table: sorted(rows, key=id_of) for table, rows in desk.rows.items()}))
         handoff = self._handoff(self._note_on)
         answer = {each.field.name: each.fact.value for each in briefing.reports}

@@ -1,0 +1,110 @@
+"""A text browser for the web app: a page becomes text with its links, and forms that can be filled in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from urllib.parse import quote, urlencode
+
+from arc_crm.agents.connection import fetch
+from arc_crm.canonical import excerpt
+from arc_crm.errors import EpisodeError, ToolError
+
+_BLOCKS = {"p", "div", "li", "tr", "h1", "h2", "article", "section", "form", "fieldset", "legend", "pre", "main"}
+_SEPARATORS = {"dd": ": ", "td": " | ", "th": " | ", "li": "- ", "h1": "# ", "h2": "## ", "small": " = "}
+_PATH = re.compile(r"/(app(/[\w/]+)?|view/[\w/]+|done/\w+)?(\?[^#]*)?", re.ASCII)
+
+
+@dataclass
+class Form:
+    action: str
+    method: str
+    values: dict[str, str] = field(default_factory=dict)
+
+
+class Page(HTMLParser):
+    def __init__(self, html: str, prefix: str) -> None:
+        super().__init__()
+        self.forms: list[Form] = []
+        self.error_code: str | None = None
+        self.error_message = ""
+        self._prefix = prefix
+        self._parts: list[str] = []
+        self._open: dict[str, dict[str, str]] = {}
+        self.feed(html)
+        self.text = re.sub(r" *\n[ \n]*", "\n", "".join(self._parts)).strip()
+
+    def _path(self, href: str) -> str:
+        return href.removeprefix(self._prefix)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._open[tag] = given = {name: value or "" for name, value in attrs}
+        self._parts.append("\n" * (tag in _BLOCKS) + _SEPARATORS.get(tag, ""))
+        self.error_code = given.get("data-code", self.error_code)
+        if tag == "form":
+            self.forms.append(Form(self._path(given["action"]), given.get("method", "get")))
+            self._parts.append("[form]\n")
+        elif tag == "a":
+            self._parts.append("[")
+        elif tag in ("input", "select", "textarea"):
+            self.forms[-1].values[given["name"]] = given.get("value", "")
+            if given.get("type") != "hidden":
+                self._parts.append(
+                    f" [field {given['name']}" + (f' = "{given.get("value", "")}"]' if tag == "input" else ": ")
+                )
+        elif tag == "option":
+            chosen = "selected" in given
+            if chosen:
+                self.forms[-1].values[self._open["select"]["name"]] = given["value"]
+            if given["value"]:
+                self._parts.append(f"{given['value']}{' (chosen)' * chosen} / ")
+
+    def handle_endtag(self, tag: str) -> None:
+        given = self._open.pop(tag, {})
+        if tag == "a":
+            self._parts.append(f"]({self._path(given['href'])})")
+        elif tag in ("select", "textarea"):
+            self._parts.append("]")
+        elif tag in _BLOCKS:
+            self._parts.append("\n")
+
+    def handle_data(self, data: str) -> None:
+        if self._open.keys() & {"head", "option", "button"}:
+            return
+        if "data-code" in self._open.get("p", ()) and "strong" not in self._open:
+            self.error_message += data.strip()
+        if "textarea" in self._open:
+            self.forms[-1].values[self._open["textarea"]["name"]] += data.removeprefix("\n")
+        self._parts.append(data if self._open.keys() & {"pre", "textarea"} else re.sub(r"\s+", " ", data))
+
+
+class Browser:
+    """Stays within one episode's pages, whatever it is asked to open."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._prefix = "/".join(["", *url.split("/")[3:]])
+        self.page: Page | None = None
+
+    def open(self, path: str, body: bytes | None = None) -> Page:
+        path = path.strip().partition("#")[0] or "/"
+        if not _PATH.fullmatch(path):
+            raise ToolError("not_found", f"There is no page {excerpt(path)}. Give a link's path, such as /app.")
+        target = quote(path, safe="/?&=%+[]", errors="backslashreplace")
+        response, content = fetch(self._url + target, body, {"Content-Type": "application/x-www-form-urlencoded"})
+        if response.status == 303:
+            return self.open(response.getheader("Location", "").removeprefix(self._prefix))
+        if response.status == 500:
+            raise EpisodeError("A page hit a bug in arc-crm.")
+        self.page = Page(content.decode(), self._prefix)
+        return self.page
+
+    def submit(self, values: Mapping[str, str]) -> Page:
+        """Sends the open page's form, with these fields typed over what it holds."""
+        if not (self.page and self.page.forms):
+            raise ToolError("invalid", "The open page has no form. Open one first.")
+        form = self.page.forms[0]
+        encoded = urlencode(form.values | dict(values), errors="backslashreplace")
+        return (
+            self.open(form.action, encoded.encode()) if form.method == "post" else self.open(f"{form.action}?{encoded}")
+        )

@@ -1,0 +1,81 @@
+"""A tool's result, arranged for a page. Every value in it is shown, since the trace says that it was."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.money import CURRENCIES, spell_bps, spell_money
+from arc_crm.surfaces.web.labels import field_label
+from arc_crm.surfaces.web.links import Links
+
+_PROSE = ("body", "content", "text")
+_ID = re.compile(r"[A-Z]+-[0-9]+")
+_MOST_TABLE_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    kind: str
+    """How the template draws it: text, empty, badge, link, prose, list, group, table or cards."""
+    text: str = ""
+    aside: str = ""
+    href: str | None = None
+    parts: list["Field"] = field(default_factory=list)
+
+    @property
+    def is_section(self) -> bool:
+        return self.kind in ("prose", "group", "table", "cards")
+
+
+def heading(record: Record) -> str:
+    if "first_name" in record:
+        return f"{record['first_name']} {record['last_name']}"
+    first = str(next(iter(record.values())))
+    table = SCHEMA.table_of(first)
+    named = record.get("name") or record.get("subject") or record.get("title")
+    return str(named or (f"{table.noun.capitalize()} {first}" if table else first))
+
+
+def fields(record: Record, links: Links, currency: str | None = None) -> list[Field]:
+    currency = record.get("currency", currency)
+    return [_field(name, value, links, currency) for name, value in record.items()]
+
+
+def _field(name: str, value: Any, links: Links, currency: str | None) -> Field:
+    label = field_label(name.removesuffix("_minor").removesuffix("_bps"))
+    if value is None or value in ([], {}):
+        return Field(name, label, "empty")
+    if isinstance(value, dict):
+        return Field(name, label, "group", parts=fields(value, links, currency))
+    if isinstance(value, list) and isinstance(value[0], dict):
+        kind = "table" if len(value[0]) <= _MOST_TABLE_COLUMNS else "cards"
+        return Field(name, label, kind, parts=[card(each, links, currency) for each in value])
+    if isinstance(value, list):
+        return Field(
+            name, label, "list", parts=[_field(name.removesuffix("s"), each, links, currency) for each in value]
+        )
+    if isinstance(value, bool):
+        return Field(name, label, "text", "yes" if value else "no")
+    if name.endswith("_minor") and currency in CURRENCIES:
+        return Field(name, label, "text", spell_money(value, currency), f"{value} minor units")
+    if name.endswith("_bps"):
+        return Field(name, label, "text", spell_bps(value), f"{value} basis points")
+    if name.endswith(("_id", "_from")) and _ID.fullmatch(str(value)) and (href := links.record(value)):
+        return Field(name, label, "link", value, href=href)
+    kind = "prose" if name in _PROSE else "badge" if name in ("status", "stage") else "text"
+    return Field(name, field_label(name), kind, str(value))
+
+
+def card(record: Record, links: Links, currency: str | None = None) -> Field:
+    href = links.record(str(next(iter(record.values()))))
+    return Field("", "", "group", heading(record), href=href, parts=fields(record, links, currency))
+
+
+def in_column_order(record: Record) -> Record:
+    """The trace keeps a result's fields sorted by name, and a page wants the record's id first."""
+    columns = next((each.columns for each in SCHEMA.layouts.values() if record.keys() >= set(each.columns)), ())
+    return {column: record[column] for column in columns} | record

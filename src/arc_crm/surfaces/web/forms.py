@@ -1,0 +1,127 @@
+"""A tool's schema as form controls, and a submitted form as the tool's arguments."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl
+
+from arc_crm.canonical import Record
+from arc_crm.errors import ToolError
+from arc_crm.surfaces.web.labels import field_label
+from arc_crm.world.limits import TOO_LARGE, parse_json
+
+_MOST_FIELDS = 2000
+_PATH = re.compile(r"(\w+)\[([0-9]{1,4})\](?:\.(\w+))?")
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    """Its path among the arguments, such as `lines[0].sku`. An error names its field the same way."""
+    label: str
+    kind: str
+    value: str = ""
+    hint: str = ""
+    required: bool = False
+    options: tuple[str, ...] = ()
+    rows: list[list["Control"]] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *(control.name for row in self.rows for control in row)]
+
+
+def read_pairs(encoded: bytes) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS)
+    except UnicodeDecodeError:
+        raise ToolError("invalid", "The form is not UTF-8 text.") from None
+    except ValueError:
+        raise ToolError("limit", f"{TOO_LARGE} A form may have {_MOST_FIELDS:,} fields.") from None
+
+
+def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
+    """What was typed, in the shape of the arguments, blank rows included. The tool itself reads and judges it."""
+    typed: Record = {}
+    lists: dict[str, dict[int, Any]] = {}
+    for name, value in pairs:
+        if name.startswith("_"):
+            continue
+        path = _PATH.fullmatch(name)
+        items = schema["properties"].get(path[1] if path else name, {}).get("items")
+        if items is None:
+            if typed.setdefault(name, value) != value:
+                raise ToolError("invalid", f"The form gives {json.dumps(name)} twice, with different values.")
+        elif path is None:
+            # A program may repeat the name, or send the whole list as JSON.
+            rows = lists.setdefault(name, {})
+            for item in _items(value):
+                rows[len(rows)] = item
+        elif path[3] and isinstance(row := lists.setdefault(path[1], {}).setdefault(int(path[2]), {}), dict):
+            row[path[3]] = value
+        else:
+            lists.setdefault(path[1], {})[int(path[2])] = value
+    return typed | {name: [rows[index] for index in sorted(rows)] for name, rows in lists.items()}
+
+
+def _items(value: str) -> list[Any]:
+    return parse_json(value) if value.lstrip().startswith("[") else list(value.replace(",", " ").split())
+
+
+def without_blank_rows(schema: Record, typed: Record) -> Record:
+    def is_blank(row: Any) -> bool:
+        return all(not str(value).strip() for value in (row.values() if isinstance(row, dict) else [row]))
+
+    lists = [name for name, described in schema["properties"].items() if described["type"] == "array"]
+    filled = {name: [row for row in typed.get(name, ()) if not is_blank(row)] for name in lists}
+    return typed | {name: rows for name, rows in filled.items() if rows or name in schema["required"]}
+
+
+def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> list[Control]:
+    made = []
+    for name, described in schema["properties"].items():
+        label, required = field_label(name), name in schema["required"]
+        if described["type"] == "array":
+            rows = _rows(name, described, typed.get(name, []), extra=name == add_row_to)
+            made.append(Control(name, label, "rows", hint=described["description"], required=required, rows=rows))
+        else:
+            made.append(_control(name, label, described, typed.get(name, ""), described["description"], required))
+    return made
+
+
+def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[list[Control]]:
+    item, noun = described["items"], field_label(name.removesuffix("s"))
+    count = max(len(typed), min(max(len(typed) + extra, 3), described["maxItems"]))
+    rows = []
+    for index, value in enumerate([*typed, *[""] * (count - len(typed))]):
+        path, label = f"{name}[{index}]", f"{noun} {index + 1}"
+        if item["type"] == "object":
+            given = value if isinstance(value, dict) else {}
+            parts = item["properties"].items()
+            rows.append(
+                [
+                    _control(f"{path}.{part}", f"{label}: {field_label(part)}", each, given.get(part, ""))
+                    for part, each in parts
+                ]
+            )
+        else:
+            rows.append([_control(path, label, item, value)])
+    return rows
+
+
+def _control(name: str, label: str, described: Record, typed: Any, hint: str = "", required: bool = False) -> Control:
+    value, options = str(typed), tuple(described.get("enum", ()))
+    if options:
+        kind = "select"
+        value = next((option for option in options if option.lower() == value.strip().lower()), value)
+        # Even a value that isn't offered is kept, so that its error makes sense.
+        options = tuple(dict.fromkeys(["", *options, value]))
+    elif described.get("format") == "date":
+        # A date input would silently drop anything else.
+        kind = "date" if re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})?", value) else "text"
+    elif described["type"] == "integer":
+        kind = "integer" if described["minimum"] >= 0 else "text"
+    else:
+        kind = "textarea" if described.get("maxLength", 0) > 1000 else "text"
+    return Control(name, label, kind, value, hint, required, options)

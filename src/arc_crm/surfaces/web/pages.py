@@ -1,0 +1,179 @@
+"""The web app's routes.
+
+`/app/…` is a tool's form, and runs no call until it is posted. `/view/…` runs one read and shows its result.
+`/done/…` shows the reply to a write that was already made.
+"""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from arc_crm.canonical import Record, digest, excerpt
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.errors import ToolError
+from arc_crm.surfaces.rest import only_get
+from arc_crm.surfaces.site import NO_STORE, Site, call, read_body, status_of
+from arc_crm.surfaces.web import display, forms
+from arc_crm.surfaces.web.labels import operation_of, resource_of, tool_title
+from arc_crm.surfaces.web.links import Links
+from arc_crm.world.tools import Tool
+from arc_crm.world.world import Failure, Result, World
+
+_POLICY = (
+    "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {**NO_STORE, "Content-Security-Policy": _POLICY, "Referrer-Policy": "same-origin"}
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("arc_crm.surfaces.web")
+    return jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+class _Visit:
+    """One request to one episode's pages."""
+
+    def __init__(self, request: Request, world: World, base: str) -> None:
+        self.request = request
+        self.world = world
+        self.links = Links(base, world.blueprint)
+
+    def page(self, template: str, title: str, failure: Failure | None = None, **values: Any) -> Response:
+        url = self.request.scope["path"]
+        values |= {"title": title, "failure": failure, "links": self.links, "here": url, "brief": self.world.brief}
+        html = _templates().get_template(f"{template}.html").render(values)
+        response = Response(html.encode(errors="backslashreplace"), status_of(failure), _HEADERS, "text/html")
+        # Chromium keeps even a no-store page for its Back button, unless a cookie has changed since.
+        response.set_cookie(
+            "visit", secrets.token_hex(4), path=self.links.base or "/", httponly=True, samesite="strict"
+        )
+        return response
+
+    def tool(self) -> Tool:
+        name = self.request.path_params["name"].strip("/").replace("/", ".")
+        if tool := self.world.blueprint.tool(name):
+            return tool
+        raise ToolError("not_found", f"There is no tool {excerpt(name)}.")
+
+    def query(self, tool: Tool) -> Record:
+        return forms.gather(tool.arguments.schema, forms.read_pairs(self.request.scope["query_string"]))
+
+    def form_page(
+        self, tool: Tool, typed: Record, failure: Failure | None = None, add_row_to: str | None = None
+    ) -> Response:
+        controls = forms.controls(tool.arguments.schema, typed, add_row_to)
+        placed = failure is not None and any(failure.field in control.names for control in controls)
+        values = {"tool": tool, "controls": controls, "placed": placed, "token": secrets.token_urlsafe(12)}
+        return self.page("form", tool_title(tool), failure, **values)
+
+    async def home(self) -> Response:
+        brief = MarkdownIt("commonmark", {"html": False}).disable(["link", "image", "autolink"])
+        return self.page("home", self.world.brief.title, text=Markup(brief.render(self.world.brief.text)))
+
+    async def index(self) -> Response:
+        return self.page("index", "All forms", tools=[(tool, tool_title(tool)) for tool in self.links.tools])
+
+    async def form(self) -> Response:
+        tool = self.tool()
+        return self.form_page(tool, self.query(tool))
+
+    async def submit(self) -> Response:
+        tool, body = self.tool(), await read_body(self.request)
+        if self.request.headers.get("content-type", "").startswith(("multipart/", "application/json")):
+            raise ToolError("invalid", "A form is sent as application/x-www-form-urlencoded.")
+        pairs = forms.read_pairs(body)
+        typed, own = forms.gather(tool.arguments.schema, pairs), dict(pairs)
+        if "_add" in own:
+            return self.form_page(tool, typed, add_row_to=own["_add"])
+        arguments = forms.without_blank_rows(tool.arguments.schema, typed)
+        if tool.kind == "read":
+            return await self.show(tool, arguments)
+        # The same filled-in form is one write, however often it is sent.
+        receipt = digest([own.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
+        result = await call(self.world, tool.name, arguments, "web", receipt=receipt)
+        if result.error:
+            return self.form_page(tool, arguments, result.error)
+        return RedirectResponse(f"{self.links.base}/done/{receipt}", 303, NO_STORE)
+
+    async def done(self) -> Response:
+        found = self.world.receipted(self.request.path_params["receipt"])
+        tool = self.world.blueprint.tool(found[0]) if found else None
+        if not (found and tool and found[1].ok):
+            raise ToolError("not_found", "There is no such confirmation.")
+        title = "Answer submitted" if tool.kind == "answer" else f"{tool_title(tool)}: done"
+        return self.page(
+            "done", title, tool=tool, record=display.card(display.in_column_order(found[1].data), self.links)
+        )
+
+    async def view(self) -> Response:
+        tool = self.tool()
+        if tool.kind != "read":
+            raise ToolError("invalid", f"{tool.name} is not a read. Post its form instead.")
+        return await self.show(tool, forms.without_blank_rows(tool.arguments.schema, self.query(tool)))
+
+    async def show(self, tool: Tool, arguments: Record) -> Response:
+        result = await call(self.world, tool.name, arguments, "web")
+        if result.error:
+            return self.form_page(tool, arguments, result.error)
+        data, table, links = result.data, resource_of(tool), self.links
+        if operation_of(tool) == "search":
+            cursor = data["next_cursor"]
+            return self.page(
+                "search",
+                tool_title(tool),
+                tool=tool,
+                query=arguments.get("query", ""),
+                total=data["total"],
+                cards=[display.card(record, links) for record in data["records"]],
+                next_page=cursor and links.view(tool, **arguments | {"cursor": cursor}),
+                actions=links.list_actions(tool),
+            )
+        is_record = operation_of(tool) == "get" and table in SCHEMA.layouts
+        return self.page(
+            "record",
+            display.heading(data) if is_record else tool_title(tool),
+            kind=SCHEMA.layouts[table].table.noun if is_record else None,
+            fields=display.fields(data, links),
+            actions=links.actions(table, data) if is_record else [],
+            related=links.related(table, data) if is_record else [],
+            download=links.download(data["asset_id"]) if table == "files" else None,
+            again=links.form(tool, **arguments) if arguments and not is_record else None,
+        )
+
+
+class WebApp:
+    def __init__(self, site: Site) -> None:
+        def route(path: str, page: Callable[[_Visit], Awaitable[Response]], method: str = "GET") -> Route:
+            async def endpoint(request: Request) -> Response:
+                visit = _Visit(request, site.world(request), site.base(request))
+                try:
+                    return await page(visit)
+                except ToolError as error:
+                    return visit.page("problem", "That didn't work", Result.failed(error).error)
+
+            return Route(site.prefix + path, endpoint, methods=[method])
+
+        async def style(_: Request) -> Response:
+            return Response((files("arc_crm.surfaces.web") / "style.css").read_bytes(), media_type="text/css")
+
+        self.routes = [
+            route("/", _Visit.home),
+            route("/app", _Visit.index),
+            route("/app/{name:path}", _Visit.form),
+            route("/app/{name:path}", _Visit.submit, "POST"),
+            only_get(route("/view/{name:path}", _Visit.view)),
+            route("/done/{receipt}", _Visit.done),
+            Route(f"{site.prefix}/style.css", style),
+        ]
