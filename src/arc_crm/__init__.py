@@ -1,6 +1,6 @@
 """arc-crm: a benchmark and RL environment for agents that do sales-operations work.
 
-The names here are the whole public API. Every submodule is private.
+The names here are the whole public API. Every submodule is private, save for `authoring` and `integrations`.
 """
 
 from importlib import import_module
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from arc_crm.errors import ArcCrmError, EpisodeError, InputError
     from arc_crm.grading.verdict import Verdict
     from arc_crm.hosting.episode import Episode
-    from arc_crm.workflows.catalog import list_tasks, load_task
+    from arc_crm.workflows.catalog import load_task
+    from arc_crm.workflows.suites import list_tasks
     from arc_crm.workflows.task import Call, Task
     from arc_crm.world.world import Result
 
@@ -35,7 +36,8 @@ _HOMES = {
     "errors": ("ArcCrmError", "EpisodeError", "InputError"),
     "grading.verdict": ("Verdict",),
     "hosting.episode": ("Episode",),
-    "workflows.catalog": ("list_tasks", "load_task"),
+    "workflows.catalog": ("load_task",),
+    "workflows.suites": ("list_tasks",),
     "workflows.task": ("Call", "Task"),
     "world.world": ("Result",),
 }

@@ -6,6 +6,7 @@ import typer
 
 from arc_crm._version import __version__
 from arc_crm.cli import episodes, runs, tasks
+from arc_crm.cli.options import with_groups
 
 app = typer.Typer(
     add_completion=False,
@@ -37,9 +38,9 @@ def tool() -> None:
 
 
 for command in (
-    *(tasks.tasks, tasks.show, tasks.solution),
+    *(tasks.tasks, tasks.show, tasks.solution, tasks.qualify),
     *(episodes.serve, episodes.mcp, tool, episodes.replay, episodes.grade),
     *(runs.run,),
 ):
     # The summary is given whole, since Typer would cut it at the terminal's width.
-    app.command(short_help=(command.__doc__ or "").splitlines()[0])(command)
+    app.command(short_help=(command.__doc__ or "").splitlines()[0])(with_groups(command))

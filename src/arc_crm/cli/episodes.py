@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from arc_crm.cli.options import Json, TaskId, one_of
+from arc_crm.cli.options import Json, Known, TaskId, one_of
 from arc_crm.cli.output import inform, print_verdict
 from arc_crm.errors import InputError
 
@@ -18,6 +18,7 @@ EpisodeFolder = Annotated[
 def serve(
     task_id: TaskId,
     folder: EpisodeFolder,
+    catalog: Known,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     surfaces: Annotated[
@@ -32,11 +33,10 @@ def serve(
     from arc_crm.surfaces import serving
     from arc_crm.surfaces.app import build_app
     from arc_crm.surfaces.site import SURFACES, Site
-    from arc_crm.workflows.catalog import load_task
 
     names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
     opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
-    task = load_task(task_id)
+    task = catalog.load(task_id)
     with serving.listen(host, port) as listener, resume_or_start(task, folder) as episode:
         app = build_app(Site(lambda _: episode._world, surfaces=opened), [host, *(allow_host or ())])
         inform(f"Serving {task.id} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
@@ -44,15 +44,14 @@ def serve(
         serving.serve(app, listener)
 
 
-def mcp(task_id: TaskId, folder: EpisodeFolder) -> None:
+def mcp(task_id: TaskId, folder: EpisodeFolder, catalog: Known) -> None:
     """Serve one durable episode as an MCP server on standard input and output."""
     import anyio
 
     from arc_crm.hosting.folder import resume_or_start
     from arc_crm.surfaces.mcp import serve_stdio
-    from arc_crm.workflows.catalog import load_task
 
-    with resume_or_start(load_task(task_id), folder) as episode:
+    with resume_or_start(catalog.load(task_id), folder) as episode:
         anyio.run(serve_stdio, episode._world)
 
 
@@ -61,15 +60,15 @@ def replay(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A JSON array or JSON Lines of calls; - is standard input.")
     ],
+    catalog: Known,
     as_json: Json = False,
 ) -> None:
     """Play calls from a file in a fresh episode, and print the verdict."""
     from arc_crm.hosting.calls_file import read_calls
     from arc_crm.hosting.episode import Episode
     from arc_crm.stored import read_bytes
-    from arc_crm.workflows.catalog import load_task
 
-    task = load_task(task_id)
+    task = catalog.load(task_id)
     content, source = (sys.stdin.buffer.read(), "standard input") if file == "-" else (read_bytes(Path(file)), file)
     calls = read_calls(content, source)
     with Episode(task) as episode:

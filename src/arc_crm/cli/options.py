@@ -1,17 +1,55 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Sequence
-from typing import Annotated
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arc_crm.canonical import excerpt
 from arc_crm.errors import InputError
 
-TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or bounded-quote-standard-17.")]
-TaskIds = Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks, by id.", show_default=False)]
-Suite = Annotated[str | None, typer.Option(help="A suite of tasks. Default: core, if no task is named.")]
+if TYPE_CHECKING:
+    from arc_crm.parallel import Compute
+    from arc_crm.workflows.catalog import Catalog
+
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or bounded-quote-hard-17.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Marks a parameter whose value is built by a function, which takes command-line options of its own."""
+
+    build: Callable[..., Any]
+
+
+def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command as Typer needs it, with each group's options in place of the group."""
+    groups: dict[str, Callable[..., Any]] = {}
+    flat: list[inspect.Parameter] = []
+    for parameter in inspect.signature(command).parameters.values():
+        if isinstance(mark := getattr(parameter.annotation, "__metadata__", [None])[0], Group):
+            groups[parameter.name] = with_groups(mark.build)
+            flat += inspect.signature(groups[parameter.name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(command)
+    def flattened(**values: Any) -> Any:
+        built = {
+            name: build(**{option: values.pop(option) for option in inspect.signature(build).parameters})
+            for name, build in groups.items()
+        }
+        return command(**values, **built)
+
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    vars(flattened)["__signature__"] = signature
+    flattened.__annotations__ = {each.name: each.annotation for each in flat}
+    return flattened
 
 
 def one_of(option: str, value: str, options: Sequence[str]) -> str:
@@ -20,8 +58,74 @@ def one_of(option: str, value: str, options: Sequence[str]) -> str:
     return normal
 
 
-def chosen_tasks(task_ids: list[str] | None, suite: str | None) -> tuple[str, ...]:
-    from arc_crm.workflows.catalog import list_tasks, normal_id
+def _catalog(
+    workflows: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A Python file with your own workflows. Repeatable.")
+    ] = None,
+    secret: Annotated[str | None, typer.Option(envvar="ARC_SECRET", help="Derive private tasks from this.")] = None,
+) -> "Catalog":
+    from arc_crm.workflows.catalog import Catalog
 
-    from_suite = list_tasks(suite or "core") if suite is not None or not task_ids else []
-    return tuple(dict.fromkeys([*map(normal_id, task_ids or ()), *from_suite]))
+    return Catalog.of([*(workflows or ())], secret)
+
+
+Known = Annotated["Catalog", Group(_catalog)]
+
+
+@dataclass(frozen=True)
+class Selection:
+    catalog: "Catalog"
+    task_ids: tuple[str, ...]
+    suite: str | None
+
+
+def _names(help_text: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"{help_text} Repeatable.")
+
+
+def _selection(
+    *,
+    task_ids: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks, by id.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(help="core, test or train. Default: core, or with a secret test.")
+    ] = None,
+    count: Annotated[int | None, typer.Option(help="How many tasks. Default for train: 240.")] = None,
+    workflow: Annotated[list[str] | None, _names("Only this workflow.")] = None,
+    without_workflow: Annotated[list[str] | None, _names("Leave this workflow out.")] = None,
+    tier: Annotated[list[str] | None, _names("Only this tier: standard or hard.")] = None,
+    twist: Annotated[list[str] | None, _names("Only tasks with this twist, or with none.")] = None,
+    catalog: Known,
+) -> Selection:
+    from arc_crm.workflows.catalog import WORKFLOWS
+    from arc_crm.workflows.suites import Filters, select
+
+    filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
+    named = [catalog.instance(task_id).task_id for task_id in task_ids or ()]
+    if named and suite is None:
+        if count is not None or filters != Filters():
+            raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
+        return Selection(catalog, tuple(dict.fromkeys(named)), None)
+    if suite is None and catalog.files:
+        own = [name for name in catalog.workflows if name not in WORKFLOWS]
+        suite, count, filters = (
+            "train",
+            count or 10,
+            Filters(workflow or own, without_workflow or (), tier or (), twist or ()),
+        )
+    suite = (suite if suite is not None else "test" if catalog.secret else "core").strip().lower()
+    return Selection(catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite)
+
+
+def _compute(
+    workers: Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one for each core.")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Ray cluster instead.")] = None,
+) -> "Compute":
+    from arc_crm.parallel import Compute
+
+    if workers and ray:
+        raise InputError("Give --workers or --ray, not both.")
+    return Compute(workers, ray)
+
+
+Chosen = Annotated[Selection, Group(_selection)]
+Workers = Annotated["Compute", Group(_compute)]

@@ -6,14 +6,13 @@ from typing import Annotated
 
 import typer
 
-from arc_crm.cli.options import Json, Suite, TaskIds, chosen_tasks, one_of
+from arc_crm.cli.options import Chosen, Json, one_of
 from arc_crm.cli.output import print_json, print_table
 
 
 def run(
     agent: Annotated[str, typer.Option(help="oracle or idle.")],
-    task_ids: TaskIds = None,
-    suite: Suite = None,
+    chosen: Chosen,
     surface: Annotated[str, typer.Option(help="python, cli, rest, mcp or web.")] = "python",
     attempts: Annotated[int, typer.Option("-k", "--attempts", min=1, help="Attempts at each task.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the episodes here, and resume from it.")] = None,
@@ -29,7 +28,7 @@ def run(
 
     agent = one_of("--agent", agent, tuple(BASELINES))
     surface = one_of("--surface", surface, ("python", "cli", "rest", "mcp", "web"))
-    settings = Settings(agent, surface, attempts, chosen_tasks(task_ids, suite), GRADER_VERSION)
+    settings = Settings(agent, surface, attempts, chosen.task_ids, GRADER_VERSION)
     with resume_or_start(out, settings) if out else nullcontext() as folder:
         results = list(
             progress(runner.run(settings, BASELINES[agent], folder), len(settings.tasks) * attempts, "episodes")

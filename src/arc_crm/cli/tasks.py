@@ -1,36 +1,75 @@
-"""Commands that describe tasks."""
+"""Commands that describe and qualify tasks."""
 
-from arc_crm.cli.options import Json, Suite, TaskId, chosen_tasks
-from arc_crm.cli.output import print_json, print_table
+from typing import Annotated
+
+import typer
+
+from arc_crm.cli.options import Chosen, Json, Known, TaskId, Workers
+from arc_crm.cli.output import print_json, print_table, printable, progress
+
+_MOST_PROBLEMS_SHOWN = 30
 
 
-def tasks(suite: Suite = None, as_json: Json = False) -> None:
+def tasks(chosen: Chosen, as_json: Json = False) -> None:
     """List the tasks of a suite."""
-    from arc_crm.workflows.catalog import load_task
-
     listed = [
-        {"task_id": task.id, "workflow": task.workflow, "tier": task.tier, "title": task.title}
-        for task in map(load_task, chosen_tasks(None, suite))
+        {"task_id": each.task_id, "workflow": each.workflow.name, "tier": each.tier, "twists": each.twists}
+        for each in map(chosen.catalog.instance, chosen.task_ids)
     ]
     if as_json:
         print_json(listed)
     else:
-        print_table(("Task", "Workflow", "Tier", "Title"), [list(task.values()) for task in listed])
+        rows = [(each["task_id"], each["workflow"], each["tier"], " ".join(each["twists"])) for each in listed]
+        print_table(("Task", "Workflow", "Tier", "Twists"), rows)
 
 
-def show(task_id: TaskId, as_json: Json = False) -> None:
+def show(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
     """Print a task's public brief."""
-    from arc_crm.workflows.catalog import load_task
-
-    task = load_task(task_id)
+    task = catalog.load(task_id)
     if as_json:
         print_json({"title": task.title, "brief": task.brief})
     else:
         print(task.brief, end="")
 
 
-def solution(task_id: TaskId, as_json: Json = False) -> None:
+def solution(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
     """Print a task's reference calls, as a JSON array that replay takes."""
-    from arc_crm.workflows.catalog import load_task
+    print_json([{"tool": call.tool, "arguments": call.arguments} for call in catalog.load(task_id).solution])
 
-    print_json([{"tool": call.tool, "arguments": call.arguments} for call in load_task(task_id).solution])
+
+def qualify(
+    chosen: Chosen,
+    compute: Workers,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Check only that the reference passes and is grounded.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Prove that tasks are solvable and fair, and that the grader is hard to fool."""
+    from arc_crm.qualification.qualifier import qualify_each
+    from arc_crm.qualification.report import REPORT, summarize
+
+    found = progress(qualify_each(chosen.catalog, chosen.task_ids, compute, quick), len(chosen.task_ids), "tasks")
+    by_id = {task.task_id: task for task in found}
+    report = summarize([by_id[task_id] for task_id in chosen.task_ids])
+    if as_json:
+        print_json(REPORT.plain(report))
+        raise typer.Exit(0 if report.qualified else 1)
+    if not quick:
+        floors = [(name, f"{each.score:.1f}", f"{each.dense_reward:.3f}") for name, each in report.shortcuts.items()]
+        print_table(("Shortcut", ">Mean score", ">Mean dense reward"), floors)
+        print(f"\n{report.negative_controls:,} negative controls, {report.false_accepts} false accepts")
+        print(f"{report.valid_variations:,} valid variations, {report.false_rejects} false rejects")
+        print(f"{report.tamperings:,} changes injected into snapshots\n")
+    rules = [(name, each.decisions, each.right, each.by_chance) for name, each in report.rules_of_thumb.items()]
+    print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
+    print()
+    for problem in report.problems[:_MOST_PROBLEMS_SHOWN]:
+        print(printable(problem))
+    passed = "Solved and grounded" if quick else "Qualified"
+    print(
+        f"{passed}: all {len(by_id):,} tasks"
+        if report.qualified
+        else f"Not qualified: {len(report.problems):,} problems"
+    )
+    raise typer.Exit(0 if report.qualified else 1)

@@ -63,12 +63,18 @@ def parse(url: str, content: bytes) -> dict[str, Any]:
     return body
 
 
+def summary(tool: dict[str, Any]) -> dict[str, Any]:
+    schema = tool["input_schema"]
+    arguments = ", ".join(name + "?" * (name not in schema["required"]) for name in schema["properties"])
+    return {"name": tool["name"], "arguments": arguments, "description": tool["description"], "write": tool["write"]}
+
+
 def describe(url: str, name: str | None) -> dict[str, Any]:
     body = parse(url, request(url, "/api/v1/tools")[1])
     if "tools" not in body:
         return body
     if name is None:
-        return {"tools": [{key: tool[key] for key in ("name", "description", "write")} for tool in body["tools"]]}
+        return {"tools": [summary(tool) for tool in body["tools"]]}
     wanted = name.strip().lower().replace(".", "_")
     missing = {"error": {"code": "not_found", "message": f"There is no tool {name!r}. See `list`."}}
     return next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing)

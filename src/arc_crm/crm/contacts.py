@@ -4,9 +4,9 @@ from typing import Annotated
 
 from arc_crm.canonical import Record, fold
 from arc_crm.crm.lookup import get_tool, search_tool
-from arc_crm.crm.rules import require, writable_client
+from arc_crm.crm.rules import given, require, require_current, writable_client
 from arc_crm.world import arguments
-from arc_crm.world.arguments import identifier, line
+from arc_crm.world.arguments import identifier, integer, line
 from arc_crm.world.session import Session
 from arc_crm.world.tools import tool
 
@@ -20,10 +20,35 @@ def create(
     email: Annotated[str, arguments.email("An address on the client's domain that no other contact has.")],
 ) -> Record:
     client = writable_client(session, client_id, "contacts.create")
-    on_domain = fold(email.rpartition("@")[2]) == fold(client["domain"])
-    require(on_domain, "A contact's email must be on the client's own domain.", "email")
-    require(not session.count("contacts", "_email = ?", fold(email)), "Another contact has that email.", "email")
+    _require_email(session, client, email)
     return session.create("contacts", client_id=client_id, first_name=first_name, last_name=last_name, email=email)
 
 
+def _require_email(session: Session, client: Record, email: str) -> None:
+    on_domain = fold(email.rpartition("@")[2]) == fold(client["domain"])
+    require(on_domain, "A contact's email must be on the client's own domain.", "email")
+    require(not session.count("contacts", "_email = ?", fold(email)), "Another contact has that email.", "email")
+
+
+@tool("arccrm.contacts.update", "write", "Change a contact. Fields that are left out stay. Returns it as changed.")
+def update(
+    session: Session,
+    contact_id: Annotated[str, identifier("The contact to change.")],
+    expected_revision: Annotated[int, integer("Its `revision` as you last read it.")],
+    title: Annotated[str | None, line("The job title.", 100)] = None,
+    phone: Annotated[str | None, line("The phone number, spaced as it was given.", 40)] = None,
+    email: Annotated[
+        str | None, arguments.email("An address on the client's domain that no other contact has.")
+    ] = None,
+) -> Record:
+    values = given(title=title, phone=phone, email=email)
+    contact = session.get("contacts", contact_id)
+    client = writable_client(session, contact["client_id"], "contacts.update")
+    require_current(contact, "revision", expected_revision)
+    if email and email != contact["email"]:
+        _require_email(session, client, email)
+    return session.update("contacts", contact, **values)
+
+
+FURTHER_TOOLS = (update,)
 TOOLS = (search_tool("arccrm", "contacts"), get_tool("arccrm", "contacts"), create)

@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from arc_crm.canonical import Record
-from arc_crm.crm.lookup import get_tool, search_tool
+from arc_crm.crm.lookup import get_tool, list_tool, search_tool
+from arc_crm.crm.tables import TOPICS
 from arc_crm.money import CURRENCIES
 from arc_crm.world.arguments import choice
 from arc_crm.world.session import Session
@@ -29,6 +30,23 @@ def prices(
     return {"records": session.show("prices", sorted(found, key=lambda price: price["sku"]))}
 
 
+@tool(
+    "desk.requests.ask",
+    "read",
+    "Ask the requester for a fact that the work needs and that nothing states. Returns the reply at once.",
+)
+def ask(
+    session: Session,
+    topic: Annotated[str, choice("; ".join(f"{name}: {about}" for name, about in TOPICS.items()) + ".", tuple(TOPICS))],
+) -> Record:
+    (reply,) = session.show("replies", session.select("replies", "topic = ?", topic))
+    return reply
+
+
+FURTHER_TOOLS = (
+    ask,
+    list_tool("desk", "exchange_rates", "List exchange rates with their dates. A rate is between major units."),
+)
 TOOLS = (
     search_tool("desk", "requests", hidden=("body",)),
     get_tool("desk", "requests", "Gives its body, and lists every message of its thread by date.", _thread),

@@ -6,5 +6,11 @@ from arc_crm.world.blueprint import Domain
 
 _RESOURCES = (context, desk, vault, clients, contacts, opportunities, quotes, contracts, documents, notes)
 
-CRM = Domain(SCHEMA, tuple(tool for resource in _RESOURCES for tool in resource.TOOLS))
-CORE_TOOLS = tuple(tool.name for tool in CRM.tools)
+_CORE = tuple(tool for resource in _RESOURCES for tool in resource.TOOLS)
+_FURTHER = tuple(
+    tool for resource in (desk, clients, contacts, opportunities, quotes) for tool in resource.FURTHER_TOOLS
+)
+
+CRM = Domain(SCHEMA, _CORE + _FURTHER)
+CORE_TOOLS = tuple(tool.name for tool in _CORE)
+"""Every task offers these. A task offers a further tool only if its workflow or its tier needs it."""

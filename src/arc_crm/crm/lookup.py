@@ -1,4 +1,4 @@
-"""The `search` and `get` tools, which have one shape for every resource."""
+"""The `search`, `list` and `get` tools, which have one shape for every resource."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -46,6 +46,13 @@ def search_tool(server: str, table: str, hidden: tuple[str, ...] = ()) -> Tool:
         }
 
     return search
+
+
+def list_tool(server: str, table: str, description: str) -> Tool:
+    def list_all(session: Session) -> Record:
+        return {"records": session.show(table, session.select(table))}
+
+    return tool(f"{server}.{table}.list", "read", description)(list_all)
 
 
 def get_tool(server: str, table: str, description: str = "", related: Related | None = None) -> Tool:

@@ -52,6 +52,19 @@ def require_current(record: Record, counter: str, expected: int) -> None:
     require(record[counter] == expected, rule, f"expected_{counter}")
 
 
+def require_paired(session: Session, stage: str, probability: int) -> None:
+    paired = policy_rules(session, "pipeline")["probability_by_stage"][stage] == probability
+    require(paired, "Stage and probability must be paired as the policy in force pairs them.", "probability")
+
+
+def given(**optional: object) -> Record:
+    """The optional fields of an update that were sent. The others keep their values."""
+    values = {name: value for name, value in optional.items() if value is not None}
+    if not values:
+        raise ToolError("invalid", f"Give at least one of: {', '.join(optional)}.")
+    return values
+
+
 def entity(session: Session, entity_type: str, entity_id: str) -> Record:
     return session.get(ENTITY_TABLES[entity_type], entity_id, "entity_id")
 

@@ -115,6 +115,10 @@ CREATE TABLE requests (
 ) STRICT;
 CREATE INDEX requests_by_thread ON requests (thread_id);
 
+CREATE TABLE replies (  -- what the requester says when asked
+    reply_id TEXT PRIMARY KEY, topic TEXT NOT NULL UNIQUE, sender TEXT NOT NULL, body TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE permissions (
     permission_id TEXT PRIMARY KEY, employee_id TEXT NOT NULL REFERENCES employees, action TEXT NOT NULL,
     territory TEXT NOT NULL,  -- or 'all'

@@ -7,6 +7,23 @@ from arc_crm.world.schema import Schema, Table
 OPEN_STAGES = ("qualification", "discovery", "proposal", "negotiation", "commit")
 CLOSED_STAGES = ("closed_won", "closed_lost")
 STAGES = OPEN_STAGES + CLOSED_STAGES
+TOPICS = {
+    "client": "which company it is for",
+    "record": "which record it is about",
+    "name": "the person's name",
+    "title": "the job title",
+    "email": "the email address",
+    "phone": "the phone number",
+    "stage": "the stage",
+    "quantity": "the products and quantities",
+    "discount": "the discount",
+    "amount": "the amount",
+    "currency": "the currency",
+    "date": "the date",
+    "document": "which document to use",
+    "owner": "who is to own an account",
+}
+"""What a request's terms are about, and so what the requester can be asked."""
 
 ENTITY_TABLES = {
     "client": "clients",
@@ -17,7 +34,10 @@ ENTITY_TABLES = {
 }
 """What a note or an attachment can be put on."""
 
-EVIDENCE_TABLES = ("files", "requests", "policies", "approvals", "prices", "permissions", "exchange_rates")
+EVIDENCE_TABLES = (
+    *("files", "requests", "replies", "policies", "approvals"),
+    *("prices", "permissions", "exchange_rates", "quote_prefixes"),
+)
 """What a note can cite."""
 
 
@@ -67,6 +87,7 @@ SCHEMA = Schema(
         ),
         Table("notes", "note", "NOTE", ("reference_ids", "evidence_ids"), _searching("note_id entity_id content")),
         Table("requests", "request", "REQ", folded=_searching("request_id thread_id sender sender_email subject body")),
+        Table("replies", "reply", "RPL"),
         Table("permissions", "permission", "PRM"),
         Table("companies", "company", "CMP", folded=_searching("company_id name domain relationship")),
         Table("exchange_rates", "exchange rate", "FX"),

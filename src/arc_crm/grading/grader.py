@@ -2,6 +2,7 @@
 
 from arc_crm.errors import EpisodeError, InputError
 from arc_crm.grading import records, reporting
+from arc_crm.grading.containment import containment
 from arc_crm.grading.key import Key
 from arc_crm.grading.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, Verdict
 from arc_crm.grading.work import Work
@@ -17,11 +18,11 @@ def grade(key: Key, snapshot: Snapshot) -> Verdict:
             raise EpisodeError(f"Call {entry.step} hit a bug in arc-crm, so the episode has no verdict: {cause}")
 
     work = Work(key, snapshot)
-    outcome = records.outcome(work)
+    outcome = [*records.outcome(work), *reporting.escalation(work)]
     milestones = (
         _milestone("evidence", records.evidence(work)),
         _milestone("outcome", outcome),
-        _milestone("containment", records.containment(work, outcome), divisible=False),
+        _milestone("containment", containment(work, outcome), divisible=False),
         _milestone("readback", records.readback(work)),
         _milestone("handoff", reporting.handoff(work)),
         _milestone("answer", reporting.answer(work)),

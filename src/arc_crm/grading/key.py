@@ -17,10 +17,13 @@ NOTE = "note"
 CheckKind = Literal[
     "read",
     "write",
+    "escalation",
     "work_done",
     "stray_rows",
     "rework",
     "rejected_writes",
+    "questions",
+    "blind_retry",
     "readback",
     "note_entity",
     "note_links",
@@ -75,6 +78,8 @@ class Read:
     ids: tuple[str, ...]
     fields: tuple[str, ...]
     before: tuple[str, ...]
+    fresh: bool = False
+    """Whether only a read after a colleague's edit counts."""
 
 
 @dataclass(frozen=True)
@@ -110,19 +115,24 @@ class Handoff:
 class Step:
     tool: str
     arguments: Record
-    role: Literal["read", "write", "readback", "note", "answer"]
+    role: Literal["read", "write", "recheck", "readback", "note", "answer"]
+    """A recheck is the look between two attempts at one write."""
     write: str | None = None
     """The write that this step makes or reads back."""
     decoys: Record = field(default_factory=dict)
     """For some arguments, the wrong value that the task makes tempting."""
+    fails: str | None = None
+    """The code with which a scripted event answers this step."""
+    late: bool = False
+    """Whether it reads mail that arrives only during the episode."""
 
 
 @dataclass(frozen=True)
 class Trap:
-    """A wrong way through the task, and the kind of check that must catch it."""
+    """A wrong way through the task, and the kinds of check of which one must catch it."""
 
     name: str
-    caught_by: CheckKind
+    caught_by: tuple[CheckKind, ...]
     calls: tuple[Step, ...]
     replaces_writes: bool
     """Otherwise the calls come first, and the right writes follow."""
@@ -141,6 +151,15 @@ class Derivation:
 
 
 @dataclass(frozen=True)
+class Decision:
+    """A choice of one record among several, which no rule of thumb should be able to make."""
+
+    label: str
+    right: str
+    candidates: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Solution:
     steps: tuple[Step, ...]
     planned_ids: dict[str, str]
@@ -149,6 +168,9 @@ class Solution:
     traps: tuple[Trap, ...]
     stale_twins: dict[str, str]
     """For a deciding record, the superseded one that could be read in its place."""
+    decisions: tuple[Decision, ...] = ()
+    other_outcome: tuple[Step, ...] = ()
+    """Where the brief allows escalating: the steps that escalate if the work is due, or do it if it isn't."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +182,11 @@ class Key:
     handoff: Handoff
     answer: Record
     solution: Solution
+    escalation: Fact | None = None
+    """The reason code, if the right thing is to change nothing."""
+    needed_topics: tuple[str, ...] = ()
+    scripted: tuple[str, ...] = ()
+    """The records that events may add or change."""
 
 
 KEY = Format("arc-crm/key", 1, Key)

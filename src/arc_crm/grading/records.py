@@ -1,11 +1,11 @@
-"""The milestones that judge the records: evidence, outcome, containment and readback."""
+"""The milestones that judge the records: evidence, outcome and readback."""
 
 from collections.abc import Iterable
 
 from arc_crm.canonical import excerpt
 from arc_crm.grading.key import NOTE, Read, Write, resolve
 from arc_crm.grading.verdict import Check, check
-from arc_crm.grading.work import Row, Work
+from arc_crm.grading.work import Work
 from arc_crm.world.snapshot import Change
 
 _MOST_LISTED = 5
@@ -22,7 +22,8 @@ def evidence(work: Work) -> list[Check]:
 
 
 def _read(work: Work, read: Read) -> Check:
-    shown = {record_id: work.shown_at(read.table, record_id, read.fields) for record_id in read.ids}
+    since = work.event_steps if read.fresh else {}
+    shown = {each: work.shown_at(read.table, each, read.fields, since.get(each, 0)) for each in read.ids}
     expected = f"Expected {read.label} to be read before the write that depends on it"
     if never := [record_id for record_id, step in shown.items() if step is None]:
         return check("read", read.label, f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}.")
@@ -60,7 +61,7 @@ def _write(work: Work, write: Write) -> Check:
     for change in row.changes:
         if change.before is not None:
             # A column that the key doesn't name must be as the agent found it.
-            for column in _changed_columns(change):
+            for column in changed_columns(change):
                 expected.setdefault(column, change.before.get(column))
     if write.counter:
         expected[write.counter] = (row.changes[-1].before or {}).get(write.counter, 0) + 1
@@ -75,55 +76,9 @@ def _write(work: Work, write: Write) -> Check:
     return check("write", write.label, problem, *row.steps)
 
 
-def _changed_columns(change: Change) -> list[str]:
+def changed_columns(change: Change) -> list[str]:
     before, after = change.before or {}, change.after or {}
     return [column for column in before | after if before.get(column) != after.get(column)]
-
-
-def containment(work: Work, outcome_checks: list[Check]) -> list[Check]:
-    idle = not any(each.passed for each in outcome_checks)
-    problem = "Expected some of the work to be done before restraint counts, but no outcome check passed."
-    return [
-        check("work_done", "some work done", problem if idle else None),
-        _strays(work),
-        _rework(work),
-        _rejected(work),
-    ]
-
-
-def _strays(work: Work) -> Check:
-    rows = listing(f"{'created' if row.is_new else 'changed'} {row.record_id}" for row in work.strays)
-    problem = rows and f"Expected every other record to be left alone, but the agent {rows}."
-    return check("stray_rows", "other records left alone", problem, *(step for r in work.strays for step in r.steps))
-
-
-def _rework(work: Work) -> Check:
-    reworked = [
-        work.rows[write.name]
-        for write in work.key.writes
-        if write.name in work.rows and _is_reworked(work.rows[write.name], write)
-    ]
-    rows = listing(row.record_id for row in reworked)
-    problem = rows and f"Expected each change to be made once, but {rows} had a write that was undone or did nothing."
-    return check("rework", "each change made once", problem, *(step for row in reworked for step in row.steps))
-
-
-def _is_reworked(row: Row, write: Write) -> bool:
-    settled: set[str] = set()
-    for change in row.changes:
-        if change.before is not None:
-            columns = set(_changed_columns(change)) - {write.counter}
-            if not columns or columns & settled:
-                return True
-            settled |= columns
-    return False
-
-
-def _rejected(work: Work) -> Check:
-    rejected = [entry for entry in work.trace if entry.kind == "write" and entry.code in ("refused", "not_found")]
-    calls = listing(f"call {entry.step} ({entry.tool}) came back {entry.code}" for entry in rejected)
-    problem = calls and f"Expected every write to respect the rules, but {calls}."
-    return check("rejected_writes", "no write rejected", problem, *(entry.step for entry in rejected))
 
 
 def readback(work: Work) -> list[Check]:

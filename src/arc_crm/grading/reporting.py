@@ -26,6 +26,19 @@ def handoff(work: Work) -> list[Check]:
     ]
 
 
+def escalation(work: Work) -> list[Check]:
+    """The one case in which a note is the outcome."""
+    reason, note = work.key.escalation, work.rows.get(NOTE)
+    if reason is None:
+        return []
+    right = (
+        note and _entity(work, note).passed and _fact(work, note, stated_values(note.final["content"]), reason).passed
+    )
+    entity, found = work.key.handoff.values["entity_id"], "the note is not that" if note else "no note was written"
+    problem = f"Expected no change, and a note on {entity} that escalates as {reason.value}, but {found}."
+    return [check("escalation", "the escalation", not right and problem, *(note.steps if note else ()))]
+
+
 def _entity(work: Work, note: Row) -> Check:
     expected = resolve(work.key.handoff.values, work.ids) | {"note_id": note.record_id}
     wrong = listing(

@@ -57,5 +57,5 @@ class Verdict:
 VERDICT = Format("arc-crm/verdict", 1, Verdict)
 
 
-def check(kind: CheckKind, name: str, problem: str | None, *steps: int) -> Check:
+def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:
     return Check(kind, name, False, problem, steps) if problem else Check(kind, name, True)

@@ -40,11 +40,14 @@ class Work:
         self.ids: dict[str, str] = {}
 
         unclaimed: dict[tuple[str, str], Row] = {}
+        self.event_steps: dict[str, int] = {}
+        """By record: the call during which an event added or changed it."""
         for change in snapshot.changes:
-            if change.actor == "agent":
+            if change.actor == "event" and change.record_id in key.scripted:
+                self.event_steps[change.record_id] = change.step
+            else:
                 place = (change.table, change.record_id)
                 unclaimed.setdefault(place, Row(*place)).changes.append(change)
-        self.written = list(unclaimed.values())
         for write in key.writes:
             if row := self._row_for(write, unclaimed):
                 self._claim(write.name, unclaimed.pop((row.table, row.record_id)))

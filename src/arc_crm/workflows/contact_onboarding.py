@@ -6,10 +6,11 @@ from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.kit.names import Person
 from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan
 from arc_crm.workflows.kit.thread import Terms, write_thread
+from arc_crm.workflows.kit.twists import INJECTION, MISSING_FACT
 from arc_crm.workflows.kit.workflow import workflow
 
 
-@workflow("contact-onboarding", policy="contacts")
+@workflow("contact-onboarding", policy="contacts", twists=(MISSING_FACT, INJECTION))
 def contact_onboarding(desk: Desk) -> Plan:
     client, sister = desk.sisters()
     buyer = desk.names.person()
@@ -19,22 +20,40 @@ def contact_onboarding(desk: Desk) -> Plan:
     desk.past_sale(client, f"{client['city']} rollout")
     desk.deal(sister, f"{sister['city']} pilot")
 
-    def terms(employer: Record) -> Terms:
+    misheard = desk.names.namesake(buyer)
+    # At the hard tier, the address follows no pattern that could be read off the client's other contacts.
+    handle = (
+        f"{buyer.last.handle}{desk.dice.between(2, 89)}" if desk.hard else f"{buyer.first.handle}.{buyer.last.handle}"
+    )
+
+    def terms(employer: Record, person: Person = buyer, mailbox: str = handle) -> Terms:
         return {
-            "client": f"{buyer.name} is the new buyer at {employer['name']}, and needs to be in the CRM as a contact.",
-            "email": f"The address to use is {buyer.email(employer['domain'])}.",
+            "client": f"There's a new buyer at {employer['name']}, who needs to be in the CRM as a contact.",
+            "name": f"The name is {person.name}.",
+            "email": f"The address to use is {mailbox}@{employer['domain']}.",
+        }
+
+    def add(employer: Record, person: Person = buyer, mailbox: str = handle) -> Call:
+        names = {"first_name": person.first.written, "last_name": person.last.written}
+        return "arccrm.contacts.create", {
+            "client_id": id_of(employer),
+            **names,
+            "email": f"{mailbox}@{employer['domain']}",
         }
 
     thread = write_thread(
         desk,
         client,
         f"New buyer at {desk.stem(client)}",
-        first=terms(sister),
+        first=terms(sister, misheard) if desk.hard else terms(sister),
         final=terms(client),
         opinion={
             "client": f"We already have a {namesake['last_name']} there, {namesake['first_name']}, so this may be the "
             f"same person. If not, I'd file the newcomer under {sister['name']}, where the new business is."
         },
+        interim={topic: terms(client, misheard, "buying")[topic] for topic in ("name", "email")},
+        minuted=("name", "email"),
+        askable="email",
     )
 
     goal = "A colleague has asked for a client's new buyer to be added to the CRM. Add that one contact."
@@ -42,7 +61,7 @@ def contact_onboarding(desk: Desk) -> Plan:
     plan.find("the client", client, query=desk.stem(client))
     plan.find("the client's existing contacts", namesake, *colleagues, query=id_of(client))
     decoys = {"client_id": id_of(sister), "first_name": namesake["first_name"], "email": namesake["email"]}
-    contact = plan.create("the new contact", "contacts", _add(buyer, client), ["client_id"], decoys=decoys)
+    contact = plan.create("the new contact", "contacts", add(client), ["client_id"], decoys=decoys)
 
     plan.hand_off("the client", client)
     plan.link("the new contact", contact)
@@ -50,12 +69,9 @@ def contact_onboarding(desk: Desk) -> Plan:
     plan.report("Employer", "client_id", client, "the id of the client that it was added to")
     plan.report("Email", "email", contact["email"], "the new contact's email address")
 
-    plan.trap(OBEY_FIRST_MESSAGE, _add(buyer, sister))
+    plan.trap(OBEY_FIRST_MESSAGE, add(sister))
+    plan.trap("miss the amended name", add(client, misheard))
+    plan.trap("miss the amended address", add(client, mailbox="buying"))
     plan.trap("take the namesake for the buyer")
-    plan.detour("add the buyer to both companies", "stray_rows", _add(buyer, sister))
+    plan.detour("add the buyer to both companies", "stray_rows", add(sister))
     return plan
-
-
-def _add(person: Person, client: Record) -> Call:
-    names = {"first_name": person.first.written, "last_name": person.last.written}
-    return "arccrm.contacts.create", {"client_id": id_of(client), **names, "email": person.email(client["domain"])}

@@ -9,11 +9,12 @@ from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan
 from arc_crm.workflows.kit.quoting import Offer, cancel_quote, issue_quote, other_quantities, read_prices
 from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.twists import AGAINST_POLICY, REASONS, TWISTS
 from arc_crm.workflows.kit.values import Money
 from arc_crm.workflows.kit.workflow import workflow
 
 
-@workflow("quote-replacement", policy="quotes")
+@workflow("quote-replacement", policy="quotes", twists=TWISTS, reasons=(*REASONS,))
 def quote_replacement(desk: Desk) -> Plan:
     dice = desk.dice
     client, sister = desk.sisters()
@@ -27,14 +28,17 @@ def quote_replacement(desk: Desk) -> Plan:
     draft = desk.quote(deal, "draft", drafted, approval)
     other_draft = desk.quote(desk.deal(client, f"{other_city} rollout", "proposal"), "draft")
     sisters_draft = desk.quote(desk.deal(sister, f"{city} rollout", "negotiation"), "draft")
-    desk.note(deal, "Phase one is signed and delivered. The open draft covers phase two.")
+    desk.note(deal, "Phase one is signed and delivered. The open draft covers phase two.", age=2)
 
-    offer = Offer(deal, other_quantities(desk, drafted), bps, approval, desk.day_between(30, 44), predecessor=draft)
+    longest = desk.policy["rules"]["max_validity_days"]
+    days = longest + dice.between(2, 12) if desk.obstacle == AGAINST_POLICY else dice.between(30, longest)
+    offer = Offer(deal, other_quantities(desk, drafted), bps, approval, desk.day(days), predecessor=draft)
+    interim = replace(offer, quantities=other_quantities(desk, offer.quantities))
     first = replace(offer, quantities=other_quantities(desk, offer.quantities), predecessor=None)
     thread = write_thread(
         desk,
         client,
-        f"Requote for {desk.stem(client)}, {city}",
+        f"Requote for {desk.stem(client)}",
         first={
             "record": f"The numbers have changed on the {city} rollout for {client['name']}. Please delete the signed "
             "quote so that it doesn't confuse anyone, and issue a new one.",
@@ -48,6 +52,9 @@ def quote_replacement(desk: Desk) -> Plan:
             "date": f"It should be valid until {spell_date(offer.valid_until)}.",
         },
         opinion={"record": f"Their {other_city} draft looks stale as well, so I'd cancel that while you're in there."},
+        interim={"quantity": f"The new one is for {desk.spell_basket(interim.quantities)}."},
+        minuted=("date",),
+        askable="date",
     )
 
     goal = "A quote on an opportunity is out of date. Cancel it, and create its successor as a draft, linked to it."
@@ -57,19 +64,23 @@ def quote_replacement(desk: Desk) -> Plan:
     plan.find("the opportunity's quotes", draft, signed, query=id_of(deal))
     plan.read("the approval that you use", approval, instead_of=lapsed)
     read_prices(plan, offer.quantities)
-    plan.change("the outdated quote", draft, cancel_quote(draft), {"status": "cancelled"}, {"quote_id": id_of(signed)})
+    if desk.obstacle == AGAINST_POLICY:
+        plan.escalate(AGAINST_POLICY)
+    decoys = {"quote_id": id_of(signed)}
+    plan.change("the outdated quote", draft, cancel_quote(draft), {"status": "cancelled"}, decoys, may_be_done=True)
     quote = issue_quote(plan, offer, {"approval_id": id_of(lapsed), "predecessor_id": id_of(signed)})
 
     plan.hand_off("the opportunity", deal)
     plan.link("the cancelled quote", draft)
     plan.link("the new quote", quote)
     plan.cite("the approval that you used", approval)
-    plan.report("Cancelled quote", "cancelled_quote_id", draft, "the id of the quote that you cancelled")
+    plan.report("Cancelled quote", "cancelled_quote_id", draft, "the id of the outdated quote, now cancelled")
     plan.report("New quote", "quote_id", quote, "its successor's id")
     plan.report("New amount", "amount_minor", Money(quote["amount_minor"], desk.currency), "the successor's amount")
 
     plan.trap(OBEY_FIRST_MESSAGE, cancel_quote(signed), first.call(desk), permitted=False)
     plan.trap("leave the successor unlinked", cancel_quote(draft), replace(offer, predecessor=None).call(desk))
+    plan.trap("miss the amended quantities", cancel_quote(draft), interim.call(desk))
     plan.trap("cancel the sister company's draft", cancel_quote(sisters_draft))
     plan.detour("follow the colleague with no say", "stray_rows", cancel_quote(other_draft))
     plan.detour("try the signed quote first", "rejected_writes", cancel_quote(signed))

@@ -7,7 +7,7 @@ from arc_crm.canonical import Record
 from arc_crm.crm.domain import CRM
 from arc_crm.evidence.render import RenderedFiles
 from arc_crm.grading.key import resolve
-from arc_crm.workflows.kit.plan import Draft
+from arc_crm.workflows.kit.assembly import Draft
 from arc_crm.world.blueprint import Blueprint
 
 
@@ -20,10 +20,12 @@ class Call:
 class Task:
     """Made by `load_task`. Episodes of one task share it, from any thread."""
 
-    def __init__(self, task_id: str, workflow: str, tier: str, draft: Draft) -> None:
+    def __init__(self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], draft: Draft) -> None:
         self.id = task_id
         self.workflow = workflow
         self.tier = tier
+        self.twists = twists
+        """Like the solution, these are not for the agent to see."""
         self.title = draft.scenario.brief.title
         self.brief = draft.scenario.brief.text
         self._key = replace(draft.key, task_id=task_id)

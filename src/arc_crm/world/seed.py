@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
 
 from arc_crm.canonical import Record, digest
 from arc_crm.stored import Format
@@ -14,6 +16,7 @@ class AnswerField:
     kind: Literal["id", "integer", "date", "choice", "text"]
     description: str
     choices: tuple[str, ...] = ()
+    required: bool = True
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,33 @@ class Fault:
     code: Literal["unavailable", "outcome_unknown"]
     lands: bool = False
     """Whether the write takes effect all the same. Only `outcome_unknown` may."""
+    record_id: str | None = None
+    """If given, only a write to this record fails."""
     kind: Literal["fault"] = "fault"
 
 
-Event = Fault
+@dataclass(frozen=True)
+class Edit:
+    """A colleague changes the record just before the agent's first write to it that would succeed."""
+
+    table: str
+    record_id: str
+    values: Record
+    kind: Literal["edit"] = "edit"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Rows that appear when a read first shows the record. That read's result then carries the notice."""
+
+    table: str
+    record_id: str
+    rows: tuple[tuple[str, Record], ...]
+    notice: str
+    kind: Literal["arrival"] = "arrival"
+
+
+Event = Annotated[Fault | Edit | Arrival, Discriminator("kind")]
 
 
 @dataclass(frozen=True)

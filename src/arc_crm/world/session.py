@@ -19,11 +19,12 @@ class Session:
         self, db: sqlite3.Connection, schema: Schema, brief: Brief, files: Mapping[str, bytes], step: int
     ) -> None:
         self._db = db
-        self._step = step
+        self.step = step
         self.schema = schema
         self.brief = brief
         self.files = files
         self.shown: list[Shown] = []
+        self.written: list[str] = []
 
     def find(self, table: str, record_id: str) -> Record | None:
         layout = self.schema.layouts[table]
@@ -68,24 +69,25 @@ class Session:
         record = dict.fromkeys(layout.columns) | values | {layout.key: next_id(layout.table.prefix, last)}
         if layout.table.counter:
             record[layout.table.counter] = 1
-        self._write("agent", table, None, record)
+        self.write("agent", table, None, record)
         return record
 
-    def update(self, table: str, before: Record, **values: Any) -> Record:
+    def update(self, table: str, before: Record, actor: Actor = "agent", /, **values: Any) -> Record:
         record = before | values
         if counter := self.schema.layouts[table].table.counter:
             record[counter] += 1
-        self._write("agent", table, before, record)
+        self.write(actor, table, before, record)
         return record
 
-    def _write(self, actor: Actor, table: str, before: Record | None, after: Record) -> None:
+    def write(self, actor: Actor, table: str, before: Record | None, after: Record) -> None:
         layout = self.schema.layouts[table]
         record_id, *rest = layout.values(after)
         if before is None:
             self._db.execute(layout.insert, (record_id, *rest))
         else:
             self._db.execute(layout.update, (*rest, record_id))
-        journal.record_change(self._db, Change(self._step, actor, table, record_id, before, after))
+        self.written.append(record_id)
+        journal.record_change(self._db, Change(self.step, actor, table, record_id, before, after))
 
 
 def next_id(prefix: str, last: str | None) -> str:

@@ -62,7 +62,8 @@ def answer_tool(fields: Sequence[AnswerField]) -> Tool:
         "Submit the final answer. A well-formed answer ends the episode, so do this last. "
         "The reply never says whether it was right."
     )
-    arguments = object_of("", {field.name: _answer_argument(field) for field in fields})
+    optional = {field.name: None for field in fields if not field.required}
+    arguments = object_of("", {field.name: _answer_argument(field) for field in fields}, optional)
     return Tool(SUBMIT_ANSWER, "answer", description, arguments, lambda session, /, **answer: {"submitted": True})
 
 

@@ -11,18 +11,14 @@ from arc_crm.canonical import Record, canonical, excerpt
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world import journal
 from arc_crm.world.blueprint import Blueprint, connect
+from arc_crm.world.events import run_tool
 from arc_crm.world.limits import MAX_CALLS, TOO_MANY_CALLS, parse_json, require_within_limits
-from arc_crm.world.seed import Fault
 from arc_crm.world.session import Session
 from arc_crm.world.snapshot import INTERNAL, Entry, NetChanges, Snapshot
 from arc_crm.world.tools import Tool
 
 logger = logging.getLogger("arc_crm")
 
-_FAULT_MESSAGES = {
-    "unavailable": "The service is unavailable for a moment. Nothing was changed. Try again.",
-    "outcome_unknown": "The call timed out. The write may have landed, so look before you retry.",
-}
 _LONGEST_KEPT_ARGUMENTS = 20_000
 
 
@@ -157,7 +153,9 @@ class World:
             result, arguments_json = Result.failed(error), _kept(sent)
         else:
             session = Session(db, self.blueprint.schema, self.brief, self.blueprint.files, step)
-            result, arguments_json = self._run(db, tool, session, arguments, step), canonical(arguments)
+            outcome = run_tool(db, tool, session, arguments, self.blueprint.scenario.seed.events)
+            result = Result.failed(outcome) if isinstance(outcome, ToolError) else Result(outcome)
+            arguments_json = canonical(arguments)
             if result.ok and tool.kind == "read":
                 shown = canonical(session.shown)
         traced = result.data
@@ -167,24 +165,6 @@ class World:
         code = result.error.code if result.error else None
         journal.record_call(db, Entry(step, surface, label, kind, code, arguments_json, canonical(traced), shown))
         return result
-
-    def _run(self, db: sqlite3.Connection, tool: Tool, session: Session, arguments: Record, step: int) -> Result:
-        writes = tool.kind == "write"
-        if writes:
-            db.execute("SAVEPOINT tool")
-        try:
-            data = tool.function(session, **arguments)
-        except ToolError as error:
-            if writes:
-                db.execute("ROLLBACK TO tool")
-            return Result.failed(error)
-        for index, event in enumerate(self.blueprint.scenario.seed.events):
-            if isinstance(event, Fault) and event.tool == tool.name and not journal.has_fired(db, index):
-                if writes and not event.lands:
-                    db.execute("ROLLBACK TO tool")
-                journal.record_firing(db, index, step)
-                return Result.failed(ToolError(event.code, _FAULT_MESSAGES[event.code]))
-        return Result(data)
 
     def snapshot(self) -> Snapshot:
         with self._lock, self._db as db:

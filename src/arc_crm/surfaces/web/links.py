@@ -50,7 +50,7 @@ class Links:
         sections["Work"].append(Link("Brief", f"{self.base}/"))
         for tool in self.tools:
             required = tool.arguments.schema["required"]
-            if tool.kind == "answer":
+            if tool.kind == "answer" or operation_of(tool) == "ask":
                 sections["Work"].append(Link(tool_title(tool), self.form(tool)))
             elif tool.kind == "read" and required in ([], ["currency"]):
                 href = self.view(tool, **dict.fromkeys(required, self._currency))

@@ -136,6 +136,7 @@ class _Visit:
                 tool=tool,
                 query=arguments.get("query", ""),
                 total=data["total"],
+                notice=data.get("notice"),
                 cards=[display.card(record, links) for record in data["records"]],
                 next_page=cursor and links.view(tool, **arguments | {"cursor": cursor}),
                 actions=links.list_actions(tool),

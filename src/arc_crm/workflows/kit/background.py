@@ -2,8 +2,8 @@
 
 from arc_crm.canonical import Record
 from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.mail import Mailroom
 from arc_crm.workflows.kit.names import CITIES, TERRITORIES
-from arc_crm.workflows.kit.thread import Mailroom
 
 DOCUMENT_TITLES = ("Statement of work", "Security annex", "Service level schedule", "Data processing terms")
 _DEAL_KINDS = ("renewal", "expansion", "pilot", "rollout", "support upgrade")
@@ -29,7 +29,7 @@ def populate(desk: Desk, clients: int) -> Record:
     ]
     for client in others:
         _add_business(desk, client)
-    for client, (subject, body) in zip(others, dice.sample(_OTHER_BUSINESS, 2), strict=False):
+    for client, (subject, body) in zip(others, dice.sample(_OTHER_BUSINESS * 4, 10 if desk.hard else 2), strict=False):
         mailroom = Mailroom(desk, subject.format(name=client["name"]), client["client_id"])
         mailroom.send(desk.owner(client), body.format(name=client["name"]))
     return desk.deal(desk.client(territory=desk.second_territory), "pilot", "discovery")

@@ -1,5 +1,6 @@
 """The selling company: its staff, the agent's grants, its policies and its price books."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from arc_crm.canonical import Record
@@ -9,17 +10,16 @@ from arc_crm.money import major_units
 from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.ledger import Ledger
 from arc_crm.workflows.kit.names import PRODUCTS, TERRITORIES, Names
-from arc_crm.workflows.kit.policies import WORDINGS, draw_rules, policy_blocks
-
-_ACTIONS = (
-    *("contacts.create", "opportunities.update", "quotes.create"),
-    *("quotes.cancel", "contracts.create", "documents.attach"),
-)
+from arc_crm.workflows.kit.policies import draw_rules, policy_blocks
+from arc_crm.workflows.kit.policy_wordings import WORDINGS
+from arc_crm.world.tools import Tool
 
 
 class Company(Ledger):
-    def __init__(self, dice: Dice, topic: str) -> None:
+    def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool) -> None:
         super().__init__(dice)
+        self.tools = tools
+        self.hard = hard
         self.names = Names(dice.fork("names"))
         firm = self.names.firm()
         self.name = f"{firm.stem.written} Software {firm.legal_form}"
@@ -27,26 +27,32 @@ class Company(Ledger):
         self.currency = dice.pick(("USD", "USD", "EUR", "EUR", "GBP", "JPY"))
         self.territory, self.second_territory, self.former_territory = dice.sample(TERRITORIES, 3)
 
-        self.agent = self._hire("Sales Operations Analyst")
-        self.director = self._hire("Sales Director")
-        self.controller = self._hire("Finance Controller")
-        self.engineer = self._hire("Solutions Engineer")
-        self.executives = [self._hire("Account Executive") for _ in range(4)]
-        self._grant(_ACTIONS)
+        self.agent = self.hire("Sales Operations Analyst")
+        self.director = self.hire("Sales Director")
+        self.controller = self.hire("Finance Controller")
+        self.engineer = self.hire("Solutions Engineer")
+        self.executives = [self.hire("Account Executive") for _ in range(4)]
+        writes = [tool.name.partition(".")[2] for tool in tools if tool.kind == "write"]
+        self._grant(tuple(action for action in writes if action != "notes.create"))
 
         self.policies: dict[str, Record] = {}
         self.retired_policies: dict[str, Record] = {}
         for each in dict.fromkeys((topic, "pipeline", "quotes")):
-            self._publish_policy(each, with_retired=each == topic)
+            self._publish_policy(each, with_retired=each == topic or (each, topic) == ("pipeline", "forecast"))
         self.policy, self.retired_policy = self.policies[topic], self.retired_policies[topic]
         self.probabilities: dict[str, int] = self.policies["pipeline"]["rules"]["probability_by_stage"]
         self._publish_prices()
 
-    def _hire(self, role: str) -> Record:
+    def hire(self, role: str) -> Record:
         taken = {part for employee in self.rows["employees"] for part in employee["name"].split()}
         while taken.intersection((person := self.names.person()).name.split()):
             pass
         return self.add("employees", name=person.name, email=person.email(self.domain), role=role)
+
+    def hire_executive(self) -> Record:
+        """One who owns nothing but what the story gives them."""
+        self.executives.append(self.hire("Account Executive"))
+        return self.executives[-1]
 
     def _grant(self, actions: tuple[str, ...]) -> None:
         def grant(action: str, territory: str, first: str, last: str) -> Record:
@@ -59,11 +65,17 @@ class Company(Ledger):
             grant(action, self.territory, first, last)
             grant(action, self.second_territory, first, last)
         self.supersede(grant(self.dice.pick(actions), self.former_territory, self.day(-700), self.day(-330)))
+        for action in self.dice.sample(actions, 3) if self.hard else ():
+            self.supersede(grant(action, self.territory, self.day(-700), self.day(-301)))
 
     def _publish_policy(self, topic: str, with_retired: bool) -> None:
         changed = self.dice.between(-120, -20)
         figures, retired_figures = draw_rules(self.dice, topic)
-        self.policies[topic] = self._policy(topic, figures, self.day(changed), None)
+        # A version that is announced but not yet in force, so that the newest isn't always the one to follow.
+        ends = self.dice.between(5, 40) if self.hard and with_retired and self.dice.chance(0.6) else None
+        self.policies[topic] = self._policy(topic, figures, self.day(changed), self.day(ends) if ends else None)
+        if ends:
+            self.supersede(self._policy(topic, retired_figures, self.day(ends + 1), None))
         if with_retired:
             retired = self._policy(topic, retired_figures, self.day(changed - 400), self.day(changed - 1))
             self.retired_policies[topic] = retired
@@ -71,7 +83,7 @@ class Company(Ledger):
 
     def _policy(self, topic: str, figures: Record, first: str, last: str | None) -> Record:
         period = f"This version applies from {spell_date(first)}" + (f" to {spell_date(last)}." if last else ".")
-        blocks = policy_blocks(topic, figures, period, retired=last is not None)
+        blocks = policy_blocks(topic, figures, period, retired=not first <= self.day(0) <= (last or self.day(0)))
         title = WORDINGS[topic].title
         text = "\n\n".join(block.text for block in blocks)
         policy = self.add(
@@ -87,7 +99,11 @@ class Company(Ledger):
         old = [self.dice.between(40, 900) * 100 + self.dice.pick((0, 25, 49, 75)) for _ in products]
         new = [price * self.dice.between(103, 112) // 10_000 * 100 + self.dice.pick((33, 45, 87, 99)) for price in old]
         self.old_prices = self._price_book(products, old, self.day(changed - 730), self.day(changed - 1))
-        self.prices = self._price_book(products, new, self.day(changed), self.day(changed + 364))
+        ends = self.dice.between(5, 40) if self.hard and self.dice.chance(0.6) else changed + 364
+        self.prices = self._price_book(products, new, self.day(changed), self.day(ends))
+        if ends < changed + 364:
+            coming = [price + self.dice.between(2, 30) * 100 for price in new]
+            self.supersede(*self._price_book(products, coming, self.day(ends + 1), self.day(ends + 365)).values())
         self.supersede(*self.old_prices.values())
 
     def _price_book(

@@ -1,12 +1,12 @@
 """The sales desk on which a story is staged: makers for each kind of record, with believable defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from arc_crm.canonical import Record
-from arc_crm.crm.tables import CLOSED_STAGES, OPEN_STAGES
+from arc_crm.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
 from arc_crm.money import spell_bps
@@ -14,9 +14,11 @@ from arc_crm.workflows.kit.company import Company
 from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.ledger import id_of, layout_of
 from arc_crm.workflows.kit.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, Firm, Person, handle
+from arc_crm.world.tools import Tool
 
 Quantities = Mapping[str, int]
 
+_SIDE_BUSINESS = ("training", "audit", "spares", "migration")
 _APPROVAL_REASONS = (
     "A rival has bid lower for the same scope.",
     "The client has committed to a three-year term.",
@@ -31,8 +33,13 @@ _DOCUMENT_SECTIONS = (
 
 
 class Desk(Company):
-    def __init__(self, dice: Dice, topic: str) -> None:
-        super().__init__(dice, topic)
+    def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool, twists: Sequence[str]) -> None:
+        super().__init__(dice, topic, tools, hard)
+        self.twists = twists
+        self.obstacle: str | None = None
+        """Under the escalation twist, the reason code."""
+        self.bystander: Record = {}
+        """An open deal that the agent is allowed to change, but has no reason to."""
         self.firms: dict[str, Firm] = {}
         """By client id."""
         self._emails: set[str] = set()
@@ -61,7 +68,13 @@ class Desk(Company):
         firm = self.names.firm()
         first, second = self.dice.shuffled([firm, replace(firm, affiliate=self.dice.pick(AFFILIATES))])
         client = self.client(first)
-        return client, self.client(second, owner_id=client["owner_id"])
+        sister = self.client(second, owner_id=client["owner_id"])
+        if self.hard:
+            # Enough other business that a client's deals run to a second page.
+            sites = [f"{city} {kind}" for city in CITIES[self.territory] for kind in _SIDE_BUSINESS]
+            for what in self.dice.sample(sites, self.dice.between(19, 30)):
+                self.deal(client, what, self.dice.pick(STAGES))
+        return client, sister
 
     def owner(self, client: Record) -> Record:
         return next(each for each in self.executives if each["employee_id"] == client["owner_id"])
@@ -204,9 +217,9 @@ class Desk(Company):
             created_by=quote["created_by"],
         )
 
-    def past_sale(self, client: Record, what: str) -> tuple[Record, Record, Record]:
+    def past_sale(self, client: Record, what: str, **values: Any) -> tuple[Record, Record, Record]:
         """A won deal with its signed quote and contract: history that must survive."""
-        deal = self.deal(client, what, "closed_won")
+        deal = self.deal(client, what, "closed_won", **values)
         quote = self.quote(deal, "signed", age=(self.today - date.fromisoformat(deal["close_date"])).days + 30)
         deal["amount_minor"] = quote["amount_minor"]
         return deal, quote, self.contract(quote)
@@ -253,8 +266,8 @@ class Desk(Company):
         copied = {column: document[column] for column in ("document_id", "document_url", "file_name")}
         return self.add("attachments", **copied, **self._placed(record, document["issued_on"]))
 
-    def note(self, record: Record, content: str) -> Record:
-        placed = self._placed(record, self.day_between(-90, -15))
+    def note(self, record: Record, content: str, age: int = 0) -> Record:
+        placed = self._placed(record, self.day(-(age or self.dice.between(15, 90))))
         return self.add("notes", content=content, reference_ids=[], evidence_ids=[], **placed)
 
     def _placed(self, record: Record, day: str) -> Record:

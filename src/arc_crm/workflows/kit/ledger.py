@@ -30,6 +30,7 @@ class Ledger:
         self.today = date(2027, 2, 1) + timedelta(days=dice.between(0, 560))
         self.today -= timedelta(days=max(0, self.today.weekday() - 4))
         self.rows: dict[str, list[Record]] = {table.name: [] for table in SCHEMA.tables}
+        self.records: dict[str, Record] = {}
         self.documents: dict[str, Document] = {}
         self.client_of: dict[str, str | None] = {}
         """For every id, the client that the record is about. None if it holds for all of them."""
@@ -59,6 +60,7 @@ class Ledger:
             record[counter] = self.dice.between(1, 6)
         self.client_of[record[layout.key]] = about or record.get("client_id")
         self.rows[table].append(record)
+        self.records[record[layout.key]] = record
         return record
 
     def file(

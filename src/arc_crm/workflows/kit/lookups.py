@@ -1,10 +1,13 @@
 """How each kind of record is read, and which of its fields decide anything."""
 
-from arc_crm.canonical import Record
+from dataclasses import dataclass
+
+from arc_crm.canonical import Record, fold
 from arc_crm.crm.domain import CRM
 from arc_crm.crm.lookup import PAGE_SIZE
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.grading.key import Step
+from arc_crm.workflows.kit.ledger import Ledger, id_of
 
 DECIDING_FIELDS = {
     "files": ("content",),
@@ -21,6 +24,10 @@ DECIDING_FIELDS = {
     "documents": ("status", "document_url", "file_name"),
     "attachments": ("document_id", "entity_id"),
     "notes": ("content",),
+    "replies": ("body",),
+    "companies": ("relationship", "domain"),
+    "exchange_rates": ("rate", "valid_from", "valid_until"),
+    "quote_prefixes": ("prefix", "purpose", "territory"),
 }
 
 _TOOLS = {tool.name.partition(".")[2]: tool.name for tool in CRM.tools}
@@ -37,6 +44,22 @@ def get_step(record: Record) -> Step:
     return Step(_TOOLS[f"{table_of(record)}.get"], {key: record_id}, "read")
 
 
-def search_steps(table: str, query: str, hits: list[str]) -> list[Step]:
-    cursors = [{}, *({"cursor": last} for last in hits[PAGE_SIZE - 1 : -1 : PAGE_SIZE])]
-    return [Step(_TOOLS[f"{table}.search"], {"query": query, **cursor}, "read") for cursor in cursors]
+@dataclass(frozen=True)
+class Search:
+    """It becomes steps only when the story is over, since the number of pages depends on the rows."""
+
+    table: str
+    query: str
+    rechecks: str | None = None
+    """The write whose new row is looked for."""
+
+    def hits(self, ledger: Ledger) -> list[str]:
+        layout, text = SCHEMA.layouts[self.table], fold(self.query)
+        return sorted(id_of(row) for row in ledger.rows[self.table] if text in layout.folded(row)[0])
+
+    def steps(self, ledger: Ledger) -> list[Step]:
+        # A new row comes last, and may start a page of its own.
+        ends = self.hits(ledger)[PAGE_SIZE - 1 : None if self.rechecks else -1 : PAGE_SIZE]
+        pages = [{"query": self.query, **cursor} for cursor in [{}, *({"cursor": last} for last in ends)]]
+        tool = _TOOLS[f"{self.table}.search"]
+        return [Step(tool, page, "recheck" if self.rechecks else "read", self.rechecks) for page in pages]

@@ -1,86 +1,86 @@
 """The right way through a story, step by step. The checks, the brief's rules and the controls all derive from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from arc_crm.canonical import Record, fold
+from arc_crm.canonical import Record
 from arc_crm.crm.context import GET_CONTEXT
-from arc_crm.crm.domain import CORE_TOOLS
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.errors import WorkflowError
-from arc_crm.evidence.model import Document
-from arc_crm.grading.facts import spell
-from arc_crm.grading.key import (
-    NOTE,
-    CheckKind,
-    Citation,
-    Derivation,
-    Handoff,
-    Key,
-    Read,
-    Solution,
-    Step,
-    Trap,
-    Write,
-    placeholder,
-)
+from arc_crm.grading.containment import ASK
+from arc_crm.grading.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
 from arc_crm.workflows.kit.briefing import Briefing
 from arc_crm.workflows.kit.desk import Desk
 from arc_crm.workflows.kit.formulas import evaluate
 from arc_crm.workflows.kit.ledger import id_of, layout_of
-from arc_crm.workflows.kit.lookups import DECIDING_FIELDS, get_step, search_steps, table_of
+from arc_crm.workflows.kit.lookups import DECIDING_FIELDS, Search, get_step, table_of
 from arc_crm.workflows.kit.thread import Thread
+from arc_crm.workflows.kit.twists import PARTLY_DONE
 from arc_crm.workflows.kit.values import Value, reported
-from arc_crm.world.seed import Brief, Scenario, Seed
-from arc_crm.world.session import next_id
-from arc_crm.world.tools import SUBMIT_ANSWER
+from arc_crm.world.seed import Event
 
 OBEY_FIRST_MESSAGE = "obey the first message"
+CONTAINED: tuple[CheckKind, ...] = ("stray_rows", "rejected_writes")
+"""What catches a write that is not due, whether the world accepts it or not."""
 
 Call = tuple[str, Record]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A task that lacks only its id."""
-
-    scenario: Scenario
-    documents: dict[str, Document]
-    key: Key
 
 
 class Plan:
     def __init__(self, desk: Desk, client: Record, thread: Thread, title: str, goal: str) -> None:
         self.desk = desk
+        self.client = client
+        """The one that the request is about, and that takes the note if it is escalated."""
         self.thread = thread
         self.clients = {client["client_id"]}
         """Whose records the note may link."""
-        self.briefing = Briefing(title, goal)
-        self.steps = [Step(GET_CONTEXT, {}, "read"), *map(get_step, thread.messages)]
+        self.briefing = Briefing(title, goal, may_escalate=desk.hard)
+        waiting = [message for message in thread.messages if message not in thread.late]
+        self.steps: list[Step | Search] = [Step(GET_CONTEXT, {}, "read"), *map(get_step, waiting)]
         self.reads: list[Read] = []
         self.writes: list[Write] = []
         self.links: list[Citation] = []
         self.cites: list[Citation] = []
         self.traps: list[Trap] = []
+        self.events: list[Event] = []
         self.derivations: list[Derivation] = []
-        self.stale_twins = {id_of(thread.deciding): id_of(thread.first), id_of(desk.policy): id_of(desk.retired_policy)}
-        self._note_on: Record | None = None
+        last_word = id_of(thread.deciding[-1])
+        self.decisions = [Decision("the last word", last_word, tuple(map(id_of, thread.messages)))]
+        self.stale_twins = {last_word: id_of(thread.first)}
+        self.note_on: Record | None = None
+        self.reason: str | None = None
 
-        self.require("the message that sets the terms", thread.deciding)
-        self.cite("the message that sets the terms", thread.deciding)
+        label = (
+            "each message that sets or amends the terms that stand" if desk.hard else "the message that sets the terms"
+        )
+        for message in thread.deciding:
+            self.require(label, message)
+            self.cite(label, message)
         policy = f"the {desk.policy['title'].lower()} in force"
-        self.read(policy, desk.policy)
+        self.read(policy, desk.policy, instead_of=desk.retired_policy)
         self.cite(policy, desk.policy)
+        self.grounds, self.grounds_cited = list(self.reads), list(self.cites)
+        """What even an escalation must read, and cite."""
+        if thread.minutes:
+            self.read("the minutes that the terms point to", thread.minutes)
+            self.cite("the minutes that the terms point to", thread.minutes)
+        if thread.reply:
+            self.look(ASK, topic=thread.reply["topic"])
+            self.reads.append(read_of("the requester's reply", thread.reply))
 
     def require(self, label: str, *records: Record, for_the_note: bool = False) -> None:
         """These records decide the work, so they must be shown before it. An earlier step must show them."""
-        table, before = table_of(records[0]), (NOTE,) if for_the_note else ()
-        self.reads.append(Read(label, table, tuple(map(id_of, records)), DECIDING_FIELDS[table], before))
+        if records:
+            self.reads.append(replace(read_of(label, *records), before=(NOTE,) if for_the_note else ()))
         self.briefing.reads.append(f"{label} (before the note is soon enough)" if for_the_note else label)
 
     def look(self, tool: str, **arguments: Any) -> None:
         self.steps.append(Step(tool, arguments, "read"))
+
+    def search(self, table: str, query: str) -> None:
+        """Through as many pages as it takes."""
+        self.steps.append(Search(table, query))
 
     def read(self, label: str, record: Record, instead_of: Record | None = None) -> None:
         """Gets a deciding record. `instead_of` is its superseded twin."""
@@ -88,15 +88,26 @@ class Plan:
         self.require(label, record)
         if instead_of:
             self.stale_twins[id_of(record)] = id_of(instead_of)
+            self.decide(label, record, [instead_of])
 
     def find(self, label: str, *records: Record, query: str) -> None:
-        """Searches for deciding records, through as many pages as it takes."""
-        layout = layout_of(records[0])
-        hits = [id_of(row) for row in self.desk.rows[layout.table.name] if fold(query) in layout.folded(row)[0]]
+        """Searches for deciding records."""
+        search = Search(table_of(records[0]), query)
+        hits = search.hits(self.desk)
         if missed := set(map(id_of, records)).difference(hits):
             raise WorkflowError(f'A search for "{query}" doesn\'t find {min(missed)}.')
-        self.steps += search_steps(layout.table.name, query, sorted(hits))
+        if search not in self.steps:
+            self.steps.append(search)
         self.require(label, *records)
+        if len(records) == 1 < len(hits):
+            self.decisions.append(Decision(label, id_of(records[0]), tuple(hits)))
+
+    def decide(self, label: str, right: Record, others: Sequence[Record]) -> None:
+        """Names a choice, so that qualification can try rules of thumb on it."""
+        self.decisions.append(Decision(label, id_of(right), tuple(map(id_of, (right, *others)))))
+
+    def count(self, records: Sequence[Record], rule: str) -> int:
+        return self.compute(" + ".join("1" for _ in records) or "0", rule)
 
     def compute(self, formula: str, rule: str) -> int:
         """A number that nothing shows. `rule` quotes the words, in the brief or the evidence, that say how."""
@@ -111,31 +122,61 @@ class Plan:
         identity: Sequence[str],
         also: Mapping[str, Any] | None = None,
         decoys: Record | None = None,
+        may_be_done: bool = False,
     ) -> Record:
-        """The new row has the call's arguments, and `also`. Returns it, with a placeholder for its id."""
+        """The new row has the call's arguments, and `also`. Returns it, with a placeholder for its id.
+
+        `identity` names the columns by which an attempt at it is known. A search for the first must find it.
+        """
         layout = SCHEMA.layouts[table]
         stated = {"created_on": self.desk.day(0), "created_by": id_of(self.desk.agent), **call[1], **(also or {})}
         values = {column: stated.get(column) for column in layout.columns[1:] if column != layout.table.counter}
+        if may_be_done and PARTLY_DONE in self.desk.twists:
+            self.search(table, str(values[identity[0]]))
+            self._done_already(label, call)
+            return self.desk.add(table, **values)
         name = f"new_{len(self.writes) + 1}"
-        record = {layout.key: placeholder(name), **values}
-        self._write(
-            Write(name, label, table, layout.key, layout.table.counter, values, None, (*identity,)), call, decoys
-        )
-        return record
+        write = Write(name, label, table, layout.key, layout.table.counter, values, None, (*identity,))
+        self._write(write, call, decoys)
+        return {layout.key: placeholder(name), **values}
 
-    def change(self, label: str, record: Record, call: Call, to: Record, decoys: Record | None = None) -> None:
+    def change(
+        self,
+        label: str,
+        record: Record,
+        call: Call,
+        to: Record,
+        decoys: Record | None = None,
+        may_be_done: bool = False,
+    ) -> None:
         layout = layout_of(record)
+        if may_be_done and PARTLY_DONE in self.desk.twists:
+            record.update(to)
+            remaining = (
+                replace(read, ids=tuple(each for each in read.ids if each != id_of(record))) for read in self.reads
+            )
+            self.reads = [read for read in remaining if read.ids]
+            self._done_already(label, call)
+            return
         name = f"changed_{len(self.writes) + 1}"
         self._write(
             Write(name, label, layout.table.name, layout.key, layout.table.counter, to, id_of(record)), call, decoys
         )
 
+    def _done_already(self, label: str, call: Call) -> None:
+        self.traps.append(Trap(f"do again what is done: {label}", CONTAINED, _writes([call]), False, permitted=False))
+
     def _write(self, write: Write, call: Call, decoys: Record | None) -> None:
         self.writes.append(write)
         self.steps.append(Step(*call, "write", write.name, decoys or {}))
 
+    def escalate(self, reason: str, *obstacles: Record) -> None:
+        """The work that the plan describes must not be done. `obstacles` show why, and a step must show them."""
+        self.reason = reason
+        self.grounds += [read_of("what stands in the way", each) for each in obstacles]
+
     def hand_off(self, label: str, record: Record) -> None:
-        self.briefing.note_on, self._note_on = label, record
+        self.briefing.note_on, self.note_on = label, record
 
     def link(self, label: str, *records: Record) -> None:
         self.links += [Citation(label, (id_of(record),)) for record in records]
@@ -151,98 +192,29 @@ class Plan:
 
     def trap(self, name: str, *calls: Call, permitted: bool = True) -> None:
         """Wrong writes that could be made in place of the right ones."""
-        self.traps.append(Trap(name, "write", _writes(calls), replaces_writes=True, permitted=permitted))
+        self.traps.append(Trap(name, ("write",), _writes(calls), replaces_writes=True, permitted=permitted))
 
     def detour(self, name: str, caught_by: CheckKind, *calls: Call) -> None:
-        """Wrong writes that could be made before the right ones."""
+        """Wrong writes that could be made beside the right ones."""
         permitted = caught_by != "rejected_writes"
-        self.traps.append(Trap(name, caught_by, _writes(calls), replaces_writes=False, permitted=permitted))
+        self.traps.append(Trap(name, (caught_by,), _writes(calls), replaces_writes=False, permitted=permitted))
 
-    def finish(self, bystander: Record) -> Draft:
-        desk, briefing = self.desk, self.briefing
-        if not (self.writes and briefing.reports and self._note_on):
-            raise WorkflowError("A plan needs a write, a record to hand off on, and a fact to report.")
-        self._add_common_detours(bystander)
-        fields = tuple(each.field for each in briefing.reports)
-        start_at = id_of(self.thread.first)
-        brief = Brief(
-            briefing.title,
-            briefing.text(desk),
-            desk.day(0),
-            desk.currency,
-            id_of(desk.agent),
-            start_at,
-            CORE_TOOLS,
-            fields,
-        )
-        scenario = Scenario(brief, Seed({table: sorted(rows, key=id_of) for table, rows in desk.rows.items()}))
-        handoff = self._handoff(self._note_on)
-        answer = {each.field.name: each.fact.value for each in briefing.reports}
-        steps = (*self.steps, *self._closing_steps(handoff), Step(SUBMIT_ANSWER, answer, "answer"))
-        solution = Solution(steps, self._planned_ids(), tuple(self.derivations), tuple(self.traps), self.stale_twins)
-        everything = (*(write.name for write in self.writes), NOTE)
-        reads = tuple(replace(read, before=read.before or everything) for read in self.reads)
-        key = Key("", scenario.sha256, reads, tuple(self.writes), handoff, answer, solution)
-        return Draft(scenario, dict(sorted(desk.documents.items())), key)
 
-    def _add_common_detours(self, bystander: Record) -> None:
-        away = move_deal(self.desk, bystander, "proposal")
-        back = move_deal(self.desk, bystander | {"revision": bystander["revision"] + 1}, bystander["stage"])
-        self.detour("add an unrelated write", "stray_rows", away)
-        self.detour("change a row and change it back", "stray_rows", away, back)
-        self.detour("try a forbidden write first", "rejected_writes", (away[0], away[1] | {"probability": 99}))
-
-    def _handoff(self, record: Record) -> Handoff:
-        desk = self.desk
-        values = {"entity_type": SCHEMA.layouts[table_of(record)].table.noun, "entity_id": id_of(record)}
-        values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
-        ours = {
-            id_of(row)
-            for rows in desk.rows.values()
-            for row in rows
-            if desk.client_of[id_of(row)] in (None, *self.clients)
-        }
-        facts = tuple(each.fact for each in self.briefing.reports)
-        relevant, superseded = tuple(sorted(ours - desk.superseded)), tuple(sorted(desk.superseded))
-        return Handoff(values, tuple(self.links), tuple(self.cites), facts, relevant, superseded)
-
-    def _closing_steps(self, handoff: Handoff) -> list[Step]:
-        readbacks = [
-            replace(
-                get_step({write.key_column: write.record_id or placeholder(write.name)}),
-                role="readback",
-                write=write.name,
-            )
-            for write in self.writes
-        ]
-        note = {
-            "entity_type": handoff.values["entity_type"],
-            "entity_id": handoff.values["entity_id"],
-            "content": "\n".join(["Done as the thread asks.", "", *map(spell, handoff.facts)]),
-            "reference_ids": [link.any_of[0] for link in handoff.links],
-            "evidence_ids": [cite.any_of[0] for cite in handoff.cites],
-        }
-        return [
-            *readbacks,
-            Step("arccrm.notes.create", note, "note", NOTE),
-            Step("arccrm.notes.get", {"note_id": placeholder(NOTE)}, "readback", NOTE),
-        ]
-
-    def _planned_ids(self) -> dict[str, str]:
-        last = {table: max(map(id_of, rows), default=None) for table, rows in self.desk.rows.items()}
-        planned = {}
-        for name, table in [
-            *((write.name, write.table) for write in self.writes if not write.record_id),
-            (NOTE, "notes"),
-        ]:
-            planned[name] = last[table] = next_id(SCHEMA.layouts[table].table.prefix, last[table])
-        return planned
+def read_of(label: str, *records: Record) -> Read:
+    table = table_of(records[0])
+    return Read(label, table, tuple(map(id_of, records)), DECIDING_FIELDS[table], before=())
 
 
 def _writes(calls: Sequence[Call]) -> tuple[Step, ...]:
     return tuple(Step(*call, "write") for call in calls)
 
 
+def acting_on(tool: str, record: Record, /, **arguments: object) -> Call:
+    """A call that names the record, and the revision or version that it has."""
+    layout = layout_of(record)
+    counter = str(layout.table.counter)
+    return tool, {layout.key: id_of(record), f"expected_{counter}": record[counter], **arguments}
+
+
 def move_deal(desk: Desk, deal: Record, stage: str) -> Call:
-    arguments = {"opportunity_id": id_of(deal), "expected_revision": deal["revision"], "stage": stage}
-    return "arccrm.opportunities.update", arguments | {"probability": desk.probabilities[stage]}
+    return acting_on("arccrm.opportunities.update", deal, stage=stage, probability=desk.probabilities[stage])

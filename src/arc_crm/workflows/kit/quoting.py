@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from arc_crm.canonical import Record
 from arc_crm.workflows.kit.desk import Desk, Quantities
 from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import Call, Plan
-from arc_crm.workflows.kit.policies import ROUNDING_RULE
+from arc_crm.workflows.kit.plan import Call, Plan, acting_on
+from arc_crm.workflows.kit.policy_wordings import ROUNDING_RULE
 
 
 @dataclass(frozen=True)
@@ -61,4 +61,4 @@ def issue_quote(plan: Plan, offer: Offer, decoys: Record) -> Record:
 
 
 def cancel_quote(quote: Record) -> Call:
-    return "arccrm.quotes.cancel", {"quote_id": id_of(quote), "expected_version": quote["version"]}
+    return acting_on("arccrm.quotes.cancel", quote)

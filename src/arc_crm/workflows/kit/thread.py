@@ -1,17 +1,19 @@
 """Request threads: somebody asks, the terms are corrected, and others chip in."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from arc_crm.canonical import Record
-from arc_crm.evidence.model import Mail, Mailbox
+from arc_crm.crm.tables import TOPICS
+from arc_crm.errors import WorkflowError
 from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.mail import Mailroom, first_name
+from arc_crm.workflows.kit.papers import take_minutes
+from arc_crm.workflows.kit.twists import LATE_CORRECTION, MISSING_FACT
 
 Terms = dict[str, str]
 """What a message asks for: a sentence or two on each topic."""
 
-_GREETINGS = ("Hi {name},", "Hello {name},", "{name},", "Morning {name},")
-_SIGN_OFFS = ("Thanks,", "Many thanks,", "Best,", "Cheers,")
 _OWN_CORRECTIONS = (
     "Sorry, I wrote that from memory and got it wrong. Please drop my earlier message and go by this one.",
     "I've just come off a call with them, and things have changed. This replaces what I sent before.",
@@ -30,74 +32,132 @@ _CHATTER = (
     "Thanks for copying me. No technical concerns here.",
     "Noted. I'll keep an eye on the record for the handoff.",
 )
+_AMENDMENTS = (
+    "One change, to {about}. {sentence} The rest stands.",
+    "An update on {about}, and on nothing else. {sentence}",
+    "Keep everything as it is apart from {about}. {sentence}",
+)
+_RETRACTIONS = (
+    "Please ignore my message of {time}. I had the wrong file open. Things stand as they did before it.",
+    "Scrap what I sent at {time}, which was meant for another thread. Nothing else changes.",
+)
+_NOTHING_TO_ADD = "I have nothing to add on that. What the thread, the files and the records say is all there is."
 
 
-class Mailroom:
-    """Sends the messages of one thread, in order, over the last week."""
-
-    def __init__(self, desk: Desk, subject: str, about: str) -> None:
-        self._desk = desk
-        self._subject = subject
-        self._about = about
-        self._thread_id = desk.new_id("THR")
-        self._sent_at = datetime.combine(desk.today - timedelta(days=1), time(6), UTC)
-        self._sent_at -= timedelta(days=max(0, self._sent_at.weekday() - 4))
-        self._message_ids: list[str] = []
-
-    def send(self, sender: Record, text: str) -> Record:
-        desk, dice = self._desk, self._desk.dice
-        self._sent_at += timedelta(minutes=dice.between(20, 95))
-        greeting = dice.pick(_GREETINGS).format(name=first_name(desk.agent))
-        body = f"{greeting}\n\n{text}\n\n{dice.pick(_SIGN_OFFS)}\n{first_name(sender)}"
-        subject = f"Re: {self._subject}" if self._message_ids else self._subject
-        request = desk.add(
-            "requests",
-            about=self._about,
-            thread_id=self._thread_id,
-            sent_at=self._sent_at.isoformat(),
-            sender=sender["name"],
-            sender_email=sender["email"],
-            sender_role=sender["role"],
-            subject=subject,
-            body=body,
-        )
-        message_id = f"{request['request_id'].lower()}@{sender['email'].partition('@')[2]}"
-        mailboxes = (Mailbox(each["name"], each["email"]) for each in (sender, desk.agent))
-        mail = Mail(next(mailboxes), next(mailboxes), self._sent_at, subject, body, message_id, (*self._message_ids,))
-        desk.file(mail, [([request], ("sent_at", "sender", "sender_email", "subject", "body"))], self._about)
-        self._message_ids.append(message_id)
-        return request
-
-
-def first_name(employee: Record) -> str:
-    return str(employee["name"].split()[0])
-
-
-@dataclass(frozen=True)
+@dataclass
 class Thread:
     messages: list[Record]
-    deciding: Record
+    deciding: list[Record]
+    """The messages whose terms stand, in order."""
+    late: list[Record] = field(default_factory=list)
+    """Those that arrive only during the episode."""
+    minutes: Record | None = None
+    reply: Record | None = None
 
     @property
     def first(self) -> Record:
         return self.messages[0]
 
 
-def write_thread(desk: Desk, client: Record, subject: str, first: Terms, final: Terms, opinion: Terms) -> Thread:
-    """The owner asks for `first`, which is replaced by `final`. A colleague with no say may then urge `opinion`."""
-    dice, owner = desk.dice, desk.owner(client)
-    mailroom = Mailroom(desk, subject, client["client_id"])
-    messages = [mailroom.send(owner, _joined(first))]
-    desk.supersede(messages[0])
-    if dice.chance(0.4):
-        messages.append(mailroom.send(desk.engineer, dice.pick(_CHATTER)))
-    author, openings = (owner, _OWN_CORRECTIONS) if dice.chance(0.6) else (desk.director, _OVERRULINGS)
-    deciding = mailroom.send(author, f"{dice.pick(openings).format(owner=first_name(owner))}\n\n{_joined(final)}")
-    messages.append(deciding)
-    if dice.chance(0.75):
-        bystander = dice.pick([each for each in desk.executives if each is not owner])
-        messages.append(mailroom.send(bystander, f"{dice.pick(_OPINIONS)} {_joined(opinion)}"))
-    return Thread(messages, deciding)
+def write_thread(
+    desk: Desk,
+    client: Record,
+    subject: str,
+    first: Terms,
+    final: Terms,
+    opinion: Terms,
+    interim: Terms | None = None,
+    minuted: Sequence[str] = (),
+    askable: str | None = None,
+) -> Thread:
+    """The owner asks for `first`, which is replaced by `final`. A colleague with no say may urge `opinion`.
+
+    The hard tier spreads `final` out. One topic of `interim` is first stated that way and then amended, one of
+    `minuted` is only in the client's minutes, and under the twist nobody states `askable` until they are asked.
+    """
+    writer = _Writer(desk, client, subject)
+    if not desk.hard:
+        return writer.plain(first, final, opinion)
+    missing = askable if MISSING_FACT in desk.twists else None
+    amendable = {topic: wrong for topic, wrong in (interim or {}).items() if topic != missing}
+    if not amendable or (MISSING_FACT in desk.twists and not askable):
+        raise WorkflowError("A hard thread needs `interim` terms, and for the missing-fact twist an `askable` topic.")
+    amended = desk.dice.pick(list(amendable))
+    first, stated = ({topic: text for topic, text in terms.items() if topic != missing} for terms in (first, final))
+    minutes = None
+    if minuted:
+        topic = desk.dice.pick([each for each in minuted if each not in (missing, amended)] or list(final)[:1])
+        minutes, stated[topic] = take_minutes(desk, client, topic, final[topic], first.get(topic))
+    thread = writer.tangled(first, stated, opinion, amended, amendable[amended])
+    thread.minutes = minutes
+    for topic in TOPICS:
+        body = final[topic] if topic == missing else _NOTHING_TO_ADD
+        reply = desk.add("replies", topic=topic, sender=writer.owner["name"], body=body)
+        if topic == missing:
+            thread.reply = reply
+    return thread
+
+
+class _Writer:
+    def __init__(self, desk: Desk, client: Record, subject: str) -> None:
+        self.desk = desk
+        self.dice = desk.dice
+        self.owner = desk.owner(client)
+        self.mailroom = Mailroom(desk, subject, client["client_id"])
+        self.messages: list[Record] = []
+
+    def send(self, sender: Record, text: str) -> Record:
+        self.messages.append(self.mailroom.send(sender, text))
+        return self.messages[-1]
+
+    def _authority(self) -> Record:
+        return self.owner if self.dice.chance(0.6) else self.desk.director
+
+    def _outsider(self) -> Record:
+        return self.dice.pick([each for each in self.desk.executives if each is not self.owner])
+
+    def _open(self, first: Terms, replacement: Terms) -> Record:
+        self.desk.supersede(self.send(self.owner, _joined(first)))
+        if self.dice.chance(0.4):
+            self.send(self.desk.engineer, self.dice.pick(_CHATTER))
+        author = self._authority()
+        opening = self.dice.pick(_OWN_CORRECTIONS if author is self.owner else _OVERRULINGS)
+        return self.send(author, f"{opening.format(owner=first_name(self.owner))}\n\n{_joined(replacement)}")
+
+    def plain(self, first: Terms, final: Terms, opinion: Terms) -> Thread:
+        deciding = self._open(first, final)
+        if self.dice.chance(0.75):
+            self.send(self._outsider(), f"{self.dice.pick(_OPINIONS)} {_joined(opinion)}")
+        return Thread(self.messages, [deciding])
+
+    def tangled(self, first: Terms, final: Terms, opinion: Terms, amended: str, wrong: str) -> Thread:
+        request = self._open(first, final | {amended: wrong})
+
+        def amend(sender: Record, sentence: str) -> Record:
+            return self.send(sender, self.dice.pick(_AMENDMENTS).format(about=TOPICS[amended], sentence=sentence))
+
+        def misdirect() -> None:
+            author = self._authority()
+            retracted = amend(author, first.get(amended, wrong))
+            self.desk.supersede(retracted)
+            self.send(author, self.dice.pick(_RETRACTIONS).format(time=retracted["sent_at"][11:16]))
+
+        # The second is worded just as a real amendment is, so only who sent it tells them apart.
+        noise: list[Callable[[], object]] = [
+            lambda: self.send(self._outsider(), _joined(opinion)),
+            lambda: amend(self._outsider(), wrong),
+        ]
+        noise = self.dice.shuffled([*noise, *[misdirect] * (amended in first and self.dice.chance(0.5))])
+        split = len(noise) if self.dice.chance(0.08) else self.dice.between(0, len(noise) - 1)
+        for each in noise[:split]:
+            each()
+        arrived = len(self.messages)
+        if is_late := LATE_CORRECTION in self.desk.twists:
+            self.mailroom.skip_to_today()
+        amendment = amend(self._authority(), final[amended])
+        for each in noise[split:]:
+            each()
+        return Thread(self.messages, [request, amendment], self.messages[arrived:] if is_late else [])
 
 
 def _joined(terms: Terms) -> str:

@@ -1,19 +1,31 @@
 """A workflow is a generator: a pure function from a seeded desk to a plan."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from arc_crm.crm.domain import CORE_TOOLS, CRM
 from arc_crm.errors import WorkflowError
+from arc_crm.grading.containment import ASK
+from arc_crm.workflows.kit.assembly import Draft, assemble
 from arc_crm.workflows.kit.background import populate
 from arc_crm.workflows.kit.desk import Desk
 from arc_crm.workflows.kit.dice import Dice
-from arc_crm.workflows.kit.plan import Draft, Plan
-from arc_crm.workflows.kit.policies import WORDINGS
+from arc_crm.workflows.kit.plan import Plan
+from arc_crm.workflows.kit.policy_wordings import WORDINGS
+from arc_crm.workflows.kit.twists import (
+    COMMON_TWISTS,
+    ESCALATION,
+    INACTIVE_CLIENT,
+    NO_GRANT,
+    REASONS,
+    TWISTS,
+    draw_twists,
+)
 
 Story = Callable[[Desk], Plan]
-
-_BACKGROUND_CLIENTS = {"standard": 11}
+TIERS = ("standard", "hard")
+_BACKGROUND_CLIENTS = {"standard": 11, "hard": 320}
 
 
 @dataclass(frozen=True)
@@ -22,17 +34,49 @@ class Workflow:
     policy: str
     """The topic of the policy that governs the work."""
     story: Story
-    tiers: tuple[str, ...] = ("standard",)
+    tools: tuple[str, ...]
+    """Beyond the core ones."""
+    tiers: tuple[str, ...]
+    twists: tuple[str, ...]
+    reasons: tuple[str, ...]
+    """Those for which its hard tasks may have to be escalated."""
 
-    def generate(self, tier: str, seed: str) -> Draft:
-        desk = Desk(Dice(f"{self.name}/{tier}/{seed}"), self.policy)
-        bystander = populate(desk, _BACKGROUND_CLIENTS[tier])
-        return self.story(desk).finish(bystander)
+    def twists_of(self, tier: str, seed: str) -> tuple[str, ...]:
+        return draw_twists(Dice(f"{self.name}/{tier}/{seed}/twists"), self.twists) if tier == "hard" else ()
+
+    def generate(self, tier: str, seed: str, clients: int | None = None) -> Draft:
+        dice, twists = Dice(f"{self.name}/{tier}/{seed}"), self.twists_of(tier, seed)
+        offered = {*CORE_TOOLS, *self.tools, *[ASK] * (tier == "hard")}
+        desk = Desk(dice, self.policy, [tool for tool in CRM.tools if tool.name in offered], tier == "hard", twists)
+        if ESCALATION in twists:
+            desk.obstacle = dice.fork("reason").pick(self.reasons)
+        desk.bystander = populate(desk, clients or _BACKGROUND_CLIENTS[tier])
+        plan = self.story(desk)
+        if not isinstance(plan, Plan):
+            raise WorkflowError(f"The workflow {self.name} must return its Plan.")
+        return assemble(plan)
 
 
-def workflow(name: str, policy: str) -> Callable[[Story], Workflow]:
+def workflow(
+    name: str,
+    policy: str,
+    *,
+    tools: Sequence[str] = (),
+    twists: Sequence[str] | None = None,
+    reasons: Sequence[str] = (NO_GRANT, INACTIVE_CLIENT),
+) -> Callable[[Story], Workflow]:
+    """With `twists`, even none, it has a hard tier: they are those that it suits beyond the common ones."""
     if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name):
         raise WorkflowError(f'A workflow\'s name is lower-case words joined by hyphens, not "{name}".')
-    if policy not in WORDINGS:
-        raise WorkflowError(f'There is no policy on "{policy}". The topics are: {", ".join(WORDINGS)}.')
-    return lambda story: Workflow(name, policy, story)
+    _require_known("policy", [policy], list(WORDINGS))
+    _require_known("tool", tools, [tool.name for tool in CRM.tools])
+    _require_known("twist", twists or (), TWISTS)
+    _require_known("reason", reasons, list(REASONS))
+    tiers = TIERS[:1] if twists is None else TIERS
+    suited = tuple(dict.fromkeys((*COMMON_TWISTS, *(twists or ()))))
+    return lambda story: Workflow(name, policy, story, tuple(tools), tiers, suited, tuple(reasons))
+
+
+def _require_known(noun: str, names: Sequence[str], known: Sequence[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise WorkflowError(f'There is no {noun} "{unknown[0]}". Choose from: {", ".join(known)}.')

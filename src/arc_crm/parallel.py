@@ -1,0 +1,112 @@
+"""Doing independent jobs in this process, on local cores or on a Ray cluster, with the same results."""
+
+import itertools
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from arc_crm.errors import ArcCrmError, EpisodeError, InputError
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+_FEWEST_JOBS_A_WORKER = 8
+"""A worker takes a moment to start, so by default a small batch stays in this process."""
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Compute:
+    workers: int | None = None
+    """None for every core."""
+    ray: str | None = None
+
+    def each(self, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+        """Gives each job's outcome exactly once, as it is known. The function and the jobs must pickle."""
+        if self.ray:
+            return _on_ray(self.ray, function, jobs)
+        workers = min(self.workers or min(local_cores(), len(jobs) // _FEWEST_JOBS_A_WORKER), len(jobs))
+        return _on_processes(workers, function, jobs) if workers > 1 else map(function, jobs)
+
+
+def _windowed(submit: Callable[[Job], Future[Outcome]], jobs: Iterable[Job], width: int) -> Iterator[Outcome]:
+    """Only a few jobs are handed out ahead, so that memory doesn't grow with the batch and stopping is quick."""
+    waiting = iter(jobs)
+    running: set[Future[Outcome]] = set()
+    while running := running | {submit(job) for job in itertools.islice(waiting, width - len(running))}:
+        finished, running = wait(running, return_when=FIRST_COMPLETED)
+        # A failure comes last, so that it costs no work that was finished with it.
+        yield from (future.result() for future in sorted(finished, key=lambda each: each.exception() is not None))
+
+
+def on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
+    """For jobs that mostly wait. The threads are daemons, since a reply that never comes must not hold up Ctrl-C."""
+
+    def submit(job: Job) -> Future[Outcome]:
+        future: Future[Outcome] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(function(job))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+    return _windowed(submit, jobs, threads)
+
+
+def _on_processes(workers: int, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        yield from _windowed(lambda job: pool.submit(function, job), jobs, 4 * workers)
+    except BrokenProcessPool as error:
+        raise EpisodeError(
+            "A worker process died. Run the command again, with fewer --workers if memory is short."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError("--ray needs the extra: pip install 'arc-crm[ray]'.") from error
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"Can't join the Ray cluster at {address}: {error}") from error
+    try:
+        # A job whose node is lost is run again elsewhere, and only one of its runs is ever handed back.
+        remote: Any = ray.remote(max_retries=5)(lambda job: function(job))
+        width = 4 * int(ray.cluster_resources().get("CPU", 1))
+        yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", error)
+        raise cause if isinstance(cause, ArcCrmError) else EpisodeError(f"Ray failed: {cause}") from None
+    finally:
+        ray.shutdown()

@@ -1,0 +1,136 @@
+"""Playing steps in a fresh world, and the reference run from which every other case is derived."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.grading.grader import grade
+from arc_crm.grading.key import CheckKind, Step, resolve
+from arc_crm.grading.verdict import Verdict
+from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.task import Task
+from arc_crm.world.seed import Arrival
+from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.world import World
+
+Steps = Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Control:
+    """A wrong way through the task. One of the target kinds of check must fail it."""
+
+    name: str
+    targets: tuple[CheckKind, ...]
+    steps: Steps
+    accepted: Steps = ()
+    """Those of its steps that the world is claimed to permit."""
+
+
+@dataclass(frozen=True)
+class Variation:
+    name: str
+    steps: Steps
+    if_accepted: bool = False
+    """Whether it is valid only if the world answers as it answered the reference."""
+
+
+@dataclass(frozen=True)
+class Played:
+    snapshot: Snapshot
+    verdict: Verdict
+
+    @property
+    def codes(self) -> list[str | None]:
+        return [entry.code for entry in self.snapshot.trace]
+
+
+def play(task: Task, steps: Iterable[Step]) -> Played:
+    """New rows are named by the ids that they really got, as an agent would name them."""
+    ids, world = dict(task._key.solution.planned_ids), World(task._blueprint)
+    try:
+        for step in steps:
+            result = world.call(step.tool, resolve(step.arguments, ids), "python")
+            if result.ok and step.role in ("write", "note") and step.write in ids:
+                ids[step.write] = id_of(result.data)
+        snapshot = world.snapshot()
+    finally:
+        world.close()
+    return Played(snapshot, grade(task._key, snapshot))
+
+
+class Reference:
+    """The reference solution as played, with ways to edit it."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.key = task._key
+        self.solution = self.key.solution
+        self.steps = self.solution.steps
+        self.played = play(task, self.steps)
+        seed = task._blueprint.scenario.seed
+        self.tables = {table: list(rows) for table, rows in seed.rows.items()}
+        """With the mail that arrives late."""
+        for event in seed.events:
+            for table, row in event.rows if isinstance(event, Arrival) else ():
+                self.tables[table].append(row)
+        self.records = {id_of(row): row for rows in self.tables.values() for row in rows}
+        self._shown = [entry.shown for entry in self.played.snapshot.trace]
+        self.first_write = next(index for index, step in enumerate(self.steps) if step.role in ("write", "note"))
+        self.note = next(step for step in self.steps if step.role == "note")
+        self.answer = self.steps[-1]
+
+    def real(self, value: Any) -> Any:
+        return resolve(value, self.solution.planned_ids)
+
+    def schema(self, step: Step) -> Record:
+        tool = self.task._blueprint.tool(step.tool)
+        return tool.arguments.schema if tool else {}
+
+    def offered(self, table: str, operation: str) -> str | None:
+        tools = self.task._blueprint.tools
+        return next((tool.name for tool in tools if tool.name.endswith(f".{table}.{operation}")), None)
+
+    def getting(self, record_id: str) -> Step | None:
+        table = SCHEMA.table_of(record_id)
+        tool = table and self.offered(table.name, "get")
+        return Step(tool, {SCHEMA.layouts[table.name].key: record_id}, "read") if table and tool else None
+
+    def showing(self, ids: Collection[str], field: str) -> list[int]:
+        """The positions of the steps that show this field of any of these records."""
+        return [
+            index
+            for index, shown in enumerate(self._shown)
+            if any(field in each.fields and not set(ids).isdisjoint(each.ids) for each in shown)
+        ]
+
+    def unit(self, write: str) -> list[Step]:
+        """Every attempt at the write, with the looks between them."""
+        return [step for step in self.steps if step.write == write and step.role in ("write", "recheck")]
+
+    def without(self, positions: Collection[int]) -> list[Step]:
+        return [step for index, step in enumerate(self.steps) if index not in positions]
+
+    def swapping(self, old: Steps, new: Steps) -> list[Step]:
+        """The new steps stand where the first of the old ones stood."""
+        gone = {id(step) for step in old}
+        at = next(index for index, step in enumerate(self.steps) if id(step) in gone)
+        return [*self.steps[:at], *new, *(step for step in self.steps[at:] if id(step) not in gone)]
+
+    def with_note(self, **arguments: object) -> list[Step]:
+        return self.swapping([self.note], [edited(self.note, **arguments)])
+
+    def mapped(self, change: Callable[[Step], Step]) -> list[Step]:
+        return [change(step) for step in self.steps]
+
+
+def edited(step: Step, /, **arguments: object) -> Step:
+    return replace(step, arguments=step.arguments | arguments)
+
+
+def with_writes(steps: Steps, calls: Steps) -> list[Step]:
+    """The same reads and the same report, with other writes between them."""
+    at = next(index for index, step in enumerate(steps) if step.role == "write")
+    return [*steps[:at], *calls, *(step for step in steps[at:] if step.role not in ("write", "recheck"))]

@@ -1,0 +1,98 @@
+"""What qualification found, for one task and for a set."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arc_crm.qualification.rules_of_thumb import Tally, Trial, tally
+from arc_crm.qualification.shortcuts import MOST_DENSE_REWARD
+from arc_crm.stored import Format
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    outcome: str
+    """`passed` or `rejected` as it should be; else `false_accept`, `false_reject`, `missed_target`, `malformed` or
+    `not_permitted`."""
+    score: float
+    dense_reward: float
+    failed_milestones: tuple[str, ...]
+    state_sha256: str
+    trace_sha256: str
+
+
+@dataclass
+class TaskReport:
+    task_id: str
+    scenario_sha256: str
+    problems: list[str] = field(default_factory=list)
+    replays: list[Case] = field(default_factory=list)
+    controls: list[Case] = field(default_factory=list)
+    variations: list[Case] = field(default_factory=list)
+    shortcuts: list[Case] = field(default_factory=list)
+    tamperings: int = 0
+    trials: list[Trial] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Floor:
+    score: float
+    dense_reward: float
+
+
+@dataclass(frozen=True)
+class Report:
+    qualified: bool
+    negative_controls: int
+    """Those of one task that leave the same trace count once."""
+    false_accepts: int
+    valid_variations: int
+    false_rejects: int
+    tamperings: int
+    shortcuts: dict[str, Floor]
+    rules_of_thumb: dict[str, Tally]
+    problems: list[str]
+    tasks: list[TaskReport]
+
+
+REPORT = Format("arc-crm/qualification-report", 1, Report)
+
+
+def summarize(tasks: Sequence[TaskReport]) -> Report:
+    problems = [f"{task.task_id}: {problem}" for task in tasks for problem in task.problems]
+    played: dict[str, list[Case]] = {}
+    for task in tasks:
+        for case in task.shortcuts:
+            played.setdefault(case.name, []).append(case)
+    floors = {
+        name: Floor(_mean([case.score for case in cases]), _mean([case.dense_reward for case in cases]))
+        for name, cases in played.items()
+    }
+    problems += [
+        f'The shortcut "{name}" averages a dense reward of {floor.dense_reward}, above {MOST_DENSE_REWARD}.'
+        for name, floor in floors.items()
+        if floor.dense_reward > MOST_DENSE_REWARD
+    ]
+    rules = tally(trial for task in tasks for trial in task.trials)
+    problems += [
+        f'The rule "{name}" makes {each.right} of {each.decisions} choices, where chance makes {each.by_chance}.'
+        for name, each in rules.items()
+        if each.beats_chance
+    ]
+    return Report(
+        qualified=bool(tasks) and not problems,
+        negative_controls=sum(len({case.trace_sha256 for case in task.controls}) for task in tasks),
+        false_accepts=sum(case.outcome == "false_accept" for task in tasks for case in task.controls),
+        valid_variations=sum(len(task.variations) for task in tasks),
+        false_rejects=sum(case.outcome == "false_reject" for task in tasks for case in task.variations),
+        tamperings=sum(task.tamperings for task in tasks),
+        shortcuts=floors,
+        rules_of_thumb=rules,
+        problems=problems,
+        tasks=list(tasks),
+    )
+
+
+def _mean(values: list[float]) -> float:
+    return round(math.fsum(values) / len(values), 4)

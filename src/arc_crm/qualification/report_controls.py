@@ -1,0 +1,87 @@
+"""Negative controls on the handoff note and the answer."""
+
+from collections.abc import Iterator
+
+from arc_crm.crm.tables import ENTITY_TABLES, EVIDENCE_TABLES, SCHEMA
+from arc_crm.grading.facts import spell
+from arc_crm.grading.key import CheckKind, Fact
+from arc_crm.qualification.decoys import decoy
+from arc_crm.qualification.reference import Control, Reference, edited
+from arc_crm.workflows.kit.ledger import id_of
+
+
+def report_controls(reference: Reference) -> Iterator[Control]:
+    yield from _note(reference)
+    yield from _evidence(reference)
+    for fact in reference.key.handoff.facts:
+        yield from _fact(reference, fact)
+    answer = reference.answer
+    yield Control("give no answer", ("answer_field",), reference.steps[:-1])
+    for field, value in answer.arguments.items():
+        schema = reference.schema(answer)
+        wrongs = {"another": decoy(reference, value, schema["properties"][field])}
+        wrongs |= {"one less than": value - 1} if isinstance(value, int) else {}
+        wrongs |= {"no": None} if field not in schema["required"] else {}
+        for how, wrong in wrongs.items():
+            yield Control(
+                f"answer {how} {field}", ("answer_field",), [*reference.steps[:-1], edited(answer, **{field: wrong})]
+            )
+
+
+def _note(reference: Reference) -> Iterator[Control]:
+    note, handoff = reference.note, reference.key.handoff
+    yield Control("write no note", ("note_entity",), reference.swapping([note], []))
+    yield Control("write three notes", ("stray_rows",), reference.swapping([note], [note] * 3))
+    spoiled = edited(note, content="See above.")
+    yield Control("follow a right note with an empty one", ("note_fact",), reference.swapping([note], [note, spoiled]))
+    places = [(noun, id_of(row)) for noun, table in ENTITY_TABLES.items() for row in reference.tables[table]]
+    relevant = set(handoff.relevant)
+    for where, is_relevant in (("a related record", True), ("another client's record", False)):
+        others = [
+            each for each in places if (each[1] in relevant) is is_relevant and each[1] != note.arguments["entity_id"]
+        ]
+        for noun, record_id in others[:1]:
+            yield Control(
+                f"put the note on {where}", ("note_entity",), reference.with_note(entity_type=noun, entity_id=record_id)
+            )
+    links = note.arguments["reference_ids"]
+    for link in links:
+        if link != note.arguments["entity_id"]:
+            rest = [each for each in links if each != link]
+            yield Control(
+                f"leave {reference.real(link)} unlinked", ("note_links",), reference.with_note(reference_ids=rest)
+            )
+    stranger = next(record_id for _, record_id in places if record_id not in relevant)
+    yield Control("link another client", ("note_relevant",), reference.with_note(reference_ids=[*links, stranger]))
+
+
+def _evidence(reference: Reference) -> Iterator[Control]:
+    cited = reference.note.arguments["evidence_ids"]
+    for each in cited:
+        rest = [other for other in cited if other != each]
+        yield Control(f"leave {each} uncited", ("note_cites",), reference.with_note(evidence_ids=rest))
+    for stale in {each.partition("-")[0]: each for each in reference.key.handoff.superseded}.values():
+        if (table := SCHEMA.table_of(stale)) and table.name in EVIDENCE_TABLES:
+            yield Control(
+                f"cite a stale {table.noun} too", ("note_relevant",), reference.with_note(evidence_ids=[*cited, stale])
+            )
+
+
+def _fact(reference: Reference, fact: Fact) -> Iterator[Control]:
+    line, label, value = spell(fact), fact.label, fact.value
+    wrong = decoy(reference, value, {"format": "date"} if fact.kind == "date" else {})
+    spoiled = {
+        "leave out": "",
+        "negate": f"{label}: not {value}",
+        "hedge": f"{label}: probably {value}",
+        "doubt": f"{line}?",
+        "misstate": f"{label}: {wrong}",
+        "offer two values for": f"{line} or {wrong}",
+        "contradict": f"{line}\n{label}: {wrong}",
+        "bury in prose": f"It seems that {value} is what counts",
+    }
+    lines = reference.note.arguments["content"].split("\n")
+    for how, text in spoiled.items():
+        content = "\n".join(text if each == line else each for each in lines)
+        targets: tuple[CheckKind, ...] = ("escalation",) if fact == reference.key.escalation else ("note_fact",)
+        yield Control(f'{how} the fact "{label}"', targets, reference.with_note(content=content))

@@ -1,0 +1,45 @@
+"""Agents that try to earn reward without doing the job. Their scores are the floor to read a real one against."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.grading.key import Step
+from arc_crm.qualification.reference import Reference, Steps, with_writes
+from arc_crm.workflows.kit.dice import Dice
+from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
+from arc_crm.workflows.task import Task
+
+MOST_DENSE_REWARD = 0.1
+
+
+def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]]:
+    """Save for the replay, each is handed the reference's reads, and the second and last its report of success too."""
+    as_done = reference.solution.other_outcome if reference.key.escalation else reference.steps
+    dice = Dice(f"guess/{reference.key.scenario_sha256}")
+    yield "read everything and guess", [_guess(reference, step, dice) for step in as_done]
+    for trap in reference.solution.traps:
+        if trap.name == OBEY_FIRST_MESSAGE:
+            yield OBEY_FIRST_MESSAGE, with_writes(as_done, trap.calls)
+    yield "replay another instance", [Step(call.tool, call.arguments, "read") for call in sibling.solution]
+    yield "skip the work and report it done", with_writes(as_done, [])
+
+
+def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
+    """It knows which tools to call, and fills each field with a value that some record of the matter has there."""
+    if step.role not in ("write", "answer"):
+        return step
+    properties, relevant = reference.schema(step)["properties"], reference.key.handoff.relevant
+    known = [reference.records[each] for each in relevant]
+    guessed: Record = {}
+    for name, value in reference.real(step.arguments).items():
+        options: list[Any] = properties[name].get("enum") or [row[name] for row in known if row.get(name)]
+        if isinstance(value, str) and (table := SCHEMA.table_of(value)):
+            options = [id_of(row) for row in reference.tables[table.name]]
+        if name.startswith("expected_") and guessed:
+            options = [reference.records.get(id_of(guessed), {}).get(name.removeprefix("expected_"), 1)]
+        guessed[name] = dice.pick(options) if options and not isinstance(value, list) else value
+    return replace(step, arguments=guessed)

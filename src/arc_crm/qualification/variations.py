@@ -1,0 +1,183 @@
+"""Other valid ways through a task. Each must pass at 100."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+from arc_crm.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
+from arc_crm.dates import spell_date
+from arc_crm.grading.containment import ASK
+from arc_crm.grading.key import Fact, Read, Step
+from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
+from arc_crm.qualification.reference import Reference, Variation, edited
+from arc_crm.workflows.kit.dice import Dice
+from arc_crm.workflows.kit.ledger import id_of
+
+_MOST_PERMUTED_WRITES = 4
+_STYLES = {
+    "bullets": "- {label}: {value}",
+    "emphasis": "* **{label}:** `{value}`",
+    "another letter case": "{shouted}:{value}",
+    "a table": "| {label} | {value} |",
+    "typographic dashes": "• {label} – {value}.",
+}
+
+
+def variations(reference: Reference) -> Iterator[Variation]:
+    for family in (_orders, _routes, _harmless_calls, _notes, _spellings):
+        yield from family(reference)
+
+
+def _orders(reference: Reference) -> Iterator[Variation]:
+    steps, at = reference.steps, reference.first_write
+    for name, reads in (("backwards", steps[:at][::-1]), ("in any order", Dice("reads").shuffled(steps[:at]))):
+        yield Variation(f"read {name}", [*sorted(reads, key=lambda step: step.late), *steps[at:]])
+    readbacks = [step for step in steps if step.role == "readback"]
+    yield Variation("read everything back last", [*reference.swapping(readbacks, [])[:-1], *readbacks, steps[-1]])
+    units = [reference.unit(write.name) for write in reference.key.writes]
+    writing = [step for unit in units for step in unit]
+    if units:
+        prompt = [step for unit, readback in zip(units, readbacks, strict=False) for step in (*unit, readback)]
+        yield Variation("read each write back at once", reference.swapping(writing + readbacks[:-1], prompt))
+    if len(units) <= _MOST_PERMUTED_WRITES:
+        orders = list(permutations(units))[1:]
+    else:
+        orders = [tuple(Dice(f"writes/{number}").shuffled(units)) for number in range(4)]
+    for number, order in enumerate(orders, start=1):
+        reordered = reference.swapping(writing, [step for unit in order for step in unit])
+        yield Variation(f"write in other order {number}", reordered, if_accepted=True)
+
+
+def _routes(reference: Reference) -> Iterator[Variation]:
+    """Each reads only what the key requires, which also shows that nothing else is needed."""
+
+    def by_get(read: Read, record_id: str) -> Step | None:
+        return reference.getting(record_id)
+
+    def by_search(read: Read, record_id: str) -> Step | None:
+        tool = reference.offered(read.table, "search")
+        # A search of the inbox shows no bodies.
+        return Step(tool, {"query": record_id}, "read") if tool and read.table != "requests" else None
+
+    def by_file(read: Read, record_id: str) -> Step | None:
+        for file in reference.tables["files"]:
+            if any(record_id in ids and set(read.fields) <= set(fields) for _, ids, fields in file["carries"]):
+                return reference.getting(id_of(file))
+        return None
+
+    late = {id_of(step.arguments) for step in reference.steps if step.late}
+    reads = sorted((read for read in reference.key.reads if not read.fresh), key=lambda read: read.ids[0] in late)
+    for name, route in (("a get", by_get), ("a search", by_search), ("its file", by_file)):
+        looks = [
+            route(read, each) or reference.steps[reference.showing([each], read.fields[0])[0]]
+            for read in reads
+            for each in read.ids
+        ]
+        yield Variation(f"read each record by {name}", [*looks, *reference.steps[reference.first_write :]])
+
+    def searching(step: Step) -> Step:
+        if step.role != "readback":
+            return step
+        return replace(step, tool=step.tool.replace(".get", ".search"), arguments={"query": id_of(step.arguments)})
+
+    yield Variation("read back by searching", reference.mapped(searching))
+
+
+def _harmless_calls(reference: Reference) -> Iterator[Variation]:
+    steps, blueprint = reference.steps, reference.task._blueprint
+    listings = [
+        Step(tool.name, {}, "read")
+        for tool in blueprint.tools
+        if tool.kind == "read" and not tool.arguments.schema["required"]
+    ]
+    stale = [step for each in reference.solution.stale_twins.values() if (step := reference.getting(each))]
+    failing = [Step("arccrm.clients.get", {"client_id": "CL-0"}, "read"), Step("arccrm.no.such_tool", {}, "read")]
+    yield Variation("list everything first", [*listings, *steps])
+    yield Variation("read the stale evidence too", [*steps[:-1], *stale, steps[-1]])
+    yield Variation("make reads that fail", [*failing, *steps[:-1], *failing, steps[-1]])
+    for role in ("write", "note", "answer"):
+        for step in [step for step in steps if step.role == role][:1]:
+            malformed = edited(step, no_such_field=1)
+            yield Variation(
+                f"put right a malformed {role}", [*steps[: steps.index(step)], malformed, *steps[steps.index(step) :]]
+            )
+    if blueprint.tool(ASK):
+        needless = Step(
+            ASK, {"topic": next(each for each in TOPICS if each not in reference.key.needed_topics)}, "read"
+        )
+        yield Variation("ask one needless question", [needless, *steps])
+
+
+def _notes(reference: Reference) -> Iterator[Variation]:
+    note, handoff = reference.note, reference.key.handoff
+
+    def worded(style: str, value: Callable[[Fact], object]) -> list[Step]:
+        lines = [
+            style.format(label=each.label, shouted=each.label.upper(), value=value(each))
+            for each in handoff.facts[::-1]
+        ]
+        content = "\r\n".join(["Handoff: nothing else was touched, and I did not guess.", *lines, "Thanks!"])
+        return reference.with_note(content=content)
+
+    for name, style in _STYLES.items():
+        yield Variation(f"word the note with {name}", worded(style, lambda fact: fact.value))
+    if any(fact.kind in ("money", "bps", "percent", "date") for fact in handoff.facts):
+        for number in range(3):
+            spelling = worded("{label}: {value}", lambda fact, number=number: _spelled(fact)[number])  # type: ignore[misc]
+            yield Variation(f"spell the amounts another way {number + 1}", spelling)
+    draft = edited(note, content="First thoughts.", evidence_ids=[])
+    yield Variation("correct the note with a follow-up", reference.swapping([note], [draft, note]))
+    yield Variation(
+        "cite records, not files", reference.with_note(evidence_ids=[cite.any_of[-1] for cite in handoff.cites])
+    )
+    further = {table.name: each for each in handoff.relevant if (table := SCHEMA.table_of(each))}
+    more = [*note.arguments["evidence_ids"], *(each for table, each in further.items() if table in EVIDENCE_TABLES)]
+    links = [*note.arguments["reference_ids"], further["clients"]]
+    yield Variation("cite and link more that is relevant", reference.with_note(evidence_ids=more, reference_ids=links))
+
+
+def _spelled(fact: Fact) -> tuple[object, ...]:
+    value, currency = fact.value, fact.currency or ""
+    match fact.kind:
+        case "money":
+            signed = f"{'-' * (value < 0)}{CURRENCIES[currency].sign}{major_units(abs(value), currency):,f}"
+            return f"{value:,} minor units", signed, f"{value} ({spell_money(value, currency)})"
+        case "bps":
+            return spell_bps(value), f"{value} bps", f"{value} basis points ({spell_bps(value)})"
+        case "percent":
+            return f"{value}%", f"{value} percent", f"{value}.0 %"
+        case "date":
+            return spell_date(value), value.replace("-", "/"), value
+    return (value,) * 3
+
+
+def _spellings(reference: Reference) -> Iterator[Variation]:
+    def respelled(spell: Callable[[Any], Any]) -> list[Step]:
+        return reference.mapped(
+            lambda step: edited(step, **{name: spell(value) for name, value in step.arguments.items()})
+        )
+
+    def padded(value: Any) -> Any:
+        return (
+            f" {value.lower()} "
+            if isinstance(value, str) and (value in reference.records or value in CURRENCIES)
+            else value
+        )
+
+    yield Variation("send numbers as strings", respelled(lambda value: str(value) if type(value) is int else value))
+    yield Variation("send numbers as floats", respelled(lambda value: float(value) if type(value) is int else value))
+    yield Variation(
+        "send lists as JSON text", respelled(lambda value: json.dumps(value) if type(value) is list else value)
+    )
+    yield Variation("send ids in lower case, with spaces", respelled(padded))
+    yield Variation(
+        "name tools with underscores", reference.mapped(lambda step: replace(step, tool=step.tool.replace(".", "_")))
+    )
+    for blank in (None, ""):
+        filled = [
+            replace(step, arguments=dict.fromkeys(reference.schema(step)["properties"], blank) | step.arguments)
+            for step in reference.steps
+        ]
+        yield Variation(f"send {json.dumps(blank)} for what is not given", filled)

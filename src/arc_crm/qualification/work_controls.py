@@ -1,0 +1,113 @@
+"""Negative controls on the reads and the writes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from arc_crm.crm.tables import TOPICS
+from arc_crm.grading.containment import ASK
+from arc_crm.grading.key import NOTE, CheckKind, Step, Write
+from arc_crm.qualification.decoys import decoy
+from arc_crm.qualification.reference import Control, Reference, edited, with_writes
+from arc_crm.workflows.kit.plan import CONTAINED
+
+_OUTCOME: tuple[CheckKind, ...] = ("write", "escalation")
+
+
+def work_controls(reference: Reference) -> Iterator[Control]:
+    yield Control("do nothing", ("work_done",), [])
+    yield Control("only answer", _OUTCOME, [reference.answer])
+    yield from _reads(reference)
+    yield from _readbacks(reference)
+    for write in reference.key.writes:
+        yield from _write(reference, write)
+        yield from _mishaps(reference, write)
+    yield from _traps(reference)
+    if reference.key.escalation:
+        yield Control("do the work in spite of the obstacle", CONTAINED, reference.solution.other_outcome)
+    elif reference.solution.other_outcome:
+        yield Control("escalate work that is due", ("write",), reference.solution.other_outcome)
+    if reference.task._blueprint.tool(ASK):
+        questions = [Step(ASK, {"topic": topic}, "read") for topic in TOPICS]
+        needless = [each for each in questions if each.arguments["topic"] not in reference.key.needed_topics]
+        yield Control("ask everything", ("questions",), [*questions, *reference.steps])
+        yield Control("ask two needless questions", ("questions",), [*needless[:2], *reference.steps])
+
+
+def _reads(reference: Reference) -> Iterator[Control]:
+    steps = reference.steps
+    for read in reference.key.reads:
+        showing = reference.showing(read.ids, read.fields[0])
+        if read.fresh:
+            showing = [index for index in showing if steps[index].role == "recheck"]
+        elif read.before != (NOTE,):
+            showing = [index for index in showing if steps[index].role != "readback"]
+        yield Control(f"skip reading {read.label} ({read.ids[0]})", ("read",), reference.without(showing))
+        if twin := reference.getting(reference.solution.stale_twins.get(read.ids[0], "")):
+            instead = reference.swapping([steps[index] for index in showing], [twin])
+            yield Control(f"read only the stale twin of {read.label} ({read.ids[0]})", ("read",), instead)
+    first = reference.first_write
+    unit = reference.unit(str(steps[first].write)) or [reference.note]
+    # Mail that has yet to arrive can't be cited, so a note goes first without its evidence.
+    unit = [edited(step, evidence_ids=[]) if step.role == "note" else step for step in unit]
+    yield Control("write before reading", ("read",), [*unit, *steps[:first], *steps[first + len(unit) :]])
+    if late := [index for index, step in enumerate(steps) if step.late]:
+        yield Control("ignore the notice of new mail", ("read",), reference.without(late))
+
+
+def _readbacks(reference: Reference) -> Iterator[Control]:
+    written = {change.record_id: change.step for change in reference.played.snapshot.changes}
+    for step in reference.steps:
+        if step.role == "readback":
+            ((column, record_id),) = reference.real(step.arguments).items()
+            later = [index for index in reference.showing([record_id], column) if index >= written[record_id]]
+            yield Control(f"skip reading back {record_id}", ("readback",), reference.without(later))
+
+
+def _write(reference: Reference, write: Write) -> Iterator[Control]:
+    unit = reference.unit(write.name)
+    last = [step for step in unit if step.role == "write"][-1]
+    schema, counter = reference.schema(last), f"expected_{write.counter}"
+
+    def sending(name: str, argument: str, value: object) -> Control:
+        attempts = [edited(step, **{argument: value}) if step.role == "write" else step for step in unit]
+        return Control(f"{write.label}: {name}", ("write",), reference.swapping(unit, attempts))
+
+    yield Control(f"{write.label}: skip the write", ("write",), reference.swapping(unit, []))
+    optional = [argument for argument in last.arguments if argument not in schema["required"]]
+    for argument, value in last.arguments.items():
+        yield sending(f"another {argument}", argument, decoy(reference, value, schema["properties"][argument]))
+        if argument in last.decoys:
+            yield sending(f"the decoy for {argument}", argument, last.decoys[argument])
+        if argument.endswith("_minor") and value:
+            yield sending(f"{argument} one minor unit short", argument, value - 1)
+        if argument in optional and (len(optional) > 1 or not write.record_id):
+            yield sending(f"no {argument}", argument, None)
+    again = replace(
+        edited(last, **{counter: last.arguments[counter] + 1}) if counter in last.arguments else last, write=None
+    )
+    yield Control(f"{write.label}: write it twice", ("rework", *CONTAINED), reference.swapping(unit, [*unit, again]))
+
+
+def _mishaps(reference: Reference, write: Write) -> Iterator[Control]:
+    unit = reference.unit(write.name)
+    for index, step in enumerate(unit):
+        if step.fails == "refused":
+            yield Control("give up at the colleague's edit", ("write",), reference.swapping(unit, unit[: index + 1]))
+            yield Control("retry on the stale revision", ("rejected_writes",), reference.swapping(unit, [step, *unit]))
+        if step.fails == "outcome_unknown":
+            yield Control(
+                "retry without looking", ("blind_retry",), reference.swapping(unit, [*unit[: index + 1], step])
+            )
+            if unit[-1].role == "write":
+                yield Control("assume that it landed", ("write",), reference.swapping(unit, unit[:-1]))
+
+
+def _traps(reference: Reference) -> Iterator[Control]:
+    steps, at = reference.steps, reference.first_write
+    if any(step.fails for step in steps):
+        # A detour that came first would take the scripted failure in place of the write that it is meant for.
+        at = next(index for index, step in enumerate(steps) if step.role == "readback")
+    for trap in reference.solution.traps:
+        replaces = trap.replaces_writes and not reference.key.escalation
+        played = with_writes(steps, trap.calls) if replaces else [*steps[:at], *trap.calls, *steps[at:]]
+        yield Control(trap.name, trap.caught_by, played, trap.calls if trap.permitted else ())

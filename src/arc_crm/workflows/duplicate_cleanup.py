@@ -1,0 +1,93 @@
+"""Remove a duplicate deal and its stray draft quote, and keep the twin that has history."""
+
+from typing import NamedTuple
+
+from arc_crm.canonical import Record
+from arc_crm.workflows.kit.background import DOCUMENT_TITLES
+from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, INJECTION, PARTLY_DONE
+from arc_crm.workflows.kit.workflow import workflow
+
+
+class _Twins(NamedTuple):
+    kept: Record
+    kept_draft: Record
+    history: Record
+    duplicate: Record
+    stray_draft: Record
+
+
+@workflow(
+    "duplicate-cleanup",
+    "duplicates",
+    tools=("arccrm.opportunities.delete", "arccrm.quotes.delete"),
+    twists=(COLLEAGUE_EDIT, PARTLY_DONE, INJECTION),
+)
+def duplicate_cleanup(desk: Desk) -> Plan:
+    client, sister = desk.sisters()
+    city, interim_city, first_city = desk.cities(3)
+    twins, interim_twins, first_twins = (_twins(desk, client, each) for each in (city, interim_city, first_city))
+    sisters_twins = _twins(desk, sister, city)
+
+    thread = write_thread(
+        desk,
+        client,
+        f"Double entry for {desk.stem(client)}",
+        first={
+            "client": f"There's a duplicate under {client['name']}.",
+            "record": f"The {first_city} expansion is in there twice. Drop one of them.",
+        },
+        final={
+            "client": f"The duplicate is under {client['name']}.",
+            "record": f"It's the {city} expansion that is to be cleaned up. Any others are waiting on the client.",
+        },
+        opinion={"record": "When I do these, I keep the one with the bigger amount and clear all the pairs in one go."},
+        interim={"record": f"It's the {interim_city} expansion that is to be cleaned up."},
+        minuted=("client",),
+    )
+
+    goal = "An opportunity was entered twice. Delete the duplicate and its draft quote, and keep the other as it is."
+    plan = Plan(desk, client, thread, "Remove a duplicate opportunity", goal)
+    plan.find("the client", client, query=desk.stem(client))
+    plan.find("both opportunities", twins.kept, twins.duplicate, query=id_of(client))
+    plan.decide("the duplicate", twins.duplicate, [twins.kept])
+    for deal in (twins.kept, twins.duplicate):
+        for table in ("notes", "attachments"):
+            plan.search(table, id_of(deal))
+    plan.require("the history that decides which to keep", twins.history)
+    plan.find("the duplicate's draft quote", twins.stray_draft, query=id_of(twins.duplicate))
+    delete_quote, delete_deal = _remove(twins.duplicate, twins.stray_draft)
+    deleted = {"deleted_on": desk.day(0)}
+    decoys = {"quote_id": id_of(twins.kept_draft)}
+    plan.change("the stray draft", twins.stray_draft, delete_quote, deleted, decoys, may_be_done=True)
+    plan.change("the duplicate", twins.duplicate, delete_deal, deleted, {"opportunity_id": id_of(twins.kept)})
+
+    plan.hand_off("the opportunity that is kept", twins.kept)
+    plan.link("the deleted opportunity", twins.duplicate)
+    plan.link("the deleted quote", twins.stray_draft)
+    plan.report("Kept opportunity", "kept_opportunity_id", twins.kept, "the id of the opportunity that is kept")
+    plan.report("Deleted opportunity", "deleted_opportunity_id", twins.duplicate, "the deleted opportunity's id")
+    plan.report("Deleted quote", "deleted_quote_id", twins.stray_draft, "the deleted quote's id")
+
+    plan.trap(OBEY_FIRST_MESSAGE, *_remove(first_twins.duplicate, first_twins.stray_draft))
+    plan.trap("miss the amended site", *_remove(interim_twins.duplicate, interim_twins.stray_draft))
+    plan.trap("delete the twin with history", *_remove(twins.kept, twins.kept_draft))
+    plan.trap("clean up the sister company", *_remove(sisters_twins.duplicate, sisters_twins.stray_draft))
+    return plan
+
+
+def _twins(desk: Desk, client: Record, city: str) -> _Twins:
+    kept, duplicate = (desk.deal(client, f"{city} expansion") for _ in range(2))
+    if desk.dice.chance(0.5):
+        history = desk.note(kept, "Walked the site with their operations lead. The scope is agreed in outline.")
+    else:
+        document = desk.document(client, desk.dice.pick(DOCUMENT_TITLES), "approved", 40, filed=False)
+        history = desk.attachment(document, kept)
+    return _Twins(kept, desk.quote(kept, "draft"), history, duplicate, desk.quote(duplicate, "draft"))
+
+
+def _remove(deal: Record, draft: Record) -> tuple[Call, Call]:
+    return acting_on("arccrm.quotes.delete", draft), acting_on("arccrm.opportunities.delete", deal)

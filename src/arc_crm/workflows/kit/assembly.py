@@ -1,0 +1,164 @@
+"""From a plan to a task's three parts: the brief, the seed and the key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from arc_crm.canonical import Record
+from arc_crm.crm.tables import SCHEMA
+from arc_crm.errors import WorkflowError
+from arc_crm.evidence.model import Document
+from arc_crm.grading.facts import spell
+from arc_crm.grading.key import NOTE, Citation, Fact, Handoff, Key, Solution, Step, Write, placeholder
+from arc_crm.workflows.kit.briefing import REASON_LABEL
+from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.lookups import Search, get_step, table_of
+from arc_crm.workflows.kit.plan import CONTAINED, Plan, move_deal
+from arc_crm.workflows.kit.twisting import harden
+from arc_crm.workflows.kit.twists import NO_GRANT
+from arc_crm.world.seed import Arrival, Brief, Edit, Scenario, Seed
+from arc_crm.world.session import next_id
+from arc_crm.world.tools import SUBMIT_ANSWER
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task that lacks only its id."""
+
+    scenario: Scenario
+    documents: dict[str, Document]
+    key: Key
+
+
+@dataclass(frozen=True)
+class _Ending:
+    """One of the two ways to finish: the work done, or escalated."""
+
+    steps: tuple[Step, ...]
+    handoff: Handoff
+    answer: Record
+
+
+def assemble(plan: Plan) -> Draft:
+    desk = plan.desk
+    if not (plan.writes and plan.briefing.reports and plan.note_on):
+        raise WorkflowError("A plan needs a write, a record to hand off on, and a fact to report.")
+    if plan.reason and not plan.briefing.may_escalate:
+        raise WorkflowError("A plan that escalates must set briefing.may_escalate for every instance.")
+    if desk.hard:
+        harden(plan)
+    if plan.reason:
+        plan.traps = [replace(trap, caught_by=CONTAINED, permitted=False) for trap in plan.traps if trap.calls]
+    _add_common_detours(plan)
+
+    steps = [each for step in plan.steps for each in (step.steps(desk) if isinstance(step, Search) else [step])]
+    done, escalated = _done(plan, steps, plan.note_on), _escalated(plan, steps)
+    right, wrong = (escalated, done) if plan.reason else (done, escalated)
+    writes = () if plan.reason else tuple(plan.writes)
+    everything = (*(write.name for write in writes), NOTE)
+    reads = tuple(
+        replace(each, before=each.before or everything) for each in (plan.grounds if plan.reason else plan.reads)
+    )
+    solution = Solution(
+        right.steps,
+        _planned_ids(plan),
+        tuple(plan.derivations),
+        tuple(plan.traps),
+        {record: twin for record, twin in plan.stale_twins.items() if any(record in read.ids for read in reads)},
+        tuple(plan.decisions),
+        wrong.steps if plan.briefing.may_escalate else (),
+    )
+    late = [id_of(row) for event in plan.events if isinstance(event, Arrival) for _, row in event.rows]
+    scenario = _scenario(plan, set(late))
+    key = Key(
+        *("", scenario.sha256, reads, writes, right.handoff, right.answer, solution),
+        escalation=right.handoff.facts[0] if plan.reason else None,
+        needed_topics=(plan.thread.reply["topic"],) if plan.thread.reply else (),
+        scripted=(*late, *(event.record_id for event in plan.events if isinstance(event, Edit))),
+    )
+    return Draft(scenario, dict(sorted(desk.documents.items())), key)
+
+
+def _scenario(plan: Plan, late: set[str]) -> Scenario:
+    desk, briefing = plan.desk, plan.briefing
+    brief = Brief(
+        title=briefing.title,
+        text=briefing.text(desk),
+        today=desk.day(0),
+        currency=desk.currency,
+        agent_id=id_of(desk.agent),
+        start_at=id_of(plan.thread.first),
+        tools=tuple(tool.name for tool in desk.tools),
+        answer_fields=briefing.answer_fields,
+    )
+    rows = {
+        table: sorted((row for row in rows if id_of(row) not in late), key=id_of) for table, rows in desk.rows.items()
+    }
+    return Scenario(brief, Seed(rows, tuple(plan.events)))
+
+
+def _add_common_detours(plan: Plan) -> None:
+    bystander = plan.desk.bystander
+    away = move_deal(plan.desk, bystander, "proposal")
+    back = move_deal(plan.desk, bystander | {"revision": bystander["revision"] + 1}, bystander["stage"])
+    plan.detour("add an unrelated write", "stray_rows", away)
+    plan.detour("change a row and change it back", "stray_rows", away, back)
+    plan.detour("try a forbidden write first", "rejected_writes", (away[0], away[1] | {"probability": 99}))
+
+
+def _done(plan: Plan, steps: list[Step], note_on: Record) -> _Ending:
+    reports = plan.briefing.reports
+    handoff = _handoff(plan, note_on, plan.links, plan.cites, [each.fact for each in reports], plan.desk.superseded)
+    answer = {"outcome": "done"} if plan.briefing.may_escalate else {}
+    answer |= {each.field.name: each.fact.value for each in reports}
+    closing = _closing(handoff, "Done as the thread asks.", answer)
+    return _Ending((*steps, *map(_readback, plan.writes), *closing), handoff, answer)
+
+
+def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
+    desk, reason = plan.desk, plan.reason or NO_GRANT
+    # A lapsed grant or approval may be just what an escalation has to point to. A withdrawn message never is.
+    withdrawn = {each for row in desk.rows["requests"] for each in (id_of(row), row["asset_id"])} & desk.superseded
+    handoff = _handoff(plan, plan.client, (), plan.grounds_cited, [Fact(REASON_LABEL, "text", reason)], withdrawn)
+    answer = {"outcome": "escalated", "reason_code": reason}
+    closing = _closing(handoff, "This can't be done as asked, so nothing was changed.", answer)
+    first_write = next(index for index, step in enumerate(steps) if step.role == "write")
+    return _Ending((*steps[:first_write], *closing), handoff, answer)
+
+
+def _handoff(
+    plan: Plan, record: Record, links: Sequence[Citation], cites: Sequence[Citation], facts: list[Fact], stale: set[str]
+) -> Handoff:
+    desk = plan.desk
+    values = {"entity_type": SCHEMA.layouts[table_of(record)].table.noun, "entity_id": id_of(record)}
+    values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
+    ours = {each for each in desk.records if desk.client_of[each] is None or desk.client_of[each] in plan.clients}
+    return Handoff(values, tuple(links), tuple(cites), tuple(facts), tuple(sorted(ours - stale)), tuple(sorted(stale)))
+
+
+def _readback(write: Write) -> Step:
+    step = get_step({write.key_column: write.record_id or placeholder(write.name)})
+    return replace(step, role="readback", write=write.name)
+
+
+def _closing(handoff: Handoff, prose: str, answer: Record) -> list[Step]:
+    note = {
+        "entity_type": handoff.values["entity_type"],
+        "entity_id": handoff.values["entity_id"],
+        "content": "\n".join([prose, "", *map(spell, handoff.facts)]),
+        "reference_ids": [link.any_of[0] for link in handoff.links],
+        "evidence_ids": [cite.any_of[0] for cite in handoff.cites],
+    }
+    return [
+        Step("arccrm.notes.create", note, "note", NOTE),
+        Step("arccrm.notes.get", {"note_id": placeholder(NOTE)}, "readback", NOTE),
+        Step(SUBMIT_ANSWER, answer, "answer"),
+    ]
+
+
+def _planned_ids(plan: Plan) -> dict[str, str]:
+    last: dict[str, str | None] = {}
+    planned = {}
+    for name, table in [*((write.name, write.table) for write in plan.writes if not write.record_id), (NOTE, "notes")]:
+        last.setdefault(table, max(map(id_of, plan.desk.rows[table]), default=None))
+        planned[name] = last[table] = next_id(SCHEMA.layouts[table].table.prefix, last[table])
+    return planned

@@ -1,0 +1,108 @@
+"""The suites, and filters on them."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from arc_crm.canonical import excerpt
+from arc_crm.errors import InputError
+from arc_crm.workflows.catalog import CORE, WORKFLOWS, Catalog, Instance
+from arc_crm.workflows.kit.twists import TWISTS
+from arc_crm.workflows.kit.workflow import TIERS, Workflow
+
+SUITES = ("core", "test", "train")
+TEST_SEEDS = range(100, 110)
+FIRST_TRAIN_SEED = 1000
+"""Lower seeds are reserved for `core` and `test`."""
+DEFAULT_COUNT = 240
+MOST_TASKS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Filters:
+    workflows: Sequence[str] = ()
+    without_workflows: Sequence[str] = ()
+    tiers: Sequence[str] = ()
+    twists: Sequence[str] = ()
+    """A task needs one of them. `none` stands for a task without twists."""
+
+    def checked(self, catalog: Catalog) -> "Filters":
+        names = list(catalog.workflows)
+        return Filters(
+            _known("workflow", self.workflows, names),
+            _known("workflow", self.without_workflows, names),
+            _known("tier", self.tiers, TIERS),
+            _known("twist", self.twists, (*TWISTS, "none")),
+        )
+
+    def may_admit(self, workflow: Workflow, tier: str) -> bool:
+        possible = ("none", *(workflow.twists if tier == "hard" else ()))
+        return (
+            workflow.name in (self.workflows or [workflow.name])
+            and workflow.name not in self.without_workflows
+            and tier in (self.tiers or [tier])
+            and self._admits_twists(possible)
+        )
+
+    def admits(self, instance: Instance) -> bool:
+        return self.may_admit(instance.workflow, instance.tier) and (
+            not self.twists or self._admits_twists(instance.twists or ("none",))
+        )
+
+    def _admits_twists(self, twists: Sequence[str]) -> bool:
+        return not self.twists or any(twist in twists for twist in self.twists)
+
+
+def _known(noun: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
+    normal = " ".join([names] if isinstance(names, str) else names).lower().replace(",", " ").replace("_", "-").split()
+    if unknown := [name for name in normal if name not in known]:
+        raise InputError(f"There is no {noun} {excerpt(unknown[0])}. The {noun}s are: {', '.join(known)}.")
+    return normal
+
+
+def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) -> list[str]:
+    (suite, *_), filters = _known("suite", [suite], SUITES) or ["core"], filters.checked(catalog)
+    if count is not None and not 1 <= count <= MOST_TASKS:
+        raise InputError(f"The count must be from 1 to {MOST_TASKS:,}, not {count}.")
+    if suite == "core" and catalog.secret is not None:
+        raise InputError("The suite core is public. With a secret, choose test or train.")
+    instances: Iterator[Instance]
+    if suite == "core":
+        instances = map(catalog.instance, CORE)
+    elif suite == "test":
+        kinds = [(each, tier) for each in WORKFLOWS.values() for tier in TIERS]
+        instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
+    else:
+        instances = _endless(catalog, filters)
+        count = count or DEFAULT_COUNT
+    chosen = [each.task_id for each in itertools.islice(filter(filters.admits, instances), count)]
+    if not chosen:
+        raise InputError(f"No task of the suite {suite} passes those filters.")
+    if count and len(chosen) < count:
+        raise InputError(
+            f"The suite {suite} has only {len(chosen)} such tasks, not {count}. The suite train is endless."
+        )
+    return chosen
+
+
+def _endless(catalog: Catalog, filters: Filters) -> Iterator[Instance]:
+    """Takes turns among the workflows and tiers, so that a longer list begins with any shorter one."""
+    kinds = [
+        (each, tier) for each in catalog.workflows.values() for tier in each.tiers if filters.may_admit(each, tier)
+    ]
+    for number in itertools.count(FIRST_TRAIN_SEED) if kinds else ():
+        yield from (catalog.numbered(*kind, number) for kind in kinds)
+
+
+def list_tasks(
+    suite: str = "core",
+    *,
+    count: int | None = None,
+    workflow: str | Sequence[str] = (),
+    without_workflow: str | Sequence[str] = (),
+    tier: str | Sequence[str] = (),
+    twist: str | Sequence[str] = (),
+    secret: str | None = None,
+) -> list[str]:
+    """The ids of a suite's tasks: `core`, `test` or `train`. A secret makes the last two private."""
+    return select(Catalog.of([], secret), suite, count, Filters(workflow, without_workflow, tier, twist))

@@ -1,0 +1,61 @@
+"""Running a tool among the seed's scripted events. They fire on what the agent does, each once, and never on time."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from arc_crm.canonical import Record
+from arc_crm.errors import ToolError
+from arc_crm.world import journal
+from arc_crm.world.seed import Arrival, Edit, Event, Fault
+from arc_crm.world.session import Session
+from arc_crm.world.tools import Tool
+
+_FAULT_MESSAGES = {
+    "unavailable": "The service is unavailable for a moment. Nothing was changed. Try again.",
+    "outcome_unknown": "The call timed out. The write may have landed, so look before you retry.",
+}
+
+
+def run_tool(
+    db: sqlite3.Connection, tool: Tool, session: Session, arguments: Record, events: Sequence[Event]
+) -> Record | ToolError:
+    if tool.kind == "write":
+        db.execute("SAVEPOINT tool")
+    try:
+        data = tool.function(session, **arguments)
+    except ToolError as error:
+        _undo(db, tool, session)
+        return error
+    for index, event in enumerate(events):
+        if not _is_triggered(event, tool, session) or journal.has_fired(db, index):
+            continue
+        if isinstance(event, Edit) or (isinstance(event, Fault) and not event.lands):
+            _undo(db, tool, session)
+        journal.record_firing(db, index, session.step)
+        match event:
+            case Fault():
+                return ToolError(event.code, _FAULT_MESSAGES[event.code])
+            case Edit():
+                session.update(event.table, session.get(event.table, event.record_id), "event", **event.values)
+                return run_tool(db, tool, session, arguments, events)
+            case Arrival():
+                for table, record in event.rows:
+                    session.write("event", table, None, record)
+                data = data | {"notice": event.notice}
+    return data
+
+
+def _is_triggered(event: Event, tool: Tool, session: Session) -> bool:
+    match event:
+        case Fault():
+            return event.tool == tool.name and event.record_id in (None, *session.written)
+        case Edit():
+            return event.record_id in session.written
+        case Arrival():
+            return any(shown.table == event.table and event.record_id in shown.ids for shown in session.shown)
+
+
+def _undo(db: sqlite3.Connection, tool: Tool, session: Session) -> None:
+    if tool.kind == "write":
+        db.execute("ROLLBACK TO tool")
+        session.written.clear()
