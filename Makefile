@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint setup lock refresh
+.PHONY: demo test lint harbor harbor-tools setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
@@ -15,6 +15,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+harbor-tools: $(VENV)/.runtime
+	PYTHON=$(BIN)/python scripts/harbor-tools
+
+harbor: harbor-tools
+	PATH="$(abspath $(BIN)):$$PATH" scripts/harbor-run
 
 refresh: setup
 	$(BIN)/python -m scripts.refresh
@@ -38,3 +44,6 @@ COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --generate
 lock:
 	$(COMPILE) pyproject.toml --group build -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --all-extras --group build --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	for image in world verifier; do \
+		$(COMPILE) --group $$image -c requirements/runtime.txt -o src/arc_crm/release/locks/$$image.txt; \
+	done

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from arc_crm._version import __version__
 
 if TYPE_CHECKING:
+    from arc_crm.agents.chat import Chat
     from arc_crm.errors import ArcCrmError, EpisodeError, InputError
     from arc_crm.grading.verdict import Verdict
     from arc_crm.hosting.episode import Episode
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ArcCrmError",
     "Call",
+    "Chat",
     "Episode",
     "EpisodeError",
     "InputError",
@@ -33,6 +35,7 @@ __all__ = [
 
 # Loaded on first use: the command line starts faster, and a container image can leave whole layers out.
 _HOMES = {
+    "agents.chat": ("Chat",),
     "errors": ("ArcCrmError", "EpisodeError", "InputError"),
     "grading.verdict": ("Verdict",),
     "hosting.episode": ("Episode",),

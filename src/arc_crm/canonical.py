@@ -25,11 +25,14 @@ def fold(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def excerpt(value: object, length: int = 60) -> str:
     """Somebody else's value, made short and printable for a message of ours."""
     try:
         text = json.dumps(value, ensure_ascii=False, default=str)
     except (TypeError, ValueError, RecursionError):
         return f"a value of type {type(value).__name__}"
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[:length])
-    return shown + ("…" if len(text) > length else "")
+    return printable(text[:length]) + ("…" if len(text) > length else "")

@@ -13,6 +13,10 @@ class InputError(ArcCrmError):
     """A task name, file, folder or option that can't be used. Nothing was changed."""
 
 
+class NewerFormatError(InputError):
+    """A file that a later release wrote."""
+
+
 class EvidenceError(InputError):
     """A document that its file format can't carry completely."""
 
@@ -23,6 +27,14 @@ class WorkflowError(InputError):
 
 class EpisodeError(ArcCrmError):
     """A fault of ours spoiled the episode, so it has no verdict."""
+
+
+class GateError(ArcCrmError):
+    """A check found that something is not what it must be."""
+
+    def __init__(self, message: str, problems: list[str]) -> None:
+        super().__init__(message)
+        self.problems = problems
 
 
 class ToolError(ArcCrmError):

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from arc_crm.canonical import digest
-from arc_crm.errors import InputError
+from arc_crm.errors import InputError, NewerFormatError
 
 T = TypeVar("T")
 
@@ -59,7 +59,9 @@ class Format(Generic[T]):
 
 def require_known_version(source: object, found: int, newest: int) -> None:
     if found > newest:
-        raise InputError(f"{source} has the newer format {found}, and this release reads {newest}. Upgrade arc-crm.")
+        raise NewerFormatError(
+            f"{source} has the newer format {found}, and this release reads {newest}. Upgrade arc-crm."
+        )
     if found < 1:
         raise InputError(f"{source} is damaged: there is no format {found}.")
 
@@ -80,7 +82,8 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def publish(staged: Path, path: Path) -> None:
     """Renames a finished file or folder into place, in a way that survives a power cut."""
-    _flush(staged)
+    for each in (*staged.rglob("*"), staged):
+        _flush(each)
     staged.replace(path)
     _flush(path.parent)
 

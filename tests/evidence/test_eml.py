@@ -6,15 +6,15 @@ import pytest
 
 from arc_crm.errors import EvidenceError
 from arc_crm.evidence.model import Mailbox
+from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import render
-from tests.evidence.readers import assert_says_the_same
 from tests.evidence.samples import MAIL, PROSE
 
 
 def read(**changes):
     mail = replace(MAIL, **changes)
     native = render(mail)
-    assert_says_the_same(mail.media_type, native, mail.text)
+    require_same_text(mail.media_type, native, mail.text)
     return message_from_bytes(native, policy=policy.strict)
 
 

@@ -7,8 +7,8 @@ from pypdf import PdfReader
 
 from arc_crm.errors import EvidenceError
 from arc_crm.evidence.model import Heading, Paragraph, Table
+from arc_crm.evidence.readback import pdf_runs, require_same_text
 from arc_crm.evidence.render import render
-from tests.evidence.readers import assert_says_the_same, pdf_runs
 from tests.evidence.samples import ISSUED_ON, LONG_CONTENT, PROSE, QUOTE, one_cell, pdf
 
 
@@ -52,13 +52,13 @@ def test_a_heading_and_a_header_stay_with_the_first_row(filler):
 
 def test_a_long_letterhead_wraps():
     document = replace(pdf(), issuer=PROSE * 3, title="W" * 200)
-    assert_says_the_same(document.media_type, render(document), document.text)
+    require_same_text(document.media_type, render(document), document.text)
 
 
 def test_more_letters_than_fit_one_font_subset():
     letters = "".join(map(chr, [*range(0xC0, 0x180), *range(0x3A3, 0x3CF), *range(0x400, 0x460)]))
     document = pdf(Heading(letters), Paragraph(letters))
-    assert_says_the_same(document.media_type, render(document), document.text)
+    require_same_text(document.media_type, render(document), document.text)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from arc_crm.errors import EvidenceError
 from arc_crm.evidence.model import Heading, Mailbox, Paragraph, Table
+from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import RenderedFiles, render
-from tests.evidence.readers import assert_says_the_same
 from tests.evidence.samples import EVERY_SAMPLE, MAIL, ONE_OF_EACH, pdf, workbook
 
 texts = st.text("abW019 \n\t|<>&=?_()\\\"',.;éßΩжЯ€\u00a0", max_size=120)
@@ -48,7 +48,7 @@ def renderer(monkeypatch):
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
 def test_the_file_says_the_same_as_the_text(name):
     document = EVERY_SAMPLE[name]
-    assert_says_the_same(document.media_type, render(document), document.text)
+    require_same_text(document.media_type, render(document), document.text)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -57,7 +57,7 @@ def test_any_file_says_the_same_as_its_text(blocks, text):
     line = text.replace("\n", " ")
     mail = replace(MAIL, sender=Mailbox(line, "a@b.example"), subject=line, body=text)
     for document in (pdf(*blocks), workbook(*blocks), mail):
-        assert_says_the_same(document.media_type, render(document), document.text)
+        require_same_text(document.media_type, render(document), document.text)
 
 
 @pytest.mark.parametrize("compose", [pdf, workbook])

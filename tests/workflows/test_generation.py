@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import arc_crm
-from tests.evidence.readers import assert_says_the_same
+from arc_crm.evidence.readback import require_same_text
 from tests.support import CORE, ROOT, require, rows, task
 
 PINNED = ROOT / "tests/fixtures/core-hashes.json"
@@ -62,7 +62,7 @@ def test_the_hashes_are_the_same_on_another_python():
 @pytest.mark.parametrize("task_id", CORE)
 def test_every_native_file_says_what_its_text_says(task_id):
     for file in rows(task_id, "files"):
-        assert_says_the_same(file["media_type"], task(task_id)._blueprint.files[file["asset_id"]], file["content"])
+        require_same_text(file["media_type"], task(task_id)._blueprint.files[file["asset_id"]], file["content"])
 
 
 def test_the_core_tasks_have_files_of_all_three_kinds():

@@ -23,5 +23,10 @@ def connect_to(surface: str, world: World, url: str) -> Connection:
         from arc_crm.agents.mcp_connection import McpConnection
 
         return McpConnection(world, url)
-    kinds: dict[str, type[Connection]] = {"cli": CliConnection, "rest": RestConnection, "web": WebConnection}
+    kinds: dict[str, type[Connection]] = {
+        "cli": CliConnection,
+        "rest": RestConnection,
+        "web": WebConnection,
+        "any": RestConnection,
+    }
     return kinds[surface](world, url)

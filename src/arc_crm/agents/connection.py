@@ -30,6 +30,10 @@ class Connection(ABC):
     def done(self) -> bool:
         return self._world.done
 
+    @property
+    def answered(self) -> bool:
+        return self._world.answered
+
     def tools(self) -> list[Record]:
         return [each.describe() for each in self._world.blueprint.tools]
 
@@ -71,7 +75,7 @@ class PythonConnection(Connection):
 
 class RestConnection(Connection):
     def call(self, name: str, arguments: Any = None) -> Result:
-        url = f"{self.url}/api/v1/tools/{quote(name, safe='', errors='backslashreplace')}"
+        url = f"{self.url}/api/v1/tools/{quote(name[:200], safe='', errors='backslashreplace')}"
         return result_of(json.loads(fetch(url, as_json(arguments), {"Content-Type": "application/json"})[1]))
 
 

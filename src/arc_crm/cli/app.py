@@ -1,11 +1,12 @@
 """The list of commands."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from arc_crm._version import __version__
-from arc_crm.cli import episodes, runs, tasks
+from arc_crm.cli import episodes, release, runs, tasks
 from arc_crm.cli.options import with_groups
 
 app = typer.Typer(
@@ -37,10 +38,15 @@ def tool() -> None:
     # Listed here for the help. The entry point hands the command to the client before this app is loaded.
 
 
-for command in (
-    *(tasks.tasks, tasks.show, tasks.solution, tasks.qualify),
-    *(episodes.serve, episodes.mcp, tool, episodes.replay, episodes.grade),
-    *(runs.run,),
-):
-    # The summary is given whole, since Typer would cut it at the terminal's width.
-    app.command(short_help=(command.__doc__ or "").splitlines()[0])(with_groups(command))
+def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        # The summary is given whole, since Typer would cut it at the terminal's width.
+        group.command(short_help=(command.__doc__ or "").splitlines()[0])(with_groups(command))
+
+
+_add(app, tasks.tasks, tasks.show, tasks.solution, tasks.qualify)
+_add(app, episodes.serve, episodes.mcp, tool, episodes.replay, episodes.grade)
+_add(app, runs.run, runs.report)
+releasing = typer.Typer(help="Freeze a suite as Harbor packages, and check the freeze.", rich_markup_mode=None)
+_add(releasing, release.build, release.verify, release.admit, release.dataset)
+app.add_typer(releasing, name="release")

@@ -8,7 +8,7 @@ import typer
 
 from arc_crm.cli.options import Json, Known, TaskId, one_of
 from arc_crm.cli.output import inform, print_verdict
-from arc_crm.errors import InputError
+from arc_crm.cli.runs import print_results
 
 EpisodeFolder = Annotated[
     Path, typer.Option("--episode", metavar="DIR", help="Where the episode is kept. If it is there, it resumes.")
@@ -32,7 +32,8 @@ def serve(
     from arc_crm.hosting.folder import resume_or_start
     from arc_crm.surfaces import serving
     from arc_crm.surfaces.app import build_app
-    from arc_crm.surfaces.site import SURFACES, Site
+    from arc_crm.surfaces.names import SURFACES
+    from arc_crm.surfaces.site import Site
 
     names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
     opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
@@ -82,12 +83,16 @@ def replay(
 
 
 def grade(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An episode's folder.")], as_json: Json = False
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An episode's folder, or a run's.")],
+    as_json: Json = False,
 ) -> None:
-    """Print the verdict for a saved episode."""
+    """Grade a saved episode, or regrade a whole run. It changes nothing."""
     from arc_crm.hosting.folder import open_episode
 
     if (folder / "run.json").exists():
-        raise InputError(f"{folder} is a run. Name one of its episodes, under {folder / 'episodes'}.")
+        from arc_crm.runs.folder import RunFolder
+
+        run = RunFolder(folder)
+        print_results(run.settings, run.regrade(), as_json)
     with open_episode(folder, read_only=True) as episode:
         print_verdict(episode.grade(), as_json)

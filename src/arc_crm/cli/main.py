@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from arc_crm.errors import ArcCrmError, EpisodeError
+from arc_crm.errors import ArcCrmError, EpisodeError, GateError
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -16,6 +16,11 @@ def main(argv: list[str] | None = None) -> int:
         status = _dispatch(arguments)
         sys.stdout.flush()
         return status
+    except GateError as error:
+        from arc_crm.cli.output import print_problems
+
+        print_problems(error.problems, "--json" in arguments)
+        return _fail(str(error), 1)
     except ArcCrmError as error:
         return _fail(str(error), 1 if isinstance(error, EpisodeError) else 2)
     except BrokenPipeError:

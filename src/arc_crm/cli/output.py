@@ -6,10 +6,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from arc_crm.canonical import printable
+
 if TYPE_CHECKING:
     from arc_crm.grading.verdict import Verdict
 
 T = TypeVar("T")
+_MOST_PROBLEMS_SHOWN = 30
 
 
 def print_json(value: object) -> None:
@@ -19,10 +22,6 @@ def print_json(value: object) -> None:
 def inform(message: str) -> None:
     """On standard error, so that standard output stays fit for a program to read."""
     print(printable(message), file=sys.stderr, flush=True)
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -38,6 +37,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_problems(problems: Sequence[str], as_json: bool = False) -> None:
+    if as_json:
+        print_json({"ok": False, "problems": problems})
+        return
+    for problem in problems[:_MOST_PROBLEMS_SHOWN]:
+        print(printable(problem))
+    if len(problems) > _MOST_PROBLEMS_SHOWN:
+        print(f"And {len(problems) - _MOST_PROBLEMS_SHOWN:,} more, which --json lists.")
 
 
 def print_verdict(verdict: "Verdict", as_json: bool) -> None:

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Chosen, Json, Known, TaskId, Workers
-from arc_crm.cli.output import print_json, print_table, printable, progress
-
-_MOST_PROBLEMS_SHOWN = 30
+from arc_crm.cli.output import print_json, print_problems, print_table, progress
 
 
 def tasks(chosen: Chosen, as_json: Json = False) -> None:
@@ -50,8 +48,7 @@ def qualify(
     from arc_crm.qualification.report import REPORT, summarize
 
     found = progress(qualify_each(chosen.catalog, chosen.task_ids, compute, quick), len(chosen.task_ids), "tasks")
-    by_id = {task.task_id: task for task in found}
-    report = summarize([by_id[task_id] for task_id in chosen.task_ids])
+    report = summarize(found, chosen.task_ids)
     if as_json:
         print_json(REPORT.plain(report))
         raise typer.Exit(0 if report.qualified else 1)
@@ -64,11 +61,10 @@ def qualify(
     rules = [(name, each.decisions, each.right, each.by_chance) for name, each in report.rules_of_thumb.items()]
     print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
     print()
-    for problem in report.problems[:_MOST_PROBLEMS_SHOWN]:
-        print(printable(problem))
+    print_problems(report.problems)
     passed = "Solved and grounded" if quick else "Qualified"
     print(
-        f"{passed}: all {len(by_id):,} tasks"
+        f"{passed}: all {len(report.tasks):,} tasks"
         if report.qualified
         else f"Not qualified: {len(report.problems):,} problems"
     )

@@ -11,7 +11,9 @@ from arc_crm.world.arguments import choice, identifier, list_of, prose
 from arc_crm.world.session import Session
 from arc_crm.world.tools import tool
 
-_EVIDENCE = "The evidence that the note rests on: ids of files, requests, policies, approvals or prices."
+_EVIDENCE = (
+    "The evidence that the note rests on: ids of files, requests, replies, policies, approvals, prices or grants."
+)
 
 
 @tool("arccrm.notes.create", "write", "Add a note to a record. A note can't be edited. Returns the new note.")
@@ -27,7 +29,7 @@ def create(
         table = session.schema.table_of(record_id)
         if table and table.name not in EVIDENCE_TABLES:
             message = (
-                f"`evidence_ids` takes files, requests, policies, approvals and prices, not {excerpt(record_id)}. "
+                f"`evidence_ids` takes evidence, such as files, requests and policies, not {excerpt(record_id)}. "
                 "Link that record in `reference_ids`, or cite its file by its `asset_id`."
             )
             raise ToolError("invalid", message, f"evidence_ids[{index}]")

@@ -9,7 +9,7 @@ CLOSED_STAGES = ("closed_won", "closed_lost")
 STAGES = OPEN_STAGES + CLOSED_STAGES
 TOPICS = {
     "client": "which company it is for",
-    "record": "which record it is about",
+    "record": "which records it concerns",
     "name": "the person's name",
     "title": "the job title",
     "email": "the email address",

@@ -41,6 +41,10 @@ class Episode:
         """True once the answer is in, the calls have run out, or the episode has been closed."""
         return self._world.done
 
+    @property
+    def answered(self) -> bool:
+        return self._world.answered
+
     def tools(self) -> list[Record]:
         """Each tool's `name`, `description`, `input_schema` and `write`."""
         return [tool.describe() for tool in self._world.blueprint.tools]

@@ -10,18 +10,22 @@ from arc_crm.grading.key import KEY
 from arc_crm.hosting.episode import Episode
 from arc_crm.stored import PARTIAL, publish
 from arc_crm.workflows.task import Task
-from arc_crm.world.durable import open_world, save_world
+from arc_crm.world.durable import dump_world, open_world
 
 WORLD_FILE = "world.sqlite"
 KEY_FILE = "key.json"
 
 
+def episode_files(episode: Episode) -> dict[str, bytes]:
+    return {KEY_FILE: KEY.dumps(episode._key).encode(), WORLD_FILE: dump_world(episode._world)}
+
+
 def save_episode(episode: Episode, folder: Path) -> None:
     # The staging folder outlives the first rename, and so marks a key without a world as unfinished, not damaged.
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as staging:
-        save_world(episode._world, Path(staging) / WORLD_FILE)
-        KEY.save(folder / KEY_FILE, episode._key)
-        publish(Path(staging) / WORLD_FILE, folder / WORLD_FILE)
+        for name, content in episode_files(episode).items():
+            (Path(staging) / name).write_bytes(content)
+            publish(Path(staging) / name, folder / name)
 
 
 def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None = None) -> Episode:

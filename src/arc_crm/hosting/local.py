@@ -4,14 +4,14 @@ import secrets
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any, Self
+from typing import Any
 
 from arc_crm.errors import ToolError
 from arc_crm.world.world import World
 
 
 class LocalServer:
-    """Starts on first use, so that a run in Python alone opens no port."""
+    """Starts on first use, so that a run in Python alone opens no port. It ends with the process."""
 
     def __init__(self, surfaces: tuple[str, ...]) -> None:
         self._surfaces = surfaces
@@ -19,12 +19,6 @@ class LocalServer:
         self._url: str | None = None
         self._lock = threading.Lock()
         self._running = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._running.close()
 
     def _find(self, parameters: Mapping[str, Any]) -> World:
         if world := self._worlds.get(parameters["episode"]):

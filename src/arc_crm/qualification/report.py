@@ -1,7 +1,7 @@
 """What qualification found, for one task and for a set."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from arc_crm.qualification.rules_of_thumb import Tally, Trial, tally
@@ -59,7 +59,9 @@ class Report:
 REPORT = Format("arc-crm/qualification-report", 1, Report)
 
 
-def summarize(tasks: Sequence[TaskReport]) -> Report:
+def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
+    by_id = {task.task_id: task for task in found}
+    tasks = [by_id[task_id] for task_id in order]
     problems = [f"{task.task_id}: {problem}" for task in tasks for problem in task.problems]
     played: dict[str, list[Case]] = {}
     for task in tasks:
@@ -90,7 +92,7 @@ def summarize(tasks: Sequence[TaskReport]) -> Report:
         shortcuts=floors,
         rules_of_thumb=rules,
         problems=problems,
-        tasks=list(tasks),
+        tasks=tasks,
     )
 
 

@@ -4,14 +4,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from arc_crm.canonical import excerpt
 from arc_crm.errors import InputError
 from arc_crm.folders import clear_partials, contents, holding
-from arc_crm.hosting.episode import Episode
-from arc_crm.hosting.folder import save_episode
+from arc_crm.grading.verdict import GRADER_VERSION
+from arc_crm.hosting.folder import open_episode
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
 from arc_crm.stored import PARTIAL, publish
 
@@ -37,13 +37,22 @@ class RunFolder:
         )
         return [RESULT.load(path / RESULT_FILE) for path in paths if path.exists()]
 
-    def save(self, result: EpisodeResult, episode: Episode) -> None:
+    def regrade(self) -> list[EpisodeResult]:
+        """With this release's grader. An episode that ended in error stays one, and no file changes."""
+        self.settings = replace(self.settings, grader_version=GRADER_VERSION)
+        return [self._regraded(result) if result.verdict else result for result in self.results()]
+
+    def _regraded(self, result: EpisodeResult) -> EpisodeResult:
+        with open_episode(self.episode_path(result.task_id, result.attempt), read_only=True) as episode:
+            return replace(result, verdict=episode.grade())
+
+    def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
         path = self.episode_path(result.task_id, result.attempt)
         with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=self.path) as staging:
             staged = Path(staging) / "episode"
             staged.mkdir()
-            save_episode(episode, staged)
-            RESULT.save(staged / RESULT_FILE, result)
+            for name, content in files.items():
+                (staged / name).write_bytes(content)
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.exists():
                 # Only an episode that ended in error is ever run again.
@@ -61,10 +70,14 @@ def resume_or_start(path: Path, settings: Settings) -> Iterator[RunFolder]:
         folder = RunFolder(path)
         for field in fields(Settings):
             before, now = getattr(folder.settings, field.name), getattr(settings, field.name)
-            if before != now:
+            if before != now and (path / "episodes").exists():
                 raise InputError(
-                    f"{path} was made with other settings: {field.name} was {excerpt(before)}, and is now "
-                    f"{excerpt(now)}. Choose another folder."
+                    f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
+                    f"{excerpt(now, 120)}. Choose another folder."
                 )
+        if folder.settings != settings:
+            # A run that stopped before its first episode, as on a mistyped model, has nothing to protect.
+            SETTINGS.save(path / SETTINGS_FILE, settings)
+            folder.settings = settings
         clear_partials(path)
         yield folder

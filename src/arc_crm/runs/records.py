@@ -1,8 +1,9 @@
 """What a run keeps: its settings, and a result for each episode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from arc_crm.agents.model import Limits
 from arc_crm.canonical import Record
 from arc_crm.grading.verdict import Verdict
 from arc_crm.stored import Format
@@ -16,22 +17,44 @@ class Settings:
     surface: str
     attempts: int
     tasks: tuple[str, ...]
+    tasks_version: str
     grader_version: str
+    limits: Limits
+    isolated: bool
+    """Whether the agent could reach nothing but its tools."""
+    model: str | None = None
+    model_args: Record = field(default_factory=dict)
+    prompt_sha256: str | None = None
+    workflow_files_sha256: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.model or self.agent} over {self.surface}"
 
 
 @dataclass(frozen=True)
 class EpisodeResult:
     task_id: str
+    scenario_sha256: str
     workflow: str
     tier: str
+    twists: tuple[str, ...]
     attempt: int
     calls: int
+    end: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    served_models: tuple[str, ...] = ()
     verdict: Verdict | None = None
     error: str | None = None
 
     @property
     def status(self) -> Literal["graded", "error"]:
         return "graded" if self.verdict else "error"
+
+    @property
+    def outcome(self) -> Literal["pass", "fail", "error"]:
+        return "error" if self.verdict is None else "pass" if self.verdict.strict_pass else "fail"
 
     def to_dict(self) -> Record:
         plain: Record = RESULT.plain(self)

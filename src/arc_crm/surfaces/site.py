@@ -10,10 +10,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from arc_crm.errors import ToolError
+from arc_crm.surfaces.names import SURFACES
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_CALLS
 from arc_crm.world.world import Failure, Result, World
-
-SURFACES = ("cli", "rest", "mcp", "web")
 
 _STATUSES = {
     "invalid": 400,

@@ -63,7 +63,7 @@ def bounded_quote(desk: Desk) -> Plan:
         "A colleague wants a new quote on an opportunity. Create it as a draft, and report how it compares with the "
         "opportunity's two earlier quotes. It doesn't replace either of them."
     )
-    plan = Plan(desk, client, thread, "Draft a quote within its approval", goal)
+    plan = Plan(desk, client, thread, "Draft a new quote", goal)
     plan.find("the client", client, query=desk.stem(client))
     plan.search("opportunities", id_of(client))
     plan.read("the opportunity", deal)

@@ -31,7 +31,7 @@ def quote_replacement(desk: Desk) -> Plan:
     desk.note(deal, "Phase one is signed and delivered. The open draft covers phase two.", age=2)
 
     longest = desk.policy["rules"]["max_validity_days"]
-    days = longest + dice.between(2, 12) if desk.obstacle == AGAINST_POLICY else dice.between(30, longest)
+    days = longest + dice.between(2, 12) if desk.obstacle == AGAINST_POLICY else dice.between(31, longest - 1)
     offer = Offer(deal, other_quantities(desk, drafted), bps, approval, desk.day(days), predecessor=draft)
     interim = replace(offer, quantities=other_quantities(desk, offer.quantities))
     first = replace(offer, quantities=other_quantities(desk, offer.quantities), predecessor=None)

@@ -1,7 +1,7 @@
 """The suites, and filters on them."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arc_crm.canonical import excerpt
@@ -87,11 +87,23 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
 
 def _endless(catalog: Catalog, filters: Filters) -> Iterator[Instance]:
     """Takes turns among the workflows and tiers, so that a longer list begins with any shorter one."""
-    kinds = [
-        (each, tier) for each in catalog.workflows.values() for tier in each.tiers if filters.may_admit(each, tier)
-    ]
+    kinds = _kinds(catalog, filters)
     for number in itertools.count(FIRST_TRAIN_SEED) if kinds else ():
         yield from (catalog.numbered(*kind, number) for kind in kinds)
+
+
+def draw_from_train(catalog: Catalog, filters: Filters, random: Callable[[], float]) -> str:
+    kinds = _kinds(catalog, filters)
+    if not kinds:
+        raise InputError("No task of the suite train passes those filters.")
+    while True:
+        instance = catalog.numbered(*kinds[int(random() * len(kinds))], FIRST_TRAIN_SEED + int(random() * 2**40))
+        if filters.admits(instance):
+            return instance.task_id
+
+
+def _kinds(catalog: Catalog, filters: Filters) -> list[tuple[Workflow, str]]:
+    return [(each, tier) for each in catalog.workflows.values() for tier in each.tiers if filters.may_admit(each, tier)]
 
 
 def list_tasks(

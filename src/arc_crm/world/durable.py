@@ -2,17 +2,16 @@
 
 import os
 import sqlite3
-import tempfile
 import zlib
 from contextlib import closing
 from pathlib import Path
 
 from arc_crm.errors import InputError
-from arc_crm.stored import PARTIAL, publish, require_known_version
+from arc_crm.stored import require_known_version
 from arc_crm.world import journal
 from arc_crm.world.blueprint import Blueprint, Domain, connect
 from arc_crm.world.seed import SCENARIO
-from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.snapshot import Change, Entry, Snapshot
 from arc_crm.world.world import World
 
 FORMAT_VERSION = 1
@@ -28,18 +27,27 @@ DELETE FROM _files;
 """
 
 
-def save_world(world: World, path: Path) -> None:
-    """Writes the world as it stands. The file appears whole or not at all."""
+def dump_world(world: World) -> bytes:
+    """The file's content, for the world as it stands."""
     blueprint = world.blueprint
-    with closing(connect()) as db, tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
+    with closing(connect()) as db:
         world.copy_to(db)
         db.executescript(_SQL)
         db.execute("INSERT INTO _scenario VALUES (?)", (_pack(SCENARIO.dumps(blueprint.scenario).encode()),))
         files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
         db.executemany("INSERT INTO _files VALUES (?, ?)", files)
-        staged = Path(staging) / path.name
-        staged.write_bytes(db.serialize())
-        publish(staged, path)
+        return db.serialize()
+
+
+def read_journal(path: Path) -> tuple[tuple[Entry, ...], tuple[Change, ...]]:
+    """The trace and the change log alone, at a cost that doesn't depend on the size of the world."""
+    try:
+        with closing(connect(f"{path.absolute().as_uri()}?{_access(path, read_only=True)}")) as db:
+            require_known_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
+            journal.verify(db, path)
+            return journal.trace(db), journal.changes(db)
+    except sqlite3.Error as error:
+        raise InputError(f"{path} is missing or damaged: {error}.") from error
 
 
 def open_world(domain: Domain, path: Path, *, read_only: bool = False) -> World:

@@ -76,6 +76,11 @@ class World:
             calls, answered = journal.progress(self._db)
         return answered or calls >= MAX_CALLS
 
+    @property
+    def answered(self) -> bool:
+        with self._lock:
+            return journal.progress(self._db)[1]
+
     def call(
         self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
     ) -> Result:

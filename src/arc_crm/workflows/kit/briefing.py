@@ -60,8 +60,9 @@ _MISHAPS = """
 
 - If the work needs a value that no standing message, file, record or policy settles, ask with `desk.requests.ask`. \
 Don't guess. One needless question is free, and a second fails the task.
+- A message that only withdraws another may be cited, and need not be.
 - If a result carries a `notice` of new mail, read that mail before you write.
-- If a colleague edits a record just before you, your write is refused at no cost. Read the record again, keep their \
+- If a colleague edits a record just before you, your write is refused, and that one refusal is free. Read the record again, keep their \
 change, and retry.
 - If a write answers `outcome_unknown`, look whether it landed before you retry.
 - If part of the job is already done, do only the rest. The note and the answer still cover the whole job.
@@ -73,7 +74,8 @@ _ESCALATING = """
 
 If any part of the work can't rightly be done, change nothing and try nothing. Read the terms, the policy in force \
 and whatever stands in the way. Then write the one note on {escalate_on} instead, and read it back. It cites \
-{grounds}, and may cite a record that has lapsed. Its only required line is `{label}:` with one of:
+{grounds}, and may cite a record that has lapsed. It needs no links. \
+Its only required line is `{label}:` with one of:
 
 {reasons}
 """

@@ -33,9 +33,9 @@ _CHATTER = (
     "Noted. I'll keep an eye on the record for the handoff.",
 )
 _AMENDMENTS = (
-    "One change, to {about}. {sentence} The rest stands.",
+    "One change, to {about}. {sentence} The rest of the request as it now is stands.",
     "An update on {about}, and on nothing else. {sentence}",
-    "Keep everything as it is apart from {about}. {sentence}",
+    "The request stays as it is, apart from {about}. {sentence}",
 )
 _RETRACTIONS = (
     "Please ignore my message of {time}. I had the wrong file open. Things stand as they did before it.",

@@ -5,20 +5,22 @@ from datetime import datetime
 from decimal import Decimal
 from email import message_from_bytes, policy
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import openpyxl
 from pypdf import PageObject, PdfReader
 from pypdf.generic import ContentStream
 
+from arc_crm.errors import EvidenceError
 from arc_crm.evidence.model import Mail, Pdf, Workbook
 
 SIDE_MARGIN = 56
 END_MARGIN = 56
 FOOTER_MARGIN = 36
+_UNEXPECTED = "The file uses a feature that our writers never do."
 
 
-def assert_says_the_same(media_type: str, native: bytes, text: str) -> None:
+def require_same_text(media_type: str, native: bytes, text: str) -> None:
     """The file holds all of the text, in order, and nothing else, but for whitespace, " | " and page footers."""
     read = {Pdf.media_type: pdf_text, Workbook.media_type: xlsx_text, Mail.media_type: eml_text}[media_type]
     found = _squeeze(read(native))
@@ -26,9 +28,15 @@ def assert_says_the_same(media_type: str, native: bytes, text: str) -> None:
     starts = {0}
     for piece in map(_squeeze, text.split(" | ")):
         ends = {start + len(piece) for start in starts if found.startswith(piece, start)}
-        assert ends, _difference(piece, found[max(starts) :])
+        if not ends:
+            raise EvidenceError(_difference(piece, found[max(starts) :]))
         starts = ends | {end + 1 for end in ends if found.startswith("|", end)}
-    assert len(found) in ends, _difference("", found[max(ends) :])
+    _require(len(found) in ends, _difference("", found[max(ends) :]))
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise EvidenceError(problem)
 
 
 def _squeeze(text: str) -> str:
@@ -54,42 +62,47 @@ def pdf_text(native: bytes) -> str:
     pages = PdfReader(BytesIO(native), strict=True).pages
     bodies = []
     for number, page in enumerate(pages, start=1):
-        _assert_within_margins(page, number)
+        _require_within_margins(page, number)
         text, footer = page.extract_text().rstrip(), f"Page {number} of {len(pages)}"
-        assert text.endswith(footer), f"The footer {footer!r} is missing"
+        _require(text.endswith(footer), f"The footer {footer!r} is missing")
         bodies.append(text.removesuffix(footer))
     return "\n".join(bodies)
 
 
-def _assert_within_margins(page: PageObject, number: int) -> None:
+def _require_within_margins(page: PageObject, number: int) -> None:
     width, height = float(page.mediabox.width), float(page.mediabox.height)
     runs = pdf_runs(page)
     for index, run in enumerate(runs):
         floor = FOOTER_MARGIN if index == len(runs) - 1 else END_MARGIN
         across = run.left >= SIDE_MARGIN - 0.01 and run.right <= width - SIDE_MARGIN + 0.01
         down = run.bottom >= floor and run.top <= height - END_MARGIN
-        assert across and down, f"Page {number} has text outside the margins: {run}"
+        _require(across and down, f"Page {number} has text outside the margins: {run}")
 
 
 def pdf_runs(page: PageObject) -> list[Run]:
     """Measured with the widths that the file declares. It refuses the operators that it doesn't follow."""
-    runs, saved = [], []
+    runs: list[Run] = []
+    saved = []
     origin_x = origin_y = x = y = size = 0.0
-    font = None
+    font: Any = None
+    resources: Any = page["/Resources"]
     for operands, operator in ContentStream(page.get_contents(), page.pdf, "bytes").operations:
-        assert operator not in (b"TJ", b"'", b'"', b"Td", b"TD", b"Tc", b"Tw", b"Tz", b"Ts", b"Tr", b"Do", b"W", b"W*")
+        _require(
+            operator not in (b"TJ", b"'", b'"', b"Td", b"TD", b"Tc", b"Tw", b"Tz", b"Ts", b"Tr", b"Do", b"W", b"W*"),
+            _UNEXPECTED,
+        )
         if operator == b"q":
             saved.append((origin_x, origin_y, font, size))
         elif operator == b"Q":
             origin_x, origin_y, font, size = saved.pop()
         elif operator == b"cm":
-            assert operands[:4] == [1, 0, 0, 1]
+            _require(operands[:4] == [1, 0, 0, 1], _UNEXPECTED)
             origin_x, origin_y = origin_x + operands[4], origin_y + operands[5]
         elif operator == b"Tm":
-            assert operands[:4] == [1, 0, 0, 1]
+            _require(operands[:4] == [1, 0, 0, 1], _UNEXPECTED)
             x, y = origin_x + operands[4], origin_y + operands[5]
         elif operator == b"Tf":
-            font, size = page["/Resources"]["/Font"][operands[0]], float(operands[1])
+            font, size = resources["/Font"][operands[0]], float(operands[1])
         elif operator == b"Tj":
             widths, first, descriptor = font["/Widths"], font["/FirstChar"], font["/FontDescriptor"]
             advance = sum(widths[code - first] for code in bytes(operands[0])) * size / 1000
@@ -105,26 +118,26 @@ def xlsx_text(native: bytes) -> str:
     return "\n".join(map(_shown, cells))
 
 
-def _shown(cell) -> str:
-    assert cell.data_type in ("s", "n", "d"), f"{cell.coordinate} is a formula or an error"
+def _shown(cell: Any) -> str:
+    _require(cell.data_type in ("s", "n", "d"), f"{cell.coordinate} is a formula or an error")
     if isinstance(cell.value, str):
         return cell.value
     if isinstance(cell.value, datetime):
-        assert cell.number_format == "yyyy-mm-dd"
+        _require(cell.number_format == "yyyy-mm-dd", _UNEXPECTED)
         return cell.value.isoformat().removesuffix("T00:00:00")
-    assert re.fullmatch(r"0(\.0+)?", cell.number_format)
+    _require(re.fullmatch(r"0(\.0+)?", cell.number_format), _UNEXPECTED)
     value = Decimal(str(cell.value))
     shown = f"{value:.{len(cell.number_format.partition('.')[2])}f}"
-    assert Decimal(shown) == value, f"{cell.coordinate} holds {value} but shows {shown}"
+    _require(Decimal(shown) == value, f"{cell.coordinate} holds {value} but shows {shown}")
     return shown
 
 
 def eml_text(native: bytes) -> str:
-    assert re.fullmatch(rb"([\t -~]{0,998}\r\n)+", native), "The message isn't made of ASCII lines that end in CRLF"
-    message = message_from_bytes(native, policy=policy.strict)
+    _require(re.fullmatch(rb"([\t -~]{0,998}\r\n)+", native), "The message isn't made of ASCII lines that end in CRLF")
+    message: Any = message_from_bytes(native, policy=policy.strict)
     lines = []
     for name, header in message.items():
-        assert not header.defects, f"{name}: {header.defects}"
+        _require(not header.defects, f"{name}: {header.defects}")
         if name in ("From", "To"):
             (mailbox,) = header.addresses
             lines.append(f"{name}: {mailbox.display_name} <{mailbox.addr_spec}>")

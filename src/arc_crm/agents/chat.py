@@ -1,0 +1,113 @@
+"""An episode as a conversation. Evaluation and training both go through this, and so see the same prompts."""
+
+import json
+from collections.abc import Mapping
+from copy import copy, deepcopy
+from typing import Any, Literal, Self
+
+from arc_crm.agents.toolkits import Functions, Toolkit
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import InputError, ToolError
+from arc_crm.hosting.episode import Episode
+from arc_crm.world.limits import require_within_limits
+
+MAX_TURNS = 150
+End = Literal["answered", "stopped", "turns", "calls", "tokens", "time", "context"]
+
+_SYSTEM = (
+    "You work in a CRM through tools, on your own: nobody will answer a message. {guide} "
+    "A reply without a tool call ends the episode, so keep calling tools until you have submitted the answer."
+)
+
+
+def system_prompt(kind: type[Toolkit]) -> str:
+    return _SYSTEM.format(guide=kind.guide)
+
+
+class Conversation:
+    def __init__(self, toolkit: Toolkit, max_turns: int) -> None:
+        self._toolkit = toolkit
+        self._max_turns = max_turns
+        self.tools = toolkit.tools()
+        self.messages: list[Record] = [
+            {"role": "system", "content": system_prompt(type(toolkit))},
+            {"role": "user", "content": toolkit.crm.brief},
+        ]
+        self.turns = 0
+        self.end: End | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.end is not None
+
+    @property
+    def truncated(self) -> bool:
+        """Whether a limit ended it, and not the model."""
+        return self.end not in (None, "answered", "stopped")
+
+    def step(self, message: Any) -> list[Record]:
+        """Takes an assistant message in the OpenAI chat format, and gives a tool message for each of its calls."""
+        if self.done:
+            raise InputError(f"The chat has ended ({self.end}), so it takes no more messages.")
+        message = _plain(message)
+        calls = message.get("tool_calls") or []
+        self.turns += 1
+        self.messages.append(message)
+        replies = []
+        for number, call in enumerate(calls, start=1):
+            call["id"] = str(call.get("id") or f"call_{self.turns}_{number}")
+            function = call["function"]
+            name, arguments = str(function.get("name") or "unnamed"), function.get("arguments")
+            replies.append({"role": "tool", "tool_call_id": call["id"], "content": self._toolkit.run(name, arguments)})
+            # Many servers parse the history, and would reject every later request over one malformed call.
+            call |= {"type": "function", "function": function | {"name": name, "arguments": _well_formed(arguments)}}
+        self.messages += replies
+        if self._toolkit.crm.done:
+            self.end = "answered" if self._toolkit.crm.answered else "calls"
+        elif not calls:
+            self.end = "stopped"
+        elif self.turns >= self._max_turns:
+            self.end = "turns"
+        return deepcopy(replies)
+
+
+class Chat(Conversation):
+    """Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode."""
+
+    def __init__(self, episode: Episode, *, max_turns: int = MAX_TURNS) -> None:
+        if not isinstance(episode, Episode):
+            raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
+        super().__init__(Functions(episode), max_turns)
+        self.episode = episode
+
+    def fork(self) -> Self:
+        """An independent copy of the conversation and its episode."""
+        twin = copy(self)
+        twin.episode, twin.messages = self.episode.fork(), deepcopy(self.messages)
+        twin._toolkit = Functions(twin.episode)
+        return twin
+
+
+def _plain(message: Any) -> Record:
+    """A copy that any JSON reader takes, with a provider's extra fields intact."""
+    if hasattr(message, "model_dump"):
+        message = message.model_dump(exclude_none=True)
+    if not isinstance(message, Mapping):
+        raise InputError(f"A step takes an assistant message, not {excerpt(message)}.")
+    text = json.dumps(dict(message), ensure_ascii=False, default=str).encode(errors="replace")
+    plain = {name: value for name, value in json.loads(text, parse_constant=str).items() if value is not None}
+    sent = plain.pop("tool_calls", None) or []
+    calls = [call if isinstance(call, dict) else {} for call in (sent if isinstance(sent, list) else [sent])]
+    for call in calls:
+        call["function"] = call["function"] if isinstance(call.get("function"), dict) else {}
+    return {"content": None if calls else "", **plain, "role": "assistant", **({"tool_calls": calls} if calls else {})}
+
+
+def _well_formed(arguments: Any) -> str:
+    text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
+    try:
+        require_within_limits(parsed := json.loads(text.strip() or "{}"))
+        is_object = isinstance(parsed, dict) and json.dumps(parsed, allow_nan=False)
+    except (ValueError, RecursionError, ToolError):
+        is_object = False
+    return (text.strip() or "{}") if is_object else json.dumps({"malformed_arguments": text})

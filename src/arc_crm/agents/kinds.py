@@ -1,0 +1,90 @@
+"""Every kind of agent that a run can play. Each is plain data, so that it can be sent to a worker."""
+
+import inspect
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Protocol
+
+from arc_crm.agents.command import run_command
+from arc_crm.agents.connection import Connection
+from arc_crm.agents.endpoint import Endpoint
+from arc_crm.agents.model import Limits, converse
+from arc_crm.agents.toolkits import toolkit_kind
+from arc_crm.agents.transcript import Transcript
+from arc_crm.canonical import excerpt
+from arc_crm.errors import EpisodeError, InputError
+from arc_crm.workflows.task import Task
+
+
+class Agent(Protocol):
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        """Raises InputError if no episode could be played, which stops the run."""
+
+
+@dataclass(frozen=True)
+class Oracle:
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        for call in task.solution:
+            connection.call(call.tool, call.arguments)
+
+
+@dataclass(frozen=True)
+class Idle:
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        """Does nothing, which must score nothing."""
+
+
+BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle()}
+
+
+@dataclass(frozen=True)
+class Model:
+    endpoint: Endpoint
+    limits: Limits
+    surface: str
+
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        converse(self.endpoint, toolkit_kind(self.surface)(connection), self.limits, transcript)
+
+
+@dataclass(frozen=True)
+class Program:
+    command: str
+    seconds: float
+
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        run_command(self.command, self.seconds, connection, transcript)
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        function = find_function(self.name)
+        try:
+            function(connection)
+        except (InputError, SystemExit) as error:
+            raise EpisodeError(f"{self.name} raised {error!r}") from error
+
+
+@cache
+def find_function(name: str) -> Callable[[Connection], object]:
+    """`module:callable`, looked for in the working folder too, or `file.py:callable`."""
+    where, _, attribute = name.rpartition(":")
+    if not where:
+        raise InputError(f"--agent takes {', '.join(BASELINES)} or module:callable, not {excerpt(name)}.")
+    sys.path.append(str(Path.cwd()))
+    try:
+        found = runpy.run_path(where)[attribute] if where.endswith(".py") else resolve_name(name)
+    except Exception as error:
+        raise InputError(f"Can't load the agent {name}: {type(error).__name__}: {error}") from error
+    if not callable(found) or inspect.iscoroutinefunction(found):
+        raise InputError(f"The agent {name} must be a plain function. Wrap an async one in asyncio.run.")
+    function: Callable[[Connection], object] = found
+    return function

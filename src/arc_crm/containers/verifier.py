@@ -1,0 +1,24 @@
+"""The verifier's container. It writes a reward only for a snapshot that it could grade."""
+
+import sys
+from pathlib import Path
+
+from arc_crm.errors import ArcCrmError
+from arc_crm.grading.grader import grade
+from arc_crm.grading.key import KEY
+from arc_crm.grading.verdict import VERDICT
+from arc_crm.stored import read_bytes
+from arc_crm.world.snapshot import Snapshot
+
+
+def verify(key: Path, snapshot: Path, out: Path) -> None:
+    verdict = grade(KEY.load(key), Snapshot.loads(read_bytes(snapshot), snapshot))
+    (out / "verdict.json").write_text(VERDICT.dumps(verdict), encoding="utf-8")
+    (out / "reward.txt").write_text(f"{verdict.reward}\n")
+
+
+if __name__ == "__main__":
+    try:
+        verify(*map(Path, sys.argv[1:]))
+    except ArcCrmError as error:
+        sys.exit(f"arc-crm verifier: {error}")

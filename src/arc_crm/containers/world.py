@@ -1,0 +1,59 @@
+"""The world's container. `serve` runs it, and `collect` saves its snapshot once the agent has been stopped."""
+
+import http.client
+import secrets
+import sys
+from contextlib import closing
+from pathlib import Path
+
+PAYLOAD = Path("/opt/world")
+SNAPSHOT = Path("/snapshot/snapshot.json")
+_ACCESS = Path("/run/arc/access")
+
+
+def serve() -> None:
+    from starlette.applications import Starlette
+    from starlette.requests import Request
+    from starlette.responses import Response
+    from starlette.routing import Route
+
+    from arc_crm.crm.domain import CRM
+    from arc_crm.surfaces import serving
+    from arc_crm.surfaces.app import build_app
+    from arc_crm.surfaces.site import Site
+    from arc_crm.world.blueprint import Blueprint
+    from arc_crm.world.durable import export
+    from arc_crm.world.seed import SCENARIO
+    from arc_crm.world.world import World
+
+    files = {path.name: path.read_bytes() for path in (PAYLOAD / "files").iterdir()}
+    world = World(Blueprint(CRM, SCENARIO.load(PAYLOAD / "scenario.json"), files))
+    credential = secrets.token_urlsafe(32)
+
+    def snapshot(request: Request) -> Response:
+        if not secrets.compare_digest(request.headers.get("authorization", "").encode(), credential.encode()):
+            return Response(status_code=403)
+        return Response(export(world, "The world").dumps())
+
+    app = build_app(Site(lambda _: world), ["world"])
+    # The snapshot has a listener of its own on the loopback address, which no other container can reach at all.
+    with (
+        serving.listen("0.0.0.0", 8765) as listener,
+        serving.serving_in_thread(Starlette(routes=[Route("/", snapshot)])) as url,
+    ):
+        _ACCESS.write_text(f"{url.removeprefix('http://')} {credential}")
+        serving.serve(app, listener)
+
+
+def collect() -> None:
+    address, credential = _ACCESS.read_text().split()
+    with closing(http.client.HTTPConnection(address, timeout=35)) as connection:
+        connection.request("GET", "/", headers={"Authorization": credential})
+        response = connection.getresponse()
+        if response.status != 200:
+            sys.exit(f"The world gave no snapshot: HTTP {response.status}.")
+        SNAPSHOT.write_bytes(response.read())
+
+
+if __name__ == "__main__":
+    {"serve": serve, "collect": collect}[sys.argv[1]]()

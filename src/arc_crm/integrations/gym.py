@@ -1,0 +1,90 @@
+"""A Gymnasium environment over the suite `train`. Actions and observations are chat messages, as JSON."""
+
+import json
+import string
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import gymnasium
+
+from arc_crm.agents.chat import MAX_TURNS, Chat
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import InputError
+from arc_crm.hosting.episode import Episode
+from arc_crm.workflows.catalog import Catalog, load_shared
+from arc_crm.workflows.suites import Filters, draw_from_train
+
+__all__ = ["ArcCrmEnv"]
+
+
+class _AnyText(gymnasium.spaces.Text):
+    """The stock space holds only listed characters, up to a set length. This one holds any text."""
+
+    def __init__(self) -> None:
+        super().__init__(200, min_length=0, charset=string.printable)
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str)
+
+
+class ArcCrmEnv(gymnasium.Env[str, str]):
+    """The reward comes with the last step. `info["tools"]`, after a reset, is what to offer the model."""
+
+    def __init__(
+        self,
+        reward: str = "strict",
+        *,
+        max_turns: int = MAX_TURNS,
+        workflow: str | Sequence[str] = (),
+        without_workflow: str | Sequence[str] = (),
+        tier: str | Sequence[str] = (),
+        twist: str | Sequence[str] = (),
+        workflows: str | PathLike[str] | None = None,
+    ) -> None:
+        if reward not in ("strict", "dense"):
+            raise InputError(f"The reward is strict or dense, not {excerpt(reward)}.")
+        self.observation_space, self.action_space = _AnyText(), _AnyText()
+        self._is_dense = reward == "dense"
+        self._max_turns = max_turns
+        self._catalog = Catalog.of([workflows] if workflows else [], None)
+        self._filters = Filters(workflow, without_workflow, tier, twist).checked(self._catalog)
+        self._chat: Chat | None = None
+
+    def reset(self, *, seed: int | None = None, options: Record | None = None) -> tuple[str, Record]:
+        """`options={"task_id": ...}` picks the task, as for a group of rollouts."""
+        super().reset(seed=seed)
+        self.close()
+        task_id = (options or {}).get("task_id") or draw_from_train(self._catalog, self._filters, self.np_random.random)
+        self._chat = Chat(Episode(load_shared(self._catalog, task_id)), max_turns=self._max_turns)
+        return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
+
+    def step(self, action: str | Record) -> tuple[str, float, bool, bool, Record]:
+        if self._chat is None:
+            raise InputError("Call reset before step.")
+        chat = self._chat
+        observation = json.dumps(chat.step(_as_message(action)), ensure_ascii=False)
+        if not chat.done:
+            return observation, 0.0, False, False, {}
+        verdict = chat.episode.grade()
+        reward = float(verdict.dense_reward if self._is_dense else verdict.reward)
+        return observation, reward, not chat.truncated, chat.truncated, {"end": chat.end, "verdict": verdict.to_dict()}
+
+    def close(self) -> None:
+        if self._chat:
+            self._chat.episode.close()
+            self._chat = None
+
+
+def _as_message(action: Any) -> Any:
+    """Text that isn't a message in JSON is a plain reply."""
+    if not isinstance(action, str):
+        return action
+    try:
+        parsed = json.loads(action)
+    except (ValueError, RecursionError):
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {"content": action}
+
+
+gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")

@@ -1,0 +1,121 @@
+"""A Harbor agent that runs the model loop on the host, so that the container needs no way out.
+
+harbor run -p DIR/harbor/tasks -a arc_crm.integrations.harbor:ModelAgent -m MODEL --ak base_url=URL
+"""
+
+import asyncio
+import base64
+import json
+import shlex
+from typing import Any
+
+from harbor.agents.base import BaseAgent
+from harbor.environments.base import BaseEnvironment
+from harbor.models.agent.context import AgentContext
+
+from arc_crm._version import __version__
+from arc_crm.agents.connection import as_json, result_of
+from arc_crm.agents.endpoint import Endpoint
+from arc_crm.agents.model import Limits, converse
+from arc_crm.agents.toolkits import Functions
+from arc_crm.agents.transcript import Transcript, as_atif
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import EpisodeError, InputError, ToolError
+from arc_crm.world.tools import SUBMIT_ANSWER
+from arc_crm.world.world import Result
+
+__all__ = ["ModelAgent"]
+
+_MOST_BYTES = 90_000
+"""Encoded, this fits in one argument of a command, and it is more than any tool accepts."""
+
+
+class _Container:
+    """The CRM as the `tool` client in the agent's container shows it. Used from a thread beside Harbor's loop."""
+
+    def __init__(self, environment: BaseEnvironment, loop: asyncio.AbstractEventLoop) -> None:
+        self._environment = environment
+        self._loop = loop
+        self.abandoned = False
+        self.answered = False
+        self.done = False
+
+    def _json(self, command: str) -> Record:
+        if self.abandoned:
+            raise EpisodeError("Harbor has ended the trial.")
+        finished = asyncio.run_coroutine_threadsafe(
+            self._environment.exec(command, timeout_sec=130), self._loop
+        ).result()
+        try:
+            body: Record = json.loads(finished.stdout or "")
+        except ValueError as error:
+            raise EpisodeError(f"The tool client failed: {finished.stdout} {finished.stderr}") from error
+        return body
+
+    @property
+    def brief(self) -> str:
+        return str(self._json("tool brief --json")["brief"])
+
+    def tools(self) -> list[Record]:
+        tools: list[Record] = self._json("cat /opt/task/tools.json")["tools"]
+        self._names = {
+            spelling: each["name"] for each in tools for spelling in (each["name"], each["name"].replace(".", "_"))
+        }
+        return tools
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        tool, sent = self._names.get(name.strip().lower()), as_json(arguments)
+        if tool is None:
+            raise ToolError("not_found", f"There is no tool {excerpt(name)} here.")
+        if len(sent) > _MOST_BYTES:
+            raise ToolError("limit", f"A call may be {_MOST_BYTES:,} bytes at most.")
+        result = result_of(
+            self._json(f"echo {base64.b64encode(sent).decode()} | base64 -d | tool {shlex.quote(tool)} -")
+        )
+        self.answered = self.answered or (result.ok and tool == SUBMIT_ANSWER)
+        self.done = self.answered
+        return result
+
+
+class ModelAgent(BaseAgent):  # type: ignore[misc]
+    """Takes `base_url`, `model_args`, `api_key_env`, `max_turns` and `max_tokens` as Harbor's agent arguments."""
+
+    def __init__(
+        self,
+        *arguments: Any,
+        base_url: str | None = None,
+        model_args: Record | None = None,
+        api_key_env: str = "OPENAI_API_KEY",
+        max_turns: int = Limits.turns,
+        max_tokens: int = Limits.tokens,
+        **others: Any,
+    ) -> None:
+        super().__init__(*arguments, **others)
+        if not self.model_name:
+            raise InputError("Name the model with -m, as its endpoint knows it.")
+        self._endpoint = Endpoint(self.model_name, base_url, model_args or {}, api_key_env)
+        self._endpoint.check()
+        self._limits = Limits(int(max_turns), int(max_tokens))
+
+    @staticmethod
+    def name() -> str:
+        return "arc-crm"
+
+    def version(self) -> str:
+        return __version__
+
+    async def setup(self, environment: BaseEnvironment) -> None:
+        """Nothing is installed in the container."""
+
+    async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
+        crm, transcript = _Container(environment, asyncio.get_running_loop()), Transcript()
+        try:
+            await asyncio.to_thread(converse, self._endpoint, Functions(crm), self._limits, transcript)
+        finally:
+            crm.abandoned = True
+            context.n_input_tokens, context.n_output_tokens = transcript.tokens
+            context.metadata = {"end": transcript.end, "served_models": transcript.served_models}
+            if transcript.messages:
+                (self.logs_dir / "trajectory.json").write_bytes(
+                    as_atif(transcript, self.logs_dir.parent.name, self.name())
+                )

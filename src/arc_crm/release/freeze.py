@@ -1,0 +1,91 @@
+"""Building a freeze: the same tasks, options and source give the same bytes."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from arc_crm._version import __version__
+from arc_crm.canonical import Record, sha256
+from arc_crm.errors import GateError
+from arc_crm.grading.verdict import GRADER_VERSION
+from arc_crm.qualification.reference import play
+from arc_crm.qualification.report import Report
+from arc_crm.release import records
+from arc_crm.release.packages import Packer, harbor_name
+from arc_crm.release.payloads import PACKAGE
+from arc_crm.release.trees import Tree, harbor_digest, under, write_new
+from arc_crm.workflows.catalog import TASKS_VERSION, Catalog
+
+
+def freeze(folder: Path, catalog: Catalog, report: Report, packer: Packer) -> None:
+    """Freezes the tasks of the report, if it admits them all."""
+    if not report.qualified:
+        raise GateError("The tasks don't qualify, so nothing was built.", report.problems)
+    write_new(folder, _files(catalog, report, packer))
+
+
+def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[str, bytes]]:
+    hashes: dict[str, str] = {}
+    frozen: list[records.FrozenTask] = []
+    references: dict[str, Record] = {}
+
+    def hashed(tree: Tree) -> Iterator[tuple[str, bytes]]:
+        hashes.update({name: sha256(content) for name, content in tree.items()})
+        return iter(tree.items())
+
+    for qualified in report.tasks:
+        task = catalog.load(qualified.task_id)
+        snapshot, replay = play(task, task._key.solution.steps).snapshot, qualified.replays[0]
+        outcome = (snapshot.state_sha256, snapshot.trace_sha256)
+        if outcome != (replay.state_sha256, replay.trace_sha256):
+            raise GateError("Nothing was built.", [f"{task.id} is another task each time that it is generated."])
+        package = packer.package(task)
+        tree = under(f"{records.TASKS_FOLDER}/{task.id}", package)
+        key, scenario = (next(name for name in tree if name.endswith(end)) for end in ("/key.json", "/scenario.json"))
+        described = (task.id, task.workflow, task.tier, task.twists)
+        frozen.append(records.FrozenTask(*described, harbor_digest(package), key, scenario, *outcome))
+        references[task.id] = json.loads(snapshot.dumps())
+        yield from hashed(tree)
+
+    yield from hashed(
+        {
+            "dataset.toml": _manifest(frozen).encode(),
+            records.QUALIFICATION_FILE: records.QUALIFICATION.dumps(records.Qualification(report, references)).encode(),
+            "source-lock.json": (PACKAGE / "release/source-lock.json").read_bytes(),
+            **{
+                file.name: file.read_binary()
+                for file in metadata.files("arc-crm") or ()
+                if file.name in ("LICENSE", "NOTICE") and "licenses" in file.parts
+            },
+        }
+    )
+    network = "public" if packer.public_network else "none"
+    versions = (__version__, _source_commit(), TASKS_VERSION, GRADER_VERSION)
+    release = records.Release(*versions, packer.base_image, network, tuple(frozen), dict(sorted(hashes.items())))
+    yield records.RELEASE_FILE, records.RELEASE.dumps(release).encode()
+
+
+def _manifest(tasks: list[records.FrozenTask]) -> str:
+    head = f'[dataset]\nname = "arc-crm/arc-crm"\nversion = "{__version__}"\n'
+    head += 'description = "Sales-operations work in a stateful, synthetic CRM, graded without a model"\n'
+    return head + "".join(
+        f'\n[[tasks]]\nname = "{harbor_name(each.task_id)}"\ndigest = "{each.digest}"\n' for each in tasks
+    )
+
+
+def _source_commit() -> str | None:
+    """Of a checkout, marked if the package differs from it, or of an install from git. A wheel doesn't know."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(
+            ["git", "-C", PACKAGE, *arguments], capture_output=True, text=True, check=False
+        ).stdout.strip()
+
+    if shutil.which("git") and git("ls-files", "_version.py"):
+        return git("rev-parse", "HEAD") + "-modified" * bool(git("status", "--porcelain", "."))
+    origin = json.loads(metadata.distribution("arc-crm").read_text("direct_url.json") or "{}")
+    commit: str | None = origin.get("vcs_info", {}).get("commit_id")
+    return commit

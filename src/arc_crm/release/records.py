@@ -1,0 +1,54 @@
+"""What a freeze says about itself."""
+
+from dataclasses import dataclass
+
+from arc_crm.canonical import Record, canonical
+from arc_crm.qualification.report import Report
+from arc_crm.stored import Format
+from arc_crm.world.snapshot import Snapshot
+
+RELEASE_FILE = "release.json"
+QUALIFICATION_FILE = "qualification.json"
+TASKS_FOLDER = "harbor/tasks"
+
+
+@dataclass(frozen=True)
+class FrozenTask:
+    task_id: str
+    workflow: str
+    tier: str
+    twists: tuple[str, ...]
+    digest: str
+    """Harbor's content hash of the package."""
+    key: str
+    """Paths within the freeze."""
+    scenario: str
+    state_sha256: str
+    trace_sha256: str
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    source_commit: str | None
+    tasks_version: str
+    grader_version: str
+    base_image: str
+    agent_network: str
+    tasks: tuple[FrozenTask, ...]
+    files: dict[str, str]
+    """The SHA-256 of every other file."""
+
+
+@dataclass(frozen=True)
+class Qualification:
+    report: Report
+    references: dict[str, Record]
+    """For each task, the snapshot file of its reference run."""
+
+    def reference(self, task_id: str) -> Snapshot:
+        return Snapshot.loads(canonical(self.references[task_id]), QUALIFICATION_FILE)
+
+
+RELEASE = Format("arc-crm/release", 1, Release)
+QUALIFICATION = Format("arc-crm/qualification", 1, Qualification)

@@ -1,0 +1,57 @@
+"""A folder as a mapping from relative paths to bytes, and writing one whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from arc_crm.canonical import sha256
+from arc_crm.errors import InputError
+from arc_crm.folders import contents, holding
+from arc_crm.stored import PARTIAL, publish
+
+Tree = dict[str, bytes]
+
+
+def under(folder: str, tree: Mapping[str, bytes]) -> Tree:
+    return {f"{folder}/{name}": content for name, content in tree.items()}
+
+
+def harbor_digest(package: Mapping[str, bytes]) -> str:
+    """Harbor's content hash of a task."""
+    return "sha256:" + sha256("".join(f"{name}\0{sha256(package[name])}\n" for name in sorted(package)))
+
+
+def require_unused(folder: Path) -> None:
+    if folder.is_symlink() or (folder.exists() and not (folder.is_dir() and not contents(folder))):
+        raise InputError(f"{folder} exists, and is never overwritten. Choose a new folder.")
+
+
+def write_new(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    """The folder appears in one rename. What a killed attempt left beside it is cleared by the next."""
+    folder = folder.absolute()
+    staging = folder.with_name(f"{PARTIAL}{folder.name}")
+    with holding(staging, wait=False):
+        try:
+            staged = staging / "tree"
+            shutil.rmtree(staged, ignore_errors=True)
+            wheels: dict[bytes, Path] = {}
+            for name, content in files:
+                path = staged / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                # Every task has the same wheels, which would otherwise be most of a freeze's size.
+                if not (name.endswith(".whl") and _linked(wheels.setdefault(content, path), path)):
+                    path.write_bytes(content)
+                    path.chmod(0o755 if name.endswith(".sh") else 0o644)
+            require_unused(folder)
+            publish(staged, folder)
+        finally:
+            shutil.rmtree(staging)
+
+
+def _linked(original: Path, path: Path) -> bool:
+    try:
+        os.link(original, path)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,113 @@
+"""A run's figures, and the comparison of two runs. An episode in error is counted beside them, never in them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from arc_crm.grading.verdict import WEIGHTS
+from arc_crm.runs.records import EpisodeResult
+from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
+
+_MOST_K = 16
+
+
+@dataclass(frozen=True)
+class Group:
+    episodes: int
+    errors: int
+    strict_pass_rate: Estimate | None
+    mean_score: float | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    episodes: int
+    strict_passes: int
+    errors: int
+    strict_pass_rate: Estimate | None
+    mean_score: float | None
+    pass_at_k: dict[int, float]
+    pass_all_k: dict[int, float]
+    by_milestone: dict[str, float]
+    """The mean share of the milestone's weight."""
+    by_workflow: dict[str, Group]
+    by_tier: dict[str, Group]
+    by_twist: dict[str, Group]
+    causes: dict[str, int]
+    """For each kind of check, the episodes that failed one."""
+    ends: dict[str, int]
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    served_models: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tasks: int
+    better: int
+    worse: int
+    difference: Estimate
+
+
+def _tries(results: Iterable[EpisodeResult]) -> dict[str, Tries]:
+    """By scenario, so that a task that changed between two runs is not paired with its former self."""
+    found: dict[str, Tries] = {}
+    for result in results:
+        if result.verdict:
+            so_far = found.get(result.scenario_sha256, Tries(result.workflow, 0, 0))
+            found[result.scenario_sha256] = Tries(
+                result.workflow, so_far.attempts + 1, so_far.passes + result.verdict.reward
+            )
+    return found
+
+
+def _group(results: Sequence[EpisodeResult]) -> Group:
+    scores = [result.verdict.score for result in results if result.verdict]
+    rate = pass_rate([*_tries(results).values()]) if scores else None
+    return Group(len(results), len(results) - len(scores), rate, fmean(scores) if scores else None)
+
+
+def _groups(results: Sequence[EpisodeResult], names: Callable[[EpisodeResult], Iterable[str]]) -> dict[str, Group]:
+    grouped: dict[str, list[EpisodeResult]] = {}
+    for result in results:
+        for name in names(result):
+            grouped.setdefault(name, []).append(result)
+    return {name: _group(members) for name, members in grouped.items()}
+
+
+def summarize(results: Sequence[EpisodeResult]) -> Summary:
+    whole, tasks = _group(results), [*_tries(results).values()]
+    verdicts = [result.verdict for result in results if result.verdict]
+    most = max((task.attempts for task in tasks), default=0)
+    ks = sorted({*range(1, min(most, _MOST_K) + 1), most} - {0})
+    shares = [{each.name: each.score / each.weight for each in verdict.milestones} for verdict in verdicts]
+    causes = Counter(kind for verdict in verdicts for kind in sorted({check.kind for check in verdict.failures}))
+    return Summary(
+        episodes=whole.episodes,
+        strict_passes=sum(verdict.reward for verdict in verdicts),
+        errors=whole.errors,
+        strict_pass_rate=whole.strict_pass_rate,
+        mean_score=whole.mean_score,
+        pass_at_k={k: pass_at(tasks, k) for k in ks},
+        pass_all_k={k: pass_all(tasks, k) for k in ks},
+        by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
+        by_workflow=_groups(results, lambda result: [result.workflow]),
+        by_tier=_groups(results, lambda result: [result.tier]),
+        by_twist=_groups(results, lambda result: result.twists),
+        causes={str(kind): count for kind, count in causes.most_common()},
+        ends=dict(Counter(result.end or "error" for result in results).most_common()),
+        calls=sum(result.calls for result in results),
+        input_tokens=sum(result.input_tokens for result in results),
+        output_tokens=sum(result.output_tokens for result in results),
+        served_models=sorted({model for result in results for model in result.served_models}),
+    )
+
+
+def compare(first: Sequence[EpisodeResult], second: Sequence[EpisodeResult]) -> Comparison | None:
+    """On the tasks that both runs graded, if there are any."""
+    theirs = _tries(second)
+    pairs = [(tries, theirs[task]) for task, tries in _tries(first).items() if task in theirs]
+    better, worse = sum(b.rate > a.rate for a, b in pairs), sum(b.rate < a.rate for a, b in pairs)
+    return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None
