@@ -2,13 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint harbor harbor-tools setup lock refresh
+.PHONY: benchmark demo test lint harbor harbor-tools setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
 
 test: setup
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup $(TESTS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -21,6 +21,9 @@ harbor-tools: $(VENV)/.runtime
 
 harbor: harbor-tools
 	PATH="$(abspath $(BIN)):$$PATH" scripts/harbor-run
+
+benchmark: setup
+	$(BIN)/python -m benchmarks
 
 refresh: setup
 	$(BIN)/python -m scripts.refresh

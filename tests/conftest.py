@@ -1,8 +1,10 @@
 import shutil
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.scripted import ScriptedEndpoint
 from tests.support import Server, require
 
 settings.register_profile(
@@ -24,6 +26,28 @@ def serve(tmp_path):
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """A base URL on a port that this process holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}/v1"
+
+
+@pytest.fixture(autouse=True)
+def no_real_endpoint(monkeypatch, closed_port):
+    """No test may reach a provider, or see a developer's key."""
+    monkeypatch.setenv("OPENAI_BASE_URL", closed_port)
+    for name in ("OPENAI_API_KEY", "ARC_SECRET", "ARC_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def endpoint():
+    with ScriptedEndpoint() as scripted:
+        yield scripted
 
 
 @pytest.fixture(scope="module")

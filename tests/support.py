@@ -2,6 +2,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -146,3 +147,11 @@ def saved_trace(folder):
 
     with open_episode(folder, read_only=True) as episode:
         return episode._world.snapshot().trace
+
+
+def harbor_environment():
+    """What `make harbor-tools` set up."""
+    settings = ROOT / ".tools/harbor.env"
+    require(settings.exists() and shutil.which("docker"), "Docker, and `make harbor-tools` to have been run")
+    listing = subprocess.check_output(["bash", "-c", 'source "$0"; env -0', settings], text=True)
+    return dict(each.split("=", 1) for each in listing.split("\0") if each)

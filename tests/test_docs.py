@@ -25,7 +25,7 @@ def test_the_table_of_tools_is_current():
 
 def commands(group, prefix="arc-crm"):
     for name, command in group.commands.items():
-        if hasattr(command, "commands"):
+        if getattr(command, "commands", None):
             yield from commands(command, f"{prefix} {name}")
         else:
             yield f"{prefix} {name}", command

@@ -5,10 +5,12 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -104,7 +106,9 @@ def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job
         # A job whose node is lost is run again elsewhere, and only one of its runs is ever handed back.
         remote: Any = ray.remote(max_retries=5)(lambda job: function(job))
         width = 4 * int(ray.cluster_resources().get("CPU", 1))
-        yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
+        # Ray announces a lost node on standard output, which may be promised to JSON.
+        with redirect_stdout(sys.stderr):
+            yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)
         raise cause if isinstance(cause, ArcCrmError) else EpisodeError(f"Ray failed: {cause}") from None

@@ -118,7 +118,7 @@ def edit_key(**fields):
         (edit_key(version=99), "newer format"),
         (sql("PRAGMA user_version = 99"), "newer format"),
         (sql("UPDATE clients SET city = 'X'"), "change log"),
-        (sql("DELETE FROM _trace WHERE step = 2"), "call 2"),
+        (sql("DELETE FROM _trace WHERE step = 2"), "entry 2 of its trace"),
         (sql("UPDATE _trace SET shown = '[]'"), "altered"),
         (sql("DELETE FROM _scenario"), "damaged"),
         (sql("UPDATE _files SET content = x'00'"), "damaged"),

@@ -15,6 +15,8 @@ from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.world import World
 from tests.support import CORE, arguments_of, calls, task
 
+FURTHER = ["lead-intake-standard-1", "contact-change-standard-1", "renewal-clone-standard-1"]
+FURTHER += ["duplicate-cleanup-standard-1", "pipeline-review-standard-1"]
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(exclude_categories=()), max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
@@ -22,8 +24,8 @@ JUNK = st.recursive(
 )
 
 
-@settings(max_examples=150)
-@given(st.sampled_from(CORE), st.data())
+@settings(max_examples=200)
+@given(st.sampled_from([*CORE, *FURTHER]), st.data())
 def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data):
     """Real calls, right and wrong, with fields swapped for other rows' values or for junk."""
     made = task(task_id)
@@ -46,19 +48,19 @@ def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data
         assert snapshot.net_changes == full_diff
         assert [entry.step for entry in snapshot.trace] == list(range(1, len(snapshot.trace) + 1))
         assert grade(made._key, Snapshot.loads(snapshot.dumps().encode(), "copy")) == episode.grade()
-        db = episode._world._db
+        db = episode._world._store.db
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
         emails = [fold(email) for (email,) in db.execute("SELECT email FROM contacts")]
         assert len(set(emails)) == len(emails)
         for before, after in full_diff.values():
             assert (before or {}).get("status") not in ("signed", "approved")
             assert not (before or {}).get("stage", "").startswith("closed")
-            assert before or after.get("status", "draft") in ("draft", "sent")
+            assert before or after.get("status", "draft") in ("draft", "sent", "active")
 
 
 def test_the_full_diff_sees_a_write_that_went_round_the_log():
     with arc_crm.Episode(task("arc-crm-001")) as episode:
-        episode._world._db.execute(
+        episode._world._store.db.execute(
             "UPDATE clients SET city = 'X' WHERE client_id = (SELECT min(client_id) FROM clients)"
         )
         snapshot, full_diff = episode._world.audit()
@@ -87,3 +89,18 @@ def test_a_scripted_fault_fires_once(code, lands):
     assert world.call(tool, arguments, "python").error.code == code
     assert len(world.audit()[1]) == lands
     assert world.call(tool, arguments, "python").ok != lands
+
+
+@pytest.mark.parametrize("task_id", ["arc-crm-004", "duplicate-cleanup-hard-2008", "renewal-clone-hard-2006"])
+def test_a_reused_connection_equals_the_seed_and_a_fork_its_original(task_id):
+    made = arc_crm.load_task(task_id)
+    with arc_crm.Episode(made) as episode:
+        db = episode._world._store.db
+        seed = list(db.iterdump())
+        for call in made.solution:
+            episode.call(call.tool, call.arguments)
+        with episode.fork() as fork:
+            assert list(fork._world._store.db.iterdump()) == list(db.iterdump()) != seed
+    with arc_crm.Episode(made) as episode:
+        assert episode._world._store.db is db
+        assert (list(db.iterdump()), episode._world.snapshot().trace) == (seed, ())

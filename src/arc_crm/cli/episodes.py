@@ -6,43 +6,13 @@ from typing import Annotated
 
 import typer
 
-from arc_crm.cli.options import Json, Known, TaskId, one_of
+from arc_crm.cli.options import Json, Known, TaskId
 from arc_crm.cli.output import inform, print_verdict
 from arc_crm.cli.runs import print_results
 
 EpisodeFolder = Annotated[
     Path, typer.Option("--episode", metavar="DIR", help="Where the episode is kept. If it is there, it resumes.")
 ]
-
-
-def serve(
-    task_id: TaskId,
-    folder: EpisodeFolder,
-    catalog: Known,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    surfaces: Annotated[
-        list[str] | None, typer.Option(help="Open only these of cli, rest, mcp and web, with commas between.")
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None, typer.Option(help="Another name by which clients may call this server. Repeatable.")
-    ] = None,
-) -> None:
-    """Serve one durable episode. Run again on the same folder, it resumes."""
-    from arc_crm.hosting.folder import resume_or_start
-    from arc_crm.surfaces import serving
-    from arc_crm.surfaces.app import build_app
-    from arc_crm.surfaces.names import SURFACES
-    from arc_crm.surfaces.site import Site
-
-    names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
-    opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
-    task = catalog.load(task_id)
-    with serving.listen(host, port) as listener, resume_or_start(task, folder) as episode:
-        app = build_app(Site(lambda _: episode._world, surfaces=opened), [host, *(allow_host or ())])
-        inform(f"Serving {task.id} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
-        inform(f"Grade it with: arc-crm grade {folder}")
-        serving.serve(app, listener)
 
 
 def mcp(task_id: TaskId, folder: EpisodeFolder, catalog: Known) -> None:

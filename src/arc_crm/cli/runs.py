@@ -95,14 +95,10 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
 
 
 def report(
-    folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Runs. Later ones are compared with the first.")
-    ],
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Runs, to compare with the first.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the first run.")] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a row for each episode.")] = None,
-    regrade: Annotated[
-        bool, typer.Option("--regrade", help="Use this release's grader, not the saved verdicts.")
-    ] = False,
+    regrade: Annotated[bool, typer.Option("--regrade", help="Grade again, with this release.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML report on runs."""

@@ -65,7 +65,7 @@ def stated_values(content: str) -> dict[str, list[str]]:
 
 
 def _add(stated: dict[str, list[str]], label: str, value: str) -> None:
-    if len(label) <= _LONGEST_VALUE and (with_unit := _BRACKETED.fullmatch(label.strip())):
+    if "(" in label and len(label) <= _LONGEST_VALUE and (with_unit := _BRACKETED.fullmatch(label.strip())):
         label, value = with_unit[1], f"{value.strip()} ({with_unit[2]})"
     # A label with no value is a heading.
     if value.strip():

@@ -24,7 +24,7 @@ def evidence(work: Work) -> list[Check]:
 def _read(work: Work, read: Read) -> Check:
     since = work.event_steps if read.fresh else {}
     shown = {each: work.shown_at(read.table, each, read.fields, since.get(each, 0)) for each in read.ids}
-    expected = f"Expected {read.label} to be read before the write that depends on it"
+    expected = f"Expected a read of {read.label} before the write that depends on it"
     if never := [record_id for record_id, step in shown.items() if step is None]:
         return check("read", read.label, f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}.")
     last = max(step or 0 for step in shown.values())

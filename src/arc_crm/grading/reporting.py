@@ -65,7 +65,7 @@ def _relevant(work: Work, note: Row) -> Check:
     unwanted = listing(
         f"{each} ({'superseded' if each in work.key.handoff.superseded else 'not part of this matter'})"
         for each in [*note.final["reference_ids"], *note.final["evidence_ids"]]
-        if each not in work.relevant
+        if not work.is_relevant(each)
     )
     problem = unwanted and f"Expected the note to rest only on what is relevant and in force, but it has {unwanted}."
     return check("note_relevant", "nothing superseded or unrelated", problem, *note.steps)

@@ -52,21 +52,22 @@ class Work:
             if row := self._row_for(write, unclaimed):
                 self._claim(write.name, unclaimed.pop((row.table, row.record_id)))
 
-        self.relevant = {*key.handoff.relevant, *self.ids.values()}
+        self._written = set(self.ids.values())
         notes = [row for row in unclaimed.values() if row.table == "notes" and row.is_new]
         if notes:
             self._claim(NOTE, notes[-1])
         for note in notes[-MOST_NOTES:]:
-            if note.final["entity_id"] in self.relevant:
-                self.relevant.add(unclaimed.pop((note.table, note.record_id)).record_id)
+            if self.is_relevant(note.final["entity_id"]):
+                self._written.add(unclaimed.pop((note.table, note.record_id)).record_id)
         self.strays = list(unclaimed.values())
 
-        self._shown: dict[tuple[str, str], list[tuple[int, list[str]]]] = defaultdict(list)
+        self._shown: dict[str, list[tuple[int, list[str], list[str]]]] = defaultdict(list)
         for entry in snapshot.trace:
-            if entry.kind == "read":
-                for table, ids, fields in entry.shown:
-                    for record_id in ids:
-                        self._shown[table, record_id].append((entry.step, fields))
+            for table, ids, fields in entry.shown:
+                self._shown[table].append((entry.step, ids, fields))
+
+    def is_relevant(self, record_id: str) -> bool:
+        return record_id in self._written or record_id in self.key.handoff.relevant
 
     def _claim(self, name: str, row: Row) -> None:
         self.rows[name] = row
@@ -88,8 +89,8 @@ class Work:
     def shown_at(self, table: str, record_id: str, fields: tuple[str, ...], after: int = 0) -> int | None:
         """The step by which reads later than `after` had shown all these fields of the record."""
         missing = set(fields)
-        for step, shown in self._shown.get((table, record_id), ()):
-            if step > after:
+        for step, ids, shown in self._shown.get(table, ()):
+            if step > after and record_id in ids:
                 missing.difference_update(shown)
                 if not missing:
                     return step

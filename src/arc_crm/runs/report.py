@@ -17,7 +17,7 @@ from arc_crm.hosting.folder import WORLD_FILE
 from arc_crm.runs.folder import RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.summary import Comparison, Summary, compare, summarize
-from arc_crm.world.durable import read_journal
+from arc_crm.world.durable import read_snapshot
 from arc_crm.world.snapshot import Snapshot
 
 _CAUSES = {
@@ -59,7 +59,7 @@ class Run:
 
     def snapshot(self, result: EpisodeResult) -> Snapshot:
         path = self.folder.episode_path(result.task_id, result.attempt) / WORLD_FILE
-        return Snapshot(result.scenario_sha256, *read_journal(path))
+        return read_snapshot(path, result.scenario_sha256)
 
 
 def comparisons(runs: Sequence[Run]) -> list[tuple[Run, Comparison | None]]:

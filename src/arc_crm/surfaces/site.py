@@ -46,8 +46,9 @@ class Site:
 async def call(
     world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
 ) -> Result:
-    # A call may wait on the disk or render a file, and other requests must not wait with it.
-    return await run_in_threadpool(world.call, name, arguments, surface, server, receipt)
+    # A call that waits on the disk or renders a file goes to a thread, so that other requests don't wait with it.
+    quick = world.call_if_quick(name, arguments, surface, server, receipt)
+    return quick or await run_in_threadpool(world.call, name, arguments, surface, server, receipt)
 
 
 async def read_body(request: Request) -> bytes:

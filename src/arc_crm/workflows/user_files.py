@@ -41,5 +41,6 @@ def faults_blamed_on(culprit: str | Literal[False]) -> Iterator[None]:
         theirs = [
             frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)
         ]
-        where = f" at line {theirs[-1].lineno} of {theirs[-1].filename}" if theirs[1:] else ""
+        lines = [frame.lineno for frame in theirs if frame.filename == theirs[0].filename]
+        where = f" at line {lines[-1]} of {theirs[0].filename}" if theirs else ""
         raise WorkflowError(f"{culprit} failed{where}: {type(error).__name__}: {error}") from error

@@ -39,7 +39,7 @@ def _clean(value: object, path: str, takes: str) -> str:
         return str(value)
     if not isinstance(value, str) or len(value) > MAX_REQUEST_BYTES:
         raise _wrong(path, takes, value)
-    if found := _UNSTORABLE.search(value):
+    if not value.isprintable() and (found := _UNSTORABLE.search(value)):
         raise ToolError("invalid", f"`{path}` takes {takes}, and U+{ord(found[0]):04X} is not text.", path)
     if not value.isascii():
         value = unicodedata.normalize("NFC", value).replace("\ufeff", "")

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from arc_crm.errors import InputError, WorkflowError
-from arc_crm.world import journal
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Scenario
 from arc_crm.world.tools import Tool, answer_tool
+
+_MOST_IDLE_CONNECTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,43 @@ class Blueprint:
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.wire_name)}
         self._lock = threading.Lock()
         self._template: sqlite3.Connection | None = None
+        self._idle: list[sqlite3.Connection] = []
 
     def __del__(self) -> None:
         if template := getattr(self, "_template", None):
-            template.close()
+            for db in (template, *self._idle):
+                db.close()
 
     def tool(self, name: object) -> Tool | None:
         if not isinstance(name, str):
             return None
         return self._by_name.get(name) or self._by_name.get(name.strip().lower().replace(".", "_"))
 
-    def copy_seed(self, target: sqlite3.Connection) -> None:
+    def borrow(self) -> sqlite3.Connection:
+        """A private copy of the seed, in an open transaction."""
         with self._lock:
-            if self._template is None:
-                self._template = self._load_seed()
-            self._template.backup(target)
+            if self._idle:
+                db = self._idle.pop()
+            else:
+                self._template = self._template or self._load_seed()
+                self._template.backup(db := connect())
+        db.execute("BEGIN")
+        return db
+
+    def take_back(self, db: sqlite3.Connection) -> None:
+        """Rolling back costs what was changed, where a new copy costs the size of the world."""
+        is_restorable = db.in_transaction
+        db.rollback()
+        with self._lock:
+            if is_restorable and len(self._idle) < _MOST_IDLE_CONNECTIONS:
+                self._idle.append(db)
+                return
+        db.close()
 
     def _load_seed(self) -> sqlite3.Connection:
         db = connect()
         # Most tables are small, and each takes a page at least.
-        db.executescript("PRAGMA page_size = 1024;" + self.schema.sql + journal.SQL)
+        db.executescript("PRAGMA page_size = 1024;" + self.schema.sql)
         try:
             db.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
             for table, records in self.scenario.seed.rows.items():

@@ -4,14 +4,16 @@ import os
 import sqlite3
 import zlib
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 from arc_crm.errors import InputError
 from arc_crm.stored import require_known_version
-from arc_crm.world import journal
+from arc_crm.world import file_store
 from arc_crm.world.blueprint import Blueprint, Domain, connect
 from arc_crm.world.seed import SCENARIO
-from arc_crm.world.snapshot import Change, Entry, Snapshot
+from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.store import Journal
 from arc_crm.world.world import World
 
 FORMAT_VERSION = 1
@@ -20,34 +22,42 @@ _APPLICATION_ID = int.from_bytes(b"ARCw")
 _SQL = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE IF NOT EXISTS _scenario (scenario BLOB NOT NULL) STRICT;
-CREATE TABLE IF NOT EXISTS _files (asset_id TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
-DELETE FROM _scenario;
-DELETE FROM _files;
+CREATE TABLE _scenario (scenario BLOB NOT NULL) STRICT;
+CREATE TABLE _files (asset_id TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
 """
 
 
 def dump_world(world: World) -> bytes:
-    """The file's content, for the world as it stands."""
+    """The file's content, for a world in memory as it stands."""
     blueprint = world.blueprint
     with closing(connect()) as db:
-        world.copy_to(db)
-        db.executescript(_SQL)
-        db.execute("INSERT INTO _scenario VALUES (?)", (_pack(SCENARIO.dumps(blueprint.scenario).encode()),))
-        files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
+        with world.viewing() as store:
+            db.deserialize(store.db.serialize())
+            db.executescript(_SQL + file_store.SQL)
+            file_store.write_journal(db, store.journal, [0] * 4)
+        scenario, files = _packed(blueprint)
+        db.execute("INSERT INTO _scenario VALUES (?)", (scenario,))
         db.executemany("INSERT INTO _files VALUES (?, ?)", files)
         return db.serialize()
 
 
-def read_journal(path: Path) -> tuple[tuple[Entry, ...], tuple[Change, ...]]:
-    """The trace and the change log alone, at a cost that doesn't depend on the size of the world."""
+def read_snapshot(path: Path, scenario_sha256: str) -> Snapshot:
+    """From the journal alone, at a cost that doesn't depend on the size of the world."""
+    journal = Journal()
     try:
         with closing(connect(f"{path.absolute().as_uri()}?{_access(path, read_only=True)}")) as db:
             require_known_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
-            journal.verify(db, path)
-            return journal.trace(db), journal.changes(db)
+            file_store.read_journal(db, journal, path)
     except sqlite3.Error as error:
         raise InputError(f"{path} is missing or damaged: {error}.") from error
+    return Snapshot(scenario_sha256, tuple(journal.trace), journal.decoded_changes())
+
+
+@lru_cache(maxsize=4)
+def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
+    """The same for every attempt at a task."""
+    files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
+    return _pack(SCENARIO.dumps(blueprint.scenario).encode()), files
 
 
 def open_world(domain: Domain, path: Path, *, read_only: bool = False) -> World:
@@ -55,7 +65,7 @@ def open_world(domain: Domain, path: Path, *, read_only: bool = False) -> World:
     db = None
     try:
         db = connect(f"{path.absolute().as_uri()}?{_access(path, read_only)}")
-        world = World(_read_blueprint(domain, db, path), db)
+        world = World(_read_blueprint(domain, db, path), file_store.FileStore(db, path))
         export(world, path)
         if not read_only:
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
@@ -86,7 +96,6 @@ def _read_blueprint(domain: Domain, db: sqlite3.Connection, path: Path) -> Bluep
         require_known_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
         if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise InputError(f"{path} is damaged: {' '.join(finding.split())}.")
-        journal.verify(db, path)
         scenario = SCENARIO.loads(zlib.decompress(db.execute("SELECT scenario FROM _scenario").fetchone()[0]), path)
         files = {asset_id: zlib.decompress(content) for asset_id, content in db.execute("SELECT * FROM _files")}
     return Blueprint(domain, scenario, files)

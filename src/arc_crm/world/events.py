@@ -1,11 +1,9 @@
 """Running a tool among the seed's scripted events. They fire on what the agent does, each once, and never on time."""
 
-import sqlite3
 from collections.abc import Sequence
 
 from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
-from arc_crm.world import journal
 from arc_crm.world.seed import Arrival, Edit, Event, Fault
 from arc_crm.world.session import Session
 from arc_crm.world.tools import Tool
@@ -16,28 +14,25 @@ _FAULT_MESSAGES = {
 }
 
 
-def run_tool(
-    db: sqlite3.Connection, tool: Tool, session: Session, arguments: Record, events: Sequence[Event]
-) -> Record | ToolError:
-    if tool.kind == "write":
-        db.execute("SAVEPOINT tool")
+def run_tool(tool: Tool, session: Session, arguments: Record, events: Sequence[Event]) -> Record | ToolError:
     try:
         data = tool.function(session, **arguments)
     except ToolError as error:
-        _undo(db, tool, session)
+        session.undo()
         return error
     for index, event in enumerate(events):
-        if not _is_triggered(event, tool, session) or journal.has_fired(db, index):
+        if index in session.journal.fired or not _is_triggered(event, tool, session):
             continue
         if isinstance(event, Edit) or (isinstance(event, Fault) and not event.lands):
-            _undo(db, tool, session)
-        journal.record_firing(db, index, session.step)
+            session.undo()
+        session.journal.fired.append(index)
         match event:
             case Fault():
                 return ToolError(event.code, _FAULT_MESSAGES[event.code])
             case Edit():
                 session.update(event.table, session.get(event.table, event.record_id), "event", **event.values)
-                return run_tool(db, tool, session, arguments, events)
+                session.keep()
+                return run_tool(tool, session, arguments, events)
             case Arrival():
                 for table, record in event.rows:
                     session.write("event", table, None, record)
@@ -53,9 +48,3 @@ def _is_triggered(event: Event, tool: Tool, session: Session) -> bool:
             return event.record_id in session.written
         case Arrival():
             return any(shown.table == event.table and event.record_id in shown.ids for shown in session.shown)
-
-
-def _undo(db: sqlite3.Connection, tool: Tool, session: Session) -> None:
-    if tool.kind == "write":
-        db.execute("ROLLBACK TO tool")
-        session.written.clear()

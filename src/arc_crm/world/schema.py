@@ -49,6 +49,10 @@ class Layout:
         values = [canonical(record[column]) if column in as_json else record[column] for column in self.columns]
         return values + self.folded(record)
 
+    def put(self, db: sqlite3.Connection, record: Record, is_new: bool) -> None:
+        record_id, *rest = values = self.values(record)
+        db.execute(*((self.insert, values) if is_new else (self.update, (*rest, record_id))))
+
     def folded(self, record: Record) -> list[str]:
         # A query is a single line, so it can't match across two columns.
         return [

@@ -87,7 +87,10 @@ class Scenario:
     @cached_property
     def sha256(self) -> str:
         """Ties a snapshot to the key that may grade it."""
-        return digest(SCENARIO.plain(self))
+        # The rows are plain already, and converting them would take a quarter of the time to generate a task.
+        plain = SCENARIO.plain(Scenario(self.brief, Seed({}, self.seed.events)))
+        plain["seed"]["rows"] = self.seed.rows
+        return digest(plain)
 
 
 SCENARIO = Format("arc-crm/scenario", 1, Scenario)

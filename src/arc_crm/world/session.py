@@ -4,22 +4,22 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arc_crm.canonical import Record, excerpt
+from arc_crm.canonical import Record, canonical, excerpt
 from arc_crm.errors import ToolError
-from arc_crm.world import journal
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief
-from arc_crm.world.snapshot import Actor, Change, Shown
+from arc_crm.world.snapshot import Actor, Shown
+from arc_crm.world.store import Journal
 
 _FIRST_NUMBER = 10_000
 
 
 class Session:
     def __init__(
-        self, db: sqlite3.Connection, schema: Schema, brief: Brief, files: Mapping[str, bytes], step: int
+        self, db: sqlite3.Connection, journal: Journal, schema: Schema, brief: Brief, files: Mapping[str, bytes]
     ) -> None:
         self._db = db
-        self.step = step
+        self.journal = journal
         self.schema = schema
         self.brief = brief
         self.files = files
@@ -81,13 +81,23 @@ class Session:
 
     def write(self, actor: Actor, table: str, before: Record | None, after: Record) -> None:
         layout = self.schema.layouts[table]
-        record_id, *rest = layout.values(after)
-        if before is None:
-            self._db.execute(layout.insert, (record_id, *rest))
-        else:
-            self._db.execute(layout.update, (*rest, record_id))
-        self.written.append(record_id)
-        journal.record_change(self._db, Change(self.step, actor, table, record_id, before, after))
+        if not self.written:
+            self._db.execute("SAVEPOINT tool")
+        self.written.append(after[layout.key])
+        change = canonical([actor, table, after[layout.key], before, after])
+        self.journal.changes.append((len(self.journal.trace) + 1, change))
+        layout.put(self._db, after, is_new=before is None)
+
+    def undo(self) -> None:
+        """Takes back this call's writes."""
+        if self.written:
+            self._db.execute("ROLLBACK TO tool")
+            del self.journal.changes[-len(self.written) :]
+            self.written.clear()
+
+    def keep(self) -> None:
+        """Puts the writes so far beyond the reach of `undo`."""
+        self.written.clear()
 
 
 def next_id(prefix: str, last: str | None) -> str:

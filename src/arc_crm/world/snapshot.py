@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     code: str | None
     arguments_json: str
     result_json: str
-    shown_json: str
+    shown: list[Shown]
 
     @property
     def arguments(self) -> Any:
@@ -41,10 +41,6 @@ class Entry(NamedTuple):
     def result(self) -> Record:
         result: Record = json.loads(self.result_json)
         return result
-
-    @property
-    def shown(self) -> list[Shown]:
-        return [Shown(*each) for each in json.loads(self.shown_json)]
 
 
 @dataclass(frozen=True)
@@ -119,7 +115,7 @@ class Snapshot:
         trace = [
             Entry(
                 *(call.step, call.surface, call.tool, call.kind, call.code),
-                *(canonical(call.arguments), canonical(call.result), canonical(call.shown)),
+                *(canonical(call.arguments), canonical(call.result), call.shown),
             )
             for call in stored.trace
         ]

@@ -1,20 +1,21 @@
-"""One episode's state, and the one door to it: `call`. A call is one transaction, with its trace entry."""
+"""One episode's state, and the one door to it: `call`. A call takes effect whole, or not at all."""
 
 import json
 import logging
-import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from arc_crm.canonical import Record, canonical, excerpt
 from arc_crm.errors import EpisodeError, ToolError
-from arc_crm.world import journal
-from arc_crm.world.blueprint import Blueprint, connect
+from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool
 from arc_crm.world.limits import MAX_CALLS, TOO_MANY_CALLS, parse_json, require_within_limits
 from arc_crm.world.session import Session
-from arc_crm.world.snapshot import INTERNAL, Entry, NetChanges, Snapshot
+from arc_crm.world.snapshot import INTERNAL, Entry, NetChanges, Shown, Snapshot
+from arc_crm.world.store import Journal, MemoryStore, Store
 from arc_crm.world.tools import Tool
 
 logger = logging.getLogger("arc_crm")
@@ -49,37 +50,40 @@ class Result:
 
 
 class World:
-    def __init__(self, blueprint: Blueprint, db: sqlite3.Connection | None = None) -> None:
-        if db is None:
-            db = connect()
-            blueprint.copy_seed(db)
+    def __init__(self, blueprint: Blueprint, store: Store | None = None) -> None:
         self.blueprint = blueprint
         self.brief = blueprint.scenario.brief
-        self._connection: sqlite3.Connection | None = db
         self._lock = threading.RLock()
+        self._store: Store | None = store or MemoryStore(blueprint)
 
     def __del__(self) -> None:
-        if db := getattr(self, "_connection", None):
-            db.close()
+        if store := getattr(self, "_store", None):
+            store.db.close()
 
-    @property
-    def _db(self) -> sqlite3.Connection:
-        if self._connection is None:
-            raise EpisodeError("The episode has been closed, and its state released.")
-        return self._connection
+    @contextmanager
+    def viewing(self) -> Iterator[Store]:
+        """The store at one instant, between calls."""
+        with self._lock:
+            if self._store is None:
+                raise EpisodeError("The episode has been closed, and its state released.")
+            try:
+                self._store.begin("view")
+                yield self._store
+            finally:
+                self._store.end_view()
 
     @property
     def done(self) -> bool:
         with self._lock:
-            if self._connection is None:
+            if self._store is None:
                 return True
-            calls, answered = journal.progress(self._db)
-        return answered or calls >= MAX_CALLS
+            with self.viewing() as store:
+                return _is_answered(store.journal) or len(store.journal.trace) >= MAX_CALLS
 
     @property
     def answered(self) -> bool:
-        with self._lock:
-            return journal.progress(self._db)[1]
+        with self.viewing() as store:
+            return _is_answered(store.journal)
 
     def call(
         self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
@@ -93,60 +97,60 @@ class World:
         if tool and server not in (None, tool.server):
             tool = None
         with self._lock:
-            db = self._connection
-            if db is None:
+            store = self._store
+            if store is None:
                 return Result.failed(ToolError("closed", "The episode is over."))
-            # Another process may serve the same file, so the state is read inside the write lock, every time.
-            db.execute("BEGIN IMMEDIATE")
             try:
-                if receipt and (earlier := self.receipted(receipt)):
-                    result = earlier[1]
+                store.begin(
+                    "write" if self.blueprint.scenario.seed.events or (tool and tool.kind == "write") else "read"
+                )
+                if receipt in store.journal.receipts:
+                    result = _receipted(store.journal, str(receipt))[1]
                 else:
-                    result = self._call(db, tool, name, arguments, surface)
+                    result = self._call(store, tool, name, arguments, surface)
                     if receipt:
-                        journal.record_receipt(db, receipt, result.error.field if result.error else None)
-                db.execute("COMMIT")
+                        store.journal.receipts[receipt] = (
+                            len(store.journal.trace),
+                            result.error.field if result.error else None,
+                        )
+                store.commit()
                 return result
             except BaseException as error:
-                if db.in_transaction:
-                    db.execute("ROLLBACK")
+                store.rollback()
                 if isinstance(error, ToolError):
                     return Result.failed(error)
                 if isinstance(error, Exception):
-                    self._spoil(error, tool.name if tool else "", surface)
+                    _spoil(store, error, tool.name if tool else "", surface)
                 raise
+
+    def call_if_quick(self, name: object, *rest: Any) -> Result | None:
+        """The call's result, or None and no call if it might wait for the disk, a renderer or another thread."""
+        store, tool = self._store, self.blueprint.tool(name)
+        if (store and store.may_block) or (tool and tool.untraced) or not self._lock.acquire(blocking=False):
+            return None
+        try:
+            return self.call(name, *rest)
+        finally:
+            self._lock.release()
 
     def receipted(self, receipt: str) -> tuple[str, Result] | None:
         """The tool that was called under this receipt, and its result."""
-        with self._lock:
-            found = journal.receipted(self._db, receipt)
-        if found is None:
-            return None
-        entry, field = found
-        return entry.tool, Result(entry.result, Failure(**entry.result["error"], field=field) if entry.code else None)
+        with self.viewing() as store:
+            return _receipted(store.journal, receipt) if receipt in store.journal.receipts else None
 
-    def _spoil(self, error: Exception, tool: str, surface: str) -> None:
-        """Records a bug of ours, so that the episode is reported as an error and never as the agent's failure."""
-        logger.error("A call of %s failed inside arc-crm", tool or "an unknown tool", exc_info=error)
-        result = canonical({"error": {"code": INTERNAL, "message": f"{type(error).__name__}: {error}"}})
-        with self._lock, self._db as db:
-            db.execute("BEGIN IMMEDIATE")
-            calls, answered = journal.progress(db)
-            if not answered:
-                journal.record_call(db, Entry(calls + 1, surface, tool, "unknown", INTERNAL, "null", result, "[]"))
-
-    def _call(self, db: sqlite3.Connection, tool: Tool | None, name: object, sent: object, surface: str) -> Result:
+    def _call(self, store: Store, tool: Tool | None, name: object, sent: object, surface: str) -> Result:
         """Raises ToolError for the failures that aren't traced."""
-        calls, answered = journal.progress(db)
-        if answered:
+        journal, blueprint = store.journal, self.blueprint
+        if _is_answered(journal):
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
-        if calls >= MAX_CALLS:
+        if len(journal.trace) >= MAX_CALLS:
             raise ToolError("limit", TOO_MANY_CALLS)
         if sent is None:
             sent = {}
         elif isinstance(sent, str | bytes):
             sent = parse_json(sent)
-        step, shown = calls + 1, "[]"
+
+        shown: list[Shown] = []
         try:
             if tool is None:
                 raise ToolError("not_found", f"There is no tool {excerpt(name)} here.")
@@ -157,55 +161,77 @@ class World:
             require_within_limits(sent)
             result, arguments_json = Result.failed(error), _kept(sent)
         else:
-            session = Session(db, self.blueprint.schema, self.brief, self.blueprint.files, step)
-            outcome = run_tool(db, tool, session, arguments, self.blueprint.scenario.seed.events)
+            session = Session(store.db, journal, blueprint.schema, self.brief, blueprint.files)
+            outcome = run_tool(tool, session, arguments, blueprint.scenario.seed.events)
             result = Result.failed(outcome) if isinstance(outcome, ToolError) else Result(outcome)
             arguments_json = canonical(arguments)
-            if result.ok and tool.kind == "read":
-                shown = canonical(session.shown)
+            if result.error is None and tool.kind == "read":
+                shown = session.shown
+
         traced = result.data
         if tool and tool.untraced:
             traced = {field: value for field, value in traced.items() if field not in tool.untraced}
         label, kind = (tool.name, tool.kind) if tool else (excerpt(name).strip('"'), "unknown")
         code = result.error.code if result.error else None
-        journal.record_call(db, Entry(step, surface, label, kind, code, arguments_json, canonical(traced), shown))
+        journal.trace.append(
+            Entry(len(journal.trace) + 1, surface, label, kind, code, arguments_json, canonical(traced), shown)
+        )
         return result
 
     def snapshot(self) -> Snapshot:
-        with self._lock, self._db as db:
-            db.execute("BEGIN")
-            return self._snapshot(db)
+        with self.viewing() as store:
+            return self._snapshot(store.journal)
 
     def audit(self) -> tuple[Snapshot, NetChanges]:
         """A snapshot, and at the same instant a full diff against the seed, which its change log must equal."""
         found: NetChanges = {}
-        with self._lock, self._db as db:
-            db.execute("BEGIN")
+        with self.viewing() as store:
             for table, layout in self.blueprint.schema.layouts.items():
                 seeded = {record[layout.key]: record for record in self.blueprint.scenario.seed.rows.get(table, ())}
-                current = {values[0]: layout.record(values) for values in db.execute(layout.select)}
+                current = {values[0]: layout.record(values) for values in store.db.execute(layout.select)}
                 for record_id in seeded.keys() | current.keys():
                     if seeded.get(record_id) != current.get(record_id):
                         found[table, record_id] = (seeded.get(record_id), current.get(record_id))
-            return self._snapshot(db), found
+            return self._snapshot(store.journal), found
 
-    def _snapshot(self, db: sqlite3.Connection) -> Snapshot:
-        return Snapshot(self.blueprint.scenario.sha256, journal.trace(db), journal.changes(db))
-
-    def copy_to(self, target: sqlite3.Connection) -> None:
-        with self._lock:
-            self._db.backup(target)
+    def _snapshot(self, journal: Journal) -> Snapshot:
+        return Snapshot(self.blueprint.scenario.sha256, tuple(journal.trace), journal.decoded_changes())
 
     def fork(self) -> "World":
-        db = connect()
-        self.copy_to(db)
-        return World(self.blueprint, db)
+        with self.viewing() as store:
+            journal = store.journal.copy()
+        return World(self.blueprint, MemoryStore(self.blueprint, journal))
 
     def close(self) -> None:
         with self._lock:
-            if self._connection is not None:
-                self._connection.close()
-                self._connection = None
+            store, self._store = self._store, None
+            if store:
+                store.close()
+
+
+def _is_answered(journal: Journal) -> bool:
+    return bool(journal.trace) and journal.trace[-1].kind == "answer" and journal.trace[-1].code is None
+
+
+def _receipted(journal: Journal, receipt: str) -> tuple[str, Result]:
+    step, field = journal.receipts[receipt]
+    entry = journal.trace[step - 1]
+    return entry.tool, Result(entry.result, Failure(**entry.result["error"], field=field) if entry.code else None)
+
+
+def _spoil(store: Store, error: Exception, tool: str, surface: str) -> None:
+    """Records a bug of ours, so that the episode is reported as an error and never as the agent's failure."""
+    logger.error("A call of %s failed inside arc-crm", tool or "an unknown tool", exc_info=error)
+    result = canonical({"error": {"code": INTERNAL, "message": f"{type(error).__name__}: {error}"}})
+    try:
+        store.begin("read")
+        if not _is_answered(store.journal):
+            step = len(store.journal.trace) + 1
+            store.journal.trace.append(Entry(step, surface, tool, "unknown", INTERNAL, "null", result, []))
+        store.commit()
+    except BaseException:
+        store.rollback()
+        raise
 
 
 def _kept(sent: object) -> str:

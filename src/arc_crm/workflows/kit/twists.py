@@ -21,7 +21,7 @@ AGAINST_POLICY = "against_policy"
 REASONS = {
     NO_GRANT: "`desk.permissions.list` has no grant in force, in that territory, for an action that it needs",
     INACTIVE_CLIENT: "it would change the records of an inactive client",
-    AGAINST_POLICY: "the terms that stand break a rule of the policy in force",
+    AGAINST_POLICY: "the terms that stand can't be carried out within the policy in force",
 }
 
 

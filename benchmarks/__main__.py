@@ -1,0 +1,19 @@
+"""python -m benchmarks [NAME...]: every figure in docs/performance.md. Linux only, on an otherwise idle machine."""
+
+import subprocess
+import sys
+
+from benchmarks import in_process, served
+
+BENCHMARKS = {each.__name__: each for each in (*in_process.BENCHMARKS, *served.BENCHMARKS)}
+
+names = sys.argv[1:] or list(BENCHMARKS)
+if unknown := set(names) - set(BENCHMARKS):
+    sys.exit(f"There is no benchmark {min(unknown)}. They are: {', '.join(BENCHMARKS)}.")
+if len(names) == 1:
+    for line in BENCHMARKS[names[0]]():
+        print(line, flush=True)
+else:
+    # A process for each, so that none inherits another's heap.
+    for name in names:
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)

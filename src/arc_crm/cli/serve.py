@@ -1,0 +1,79 @@
+"""The command that serves one episode, or many."""
+
+import secrets
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arc_crm.cli.options import Known, one_of
+from arc_crm.cli.output import inform
+from arc_crm.errors import InputError
+from arc_crm.surfaces.names import SURFACES
+
+
+def serve(
+    *,
+    task_id: Annotated[str | None, typer.Argument(metavar="[TASK]", help="Leave it out to host many episodes.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--episode", "--episodes", metavar="DIR", help="Where they are kept, and resumed from."),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    surfaces: Annotated[
+        list[str] | None, typer.Option(help="Open only these of cli, rest, mcp and web, with commas between.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Another name by which clients may call this server. Repeatable.")
+    ] = None,
+    token: Annotated[str | None, typer.Option(envvar="ARC_TOKEN", help="The controller's. Default: a new one.")] = None,
+    max_episodes: Annotated[int, typer.Option(min=1, help="The cap on live episodes.")] = 4096,
+    idle_seconds: Annotated[float, typer.Option(min=0.01, help="An episode unused for this long is deleted.")] = 3600,
+    catalog: Known,
+) -> None:
+    """Serve one durable episode of a task or, without a task, many episodes for a controller."""
+    from arc_crm.folders import holding
+    from arc_crm.hosting.controller import build_host
+    from arc_crm.hosting.folder import resume_or_start
+    from arc_crm.hosting.pool import EpisodePool
+    from arc_crm.surfaces import serving
+    from arc_crm.surfaces.app import build_app
+    from arc_crm.surfaces.site import Site
+
+    names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
+    opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
+    allowed = [host, *(allow_host or ())]
+    task = None if task_id is None else catalog.load(task_id)
+    if task and not folder:
+        raise InputError("Serving a task needs --episode DIR, in which its episode is kept.")
+    if token is not None and not token.strip():
+        raise InputError("The token is empty.")
+    with ExitStack() as stack:
+        listener = stack.enter_context(serving.listen(host, port))
+        if task and folder:
+            episode = stack.enter_context(resume_or_start(task, folder))
+            app = build_app(Site(lambda _: episode._world, surfaces=opened), allowed)
+            what, hint = task.id, f"Grade it with: arc-crm grade {folder}"
+        else:
+            if folder:
+                stack.enter_context(holding(folder, wait=False))
+            _prepare_for_many()
+            secret = (token or secrets.token_urlsafe(24)).strip()
+            app = build_host(EpisodePool(max_episodes, idle_seconds, folder), catalog, secret, opened, allowed)
+            what, hint = "many episodes", "The controller's token is " + ("the one given." if token else secret)
+        inform(f"Serving {what} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
+        inform(hint)
+        serving.serve(app, listener)
+
+
+def _prepare_for_many() -> None:
+    import resource
+
+    # A durable episode keeps three files open.
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    # A call gives up the interpreter many times. While a task is generated, it would wait 5 ms for each turn.
+    sys.setswitchinterval(0.0002)

@@ -1,0 +1,120 @@
+"""The server of many episodes. The controller's routes need the token, and an agent's need only its episode's id."""
+
+import secrets
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from anyio import CapacityLimiter, to_thread
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
+from arc_crm.hosting.episode import Episode
+from arc_crm.hosting.pool import EpisodePool
+from arc_crm.surfaces.app import build_app
+from arc_crm.surfaces.site import Site, error_response, json_response, read_body
+from arc_crm.workflows.catalog import Catalog
+from arc_crm.workflows.task import Task
+from arc_crm.world.limits import parse_json
+from arc_crm.world.snapshot import INTERNAL
+
+_PREFIX = "/episodes/{episode}"
+_IDLE_TASKS_KEPT = 32
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+class _Controller:
+    def __init__(self, pool: EpisodePool, catalog: Catalog, token: str) -> None:
+        self._pool = pool
+        self._catalog = catalog
+        self._token = token.encode()
+        self._tasks: WeakValueDictionary[str, Task] = WeakValueDictionary()
+        self._recent: deque[Task] = deque(maxlen=_IDLE_TASKS_KEPT)
+        # Python runs one thread at a time, so a second generator would only take turns from the live episodes.
+        self._generator = CapacityLimiter(1)
+        self.routes = [
+            Route("/episodes", self._guarded(self._create), methods=["POST"]),
+            Route("/episodes", self._guarded(self._count), methods=["GET"]),
+            Route(f"{_PREFIX}/fork", self._guarded(self._fork), methods=["POST"]),
+            Route(f"{_PREFIX}/grade", self._guarded(self._grade), methods=["GET", "POST"]),
+            Route(_PREFIX, self._guarded(self._delete), methods=["DELETE"]),
+        ]
+
+    def _guarded(self, handler: Handler) -> Handler:
+        async def guarded(request: Request) -> Response:
+            scheme, _, token = request.headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not secrets.compare_digest(token.strip().encode("latin-1"), self._token):
+                message = "This route is the controller's, and needs its bearer token."
+                return error_response(401, "refused", message, {"WWW-Authenticate": "Bearer"})
+            try:
+                return await handler(request)
+            except InputError as error:
+                return error_response(400, "invalid", str(error))
+            except EpisodeError as error:
+                return error_response(500, INTERNAL, str(error))
+
+        return guarded
+
+    def _load(self, task_id: str) -> Task:
+        if (task := self._tasks.get(task_id)) is None:
+            task = self._tasks[task_id] = self._catalog.load(task_id)
+            Episode(task).close()
+            self._recent.append(task)
+        return task
+
+    async def _added(self, request: Request, make: Callable[[], Episode], task_id: str) -> Response:
+        try:
+            episode_id = await to_thread.run_sync(self._pool.add, make)
+        except ToolError as error:
+            return error_response(429, error.code, error.message)
+        url = f"{request.base_url}episodes/{episode_id}/"
+        return json_response({"id": episode_id, "task_id": task_id, "url": url}, 201, {"Location": url})
+
+    async def _create(self, request: Request) -> Response:
+        body = parse_json(await read_body(request))
+        if not (isinstance(body, dict) and list(body) == ["task_id"] and isinstance(body["task_id"], str)):
+            raise InputError('The body takes one field, as in {"task_id": "arc-crm-001"}.')
+        task_id = self._catalog.instance(body["task_id"]).task_id
+        task = self._tasks.get(task_id) or await to_thread.run_sync(self._load, task_id, limiter=self._generator)
+        return await self._added(request, lambda: Episode(task), task_id)
+
+    async def _count(self, request: Request) -> Response:
+        await to_thread.run_sync(self._pool.expire)
+        return json_response({"live": len(self._pool), "max_episodes": self._pool.most})
+
+    async def _fork(self, request: Request) -> Response:
+        episode = self._pool.get(request.path_params["episode"])
+        return await self._added(request, episode.fork, episode._key.task_id)
+
+    async def _grade(self, request: Request) -> Response:
+        verdict = await to_thread.run_sync(self._pool.get(request.path_params["episode"]).grade)
+        return json_response(verdict.to_dict())
+
+    async def _delete(self, request: Request) -> Response:
+        await to_thread.run_sync(self._pool.delete, request.path_params["episode"])
+        return Response(status_code=204)
+
+
+def build_host(
+    pool: EpisodePool, catalog: Catalog, token: str, surfaces: tuple[str, ...], allowed_hosts: Iterable[str]
+) -> ASGIApp:
+    site = Site(lambda parameters: pool.get(parameters["episode"])._world, _PREFIX, surfaces)
+    app = build_app(site, allowed_hosts, _Controller(pool, catalog, token).routes)
+
+    async def waking(scope: Scope, receive: Receive, send: Send) -> None:
+        """An episode that was saved before a restart is opened off the loop, on its first request."""
+        episode_id = scope.get("path", "").removeprefix("/episodes/").partition("/")[0]
+        if pool.is_on_disk_only(episode_id) and scope["method"] != "DELETE":
+            try:
+                with suppress(ToolError):
+                    await to_thread.run_sync(pool.get, episode_id)
+            except ArcCrmError:
+                message = "This episode's files are damaged. `arc-crm grade` on its folder says how."
+                return await error_response(500, INTERNAL, message)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return waking if pool.folder else app

@@ -1,0 +1,98 @@
+"""The durable store. A call is one transaction with its trace entry, and other processes may share the file."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from itertools import islice
+
+from arc_crm.canonical import canonical
+from arc_crm.errors import InputError
+from arc_crm.world.snapshot import Entry, Shown
+from arc_crm.world.store import Journal, Purpose, Store
+
+SQL = """
+CREATE TABLE _trace (
+    step INTEGER PRIMARY KEY, surface TEXT NOT NULL, tool TEXT NOT NULL, kind TEXT NOT NULL, code TEXT,
+    arguments TEXT NOT NULL, result TEXT NOT NULL, shown TEXT NOT NULL, crc INTEGER NOT NULL
+) STRICT;
+CREATE TABLE _changes (
+    position INTEGER PRIMARY KEY, step INTEGER NOT NULL, change TEXT NOT NULL, crc INTEGER NOT NULL
+) STRICT;
+CREATE TABLE _fired (position INTEGER PRIMARY KEY, event INTEGER NOT NULL, crc INTEGER NOT NULL) STRICT;
+CREATE TABLE _receipts (
+    position INTEGER PRIMARY KEY, receipt TEXT NOT NULL, step INTEGER NOT NULL, field TEXT, crc INTEGER NOT NULL
+) STRICT;
+"""
+_TABLES = ("_trace", "_changes", "_fired", "_receipts")
+
+
+def _lengths(journal: Journal) -> list[int]:
+    return [len(journal.trace), len(journal.changes), len(journal.fired), len(journal.receipts)]
+
+
+def _crc(values: list[object]) -> int:
+    """SQLite checks its structure but not its content, so each of these rows carries a checksum."""
+    return zlib.crc32("\n".join(map(str, values)).encode())
+
+
+def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) -> None:
+    unsaved: tuple[Sequence[tuple[object, ...]], ...] = (
+        [(*entry[1:-1], canonical(entry.shown)) for entry in journal.trace[since[0] :]],
+        journal.changes[since[1] :],
+        [(event,) for event in journal.fired[since[2] :]],
+        [(receipt, *call) for receipt, call in islice(journal.receipts.items(), since[3], None)],
+    )
+    for table, saved, rows in zip(_TABLES, since, unsaved, strict=True):
+        for position, row in enumerate(rows, start=saved + 1):
+            values: list[object] = [position, *row]
+            db.execute(f"INSERT INTO {table} VALUES ({'?, ' * len(values)}?)", (*values, _crc(values)))
+
+
+def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> None:
+    """Adds what the file has and the journal lacks."""
+    for table, known in zip(_TABLES, _lengths(journal), strict=True):
+        rows = db.execute(f"SELECT * FROM {table} WHERE rowid > ? ORDER BY rowid", (known,))
+        for position, (*values, crc) in enumerate(rows, start=known + 1):
+            if values[0] != position or _crc(values) != crc:
+                raise InputError(f"{source} is damaged: entry {position} of its {table[1:]} is missing or altered.")
+            match table:
+                case "_trace":
+                    journal.trace.append(Entry._make([*values[:-1], [Shown(*each) for each in json.loads(values[-1])]]))
+                case "_changes":
+                    journal.changes.append((values[1], values[2]))
+                case "_fired":
+                    journal.fired.append(values[1])
+                case _:
+                    journal.receipts[values[1]] = (values[2], values[3])
+
+
+class FileStore(Store):
+    may_block = True
+
+    def __init__(self, db: sqlite3.Connection, source: object) -> None:
+        self.db = db
+        self.journal = Journal()
+        self._source = source
+
+    def begin(self, purpose: Purpose) -> None:
+        # Even a read adds to the trace, so every call takes the file's write lock.
+        self.db.execute("BEGIN" if purpose == "view" else "BEGIN IMMEDIATE")
+        read_journal(self.db, self.journal, self._source)
+        self._saved = _lengths(self.journal)
+
+    def commit(self) -> None:
+        write_journal(self.db, self.journal, self._saved)
+        self.db.execute("COMMIT")
+
+    def rollback(self) -> None:
+        # It is read afresh from the file, which has only what was committed.
+        self.journal = Journal()
+        self.end_view()
+
+    def end_view(self) -> None:
+        if self.db.in_transaction:
+            self.db.execute("ROLLBACK")
+
+    def close(self) -> None:
+        self.db.close()

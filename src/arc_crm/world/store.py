@@ -1,0 +1,95 @@
+"""Where a world keeps its rows, its trace and its change log. In memory here; file_store.py has the durable kind."""
+
+import json
+import sqlite3
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Literal
+
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.snapshot import Change, Entry
+
+Purpose = Literal["view", "read", "write"]
+"""A view is no call. A read is a call that can change no row."""
+
+
+@dataclass
+class Journal:
+    """All that has happened in a world. With the seed, it gives the state."""
+
+    trace: list[Entry] = field(default_factory=list)
+    changes: list[tuple[int, str]] = field(default_factory=list)
+    """Each one's step, and the rest as JSON, so that it shares nothing with a result that an agent might edit."""
+    fired: list[int] = field(default_factory=list)
+    receipts: dict[str, tuple[int, str | None]] = field(default_factory=dict)
+    """The call's step, and the argument that it failed on."""
+
+    def copy(self) -> "Journal":
+        return Journal([*self.trace], [*self.changes], [*self.fired], {**self.receipts})
+
+    def decoded_changes(self) -> tuple[Change, ...]:
+        return tuple([Change(step, *json.loads(text)) for step, text in self.changes])
+
+
+class Store(ABC):
+    """A call goes from `begin` to `commit` or `rollback`. It reads the journal, and adds to it."""
+
+    db: sqlite3.Connection
+    journal: Journal
+    may_block: bool
+
+    @abstractmethod
+    def begin(self, purpose: Purpose) -> None:
+        """Also brings the journal up to date."""
+
+    @abstractmethod
+    def end_view(self) -> None: ...
+
+    @abstractmethod
+    def commit(self) -> None: ...
+
+    @abstractmethod
+    def rollback(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class MemoryStore(Store):
+    """The whole episode is one SQLite transaction, so rolling it back leaves the connection fit for the next."""
+
+    may_block = False
+
+    def __init__(self, blueprint: Blueprint, journal: Journal | None = None) -> None:
+        self._blueprint = blueprint
+        self.db = blueprint.borrow()
+        self.journal = journal or Journal()
+        for change in self.journal.decoded_changes():
+            assert change.after
+            blueprint.schema.layouts[change.table].put(self.db, change.after, is_new=change.before is None)
+        self._writing = False
+
+    def end_view(self) -> None:
+        """Nothing was locked for it."""
+
+    def begin(self, purpose: Purpose) -> None:
+        journal = self.journal
+        self._marks = (len(journal.trace), len(journal.changes), len(journal.fired))
+        if purpose == "write":
+            self.db.execute("SAVEPOINT call")
+            self._writing = True
+
+    def commit(self) -> None:
+        if self._writing:
+            self.db.execute("RELEASE call")
+            self._writing = False
+
+    def rollback(self) -> None:
+        if self._writing:
+            self.db.execute("ROLLBACK TO call")
+        self.commit()
+        journal, (calls, changes, fired) = self.journal, self._marks
+        del journal.trace[calls:], journal.changes[changes:], journal.fired[fired:]
+
+    def close(self) -> None:
+        self._blueprint.take_back(self.db)
