@@ -121,7 +121,7 @@ def load() -> Iterator[str]:
         if verdicts != [expected[task.id] for task in chosen]:
             raise RuntimeError("A served verdict differs from the in-process one")
         elapsed = time.perf_counter() - start
-        yield f"2,000 live episodes, 64 clients: no error, equal verdicts, {elapsed:.0f} s, {resident_mib(server.pid):.0f} MiB"
+        yield f"2,000 episodes, 64 clients: equal verdicts, {elapsed:.0f} s, {resident_mib(server.pid):.0f} MiB"
 
 
 def churn() -> Iterator[str]:

@@ -82,9 +82,7 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
         print_table(("Workflow", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), groups)
     print(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
     if rate := summary.strict_pass_rate:
-        print(
-            f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%}), of the episodes graded"
-        )
+        print(f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%}), errors aside")
     if (k := max(summary.pass_at_k, default=1)) > 1:
         print(f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}")
     if not settings.isolated:

@@ -75,14 +75,16 @@ class Blueprint:
 
     def _load_seed(self) -> sqlite3.Connection:
         db = connect()
-        # Most tables are small, and each takes a page at least.
-        db.executescript("PRAGMA page_size = 1024;" + self.schema.sql)
+        # Each table takes a page at least, and a row that overflows a smaller one would take another.
+        db.executescript("PRAGMA page_size = 2048;" + self.schema.sql)
         try:
             db.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
             for table, records in self.scenario.seed.rows.items():
                 layout = self.schema.layouts[table]
                 db.executemany(layout.insert, map(layout.values, records))
             db.execute("COMMIT")
+            # Every live episode holds a copy, so the pages are packed.
+            db.execute("VACUUM")
         except sqlite3.IntegrityError as error:
             db.close()
             raise WorkflowError(f"The task's starting rows break the schema: {error}.") from error
