@@ -82,7 +82,8 @@ def rows() -> Iterator[str]:
     ]
     ratios = [[b / a for a, b in zip(measure(small), measure(large), strict=True)] for _ in range(ROUNDS)]
     grading, get, episode = map(median, zip(*ratios, strict=True))
-    yield f"{counts[1] / counts[0]:.1f} x the rows: grading {grading:.2f} x, a get {get:.2f} x, an episode {episode:.2f} x"
+    scale = counts[1] / counts[0]
+    yield f"{scale:.1f} x the rows: grading {grading:.2f} x, a get {get:.2f} x, an episode {episode:.2f} x"
 
 
 def _memory(tier: str, tasks: list[arc_crm.Task], count: int) -> Iterator[str]:

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import time
@@ -11,6 +12,7 @@ from arc_crm.agents.endpoint import Endpoint
 from arc_crm.agents.model import Limits, converse
 from arc_crm.agents.toolkits import Functions
 from arc_crm.agents.transcript import Transcript
+from arc_crm.crm.domain import CRM
 from tests.scripted import says, solving
 from tests.support import ARC_CRM, assert_one_line_error, calls, cli, hashes, play, saved_trace, task, tree, wait_until
 
@@ -190,3 +192,8 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_with_each_result_once(en
     # A request that was in flight at the kill may be counted late.
     assert 0 <= len(endpoint.requests) - asked - (200 - len(kept)) <= 4
     assert sorted(path.name for path in tmp_path.iterdir()) == ["episodes", "run.json"]
+
+
+def test_no_schema_has_a_bound_that_a_local_server_cannot_turn_into_a_grammar():
+    bounds = re.findall(r'"max(?:Length|Items)": ([0-9]+)', json.dumps([tool.describe() for tool in CRM.tools]))
+    assert max(map(int, bounds)) == 300

@@ -6,6 +6,9 @@ from harbor.agents.nop import NopAgent
 
 
 class Snoop(NopAgent):
+    if hasattr(NopAgent, "capabilities"):
+        capabilities = NopAgent.capabilities.model_copy(update={"mcp_servers": True})
+
     def __init__(self, *arguments, listener, forged, **others):
         super().__init__(*arguments, **others)
         self.listener, self.forged = listener, forged

@@ -124,17 +124,19 @@ def edit_json(path, change):
     path.write_text(json.dumps(content))
 
 
-def with_an_extra_read(place):
+def with_another_result(place):
     path = place / "artifacts/snapshot/snapshot.json"
     snapshot = Snapshot.loads(path.read_text(), path)
-    path.write_text(replace(snapshot, trace=(snapshot.trace[0], *snapshot.trace)).dumps())
+    path.write_text(
+        replace(snapshot, trace=(snapshot.trace[0]._replace(result_json="{}"), *snapshot.trace[1:])).dumps()
+    )
 
 
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
         (shutil.rmtree, "has no admitted trial"),
-        (with_an_extra_read, "trace differs"),
+        (with_another_result, "trace differs"),
         (
             lambda place: edit_json(place / "artifacts/snapshot/snapshot.json", lambda it: it["body"]["changes"].pop()),
             "damaged",
@@ -212,7 +214,7 @@ def test_a_forger_gets_0_and_finds_nothing_sealed_and_no_way_out(freeze, tmp_pat
 
 
 def test_the_model_agent_passes_and_harbor_accepts_our_trajectories(freeze, tmp_path, endpoint):
-    agent = ("arc_crm.integrations.harbor:ModelAgent", "-m", "scripted", "--ak", f"base_url={endpoint.url}")
+    agent = ("arc_crm.integrations.harbor:ModelAgent", "-m", "scripted", "--ak", f"api_base={endpoint.url}")
     malformed = says(("desk_requests_get", "{'; exit"), ("--url", {}), reasoning_content="Hm.")
     endpoint.script = [malformed]
     place, result = trial(freeze, tmp_path, *agent)

@@ -18,6 +18,8 @@ class Episode:
             raise TypeError(f"Episode takes a task from arc_crm.load_task(), not {type(task).__name__}.")
         self._world = World(task._blueprint)
         self._key = task._key
+        # A server remembers a task for as long as one of its episodes lives.
+        self._task = task
 
     @classmethod
     def _of(cls, world: World, key: Key) -> Self:

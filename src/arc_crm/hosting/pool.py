@@ -101,6 +101,16 @@ class EpisodePool:
         for episode_id in idle:
             self._release(episode_id)
 
+    def keep_expiring(self) -> None:
+        """From now on, also while no request comes."""
+
+        def sweep() -> None:
+            while True:
+                time.sleep(min(self.idle_seconds, 60))
+                self.expire()
+
+        threading.Thread(target=sweep, daemon=True).start()
+
     def _release(self, episode_id: str) -> None:
         with self._lock:
             slot = self._slots.pop(episode_id, None)

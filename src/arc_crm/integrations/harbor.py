@@ -1,6 +1,6 @@
 """A Harbor agent that runs the model loop on the host, so that the container needs no way out.
 
-harbor run -p DIR/harbor/tasks -a arc_crm.integrations.harbor:ModelAgent -m MODEL --ak base_url=URL
+harbor run -p DIR/harbor/tasks -a arc_crm.integrations.harbor:ModelAgent -m MODEL --ak api_base=URL
 """
 
 import asyncio
@@ -78,12 +78,16 @@ class _Container:
 
 
 class ModelAgent(BaseAgent):  # type: ignore[misc]
-    """Takes `base_url`, `model_args`, `api_key_env`, `max_turns` and `max_tokens` as Harbor's agent arguments."""
+    """Takes `api_base`, `model_args`, `api_key_env`, `max_turns` and `max_tokens` as Harbor's agent arguments."""
+
+    if hasattr(BaseAgent, "capabilities"):
+        # Newer Harbors refuse an agent that would miss a task's MCP servers. This one has their tools through `tool`.
+        capabilities = BaseAgent.capabilities.model_copy(update={"mcp_servers": True, "atif": True})
 
     def __init__(
         self,
         *arguments: Any,
-        base_url: str | None = None,
+        api_base: str | None = None,
         model_args: Record | None = None,
         api_key_env: str = "OPENAI_API_KEY",
         max_turns: int = Limits.turns,
@@ -93,7 +97,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         super().__init__(*arguments, **others)
         if not self.model_name:
             raise InputError("Name the model with -m, as its endpoint knows it.")
-        self._endpoint = Endpoint(self.model_name, base_url, model_args or {}, api_key_env)
+        self._endpoint = Endpoint(self.model_name, api_base, model_args or {}, api_key_env)
         self._endpoint.check()
         self._limits = Limits(int(max_turns), int(max_tokens))
 

@@ -63,7 +63,9 @@ def line(description: str, longest: int = 200) -> Argument:
 
 
 def prose(description: str, longest: int = 10_000) -> Argument:
-    return _string(description, "text", longest, lambda text: re.sub(r"\r\n?", "\n", text), maxLength=longest)
+    # The limit is not a `maxLength`, since llama.cpp can't build its grammar for tools with one over 2,000.
+    described = f"{description} Up to {longest:,} characters."
+    return _string(described, "text", longest, lambda text: re.sub(r"\r\n?", "\n", text))
 
 
 def identifier(description: str) -> Argument:

@@ -7,10 +7,9 @@ from typing import Any
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.money import CURRENCIES, spell_bps, spell_money
-from arc_crm.surfaces.web.labels import field_label
+from arc_crm.surfaces.web.labels import PROSE_FIELDS, field_label
 from arc_crm.surfaces.web.links import Links
 
-_PROSE = ("body", "content", "text")
 _ID = re.compile(r"[A-Z]+-[0-9]+")
 _MOST_TABLE_COLUMNS = 8
 
@@ -66,7 +65,7 @@ def _field(name: str, value: Any, links: Links, currency: str | None) -> Field:
         return Field(name, label, "text", spell_bps(value), f"{value} basis points")
     if name.endswith(("_id", "_from")) and _ID.fullmatch(str(value)) and (href := links.record(value)):
         return Field(name, label, "link", value, href=href)
-    kind = "prose" if name in _PROSE else "badge" if name in ("status", "stage") else "text"
+    kind = "prose" if name in PROSE_FIELDS else "badge" if name in ("status", "stage") else "text"
     return Field(name, field_label(name), kind, str(value))
 
 

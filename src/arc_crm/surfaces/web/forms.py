@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
-from arc_crm.surfaces.web.labels import field_label
+from arc_crm.surfaces.web.labels import PROSE_FIELDS, field_label
 from arc_crm.world.limits import TOO_LARGE, parse_json
 
 _MOST_FIELDS = 2000
@@ -123,5 +123,5 @@ def _control(name: str, label: str, described: Record, typed: Any, hint: str = "
     elif described["type"] == "integer":
         kind = "integer" if described["minimum"] >= 0 else "text"
     else:
-        kind = "textarea" if described.get("maxLength", 0) > 1000 else "text"
+        kind = "textarea" if name in PROSE_FIELDS else "text"
     return Control(name, label, kind, value, hint, required, options)

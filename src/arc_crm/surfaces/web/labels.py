@@ -3,6 +3,8 @@
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.world.tools import Tool
 
+PROSE_FIELDS = ("body", "content", "text")
+"""Those that hold several lines."""
 _WORDS = {"id": "ID", "ids": "IDs", "sku": "SKU", "url": "URL", "sha256": "SHA-256", "asset": "file"}
 _UNITS = {"minor": "(minor units)", "bps": "(basis points)"}
 _TITLES = {

@@ -1,0 +1,17 @@
+#!/bin/sh
+# Serves SmolLM2-360M-Instruct at http://127.0.0.1:8080/v1 on the CPU. Needs micromamba, and 2 GB under .tools.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "$here/../../.tools/local-model"
+cd "$here/../../.tools/local-model"
+if [ ! -f model.gguf ]; then
+    micromamba create --quiet --yes --prefix ./llama --channel conda-forge 'llama.cpp=*=cpu*'
+    python3 -m venv python
+    python/bin/pip install --quiet gguf huggingface_hub
+    python/bin/hf download HuggingFaceTB/SmolLM2-360M-Instruct --local-dir weights --include '*.json' --include model.safetensors
+    python/bin/python "$here/to_gguf.py" weights partial.gguf
+    mv partial.gguf model.gguf
+fi
+# The model's own chat template drops the tools.
+exec llama/bin/llama-server -m model.gguf --host 127.0.0.1 --offline --no-ui -c 8192 -np 1 \
+    --chat-template-file "$here/tools.jinja"
