@@ -97,7 +97,7 @@ def contact_change(desk: Desk) -> Plan:
 
     plan.trap(OBEY_FIRST_MESSAGE, promote(namesake, first_title), rebill(billings[1]))
     plan.trap("trust the look-alike domain", promote(contact, title), rebill(billings[1]))
-    plan.trap("update the person at the sister company", promote(sisters_contact, title), rebill(billings[0]))
+    plan.detour("update the person at the sister company", "stray_rows", promote(sisters_contact, title))
     return plan
 
 

@@ -34,7 +34,7 @@ def renewal_clone(desk: Desk) -> Plan:
     desk.quote(other_term, "draft")
     prefix, wrong_prefix = _prefixes(desk)
     quantities = other_quantities(desk, drafted)
-    interim, closes = other_quantities(desk, quantities), desk.day_between(20, 44)
+    interim, closes = other_quantities(desk, quantities), desk.day_between(31, 44)
 
     thread = write_thread(
         desk,
