@@ -49,6 +49,7 @@ def test_a_low_score_is_not_a_failure_and_is_explained():
         (["replay", TASK, "-"], '[{"tool": "a"}, 3]', "Call 2"),
         (["replay", TASK, "-"], '{"tool": "a", "args": {}}', "args"),
         (["replay", TASK, "-"], "[" * 9999, "nested"),
+        (["replay", TASK, "-"], '{"tool": "a", "tool": "b"}', "standard input is ambiguous"),
         (["tool"], None, "required"),
     ],
     ids=lambda value: str(value)[:30],

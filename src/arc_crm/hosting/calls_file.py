@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
+from arc_crm.errors import InputError, ToolError
 from arc_crm.world.limits import DECODER
 
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -32,6 +32,8 @@ def _values(text: str, source: str) -> list[Any]:
         except json.JSONDecodeError as error:
             where = f"line {error.lineno}, column {error.colno}"
             raise InputError(f"{source} is malformed at {where}: {error.msg}.") from error
+        except ToolError as error:
+            raise InputError(f"{source} is ambiguous. {error.message}") from error
         except RecursionError as error:
             raise InputError(f"{source} is nested too deeply to read.") from error
         values.append(value)

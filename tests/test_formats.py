@@ -1,0 +1,58 @@
+"""What an earlier release stored must open whole. The samples are never regenerated."""
+
+import json
+import re
+import tarfile
+
+import pytest
+
+from arc_crm.agents.transcript import TRANSCRIPT
+from arc_crm.grading.grader import grade
+from arc_crm.grading.key import KEY, resolve
+from arc_crm.grading.verdict import VERDICT
+from arc_crm.hosting.folder import open_episode
+from arc_crm.release.admit import RECEIPT
+from arc_crm.world.snapshot import Snapshot
+from tests.support import ROOT, cli_json
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+    with tarfile.open(ROOT / "tests/fixtures/formats/version-1.tar.xz") as archive:
+        archive.extractall(folder, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {}))
+    return folder
+
+
+def test_every_format_has_a_sample(samples):
+    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
+    declared = {(name, int(version)) for name, version in re.findall(r'Format\("([\w/-]+)", (\d+)', source)}
+    files = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
+    # The report is stored only as a part of qualification.json.
+    assert declared - {(each.get("format"), each.get("version")) for each in files} == {
+        ("arc-crm/qualification-report", 1)
+    }
+
+
+def test_an_unfinished_episode_with_every_kind_of_event_is_finished(samples):
+    with open_episode(samples / "episode") as episode:
+        solution = episode._key.solution
+        assert episode._world.receipted("r0")[0] == "hubbench.context.get"
+        for step in solution.steps[-3:]:
+            assert episode.call(step.tool, resolve(step.arguments, solution.planned_ids)).ok
+    assert cli_json("grade", samples / "episode")["strict_pass"]
+
+
+def test_a_run_is_regraded_and_reported(samples):
+    (result,) = cli_json("grade", samples / "run")["results"]
+    assert (result["score"], result["calls"], result["input_tokens"]) == (0, 1, 6326)
+    assert cli_json("report", samples / "run")["runs"][0]["episodes"] == 1
+    assert TRANSCRIPT.load(samples / "run/episodes/arc-crm-001/1/transcript.json").end == "answered"
+
+
+def test_a_freeze_and_what_harbor_made_of_it_open(samples):
+    assert cli_json("release", "dataset", samples / "freeze")["ok"]
+    key = KEY.load(next((samples / "freeze").rglob("key.json")))
+    verdict = grade(key, Snapshot.loads((samples / "snapshot.json").read_bytes(), "snapshot"))
+    assert (verdict.reward, verdict.state_sha256) == (1, VERDICT.load(samples / "verdict.json").state_sha256)
+    assert len(RECEIPT.load(samples / "local-oracle-receipt.json").trials) == 6
