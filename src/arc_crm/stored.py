@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,19 @@ def write_atomically(path: Path, content: bytes) -> None:
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
         staged = Path(staging) / path.name
         staged.write_bytes(content)
+        publish(staged, path)
+
+
+def write_folder(path: Path, files: Mapping[str, bytes], staging_in: Path) -> None:
+    """The folder appears whole or not at all, in place of any that was there."""
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staging_in) as staging:
+        staged = Path(staging) / "new"
+        staged.mkdir()
+        for name, content in files.items():
+            (staged / name).write_bytes(content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            path.rename(Path(staging) / "replaced")
         publish(staged, path)
 
 

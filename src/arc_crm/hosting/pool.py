@@ -3,7 +3,6 @@
 import re
 import secrets
 import shutil
-import tempfile
 import threading
 import time
 from collections import OrderedDict
@@ -16,7 +15,7 @@ from arc_crm.errors import InputError, ToolError
 from arc_crm.folders import clear_partials, contents
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files, open_episode
-from arc_crm.stored import PARTIAL, publish
+from arc_crm.stored import PARTIAL, write_folder
 
 _ID = re.compile("[0-9a-f]{32}")
 
@@ -61,7 +60,8 @@ class EpisodePool:
             episode_id, episode = secrets.token_hex(16), make()
             if self.folder:
                 with episode:
-                    episode = _saved(episode, self.folder / episode_id)
+                    write_folder(self.folder / episode_id, episode_files(episode), staging_in=self.folder)
+                episode = open_episode(self.folder / episode_id)
             with self._lock:
                 self._slots[episode_id] = _Slot(episode, self._clock())
             return episode_id
@@ -119,13 +119,3 @@ class EpisodePool:
         if slot and self.folder:
             # Renamed first, so that a crash leaves no half of an episode under its name.
             shutil.rmtree((self.folder / episode_id).rename(self.folder / f"{PARTIAL}{episode_id}"))
-
-
-def _saved(episode: Episode, path: Path) -> Episode:
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
-        staged = Path(staging) / "episode"
-        staged.mkdir()
-        for name, content in episode_files(episode).items():
-            (staged / name).write_bytes(content)
-        publish(staged, path)
-    return open_episode(path)

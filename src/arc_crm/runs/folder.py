@@ -1,7 +1,5 @@
 """A run's folder: `run.json`, and a self-contained folder for each episode, which appears whole or not at all."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -13,7 +11,7 @@ from arc_crm.folders import clear_partials, contents, holding
 from arc_crm.grading.verdict import GRADER_VERSION
 from arc_crm.hosting.folder import open_episode
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
-from arc_crm.stored import PARTIAL, publish
+from arc_crm.stored import write_folder
 
 SETTINGS_FILE = "run.json"
 RESULT_FILE = "result.json"
@@ -47,17 +45,8 @@ class RunFolder:
             return replace(result, verdict=episode.grade())
 
     def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
-        path = self.episode_path(result.task_id, result.attempt)
-        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=self.path) as staging:
-            staged = Path(staging) / "episode"
-            staged.mkdir()
-            for name, content in files.items():
-                (staged / name).write_bytes(content)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.exists():
-                # Only an episode that ended in error is ever run again.
-                shutil.move(path, Path(staging) / "replaced")
-            publish(staged, path)
+        """Only an episode that ended in error is ever played again, and so replaced."""
+        write_folder(self.episode_path(result.task_id, result.attempt), files, staging_in=self.path)
 
 
 @contextmanager
