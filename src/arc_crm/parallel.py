@@ -94,6 +94,12 @@ def _start_worker() -> None:
 
 
 def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+    # Ray announces a lost node on standard output, as late as at its shutdown, and that may be promised to JSON.
+    with redirect_stdout(sys.stderr):
+        yield from _on_cluster(address, function, jobs)
+
+
+def _on_cluster(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
     try:
         import ray
     except ImportError as error:
@@ -106,9 +112,7 @@ def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job
         # A job whose node is lost is run again elsewhere, and only one of its runs is ever handed back.
         remote: Any = ray.remote(max_retries=5)(lambda job: function(job))
         width = 4 * int(ray.cluster_resources().get("CPU", 1))
-        # Ray announces a lost node on standard output, which may be promised to JSON.
-        with redirect_stdout(sys.stderr):
-            yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
+        yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)
         raise cause if isinstance(cause, ArcCrmError) else EpisodeError(f"Ray failed: {cause}") from None

@@ -54,6 +54,7 @@ def run(
 
 def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_json: bool) -> None:
     """Exits 1 if any episode ended in error."""
+    from arc_crm.agents.kinds import BASELINES
     from arc_crm.runs.summary import summarize
 
     summary = summarize(results)
@@ -85,7 +86,7 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
         print(f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%}), errors aside")
     if (k := max(summary.pass_at_k, default=1)) > 1:
         print(f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}")
-    if not settings.isolated:
+    if not (settings.isolated or settings.agent in BASELINES):
         print("Not isolated: the agent ran on this machine, where it could read the key.")
     for error in list(dict.fromkeys(each.error for each in results if each.error))[:3]:
         inform(f"Error: {error}")
