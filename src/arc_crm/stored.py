@@ -3,15 +3,15 @@
 import json
 import os
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from arc_crm.canonical import digest
+from arc_crm.canonical import Record, digest
 from arc_crm.errors import InputError, NewerFormatError
 
 T = TypeVar("T")
@@ -22,9 +22,13 @@ PARTIAL = ".partial-"
 
 @dataclass(frozen=True)
 class Format(Generic[T]):
+    """A kind of JSON file. It is written at the newest version, and read at any."""
+
     name: str
     version: int
     body: type[T]
+    upgrades: Mapping[int, Callable[[Record], Record]] = field(default_factory=dict)
+    """For each older version, what turns its plain body into the next version's."""
 
     @cached_property
     def _adapter(self) -> TypeAdapter[T]:
@@ -47,7 +51,10 @@ class Format(Generic[T]):
             require_known_version(source, version, self.version)
             if digest(envelope["body"]) != envelope["sha256"]:
                 raise InputError(f"{source} is damaged: its content doesn't match its checksum.")
-            return self._adapter.validate_python(envelope["body"])
+            body = envelope["body"]
+            for older in range(version, self.version):
+                body = self.upgrades[older](body)
+            return self._adapter.validate_python(body)
         except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{source} is damaged: it doesn't read as an {self.name} file.") from error
 

@@ -7,6 +7,7 @@ from arc_crm.agents.chat import MAX_TURNS, Conversation
 from arc_crm.agents.endpoint import ContextOverflow, Endpoint
 from arc_crm.agents.toolkits import Toolkit
 from arc_crm.agents.transcript import Transcript
+from arc_crm.agents.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ def converse(endpoint: Endpoint, toolkit: Toolkit, limits: Limits, transcript: T
             except ContextOverflow:
                 chat.end = "context"
                 break
-            transcript.usage.append((completion.input_tokens, completion.output_tokens))
+            transcript.usage.append(Usage(completion.input_tokens, 0, completion.output_tokens))
             if completion.model not in ("", *transcript.served_models):
                 transcript.served_models.append(completion.model)
             started = time.monotonic()
             chat.step(completion.message)
             seconds += completion.seconds + time.monotonic() - started
-            if not chat.done and sum(transcript.tokens) >= limits.tokens:
+            if not chat.done and sum(u.input_tokens + u.output_tokens for u in transcript.usage) >= limits.tokens:
                 chat.end = "tokens"
             elif not chat.done and seconds >= limits.seconds:
                 chat.end = "time"

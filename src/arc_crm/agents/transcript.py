@@ -4,31 +4,56 @@ import json
 from dataclasses import dataclass, field
 
 from arc_crm._version import __version__
+from arc_crm.agents.usage import Usage, total
 from arc_crm.canonical import Record
 from arc_crm.stored import Format
 from arc_crm.world.snapshot import Snapshot
 
 
+@dataclass(frozen=True)
+class Incident:
+    """A request that failed, or a reply that was cut short."""
+
+    turn: int
+    """Counted from 1."""
+    ruling: str
+    """What it was taken for: one of `faults.Ruling`."""
+    words: str
+    """The server's own."""
+
+
 @dataclass
 class Transcript:
-    """Filled in as the episode goes, so that one that ends in error keeps what it had."""
+    """An episode's conversation. It is filled in as the episode goes, so one that ends in error keeps what it had."""
 
     messages: list[Record] = field(default_factory=list)
+    """In the OpenAI chat format, whichever API carried them."""
     tools: list[Record] = field(default_factory=list)
-    usage: list[tuple[int, int]] = field(default_factory=list)
-    """Input and output tokens, for each turn."""
+    usage: list[Usage] = field(default_factory=list)
+    """One for each of a model's turns, or for each report by a user's own agent."""
     served_models: list[str] = field(default_factory=list)
     endpoint: str | None = None
     end: str | None = None
     output: str = ""
-    """The last of what an agent's command printed."""
+    """The last of what an agent's command printed, or its function's traceback."""
+    detail: str | None = None
+    """Why it ended as it did, in the server's or the agent's own words."""
+    incidents: list[Incident] = field(default_factory=list)
+    seconds: float | None = None
+    """A model's time, without failed requests and the waits between them."""
 
-    @property
-    def tokens(self) -> tuple[int, int]:
-        return sum(each for each, _ in self.usage), sum(each for _, each in self.usage)
+
+def _name_the_tokens(body: Record) -> Record:
+    return body | {"usage": [{"input_tokens": sent, "output_tokens": received} for sent, received in body["usage"]]}
 
 
-TRANSCRIPT = Format("arc-crm/transcript", 1, Transcript)
+TRANSCRIPT = Format("arc-crm/transcript", 2, Transcript, upgrades={1: _name_the_tokens})
+
+
+def reasoning_of(message: Record) -> str:
+    """An assistant message's readable reasoning, under either of the names that servers give it."""
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    return reasoning if isinstance(reasoning, str) else ""
 
 
 def messages_of(brief: str, snapshot: Snapshot) -> list[Record]:
@@ -44,7 +69,8 @@ def messages_of(brief: str, snapshot: Snapshot) -> list[Record]:
 
 def as_atif(transcript: Transcript, session_id: str, agent: str) -> bytes:
     steps: list[Record] = []
-    usage = iter(transcript.usage)
+    # What a user's own agent reports belongs to no one step.
+    usage = iter(transcript.usage if transcript.endpoint else ())
     for message in transcript.messages:
         content = message.get("content") or ""
         text = content if isinstance(content, str) else json.dumps(content)
@@ -56,12 +82,12 @@ def as_atif(transcript: Transcript, session_id: str, agent: str) -> bytes:
         step: Record = {"step_id": len(steps) + 1, "source": "agent" if is_agent else message["role"], "message": text}
         if calls := message.get("tool_calls"):
             step["tool_calls"] = [_call(call) for call in calls]
-        if isinstance(reasoning := message.get("reasoning_content") or message.get("reasoning"), str):
+        if reasoning := reasoning_of(message):
             step["reasoning_content"] = reasoning
-        if is_agent and (tokens := next(usage, None)):
-            step["metrics"] = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+        if is_agent and (turn := next(usage, None)):
+            step["metrics"] = _metrics(turn)
         steps.append(step)
-    used = dict(zip(("total_prompt_tokens", "total_completion_tokens"), transcript.tokens, strict=True))
+    used = {f"total_{name}": value for name, value in _metrics(total(transcript.usage)).items()}
     model = next(iter(transcript.served_models), None)
     trajectory = {
         "schema_version": "ATIF-v1.6",
@@ -71,6 +97,15 @@ def as_atif(transcript: Transcript, session_id: str, agent: str) -> bytes:
         "final_metrics": {**used, "total_steps": len(steps)},
     }
     return json.dumps(trajectory, indent=1).encode()
+
+
+def _metrics(usage: Usage) -> Record:
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "cached_tokens": usage.cached_tokens,
+        "completion_tokens": usage.output_tokens,
+        "cost_usd": usage.cost,
+    }
 
 
 def _call(call: Record) -> Record:

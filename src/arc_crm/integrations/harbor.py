@@ -19,6 +19,7 @@ from arc_crm.agents.endpoint import Endpoint
 from arc_crm.agents.model import Limits, converse
 from arc_crm.agents.toolkits import Functions
 from arc_crm.agents.transcript import Transcript, as_atif
+from arc_crm.agents.usage import total
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, InputError, ToolError
 from arc_crm.world.tools import SUBMIT_ANSWER
@@ -117,7 +118,10 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
             await asyncio.to_thread(converse, self._endpoint, Functions(crm), self._limits, transcript)
         finally:
             crm.abandoned = True
-            context.n_input_tokens, context.n_output_tokens = transcript.tokens
+            context.n_input_tokens, context.n_output_tokens = (
+                total(transcript.usage).input_tokens,
+                total(transcript.usage).output_tokens,
+            )
             context.metadata = {"end": transcript.end, "served_models": transcript.served_models}
             if transcript.messages:
                 (self.logs_dir / "trajectory.json").write_bytes(

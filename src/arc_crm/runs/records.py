@@ -26,6 +26,8 @@ class Settings:
     model_args: Record = field(default_factory=dict)
     prompt_sha256: str | None = None
     workflow_files_sha256: tuple[str, ...] = ()
+    api: str | None = None
+    """The protocol in which a model is asked."""
 
     @property
     def label(self) -> str:
@@ -34,6 +36,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class EpisodeResult:
+    """How one attempt at one task went: its verdict or its error, and what it used."""
+
     task_id: str
     scenario_sha256: str
     workflow: str
@@ -43,10 +47,19 @@ class EpisodeResult:
     calls: int
     end: str | None = None
     input_tokens: int = 0
+    cached_tokens: int = 0
     output_tokens: int = 0
+    reasoning_tokens: int = 0
+    cost: float | None = None
+    discarded_cost: float = 0.0
+    """Of earlier plays of this attempt, which ended in error."""
+    seconds: float | None = None
+    """None in a result of version 1, which wasn't timed."""
     served_models: tuple[str, ...] = ()
     verdict: Verdict | None = None
     error: str | None = None
+    detail: str | None = None
+    """Why a graded episode ended as it did, in the server's or the agent's own words."""
 
     @property
     def status(self) -> Literal["graded", "error"]:
@@ -62,5 +75,11 @@ class EpisodeResult:
         return {**plain, "status": self.status, **verdict}
 
 
-SETTINGS = Format("arc-crm/run", 1, Settings)
-RESULT = Format("arc-crm/result", 1, EpisodeResult)
+def _name_the_api(body: Record) -> Record:
+    """Version 1 had only Chat Completions."""
+    return body | {"api": "chat" if body["model"] is not None else None}
+
+
+SETTINGS = Format("arc-crm/run", 2, Settings, upgrades={1: _name_the_api})
+# Each field that version 2 adds has a default that stands for "not measured".
+RESULT = Format("arc-crm/result", 2, EpisodeResult, upgrades={1: lambda body: body})

@@ -1,12 +1,13 @@
 """Plays each attempt at each task, and grades it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 
 from arc_crm.agents.connect import connect
 from arc_crm.agents.kinds import Agent
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of
+from arc_crm.agents.usage import total
 from arc_crm.canonical import printable
 from arc_crm.errors import ArcCrmError, InputError
 from arc_crm.hosting.episode import Episode
@@ -55,8 +56,7 @@ class Player:
                 attempt=attempt,
                 calls=len(snapshot.trace),
                 end=end,
-                input_tokens=transcript.tokens[0],
-                output_tokens=transcript.tokens[1],
+                **asdict(total(transcript.usage)),
                 served_models=tuple(transcript.served_models),
                 verdict=verdict,
                 error=error,

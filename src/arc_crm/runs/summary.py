@@ -1,10 +1,12 @@
-"""A run's figures, and the comparison of two runs. An episode in error is counted beside them, never in them."""
+"""A run's figures, and the comparison of two runs. An episode in error counts only in the worst case."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
 
+from arc_crm.agents.usage import total
 from arc_crm.grading.verdict import WEIGHTS
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
@@ -17,6 +19,7 @@ class Group:
     episodes: int
     errors: int
     strict_pass_rate: Estimate | None
+    worst_case_rate: float | None
     mean_score: float | None
 
 
@@ -26,9 +29,13 @@ class Summary:
     strict_passes: int
     errors: int
     strict_pass_rate: Estimate | None
+    worst_case_rate: float | None
+    """The strict pass rate with every error counted as a failure."""
     mean_score: float | None
     pass_at_k: dict[int, float]
     pass_all_k: dict[int, float]
+    worst_case_pass_at_k: dict[int, float]
+    worst_case_pass_all_k: dict[int, float]
     by_milestone: dict[str, float]
     """The mean share of the milestone's weight."""
     by_workflow: dict[str, Group]
@@ -39,7 +46,13 @@ class Summary:
     ends: dict[str, int]
     calls: int
     input_tokens: int
+    cached_tokens: int
     output_tokens: int
+    reasoning_tokens: int
+    cost: float | None
+    discarded_cost: float
+    """Of plays that ended in error and were replaced. It is no part of `cost`."""
+    seconds: float | None
     served_models: list[str]
 
 
@@ -51,22 +64,26 @@ class Comparison:
     difference: Estimate
 
 
-def _tries(results: Iterable[EpisodeResult]) -> dict[str, Tries]:
+def _tries(results: Iterable[EpisodeResult], errors_fail: bool = False) -> dict[str, Tries]:
     """By scenario, so that a task that changed between two runs is not paired with its former self."""
     found: dict[str, Tries] = {}
     for result in results:
-        if result.verdict:
+        if result.verdict or errors_fail:
             so_far = found.get(result.scenario_sha256, Tries(result.workflow, 0, 0))
-            found[result.scenario_sha256] = Tries(
-                result.workflow, so_far.attempts + 1, so_far.passes + result.verdict.reward
-            )
+            passes = so_far.passes + (result.outcome == "pass")
+            found[result.scenario_sha256] = Tries(result.workflow, so_far.attempts + 1, passes)
     return found
 
 
 def _group(results: Sequence[EpisodeResult]) -> Group:
     scores = [result.verdict.score for result in results if result.verdict]
-    rate = pass_rate([*_tries(results).values()]) if scores else None
-    return Group(len(results), len(results) - len(scores), rate, fmean(scores) if scores else None)
+    return Group(
+        episodes=len(results),
+        errors=len(results) - len(scores),
+        strict_pass_rate=pass_rate([*_tries(results).values()]) if scores else None,
+        worst_case_rate=fmean(task.rate for task in _tries(results, errors_fail=True).values()) if results else None,
+        mean_score=fmean(scores) if scores else None,
+    )
 
 
 def _groups(results: Sequence[EpisodeResult], names: Callable[[EpisodeResult], Iterable[str]]) -> dict[str, Group]:
@@ -79,6 +96,8 @@ def _groups(results: Sequence[EpisodeResult], names: Callable[[EpisodeResult], I
 
 def summarize(results: Sequence[EpisodeResult]) -> Summary:
     whole, tasks = _group(results), [*_tries(results).values()]
+    at_worst = [*_tries(results, errors_fail=True).values()]
+    timed = [result.seconds for result in results if result.seconds is not None]
     verdicts = [result.verdict for result in results if result.verdict]
     most = max((task.attempts for task in tasks), default=0)
     ks = sorted({*range(1, min(most, _MOST_K) + 1), most} - {0})
@@ -89,9 +108,12 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         strict_passes=sum(verdict.reward for verdict in verdicts),
         errors=whole.errors,
         strict_pass_rate=whole.strict_pass_rate,
+        worst_case_rate=whole.worst_case_rate,
         mean_score=whole.mean_score,
         pass_at_k={k: pass_at(tasks, k) for k in ks},
         pass_all_k={k: pass_all(tasks, k) for k in ks},
+        worst_case_pass_at_k={k: pass_at(at_worst, k) for k in ks},
+        worst_case_pass_all_k={k: pass_all(at_worst, k) for k in ks},
         by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
         by_workflow=_groups(results, lambda result: [result.workflow]),
         by_tier=_groups(results, lambda result: [result.tier]),
@@ -99,8 +121,9 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         causes={str(kind): count for kind, count in causes.most_common()},
         ends=dict(Counter(result.end or "error" for result in results).most_common()),
         calls=sum(result.calls for result in results),
-        input_tokens=sum(result.input_tokens for result in results),
-        output_tokens=sum(result.output_tokens for result in results),
+        **asdict(total(results)),
+        discarded_cost=round(math.fsum(result.discarded_cost for result in results), 10),
+        seconds=round(math.fsum(timed), 3) if len(timed) == len(results) else None,
         served_models=sorted({model for result in results for model in result.served_models}),
     )
 
