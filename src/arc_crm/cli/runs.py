@@ -1,4 +1,4 @@
-"""Commands that run many episodes, and report on them."""
+"""The command that runs many episodes."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -91,31 +91,3 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
     for error in list(dict.fromkeys(each.error for each in results if each.error))[:3]:
         inform(f"Error: {error}")
     raise typer.Exit(1 if summary.errors else 0)
-
-
-def report(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Runs, to compare with the first.")],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the first run.")] = None,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a row for each episode.")] = None,
-    regrade: Annotated[bool, typer.Option("--regrade", help="Grade again, with this release.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Write one self-contained HTML report on runs."""
-    from arc_crm.runs.folder import RunFolder
-    from arc_crm.runs.report import Run, as_csv, as_html, comparisons
-    from arc_crm.stored import write_atomically
-
-    out = out or folders[0] / "report.html"
-    for path, suffixes in ((out, (".html", ".htm")), (csv, (".csv",))):
-        if path and path.exists() and not (path.is_file() and path.suffix.lower() in suffixes):
-            raise InputError(f"{path} exists and is not a {suffixes[0]} file, so it was left alone.")
-    runs = [Run(folder, folder.regrade() if regrade else folder.results()) for folder in map(RunFolder, folders)]
-    for path, render in ((out, as_html), (csv, as_csv)):
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, render(runs))
-    if as_json:
-        compared = [each and asdict(each) for _, each in comparisons(runs)]
-        print_json({"report": str(out), "runs": [asdict(run.summary) for run in runs], "comparisons": compared})
-    else:
-        print(out)
