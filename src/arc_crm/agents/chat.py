@@ -5,18 +5,21 @@ from collections.abc import Mapping
 from copy import copy, deepcopy
 from typing import Any, Literal, Self
 
+from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.agents.toolkits import Functions, Toolkit
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError, ToolError
 from arc_crm.hosting.episode import Episode
-from arc_crm.world.limits import require_within_limits
+from arc_crm.world.limits import parse_json
 
-MAX_TURNS = 150
-End = Literal["answered", "stopped", "turns", "calls", "tokens", "time", "context"]
+End = Literal["answered", "stopped", "turns", "calls", "tokens", "time", "context", "output_limit", "filtered"]
 
 _SYSTEM = (
     "You work in a CRM through tools, on your own: nobody will answer a message. {guide} "
     "A reply without a tool call ends the episode, so keep calling tools until you have submitted the answer."
+)
+_UNREADABLE = (
+    "Your last tool call was malformed, so nothing was run. Call one of the tools, with its arguments as JSON."
 )
 
 
@@ -25,6 +28,8 @@ def system_prompt(kind: type[Toolkit]) -> str:
 
 
 class Conversation:
+    """The messages of one episode, in the OpenAI chat format, and how it ended."""
+
     def __init__(self, toolkit: Toolkit, max_turns: int) -> None:
         self._toolkit = toolkit
         self._max_turns = max_turns
@@ -70,6 +75,23 @@ class Conversation:
             self.end = "turns"
         return deepcopy(replies)
 
+    def _step_unreadable(self, message: Any) -> None:
+        """Takes a turn whose tool call the server couldn't parse. The model is told, and the turn counts."""
+        said = _without_calls(message or {})
+        self.turns += 1
+        # Many servers refuse an empty turn, and a user's message straight after a tool's.
+        content = said["content"] if isinstance(said["content"], str) and said["content"].strip() else "(a tool call)"
+        self.messages += [said | {"content": content}, {"role": "user", "content": _UNREADABLE}]
+        if self.turns >= self._max_turns:
+            self.end = "turns"
+
+    def _cut_short(self, end: End, message: Any) -> None:
+        """Ends the conversation for the server's reason. What the model had said is kept, and not played."""
+        if message is not None:
+            self.turns += 1
+            self.messages.append(_without_calls(message))
+        self.end = end
+
 
 class Chat(Conversation):
     """Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode."""
@@ -103,11 +125,21 @@ def _plain(message: Any) -> Record:
     return {"content": None if calls else "", **plain, "role": "assistant", **({"tool_calls": calls} if calls else {})}
 
 
+def _without_calls(message: Any) -> Record:
+    plain = _plain(message)
+    plain.pop("tool_calls", None)
+    return plain | {"content": plain["content"] or ""}
+
+
 def _well_formed(arguments: Any) -> str:
-    text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
+    """The arguments as the text of a JSON object: those that ran or, if none could, a wrapper round what was sent."""
+    sent = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
     try:
-        require_within_limits(parsed := json.loads(text.strip() or "{}"))
+        text, parsed = sent, parse_json(sent)
+        if isinstance(parsed, str) and parsed.lstrip().startswith("{"):
+            # They were encoded twice, which the world reads.
+            text, parsed = parsed, parse_json(parsed)
         is_object = isinstance(parsed, dict) and json.dumps(parsed, allow_nan=False)
-    except (ValueError, RecursionError, ToolError):
+    except (ValueError, ToolError):
         is_object = False
-    return (text.strip() or "{}") if is_object else json.dumps({"malformed_arguments": text})
+    return (text.removeprefix("\ufeff").strip() or "{}") if is_object else json.dumps({"malformed_arguments": sent})

@@ -1,42 +1,55 @@
 """The tool-calling loop."""
 
+import math
 import time
-from dataclasses import dataclass
+from contextlib import closing
 
-from arc_crm.agents.chat import MAX_TURNS, Conversation
-from arc_crm.agents.endpoint import ContextOverflow, Endpoint
+from arc_crm.agents.chat import Conversation
+from arc_crm.agents.limits import Limits
+from arc_crm.agents.providers.asking import Asker, Turn
+from arc_crm.agents.providers.endpoint import Endpoint
+from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import Toolkit
 from arc_crm.agents.transcript import Transcript
-from arc_crm.agents.usage import Usage
+from arc_crm.agents.usage import total
 
 
-@dataclass(frozen=True)
-class Limits:
-    turns: int = MAX_TURNS
-    tokens: int = 5_000_000
-    """Input and output, summed over the turns."""
-    seconds: float = 1200
+def converse(
+    endpoint: Endpoint,
+    toolkit: Toolkit,
+    limits: Limits,
+    transcript: Transcript,
+    price: Price | None = None,
+    patience: float = math.inf,
+) -> None:
+    """Lets a model play one episode, and fills in the transcript.
 
-
-def converse(endpoint: Endpoint, toolkit: Toolkit, limits: Limits, transcript: Transcript) -> None:
-    """The limits are checked between turns, so a slow endpoint can't be mistaken for a slow model in mid-request."""
-    chat, seconds = Conversation(toolkit, limits.turns), 0.0
+    The limits are checked between turns, so a slow endpoint can't be mistaken for a slow model in mid-request.
+    """
+    chat = Conversation(toolkit, limits.turns)
     transcript.messages, transcript.tools, transcript.endpoint = chat.messages, chat.tools, endpoint.address
-    with endpoint.client() as client:
+    transcript.seconds = 0.0
+    with closing(Asker(endpoint, price, transcript, patience)) as asker:
         while not chat.done:
-            try:
-                completion = endpoint.complete(client, chat.messages, chat.tools)
-            except ContextOverflow:
-                chat.end = "context"
-                break
-            transcript.usage.append(Usage(completion.input_tokens, 0, completion.output_tokens))
-            if completion.model not in ("", *transcript.served_models):
-                transcript.served_models.append(completion.model)
+            turn = asker.ask(chat.messages, chat.tools)
             started = time.monotonic()
-            chat.step(completion.message)
-            seconds += completion.seconds + time.monotonic() - started
-            if not chat.done and sum(u.input_tokens + u.output_tokens for u in transcript.usage) >= limits.tokens:
+            _play(chat, turn)
+            transcript.seconds += turn.seconds + time.monotonic() - started
+            used = total(transcript.usage)
+            if chat.done and turn.ruling:
+                transcript.detail = transcript.incidents[-1].words
+            elif not chat.done and used.input_tokens + used.output_tokens >= limits.tokens:
                 chat.end = "tokens"
-            elif not chat.done and seconds >= limits.seconds:
+            elif not chat.done and transcript.seconds >= limits.seconds:
                 chat.end = "time"
     transcript.end = chat.end
+
+
+def _play(chat: Conversation, turn: Turn) -> None:
+    match turn.ruling:
+        case "malformed":
+            chat._step_unreadable(turn.message)
+        case "context" | "output_limit" | "filtered":
+            chat._cut_short(turn.ruling, turn.message)
+        case _:
+            chat.step(turn.message)

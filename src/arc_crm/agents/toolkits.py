@@ -37,6 +37,8 @@ def _takes(name: str, kind: str, description: str) -> Record:
 
 def _argument(arguments: Any, name: str, kind: type) -> Any:
     given = parse_json(arguments) if isinstance(arguments, str) else arguments
+    if isinstance(given, str):
+        given = parse_json(given)
     value = given.get(name) if isinstance(given, dict) else None
     if kind is dict and isinstance(value, str):
         value = parse_json(value)

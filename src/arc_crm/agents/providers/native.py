@@ -1,0 +1,148 @@
+"""OpenAI Responses, Anthropic Messages and Gemini, through pydantic-ai, whose makers test it against the live ones.
+
+The conversation stays in the OpenAI chat format. Beside it, each of the model's turns is kept as the library read it,
+with its reasoning items and signatures, and that is what goes back.
+"""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from functools import cached_property
+
+import httpx2
+from pydantic_ai import exceptions
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from arc_crm.agents.providers.apis import APIS
+from arc_crm.agents.providers.endpoint import Endpoint
+from arc_crm.agents.providers.native_models import native_model
+from arc_crm.agents.providers.replies import Reply, RequestFailed
+from arc_crm.agents.usage import Usage
+from arc_crm.canonical import Record
+from arc_crm.errors import InputError
+
+
+class NativeClient:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._http = endpoint.http_client(httpx2.AsyncClient)
+        try:
+            self._native = native_model(endpoint, self._http)
+        except ImportError as error:
+            raise InputError(f"The API {endpoint.api} needs: pip install '{APIS[endpoint.api].install}'") from error
+        self._turns: dict[int, ModelResponse] = {}
+        """By the position that each takes in the conversation."""
+
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        """Its own, since each episode is played in a thread of its own."""
+        return asyncio.new_event_loop()
+
+    def send(self, messages: list[Record], tools: list[Record]) -> Reply:
+        self._turns.pop(len(messages), None)
+        try:
+            response = self._request(list(self._history(messages)), tools)
+        except RequestFailed as failure:
+            if failure.status == 400 and self._native.do_without(failure.words):
+                return self.send(messages, tools)
+            raise
+        self._turns[len(messages)] = response
+        return _reply(response)
+
+    def close(self) -> None:
+        if "_loop" not in vars(self):
+            return
+        self._loop.run_until_complete(self._http.aclose())
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        self._loop.close()
+
+    def _request(self, history: list[ModelMessage], tools: list[Record]) -> ModelResponse:
+        # Not strict, so that every model is shown the same schemas, and can make the same mistakes.
+        definitions = [
+            ToolDefinition(
+                name=each["name"],
+                description=each["description"],
+                parameters_json_schema=each["parameters"],
+                strict=False,
+            )
+            for each in (tool["function"] for tool in tools)
+        ]
+        parameters = ModelRequestParameters(function_tools=definitions)
+        request = model_request(
+            self._native.model, history, model_settings=self._native.settings, model_request_parameters=parameters
+        )
+        try:
+            return self._loop.run_until_complete(request)
+        except exceptions.ModelHTTPError as error:
+            raise RequestFailed(_words(error), error.status_code, error.headers) from None
+        except exceptions.ModelTimeoutError:
+            raise RequestFailed(f"no reply in {self._endpoint.request_timeout:g} s") from None
+        except exceptions.ModelConnectionError as error:
+            raise RequestFailed(f"no connection: {error}") from None
+        except exceptions.UserError as error:
+            raise InputError(f"The API {self._endpoint.api} can't take these settings: {error}") from None
+        except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior) as error:
+            raise RequestFailed(_words(error)) from None
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            # The SDKs trust a 200 to have the API's shape, and a gateway's own page doesn't.
+            raise RequestFailed(f"a reply that has no message: {type(error).__name__}: {error}") from None
+
+    def _history(self, messages: list[Record]) -> Iterator[ModelMessage]:
+        system = messages[0]["content"]
+        waiting: list[ModelRequestPart] = []
+        names: dict[str, str] = {}
+        for position, message in enumerate(messages[1:], start=1):
+            if message["role"] == "assistant":
+                yield ModelRequest(waiting, instructions=system)
+                yield _as_played(self._turns.get(position), message)
+                waiting = []
+                names = {call["id"]: call["function"]["name"] for call in message.get("tool_calls", ())}
+            elif message["role"] == "tool":
+                call_id = message["tool_call_id"]
+                waiting.append(ToolReturnPart(names[call_id], message["content"], call_id))
+            else:
+                waiting.append(UserPromptPart(message["content"]))
+        yield ModelRequest(waiting, instructions=system)
+
+
+def _as_played(response: ModelResponse | None, message: Record) -> ModelResponse:
+    """The model's turn, with each call's arguments as the conversation has them."""
+    if response is None or "tool_calls" not in message:
+        # The conversation goes on after a turn without calls only if the server couldn't read them.
+        return ModelResponse([TextPart(message["content"])])
+    parts = [part for part in response.parts if isinstance(part, ToolCallPart)]
+    for part, call in zip(parts, message["tool_calls"], strict=True):
+        part.tool_name, part.tool_call_id = call["function"]["name"], call["id"]
+        part.args = call["function"]["arguments"]
+    return response
+
+
+def _reply(response: ModelResponse) -> Reply:
+    calls = [
+        {"id": part.tool_call_id, "type": "function", "function": {"name": part.tool_name, "arguments": part.args}}
+        for part in response.parts
+        if isinstance(part, ToolCallPart)
+    ]
+    message = {"content": response.text, "reasoning_content": response.thinking or None, "tool_calls": calls}
+    details, used = response.provider_details or {}, response.usage
+    reasons = [response.finish_reason, *(details.get(name) for name in ("finish_reason", "block_reason", "error"))]
+    finish = " ".join(dict.fromkeys(str(reason) for reason in reasons if reason))
+    usage = Usage(used.input_tokens, used.cache_read_tokens, used.output_tokens, used.output_reasoning_tokens)
+    return Reply(message, finish, response.model_name or "", usage, used.cache_write_tokens)
+
+
+def _words(error: exceptions.ModelAPIError | exceptions.UnexpectedModelBehavior) -> str:
+    body = error.body or error.message
+    return body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)

@@ -1,0 +1,40 @@
+"""Which of the environment's proxies a request goes through."""
+
+import ipaddress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+
+@dataclass(frozen=True)
+class Proxy:
+    variable: str
+    url: str
+
+    def __str__(self) -> str:
+        return f"the proxy {without_secrets(self.url)} in {self.variable}"
+
+
+def proxy_for(url: str) -> Proxy | None:
+    """None for this machine's own addresses, which no proxy could reach, and for those in NO_PROXY."""
+    parts, proxies = urlsplit(url), getproxies()
+    if _is_this_machine(parts.hostname or "") or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    for scheme in (parts.scheme, "all"):
+        if found := proxies.get(scheme):
+            return Proxy(f"{scheme.upper()}_PROXY", found if "://" in found else f"http://{found}")
+    return None
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def without_secrets(url: str) -> str:
+    """The address without its password or query, and so fit to be shown and saved."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,0 +1,41 @@
+"""What comes back from a request, in one form for every API. The clients report it, and `faults` judges it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from arc_crm.agents.usage import Usage
+from arc_crm.canonical import Record
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A turn that the server delivered."""
+
+    message: Record
+    """An assistant message in the OpenAI chat format."""
+    finish: str
+    """Why the server says that the turn ended, in its own words."""
+    served_model: str
+    usage: Usage
+    cache_write_tokens: int = 0
+    """The part of the input that was written to the prompt cache, for which some providers charge more."""
+
+
+class RequestFailed(Exception):
+    """A request that gave no turn. `status` is None if no HTTP status tells why."""
+
+    def __init__(self, words: str, status: int | None = None, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(words)
+        self.words = words
+        self.status = status
+        self.headers = {name.lower(): value for name, value in (headers or {}).items()}
+
+
+class Client(Protocol):
+    """One conversation's way to its model. It never retries a failure: that is for the caller to decide."""
+
+    def send(self, messages: list[Record], tools: list[Record]) -> Reply:
+        """Takes the whole conversation in the OpenAI chat format. Raises RequestFailed."""
+
+    def close(self) -> None: ...
