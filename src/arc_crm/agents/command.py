@@ -11,9 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from arc_crm.agents.connection import Connection
+from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
 from arc_crm.agents.transcript import Transcript
+from arc_crm.agents.usage import read_usage
 from arc_crm.client import tool
-from arc_crm.errors import EpisodeError, InputError
+from arc_crm.errors import InputError
+from arc_crm.hosting.calls_file import read_json_items
+from arc_crm.stored import read_bytes
 
 _KEPT_BYTES = 100_000
 _CANNOT_RUN = (126, 127)
@@ -33,6 +37,7 @@ def _kill_running() -> None:
 
 
 def run_command(command: str, seconds: float, connection: Connection, transcript: Transcript) -> None:
+    """Runs the command in a shell, until it exits or its time is up."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "brief.md").write_text(connection.brief, encoding="utf-8")
@@ -44,6 +49,7 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
             "ARC_URL": connection.url,
             "ARC_BRIEF": connection.brief,
             "ARC_BRIEF_FILE": str(folder / "brief.md"),
+            "ARC_USAGE_FILE": str(folder / "usage.jsonl"),
             "PATH": os.pathsep.join([name, *os.get_exec_path()]),
         }
         with (folder / "brief.md").open("rb") as brief, (folder / "output").open("w+b") as output:
@@ -61,7 +67,21 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
                 process.wait()
             output.seek(max(0, output.seek(0, os.SEEK_END) - _KEPT_BYTES))
             transcript.output = output.read().decode(errors="replace")
-    last_line = transcript.output.strip().rpartition("\n")[2][:300]
-    if status and not connection.done:
-        kind = InputError if status in _CANNOT_RUN else EpisodeError
-        raise kind(f"The agent's command exited with {status}: {last_line}")
+        _read_usage_file(folder / "usage.jsonl", transcript)
+    if status:
+        last_line = transcript.output.strip().rpartition("\n")[2][:300]
+        words = f"The agent's command exited with {status}: {last_line}"
+        if status in _CANNOT_RUN and not connection._has_called:
+            raise InputError(words)
+        settle_failure(words, status == OUTAGE_STATUS, connection, transcript)
+
+
+def _read_usage_file(path: Path, transcript: Transcript) -> None:
+    """A file that can't be read costs the episode its usage, and never its verdict."""
+    if not path.is_file():
+        return
+    try:
+        reports = read_json_items(read_bytes(path), "ARC_USAGE_FILE")
+        transcript.usage += [read_usage(report) for report in reports]
+    except InputError as error:
+        transcript.detail = f"Its usage was not counted. {error}"

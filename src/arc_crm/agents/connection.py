@@ -11,6 +11,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from arc_crm.agents.usage import Usage, read_usage
 from arc_crm.canonical import Record
 from arc_crm.client import tool
 from arc_crm.errors import EpisodeError
@@ -19,12 +20,13 @@ from arc_crm.world.world import Failure, Result, World
 
 
 class Connection(ABC):
-    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, and for a network surface `url`."""
+    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `report_usage()`, and on a network `url`."""
 
     def __init__(self, world: World, url: str = "") -> None:
         self._world = world
         self.url = url
         self.brief = world.brief.text
+        self._usage: list[Usage] = []
 
     @property
     def done(self) -> bool:
@@ -40,6 +42,16 @@ class Connection(ABC):
     @abstractmethod
     def call(self, name: str, arguments: Any = None) -> Result:
         """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result."""
+
+    def report_usage(self, **usage: float | None) -> None:
+        """Adds to what the episode has used: any of `input_tokens`, `cached_tokens`, `output_tokens`,
+        `reasoning_tokens` and `cost`."""
+        self._usage.append(read_usage(usage))
+
+    @property
+    def _has_called(self) -> bool:
+        with self._world.viewing() as store:
+            return bool(store.journal.trace)
 
     def close(self) -> None:  # noqa: B027
         """Most connections hold nothing open."""
@@ -63,9 +75,13 @@ def fetch(
     parts = urlsplit(url)
     with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
         target = f"{parts.path}?{parts.query}" if parts.query else parts.path
-        connection.request("GET" if body is None else "POST", target, body, dict(headers or {}))
-        response = connection.getresponse()
-        return response, response.read()
+        try:
+            connection.request("GET" if body is None else "POST", target, body, dict(headers or {}))
+            response = connection.getresponse()
+            return response, response.read()
+        except (OSError, http.client.HTTPException) as error:
+            # Raised as ours, or it would be taken for a crash of the agent that made the call.
+            raise EpisodeError(f"The episode's server didn't answer: {error}") from error
 
 
 class PythonConnection(Connection):

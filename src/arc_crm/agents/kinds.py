@@ -3,6 +3,7 @@
 import inspect
 import runpy
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -12,8 +13,11 @@ from typing import Protocol
 
 from arc_crm.agents.command import run_command
 from arc_crm.agents.connection import Connection
-from arc_crm.agents.endpoint import Endpoint
-from arc_crm.agents.model import Limits, converse
+from arc_crm.agents.limits import Limits
+from arc_crm.agents.model import converse
+from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
+from arc_crm.agents.providers.endpoint import Endpoint
+from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import toolkit_kind
 from arc_crm.agents.transcript import Transcript
 from arc_crm.canonical import excerpt
@@ -47,9 +51,10 @@ class Model:
     endpoint: Endpoint
     limits: Limits
     surface: str
+    price: Price | None
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        converse(self.endpoint, toolkit_kind(self.surface)(connection), self.limits, transcript)
+        converse(self.endpoint, toolkit_kind(self.surface)(connection), self.limits, transcript, self.price)
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,16 @@ class Function:
         function = find_function(self.name)
         try:
             function(connection)
-        except (InputError, SystemExit) as error:
-            raise EpisodeError(f"{self.name} raised {error!r}") from error
+        except (Exception, SystemExit) as error:
+            status = error.code if isinstance(error, SystemExit) else 1
+            if status:
+                transcript.output = traceback.format_exc().encode(errors="backslashreplace").decode()
+                words = str(error) if isinstance(error, EpisodeError) else f"{self.name} raised {error!r}"
+                settle_failure(
+                    words, isinstance(error, EpisodeError) or status == OUTAGE_STATUS, connection, transcript
+                )
+        finally:
+            transcript.usage += connection._usage
 
 
 @cache

@@ -10,7 +10,7 @@ from mcp.client.client import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from arc_crm.agents.connection import Connection, as_json, result_of
-from arc_crm.errors import ToolError
+from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
 from arc_crm.world.world import Result, World
 
@@ -39,7 +39,10 @@ class McpConnection(Connection):
         if not _fits_mcp(name, parsed, len(sent)):
             # The SDK would raise before sending, and a malformed call must still go back to the agent as a result.
             return self._world.call(name, parsed, "mcp")
-        reply = self._portal.call(self._client.call_tool, name.replace(".", "_"), parsed)
+        try:
+            reply = self._portal.call(self._client.call_tool, name.replace(".", "_"), parsed)
+        except Exception as error:
+            raise EpisodeError(f"The episode's MCP server didn't answer: {error}") from error
         return result_of(reply.structured_content)
 
     def close(self) -> None:

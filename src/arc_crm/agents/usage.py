@@ -2,8 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Protocol
+
+from arc_crm.canonical import excerpt
+from arc_crm.errors import InputError
+
+_MOST_REPORTED = 10**15
 
 
 @dataclass(frozen=True)
@@ -47,3 +52,23 @@ def total(parts: Iterable[Used]) -> Usage:
         reasoning_tokens=sum(part.reasoning_tokens for part in parts),
         cost=round(math.fsum(costs), 10) if costs and not unpriced else None,
     )
+
+
+def read_usage(reported: object) -> Usage:
+    """One report of an agent's own usage. Raises InputError."""
+    names = [field.name for field in fields(Usage)]
+    if not isinstance(reported, dict):
+        raise InputError(f"Usage is an object with any of {', '.join(names)}, not {excerpt(reported)}.")
+    given = {name.strip().lower(): value for name, value in reported.items() if value is not None}
+    for name, value in given.items():
+        if name not in names:
+            raise InputError(f"Usage has no field {excerpt(name)}. The fields are: {', '.join(names)}.")
+        is_amount = type(value) in (int, float) and 0 <= value <= _MOST_REPORTED
+        if not is_amount or (name != "cost" and value != math.floor(value)):
+            kind = "dollars" if name == "cost" else "a whole number"
+            raise InputError(f"Usage takes {name} as {kind}, 0 or more, not {excerpt(value)}.")
+    tokens = {name: int(value) for name, value in given.items() if name != "cost"}
+    usage = Usage(**tokens, cost=float(given["cost"]) if "cost" in given else None)
+    if usage.cached_tokens > usage.input_tokens or usage.reasoning_tokens > usage.output_tokens:
+        raise InputError("Usage counts cached_tokens within input_tokens, and reasoning_tokens within output_tokens.")
+    return usage

@@ -13,18 +13,26 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 
 def read_calls(content: bytes, source: str) -> list[tuple[str, Any]]:
     """Each call's tool and arguments. Arguments are left for the world to judge, as an agent's would be."""
+    values = _values(content, source)
+    if not values:
+        raise InputError(f"{source} is empty. For no calls at all, write [].")
+    return [_call(item, f"Call {number} of {source}") for number, item in enumerate(_items(values), start=1)]
+
+
+def read_json_items(content: bytes, source: str) -> list[Any]:
+    """The items of a JSON array, or of JSON Lines."""
+    return _items(_values(content, source))
+
+
+def _items(values: list[Any]) -> list[Any]:
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+
+
+def _values(content: bytes, source: str) -> list[Any]:
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         raise InputError(f"{source} is not UTF-8 text: see byte {error.start}.") from error
-    values = _values(text, source)
-    if not values:
-        raise InputError(f"{source} is empty. For no calls at all, write [].")
-    items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    return [_call(item, f"Call {number} of {source}") for number, item in enumerate(items, start=1)]
-
-
-def _values(text: str, source: str) -> list[Any]:
     values, position = [], 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         try:
