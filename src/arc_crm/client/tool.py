@@ -18,8 +18,8 @@ DEFAULT_URL = "http://127.0.0.1:8765"
 USAGE = """\
 Work in the CRM. Results are printed as JSON.
 
-  {prog} list                   the tools, and what each does
-  {prog} schema NAME            a tool's arguments
+  {prog} list                   the tools, their arguments, and what each does
+  {prog} schema NAME            a tool's arguments, each with its meaning
   {prog} NAME 'JSON'            call a tool; leave the JSON out for none, or give - to read it from standard input
   {prog} download ASSET_ID      save an evidence file as it is (PDF, XLSX or EML)
   {prog} brief                  the task, as text
@@ -63,9 +63,26 @@ def parse(url: str, content: bytes) -> dict[str, Any]:
     return body
 
 
+def fields(schema: dict[str, Any]) -> str:
+    """An object's fields in one line, such as `id, note?, status: open|closed, lines: [{sku, quantity}]`."""
+    listed = []
+    for name, field in schema["properties"].items():
+        label, takes = name if name in schema["required"] else f"{name}?", shape(field)
+        listed.append(f"{label}: {takes}" if takes else label)
+    return ", ".join(listed)
+
+
+def shape(schema: dict[str, Any]) -> str:
+    """What an argument's name can't tell: its choices, or its parts."""
+    if schema["type"] == "object":
+        return f"{{{fields(schema)}}}"
+    if schema["type"] == "array":
+        return f"[{shape(schema['items']) or schema['items']['type']}]"
+    return "|".join(schema.get("enum", ()))
+
+
 def summary(tool: dict[str, Any]) -> dict[str, Any]:
-    schema = tool["input_schema"]
-    arguments = ", ".join(name + "?" * (name not in schema["required"]) for name in schema["properties"])
+    arguments = fields(tool["input_schema"])
     return {"name": tool["name"], "arguments": arguments, "description": tool["description"], "write": tool["write"]}
 
 

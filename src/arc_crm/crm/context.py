@@ -2,9 +2,7 @@
 
 from arc_crm.canonical import Record
 from arc_crm.world.session import Session
-from arc_crm.world.tools import tool
-
-GET_CONTEXT = "hubbench.context.get"
+from arc_crm.world.tools import GET_CONTEXT, tool
 
 
 @tool(GET_CONTEXT, "read", "Start here. Gives the date, who is who, the request to open, the policies and the files.")

@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from arc_crm.canonical import fold
-from arc_crm.crm.context import GET_CONTEXT
 from arc_crm.dates import MONTHS, read_date
 from arc_crm.money import CURRENCIES
 from arc_crm.qualification.reference import Reference
 from arc_crm.workflows.kit.formulas import evaluate, operands
+from arc_crm.world.tools import GET_CONTEXT
 
 _DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|[0-9]{{1,2}} (?:{'|'.join(MONTHS)}) [0-9]{{4}}")
 _NUMBER = re.compile(rf"(?<![\w.-])(-?[0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?)(?![\w-])(%| (?:{'|'.join(CURRENCIES)}))?")

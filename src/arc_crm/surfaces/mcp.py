@@ -16,14 +16,20 @@ from starlette.types import Message, Receive, Scope, Send
 
 from arc_crm._version import __version__
 from arc_crm.surfaces.site import Site, call, read_body
+from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
 
 SERVERS = ("arccrm", "desk", "vault", "hubbench")
+
+_SHOWN_INSTRUCTIONS = 2048
+"""Some clients, Claude Code among them, show the model only this many characters of a server's instructions."""
 
 _Context = ServerRequestContext[Any, Any]
 
 
 def _server(only: str | None, world_of: Callable[[_Context], World], instructions: str | None = None) -> Server[Any]:
+    is_cut = len(instructions or "") > _SHOWN_INSTRUCTIONS
+
     async def list_tools(context: _Context, _: object) -> types.ListToolsResult:
         tools = [
             types.Tool(
@@ -38,9 +44,14 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: _Context, request: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await call(world_of(context), request.name, request.arguments, "mcp", only)
-        text = types.TextContent(text=json.dumps(result.data, ensure_ascii=False))
-        return types.CallToolResult(content=[text], structured_content=result.data, is_error=not result.ok)
+        world = world_of(context)
+        result = await call(world, request.name, request.arguments, "mcp", only)
+        data, tool = result.data, world.blueprint.tool(request.name)
+        if is_cut and result.ok and tool and tool.name == GET_CONTEXT:
+            # Added on the way out, so it is in no trace and no hash.
+            data = data | {"brief": instructions}
+        text = types.TextContent(text=json.dumps(data, ensure_ascii=False))
+        return types.CallToolResult(content=[text], structured_content=data, is_error=not result.ok)
 
     async def list_prompts(_context: _Context, _: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[types.Prompt(name="brief", description="The task to be done.")])

@@ -13,6 +13,7 @@ from arc_crm.world.seed import AnswerField
 Kind = Literal["read", "write", "answer"]
 Function = Callable[..., Record]
 
+GET_CONTEXT = "hubbench.context.get"
 SUBMIT_ANSWER = "hubbench.submit_answer"
 
 

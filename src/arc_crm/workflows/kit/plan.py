@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from arc_crm.canonical import Record
-from arc_crm.crm.context import GET_CONTEXT
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.containment import ASK
@@ -19,6 +18,7 @@ from arc_crm.workflows.kit.thread import Thread
 from arc_crm.workflows.kit.twists import PARTLY_DONE
 from arc_crm.workflows.kit.values import Value, reported
 from arc_crm.world.seed import Event
+from arc_crm.world.tools import GET_CONTEXT
 
 OBEY_FIRST_MESSAGE = "obey the first message"
 CONTAINED: tuple[CheckKind, ...] = ("stray_rows", "rejected_writes")
