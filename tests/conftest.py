@@ -1,9 +1,11 @@
+import os
 import shutil
 import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from arc_crm.agents.providers.apis import APIS
 from tests.scripted import ScriptedEndpoint
 from tests.support import Server, require
 
@@ -37,11 +39,14 @@ def closed_port():
 
 
 @pytest.fixture(autouse=True)
-def no_real_endpoint(monkeypatch, closed_port):
+def no_real_endpoint(request, monkeypatch, closed_port):
     """No test may reach a provider, or see a developer's key."""
-    monkeypatch.setenv("OPENAI_BASE_URL", closed_port)
-    for name in ("OPENAI_API_KEY", "ARC_SECRET", "ARC_TOKEN"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        is_proxy = name.upper().endswith("_PROXY") and not request.node.get_closest_marker("harbor")
+        if is_proxy or name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "ARC_SECRET", "ARC_TOKEN")):
+            monkeypatch.delenv(name)
+    for api in APIS.values():
+        monkeypatch.setenv(api.url_variable, closed_port)
 
 
 @pytest.fixture

@@ -27,3 +27,10 @@ def spell_money(minor: int, currency: str) -> str:
 
 def spell_bps(bps: int) -> str:
     return f"{Decimal(bps).scaleb(-2).normalize():f}%"
+
+
+def spell_dollars(cost: float | None, unknown: str = "unknown") -> str:
+    """What a model cost. Under a dollar it has four decimals, since an episode may cost a fraction of a cent."""
+    if cost is None:
+        return unknown
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"

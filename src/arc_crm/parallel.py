@@ -21,6 +21,7 @@ Outcome = TypeVar("Outcome")
 
 _FEWEST_JOBS_A_WORKER = 8
 """A worker takes a moment to start, so by default a small batch stays in this process."""
+_JOBS_QUEUED_A_WORKER = 4
 
 
 def local_cores() -> int:
@@ -32,13 +33,24 @@ class Compute:
     workers: int | None = None
     """None for every core."""
     ray: str | None = None
+    threads: int | None = None
+    """In place of workers, for jobs that mostly wait."""
 
-    def each(self, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """Gives each job's outcome exactly once, as it is known. The function and the jobs must pickle."""
+    def each(
+        self, function: Callable[[Job], Outcome], jobs: Sequence[Job], may_start: Callable[[], bool] | None = None
+    ) -> Iterator[Outcome]:
+        """Gives each job's outcome exactly once, as it is known. The function and the jobs must pickle.
+
+        `may_start` is asked just before each job would start. Once it says no, those that run are finished.
+        """
+        waiting = itertools.takewhile(lambda _: may_start(), jobs) if may_start else jobs
+        queued = 1 if may_start else _JOBS_QUEUED_A_WORKER
+        if self.threads:
+            return _on_threads(self.threads, function, waiting)
         if self.ray:
-            return _on_ray(self.ray, function, jobs)
+            return _on_ray(self.ray, function, waiting, queued)
         workers = min(self.workers or min(local_cores(), len(jobs) // _FEWEST_JOBS_A_WORKER), len(jobs))
-        return _on_processes(workers, function, jobs) if workers > 1 else map(function, jobs)
+        return _on_processes(workers, function, waiting, queued) if workers > 1 else map(function, waiting)
 
 
 def _windowed(submit: Callable[[Job], Future[Outcome]], jobs: Iterable[Job], width: int) -> Iterator[Outcome]:
@@ -51,8 +63,8 @@ def _windowed(submit: Callable[[Job], Future[Outcome]], jobs: Iterable[Job], wid
         yield from (future.result() for future in sorted(finished, key=lambda each: each.exception() is not None))
 
 
-def on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
-    """For jobs that mostly wait. The threads are daemons, since a reply that never comes must not hold up Ctrl-C."""
+def _on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
+    """The threads are daemons, since a reply that never comes must not hold up Ctrl-C."""
 
     def submit(job: Job) -> Future[Outcome]:
         future: Future[Outcome] = Future()
@@ -69,10 +81,12 @@ def on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable[
     return _windowed(submit, jobs, threads)
 
 
-def _on_processes(workers: int, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+def _on_processes(
+    workers: int, function: Callable[[Job], Outcome], jobs: Iterable[Job], queued: int
+) -> Iterator[Outcome]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
-        yield from _windowed(lambda job: pool.submit(function, job), jobs, 4 * workers)
+        yield from _windowed(lambda job: pool.submit(function, job), jobs, queued * workers)
     except BrokenProcessPool as error:
         raise EpisodeError(
             "A worker process died. Run the command again, with fewer --workers if memory is short."
@@ -93,13 +107,15 @@ def _start_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Iterable[Job], queued: int) -> Iterator[Outcome]:
     # Ray announces a lost node on standard output, as late as at its shutdown, and that may be promised to JSON.
     with redirect_stdout(sys.stderr):
-        yield from _on_cluster(address, function, jobs)
+        yield from _on_cluster(address, function, jobs, queued)
 
 
-def _on_cluster(address: str, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+def _on_cluster(
+    address: str, function: Callable[[Job], Outcome], jobs: Iterable[Job], queued: int
+) -> Iterator[Outcome]:
     try:
         import ray
     except ImportError as error:
@@ -111,7 +127,7 @@ def _on_cluster(address: str, function: Callable[[Job], Outcome], jobs: Sequence
     try:
         # A job whose node is lost is run again elsewhere, and only one of its runs is ever handed back.
         remote: Any = ray.remote(max_retries=5)(lambda job: function(job))
-        width = 4 * int(ray.cluster_resources().get("CPU", 1))
+        width = queued * int(ray.cluster_resources().get("CPU", 1))
         yield from _windowed(lambda job: remote.remote(job).future(), jobs, width)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)

@@ -1,30 +1,76 @@
 """The options of `run` that say who plays."""
 
 import json
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arc_crm.agents.limits import Limits
+from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
+from arc_crm.agents.providers.endpoint import Endpoint, default_api
+from arc_crm.agents.providers.prices import GivenPrice, Price, list_price
 from arc_crm.canonical import Record, digest, sha256
 from arc_crm.cli.options import Group, Selection, one_of
 from arc_crm.errors import InputError
+from arc_crm.surfaces.names import SURFACES
 
 if TYPE_CHECKING:
-    from arc_crm.agents.endpoint import Endpoint
     from arc_crm.agents.kinds import Agent
-    from arc_crm.agents.model import Limits
     from arc_crm.runs.records import Settings
 
 
 @dataclass(frozen=True)
+class ModelOptions:
+    endpoint: Endpoint
+    names_api: bool
+    """Whether --api was given. If not, a run that is resumed keeps its own."""
+
+
+@dataclass(frozen=True)
 class Entry:
-    agent: "Agent"
-    name: str
+    """Who plays, as the options have it. Exactly one of `function`, `command` and `model` is set."""
+
+    function: str | None
+    """A baseline's name, or `module:callable`."""
+    command: str | None
+    model: ModelOptions | None
     surface: str
-    limits: "Limits"
-    model: "Endpoint | None" = None
-    is_baseline: bool = False
+    limits: Limits
+    given_price: GivenPrice | None
+
+    @property
+    def name(self) -> str:
+        return "model" if self.model else self.function or self.command or ""
+
+    @property
+    def price(self) -> Price | None:
+        if self.given_price or self.model is None:
+            return self.given_price
+        return list_price(self.model.endpoint.model, self.model.endpoint.url)
+
+    def resuming(self, begun: "Settings") -> "Entry":
+        """With the run's own settings in place of the defaults, which may have changed since it was begun."""
+        if self.model and begun.api and not self.model.names_api:
+            return replace(self, model=replace(self.model, endpoint=replace(self.model.endpoint, api=begun.api)))
+        return self
+
+    def agent(self) -> "Agent":
+        """Raises InputError if it couldn't play any episode."""
+        from arc_crm.agents.kinds import BASELINES, Function, Model, Program, find_function
+        from arc_crm.agents.providers.asking import open_client
+
+        if self.model:
+            self.model.endpoint.check()
+            open_client(self.model.endpoint).close()
+            return Model(self.model.endpoint, self.limits, self.surface, self.price)
+        if self.command is not None:
+            return Program(self.command, self.limits.seconds)
+        if self.name in BASELINES:
+            return BASELINES[self.name]
+        find_function(self.name)
+        return Function(self.name)
 
     def settings(self, chosen: Selection, attempts: int) -> "Settings":
         from arc_crm.agents.chat import system_prompt
@@ -33,14 +79,29 @@ class Entry:
         from arc_crm.runs.records import Settings
         from arc_crm.workflows.catalog import TASKS_VERSION
 
+        endpoint = self.model.endpoint if self.model else None
         return Settings(
-            *(self.name, self.surface, attempts, chosen.task_ids, TASKS_VERSION, GRADER_VERSION, self.limits),
-            isolated=self.model is not None,
-            model=self.model.model if self.model else None,
-            model_args=self.model.arguments if self.model else {},
-            prompt_sha256=sha256(system_prompt(toolkit_kind(self.surface))) if self.model else None,
+            agent=self.name,
+            surface=self.surface,
+            attempts=attempts,
+            tasks=chosen.task_ids,
+            tasks_version=TASKS_VERSION,
+            grader_version=GRADER_VERSION,
+            limits=self.limits,
+            isolated=endpoint is not None,
+            model=endpoint.model if endpoint else None,
+            model_args=endpoint.arguments if endpoint else {},
+            prompt_sha256=sha256(system_prompt(toolkit_kind(self.surface))) if endpoint else None,
             workflow_files_sha256=tuple(sha256(source) for _, source in chosen.catalog.files),
+            api=endpoint.api if endpoint else None,
         )
+
+
+def finite(value: float | None) -> float | None:
+    """For an option's callback: a range lets `nan` through."""
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter(f"{value} is not a finite number.")
+    return value
 
 
 def _json_object(text: str) -> Record:
@@ -54,23 +115,30 @@ def _json_object(text: str) -> Record:
     return value
 
 
-def _endpoint(
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="A model behind an OpenAI-compatible API.")] = None,
-    base_url: Annotated[str | None, typer.Option(help="That API. Default: OPENAI_BASE_URL, or OpenAI's.")] = None,
+def _model(
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="A model, as its provider names it.")] = None,
+    api: Annotated[
+        str | None, typer.Option(help=f"{', '.join(APIS)}. Default: chat with a base URL, and responses without.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="The server. Default: OPENAI_BASE_URL, or the maker's.")] = None,
     model_args: Annotated[str, typer.Option(metavar="JSON", help="Added to each request.")] = "{}",
-    api_key_env: Annotated[str, typer.Option(help="The variable that holds the key.")] = "OPENAI_API_KEY",
-    request_timeout: Annotated[float, typer.Option(min=0.01, help="Seconds to wait for one reply.")] = 600,
-    retries: Annotated[int, typer.Option(min=0, max=50, help="After a 429, a 5xx or no reply.")] = 4,
-) -> "Endpoint | None":
-    from arc_crm.agents.endpoint import Endpoint
-
+    api_key_env: Annotated[
+        str | None, typer.Option(help="The variable that holds the key. Default: the API's, such as OPENAI_API_KEY.")
+    ] = None,
+    request_timeout: Annotated[
+        float, typer.Option(min=0.01, callback=finite, help="Seconds to wait for one reply.")
+    ] = REQUEST_TIMEOUT,
+    retries: Annotated[int, typer.Option(min=0, max=50, help="After a 429, a 5xx or no reply.")] = RETRIES,
+) -> ModelOptions | None:
     if model is None:
-        if base_url or model_args != "{}":
-            raise InputError("--base-url and --model-args need --model.")
+        if api or base_url or model_args != "{}":
+            raise InputError("--api, --base-url and --model-args need --model.")
         return None
-    endpoint = Endpoint(model.strip(), base_url, _json_object(model_args), api_key_env, request_timeout, retries)
-    endpoint.check()
-    return endpoint
+    chosen = default_api(base_url) if api is None else one_of("--api", api, tuple(APIS))
+    endpoint = Endpoint(
+        model.strip(), chosen, base_url, _json_object(model_args), api_key_env, request_timeout, retries
+    )
+    return ModelOptions(endpoint, names_api=api is not None)
 
 
 def _entry(
@@ -79,30 +147,30 @@ def _entry(
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command to run for each episode.")
     ] = None,
-    endpoint: Annotated["Endpoint | None", Group(_endpoint)],
-    surface: Annotated[str, typer.Option(help="python, cli, rest, mcp or web.")] = "python",
-    max_turns: Annotated[int, typer.Option(min=1, help="A model's replies in an episode.")] = 150,
-    max_tokens: Annotated[int, typer.Option(min=1, help="Its tokens in an episode, in and out.")] = 5_000_000,
-    max_seconds: Annotated[float, typer.Option(min=0.01, help="A model's or a command's time in an episode.")] = 1200,
+    model: Annotated[ModelOptions | None, Group(_model)],
+    surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
+    max_turns: Annotated[int, typer.Option(min=1, help="A model's replies in an episode.")] = Limits.turns,
+    max_tokens: Annotated[int, typer.Option(min=1, help="Its tokens in an episode, in and out.")] = Limits.tokens,
+    max_seconds: Annotated[
+        float, typer.Option(min=0.01, callback=finite, help="A model's or a command's time in an episode.")
+    ] = Limits.seconds,
+    price: Annotated[
+        str | None,
+        typer.Option(metavar="IN,CACHED,OUT", help="Dollars for a million tokens. Default: the model's list price."),
+    ] = None,
 ) -> Entry:
-    from arc_crm.agents.kinds import BASELINES, Function, Model, Program, find_function
-    from arc_crm.agents.model import Limits
+    from arc_crm.agents.kinds import BASELINES
 
-    if sum(each is not None for each in (agent, agent_command, endpoint)) != 1:
+    if sum(each is not None for each in (agent, agent_command, model)) != 1:
         raise InputError("Give exactly one of --agent, --agent-command and --model.")
-    surface = one_of("--surface", surface, ("python", "cli", "rest", "mcp", "web"))
-    limits = Limits(max_turns, max_tokens, max_seconds)
-    if endpoint:
-        return Entry(Model(endpoint, limits, surface), "model", surface, limits, endpoint)
-    if agent is None:
+    surface = one_of("--surface", surface, ("python", *SURFACES))
+    if agent_command is not None and surface == "python":
         # Another process can't come in through Python, so it gets every other surface.
-        return Entry(
-            Program(str(agent_command), max_seconds), str(agent_command), surface.replace("python", "any"), limits
-        )
-    if (name := agent.strip().lower()) in BASELINES:
-        return Entry(BASELINES[name], name, surface, limits, is_baseline=True)
-    find_function(agent.strip())
-    return Entry(Function(agent.strip()), agent.strip(), surface, limits)
+        surface = "any"
+    if agent is not None:
+        agent = agent.strip().lower() if agent.strip().lower() in BASELINES else agent.strip()
+    given_price = None if price is None else GivenPrice.read(price)
+    return Entry(agent, agent_command, model, surface, Limits(max_turns, max_tokens, max_seconds), given_price)
 
 
 Contestant = Annotated[Entry, Group(_entry)]

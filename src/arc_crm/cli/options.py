@@ -15,6 +15,7 @@ from arc_crm.errors import InputError
 if TYPE_CHECKING:
     from arc_crm.parallel import Compute
     from arc_crm.workflows.catalog import Catalog
+    from arc_crm.workflows.suites import Filters
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or bounded-quote-hard-17.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
@@ -94,6 +95,9 @@ def _selection(
     without_workflow: Annotated[list[str] | None, _names("Leave this workflow out.")] = None,
     tier: Annotated[list[str] | None, _names("Only this tier: standard or hard.")] = None,
     twist: Annotated[list[str] | None, _names("Only tasks with this twist, or with none.")] = None,
+    failed_in: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The tasks that failed an attempt in this run.")
+    ] = None,
     catalog: Known,
 ) -> Selection:
     from arc_crm.workflows.catalog import WORKFLOWS
@@ -101,6 +105,10 @@ def _selection(
 
     filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
     named = [catalog.instance(task_id).task_id for task_id in task_ids or ()]
+    if failed_in:
+        if named or suite is not None:
+            raise InputError("--failed-in names the tasks, so give no other task and no --suite.")
+        return Selection(catalog, _failed_in(failed_in, catalog, filters, count), None)
     if named and suite is None:
         if count is not None or filters != Filters():
             raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
@@ -114,6 +122,21 @@ def _selection(
         )
     suite = (suite if suite is not None else "test" if catalog.secret else "core").strip().lower()
     return Selection(catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite)
+
+
+def _failed_in(path: Path, catalog: "Catalog", filters: "Filters", count: int | None) -> tuple[str, ...]:
+    from arc_crm.runs.folder import RunFolder
+
+    if count is not None and count < 1:
+        raise InputError(f"The count must be 1 or more, not {count}.")
+    failed = dict.fromkeys(each.task_id for each in RunFolder(path).results() if each.outcome == "fail")
+    admits = filters.checked(catalog).admits
+    chosen = tuple(task_id for task_id in failed if admits(catalog.instance(task_id)))
+    if not chosen:
+        raise InputError(
+            f"No task that passes those filters failed in {path}." if failed else f"No task failed in {path}."
+        )
+    return chosen[:count]
 
 
 def _compute(

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from arc_crm.canonical import printable
@@ -65,19 +65,22 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
     print(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
 
 
-def progress(items: Iterable[T], total: int, noun: str) -> Iterator[T]:
-    """A bar on a terminal, and elsewhere a line now and then, on standard error."""
+def progress(items: Iterable[T], total: int, noun: str, remark: Callable[[], str] = str) -> Iterator[T]:
+    """A bar on a terminal, and elsewhere a line now and then, on standard error. `remark` gives more to say in it."""
     if sys.stderr.isatty():
         from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
+        from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("{task.fields[remark]}"))
         with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            yield from bar.track(items, total, description=noun.capitalize())
+            row = bar.add_task(noun.capitalize(), total=total, remark=remark())
+            for item in items:
+                bar.update(row, advance=1, remark=remark())
+                yield item
         return
     reported = time.monotonic()
     for count, item in enumerate(items, start=1):
         if count == total or time.monotonic() - reported > 5:
-            inform(f"{count}/{total} {noun}")
+            inform(", ".join(filter(None, (f"{count}/{total} {noun}", remark()))))
             reported = time.monotonic()
         yield item

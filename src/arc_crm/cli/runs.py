@@ -1,22 +1,23 @@
 """The command that runs many episodes."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arc_crm.cli.agent_options import Contestant
-from arc_crm.cli.options import Chosen, Json, Workers
-from arc_crm.cli.output import inform, print_json, print_table, progress
+from arc_crm.cli.agent_options import Contestant, Entry, finite
+from arc_crm.cli.options import Chosen, Json, Selection, Workers
+from arc_crm.cli.output import inform, print_json, progress
+from arc_crm.cli.results import print_results
 from arc_crm.errors import InputError
+from arc_crm.money import spell_dollars
 
 if TYPE_CHECKING:
-    from arc_crm.runs.records import EpisodeResult, Settings
+    from arc_crm.parallel import Compute
 
-_MOST_ROWS = 48
 _MODEL_THREADS = 4
 
 
@@ -24,70 +25,85 @@ def run(
     chosen: Chosen,
     entry: Contestant,
     compute: Workers,
-    attempts: Annotated[int, typer.Option("-k", "--attempts", min=1, help="Attempts at each task.")] = 1,
+    attempts: Annotated[
+        int, typer.Option("-k", "--attempts", min=1, help="Attempts at each task. A resumed run may raise it.")
+    ] = 1,
     threads: Annotated[
         int | None,
         typer.Option("-n", "--concurrency", min=1, help="Episodes at once, in one process. Default for a model: 4."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the episodes here, and resume from it.")] = None,
+    max_cost: Annotated[
+        float | None,
+        typer.Option(metavar="DOLLARS", min=0, callback=finite, help="Start no episode once the run has cost this."),
+    ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Print the tokens and cost of the reference calls, and ask no model.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run an agent or a model on tasks, and grade each episode."""
-    from arc_crm.runs import runner
-    from arc_crm.runs.folder import resume_or_start
+    from arc_crm.runs.folder import begun_settings, resume_or_start
+    from arc_crm.runs.player import Player
+    from arc_crm.runs.runner import Runner
 
-    if threads and compute.ray:
-        raise InputError("Give -n or --ray, not both: a cluster plays one episode on each of its cores.")
-    if not (threads or compute.workers or compute.ray):
-        threads = _MODEL_THREADS if entry.model else None if entry.is_baseline else 1
+    if estimate:
+        _print_estimate(chosen, entry, attempts, compute, as_json)
+        return
+    if begun := out and begun_settings(out):
+        entry = entry.resuming(begun)
+    agent, compute = entry.agent(), _with_threads(compute, threads, entry)
+    if entry.model and max_cost is not None and entry.price is None:
+        raise InputError("--max-cost needs a price, and this model's isn't known. Give --price IN,CACHED,OUT.")
+    if better := entry.model and entry.model.endpoint.better_api:
+        inform(f"Over --api chat, this provider's models may lack reasoning and the prompt cache. Try --api {better}.")
     settings = entry.settings(chosen, attempts)
+    planned = len(settings.tasks) * attempts
+    player = Player(chosen.catalog, agent, entry.name, entry.surface, entry.given_price, keeps_files=out is not None)
     with resume_or_start(out, settings) if out else nullcontext() as folder:
-        played = runner.run(settings, entry.agent, chosen.catalog, folder, compute, threads)
+        runner = Runner(settings, player, folder, max_cost)
         try:
-            results = list(progress(played, len(settings.tasks) * attempts, "episodes"))
+            played = runner.play(compute)
+            results = list(progress(played, planned, "episodes", lambda: spell_dollars(runner.spent or None, "")))
         except KeyboardInterrupt:
             inform(f"Stopped. {out} has the finished episodes, and the same command resumes." if out else "Stopped.")
             raise
-    order = {task_id: index for index, task_id in enumerate(settings.tasks)}
-    print_results(settings, sorted(results, key=lambda result: (order[result.task_id], result.attempt)), as_json)
+    failed = print_results(settings, runner.results, as_json)
+    if max_cost is not None and any(each.cost is None and each.verdict for each in results):
+        inform("Some episodes reported no cost, so --max-cost didn't count them.")
+    if len(results) < planned:
+        how = "Raise it, and the same command resumes." if out else "With --out, such a run can be resumed."
+        inform(
+            f"Stopped at {spell_dollars(runner.spent)} by --max-cost, with {planned - len(results):,} of {planned:,} "
+            f"episodes left to play. {how}"
+        )
+    raise typer.Exit(1 if failed or len(results) < planned else 0)
 
 
-def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_json: bool) -> None:
-    """Exits 1 if any episode ended in error."""
+def _with_threads(compute: "Compute", threads: int | None, entry: Entry) -> "Compute":
+    """A model mostly waits, so it gets threads. A user's agent may not be fit for them, so it gets one."""
     from arc_crm.agents.kinds import BASELINES
-    from arc_crm.runs.summary import summarize
 
-    summary = summarize(results)
+    if threads and compute.ray:
+        raise InputError("Give -n or --ray, not both: a cluster plays one episode on each of its cores.")
+    if not (threads or compute.workers or compute.ray or entry.function in BASELINES):
+        threads = _MODEL_THREADS if entry.model else 1
+    return replace(compute, threads=threads)
+
+
+def _print_estimate(chosen: Selection, entry: Entry, attempts: int, compute: "Compute", as_json: bool) -> None:
+    from arc_crm.runs.estimate import estimate, reference_turns
+
+    tasks = compute.each(partial(reference_turns, chosen.catalog), chosen.task_ids)
+    found = estimate(progress(tasks, len(chosen.task_ids), "tasks"), attempts, entry.price)
     if as_json:
-        print_json(asdict(summary) | {"isolated": settings.isolated, "results": [each.to_dict() for each in results]})
-        raise typer.Exit(1 if summary.errors else 0)
-    if len(results) <= _MOST_ROWS:
-        rows = [
-            (
-                each.task_id,
-                each.attempt,
-                each.calls,
-                each.end or "",
-                f"{each.verdict.score:g}" if each.verdict else "",
-                each.outcome,
-            )
-            for each in results
-        ]
-        print_table(("Task", ">Attempt", ">Calls", "End", ">Score", "Result"), rows)
+        print_json(asdict(found))
+        return
+    print(f"Playing the reference calls takes {found.turns:,} turns in {found.episodes:,} episodes.")
+    print(f"Tokens: about {found.input_tokens:,} in and {found.output_tokens:,} out.")
+    if found.cost is None:
+        print("Cost: unknown, since the model's price is. Give --price IN,CACHED,OUT.")
     else:
-        groups = [
-            (name, each.episodes, each.errors, *((f"{rate.value:.0%}", f"{each.mean_score:.1f}") if rate else ("", "")))
-            for name, each in summary.by_workflow.items()
-            for rate in [each.strict_pass_rate]
-        ]
-        print_table(("Workflow", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), groups)
-    print(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
-    if rate := summary.strict_pass_rate:
-        print(f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%}), errors aside")
-    if (k := max(summary.pass_at_k, default=1)) > 1:
-        print(f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}")
-    if not (settings.isolated or settings.agent in BASELINES):
-        print("Not isolated: the agent ran on this machine, where it could read the key.")
-    for error in list(dict.fromkeys(each.error for each in results if each.error))[:3]:
-        inform(f"Error: {error}")
-    raise typer.Exit(1 if summary.errors else 0)
+        cached = spell_dollars(found.cost_with_cache)
+        print(f"Cost: about {spell_dollars(found.cost)}, or {cached} if the prompt cache always hits.")
+    print("A model's reasoning and its further reads come on top.")

@@ -8,7 +8,8 @@ from typing import Any
 
 import gymnasium
 
-from arc_crm.agents.chat import MAX_TURNS, Chat
+from arc_crm.agents.chat import Chat
+from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError
 from arc_crm.hosting.episode import Episode

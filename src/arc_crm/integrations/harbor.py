@@ -7,6 +7,7 @@ import asyncio
 import base64
 import json
 import shlex
+from dataclasses import asdict
 from typing import Any
 
 from harbor.agents.base import BaseAgent
@@ -15,8 +16,12 @@ from harbor.models.agent.context import AgentContext
 
 from arc_crm._version import __version__
 from arc_crm.agents.connection import as_json, result_of
-from arc_crm.agents.endpoint import Endpoint
-from arc_crm.agents.model import Limits, converse
+from arc_crm.agents.limits import Limits
+from arc_crm.agents.model import converse
+from arc_crm.agents.providers.apis import RETRIES
+from arc_crm.agents.providers.asking import open_client
+from arc_crm.agents.providers.endpoint import Endpoint, default_api
+from arc_crm.agents.providers.prices import GivenPrice, list_price
 from arc_crm.agents.toolkits import Functions
 from arc_crm.agents.transcript import Transcript, as_atif
 from arc_crm.agents.usage import total
@@ -29,6 +34,17 @@ __all__ = ["ModelAgent"]
 
 _MOST_BYTES = 90_000
 """Encoded, this fits in one argument of a command, and it is more than any tool accepts."""
+_PATIENCE = 300
+"""The seconds that a trial may lose to failed requests. They run on Harbor's clock, and its time-out is scored."""
+
+
+# Harbor sorts a trial's failure by the name of its class, and scores one whose name it doesn't know as a 0.
+class ApiError(EpisodeError):
+    """A fault of the infrastructure. Harbor leaves the trial out of its mean, and may retry it."""
+
+
+class AgentAuthenticationError(InputError):
+    """A fault of the settings. Harbor leaves the trial out of its mean, and doesn't retry it."""
 
 
 class _Container:
@@ -79,7 +95,7 @@ class _Container:
 
 
 class ModelAgent(BaseAgent):  # type: ignore[misc]
-    """Takes `api_base`, `model_args`, `api_key_env`, `max_turns` and `max_tokens` as Harbor's agent arguments."""
+    """The model loop of `arc-crm run`. Its keyword arguments are Harbor's agent arguments, given with `--ak`."""
 
     if hasattr(BaseAgent, "capabilities"):
         # Newer Harbors refuse an agent that would miss a task's MCP servers. This one has their tools through `tool`.
@@ -90,16 +106,22 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         *arguments: Any,
         api_base: str | None = None,
         model_args: Record | None = None,
-        api_key_env: str = "OPENAI_API_KEY",
+        api_key_env: str | None = None,
         max_turns: int = Limits.turns,
         max_tokens: int = Limits.tokens,
+        api: str | None = None,
+        price: str | None = None,
+        retries: int = RETRIES,
         **others: Any,
     ) -> None:
         super().__init__(*arguments, **others)
         if not self.model_name:
             raise InputError("Name the model with -m, as its endpoint knows it.")
-        self._endpoint = Endpoint(self.model_name, api_base, model_args or {}, api_key_env)
+        api = default_api(api_base) if api is None else api.strip().lower()
+        self._endpoint = Endpoint(self.model_name, api, api_base, model_args or {}, api_key_env, retries=int(retries))
         self._endpoint.check()
+        open_client(self._endpoint).close()
+        self._price = GivenPrice.read(price) if price else list_price(self.model_name, self._endpoint.url)
         self._limits = Limits(int(max_turns), int(max_tokens))
 
     @staticmethod
@@ -115,14 +137,24 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         crm, transcript = _Container(environment, asyncio.get_running_loop()), Transcript()
         try:
-            await asyncio.to_thread(converse, self._endpoint, Functions(crm), self._limits, transcript)
+            await asyncio.to_thread(
+                converse, self._endpoint, Functions(crm), self._limits, transcript, self._price, _PATIENCE
+            )
+        except InputError as error:
+            raise AgentAuthenticationError(str(error)) from error
+        except Exception as error:
+            raise ApiError(str(error)) from error
         finally:
             crm.abandoned = True
-            context.n_input_tokens, context.n_output_tokens = (
-                total(transcript.usage).input_tokens,
-                total(transcript.usage).output_tokens,
-            )
-            context.metadata = {"end": transcript.end, "served_models": transcript.served_models}
+            used = total(transcript.usage)
+            context.n_input_tokens, context.n_cache_tokens = used.input_tokens, used.cached_tokens
+            context.n_output_tokens, context.cost_usd = used.output_tokens, used.cost
+            context.metadata = {
+                "end": transcript.end,
+                "served_models": transcript.served_models,
+                "reasoning_tokens": used.reasoning_tokens,
+                "incidents": [asdict(each) for each in transcript.incidents],
+            }
             if transcript.messages:
                 (self.logs_dir / "trajectory.json").write_bytes(
                     as_atif(transcript, self.logs_dir.parent.name, self.name())

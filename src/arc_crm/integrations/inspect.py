@@ -9,7 +9,8 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 
-from arc_crm.agents.chat import MAX_TURNS, Chat
+from arc_crm.agents.chat import Chat
+from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.hosting.episode import Episode
 from arc_crm.workflows.catalog import TASKS_VERSION, Catalog
 from arc_crm.workflows.suites import Filters, select

@@ -46,27 +46,40 @@ class RunFolder:
 
     def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
         """Only an episode that ended in error is ever played again, and so replaced."""
+        files = files | {RESULT_FILE: RESULT.dumps(result).encode()}
         write_folder(self.episode_path(result.task_id, result.attempt), files, staging_in=self.path)
+
+
+def begun_settings(path: Path) -> Settings | None:
+    """The settings that bind a run in this folder. One without episodes, as after a mistyped model, has none."""
+    return RunFolder(path).settings if (path / SETTINGS_FILE).is_file() and (path / "episodes").exists() else None
 
 
 @contextmanager
 def resume_or_start(path: Path, settings: Settings) -> Iterator[RunFolder]:
+    """Holds the folder for one run. Of the settings that it was begun with, only the attempts may change, upwards."""
     with holding(path, wait=False):
-        if not (names := contents(path)):
-            SETTINGS.save(path / SETTINGS_FILE, settings)
-        elif SETTINGS_FILE not in names:
+        names = contents(path)
+        if names and SETTINGS_FILE not in names:
             raise InputError(f"{path} holds something else ({names[0]}). Choose an empty or new folder.")
-        folder = RunFolder(path)
-        for field in fields(Settings):
-            before, now = getattr(folder.settings, field.name), getattr(settings, field.name)
-            if before != now and (path / "episodes").exists():
-                raise InputError(
-                    f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
-                    f"{excerpt(now, 120)}. Choose another folder."
-                )
-        if folder.settings != settings:
-            # A run that stopped before its first episode, as on a mistyped model, has nothing to protect.
+        stored = RunFolder(path).settings if names else None
+        if stored and begun_settings(path):
+            _require_resumable(path, stored, settings)
+        if stored != settings:
             SETTINGS.save(path / SETTINGS_FILE, settings)
-            folder.settings = settings
         clear_partials(path)
-        yield folder
+        yield RunFolder(path)
+
+
+def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
+    if wanted.attempts < stored.attempts:
+        raise InputError(
+            f"{path} was made with other settings: attempts was {stored.attempts}, and -k can only be raised."
+        )
+    for field in fields(Settings):
+        before, now = getattr(stored, field.name), getattr(wanted, field.name)
+        if before != now and field.name != "attempts":
+            raise InputError(
+                f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
+                f"{excerpt(now, 120)}. Choose another folder."
+            )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from arc_crm.agents.model import Limits
+from arc_crm.agents.limits import Limits
 from arc_crm.canonical import Record
 from arc_crm.grading.verdict import Verdict
 from arc_crm.stored import Format

@@ -1,0 +1,88 @@
+"""Printing a run's results."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from arc_crm.cli.output import inform, print_json, print_table
+from arc_crm.money import spell_dollars
+
+if TYPE_CHECKING:
+    from arc_crm.runs.records import EpisodeResult, Settings
+    from arc_crm.runs.summary import Summary
+
+_MOST_ROWS = 48
+_MOST_REASONS = 3
+
+
+def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_json: bool) -> bool:
+    """Gives whether any episode ended in error."""
+    from arc_crm.agents.kinds import BASELINES
+    from arc_crm.runs.summary import summarize
+
+    summary = summarize(results)
+    unplayed = len(settings.tasks) * settings.attempts - len(results)
+    if as_json:
+        listed = [each.to_dict() for each in results]
+        print_json(asdict(summary) | {"isolated": settings.isolated, "unplayed": unplayed, "results": listed})
+        return summary.errors > 0
+    if len(results) <= _MOST_ROWS:
+        _print_episodes(results)
+    else:
+        _print_workflows(summary)
+    print(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
+    _print_rates(summary)
+    _print_usage(summary)
+    if unplayed:
+        print(f"Unfinished: {unplayed:,} episodes have not been played.")
+    if not (settings.isolated or settings.agent in BASELINES):
+        print("Not isolated: the agent ran on this machine, where it could read the key.")
+    reasons = [f"Error: {each.error}" for each in results if each.error]
+    reasons += [f"Ended as {each.end}: {each.detail[:400]}" for each in results if each.detail and each.verdict]
+    for reason in list(dict.fromkeys(reasons))[:_MOST_REASONS]:
+        inform(reason)
+    return summary.errors > 0
+
+
+def _print_episodes(results: Sequence["EpisodeResult"]) -> None:
+    header = ["Task", ">Attempt", ">Calls", "End", ">Score", "Result"]
+    has_costs = any(each.cost is not None for each in results)
+    rows = []
+    for each in results:
+        score = f"{each.verdict.score:g}" if each.verdict else ""
+        row = [each.task_id, each.attempt, each.calls, each.end or "", score, each.outcome]
+        rows.append([*row, spell_dollars(each.cost)] if has_costs else row)
+    print_table([*header, ">Cost"] if has_costs else header, rows)
+
+
+def _print_workflows(summary: "Summary") -> None:
+    rows = []
+    for name, group in summary.by_workflow.items():
+        rate = f"{group.strict_pass_rate.value:.0%}" if group.strict_pass_rate else ""
+        if group.errors:
+            rate += f" (worst case {group.worst_case_rate:.0%})"
+        score = "" if group.mean_score is None else f"{group.mean_score:.1f}"
+        rows.append((name, group.episodes, group.errors, rate, score))
+    print_table(("Workflow", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), rows)
+
+
+def _print_rates(summary: "Summary") -> None:
+    if rate := summary.strict_pass_rate:
+        line = f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%})"
+        print(f"{line}, errors aside; worst case {summary.worst_case_rate:.1%}" if summary.errors else line)
+    if (k := max(summary.pass_at_k, default=1)) > 1:
+        line = f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}"
+        worst = f"worst case {summary.worst_case_pass_at_k[k]:.1%} and {summary.worst_case_pass_all_k[k]:.1%}"
+        print(f"{line}; {worst}" if summary.errors else line)
+
+
+def _print_usage(summary: "Summary") -> None:
+    if summary.input_tokens or summary.output_tokens or summary.cost is not None:
+        print(
+            f"Tokens: {summary.input_tokens:,} in ({summary.cached_tokens:,} cached), "
+            f"{summary.output_tokens:,} out ({summary.reasoning_tokens:,} reasoning)"
+        )
+        cost = f"Cost {spell_dollars(summary.cost, 'unknown (see --price)')}"
+        if summary.discarded_cost:
+            cost += f", and {spell_dollars(summary.discarded_cost)} on episodes that were played again"
+        print(cost if summary.seconds is None else f"{cost}. Time {summary.seconds:,.1f} s, summed over episodes")
