@@ -17,6 +17,17 @@ def says(*named_arguments, **fields):
     return {"role": "assistant", "content": None, "tool_calls": tool_calls, **fields}
 
 
+def completion(message, usage=None, **choice):
+    """A 200 with this message. Unless told otherwise, it ends normally, and reports 100 tokens in and 10 out."""
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110} if usage is None else usage
+    reply = {"id": "x", "object": "chat.completion", "created": 0, "model": "scripted-0613", "usage": usage}
+    return 200, reply | {"choices": [{"index": 0, "finish_reason": "stop", "message": message} | choice]}, {}
+
+
+def failure(status, message, **headers):
+    return status, {"error": {"message": message}}, headers
+
+
 def as_text(arguments):
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
@@ -67,11 +78,7 @@ class Handler(BaseHTTPRequestHandler):
         if answer == "hang":
             self.server.over.wait()
             return
-        if isinstance(answer, dict):
-            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-            reply = {"id": "x", "object": "chat.completion", "created": 0, "model": "scripted-0613", "usage": usage}
-            answer = (200, reply | {"choices": [{"index": 0, "finish_reason": "stop", "message": answer}]}, {})
-        status, reply, headers = answer
+        status, reply, headers = completion(answer) if isinstance(answer, dict) else answer
         content = json.dumps(reply).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():

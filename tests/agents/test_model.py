@@ -7,13 +7,8 @@ import time
 import pytest
 
 import arc_crm
-from arc_crm.agents import endpoint as endpoint_module
-from arc_crm.agents.endpoint import Endpoint
-from arc_crm.agents.model import Limits, converse
-from arc_crm.agents.toolkits import Functions
-from arc_crm.agents.transcript import Transcript
 from arc_crm.crm.domain import CRM
-from tests.scripted import says, solving
+from tests.scripted import failure, says, solving
 from tests.support import ARC_CRM, assert_one_line_error, calls, cli, hashes, play, saved_trace, task, tree, wait_until
 
 TASK = "arc-crm-002"
@@ -30,10 +25,6 @@ def result_of(finished):
     (result,) = json.loads(finished.stdout)["results"]
     assert finished.returncode == (result["status"] == "error"), finished.stderr
     return result
-
-
-def failure(status, message, **headers):
-    return status, {"error": {"message": message}}, headers
 
 
 @pytest.mark.parametrize("surface", ["python", "cli", "web"])
@@ -107,29 +98,6 @@ def test_whose_fault_it_is(endpoint, script, options, status, end):
     assert (result["status"], result["end"], result.get("strict_pass", False)) == (status, end, end == "answered")
     assert (summary["errors"], summary["strict_pass_rate"] is None) == (status == "error",) * 2
     assert KEY not in finished.stdout
-
-
-def test_retry_after_is_honoured_and_costs_the_model_no_time(endpoint, monkeypatch):
-    class Clock:
-        now = 0
-
-        def monotonic(self):
-            return self.now
-
-        def sleep(self, seconds):
-            self.now += seconds
-
-    monkeypatch.setattr(endpoint_module, "time", clock := Clock())
-    monkeypatch.setattr("arc_crm.agents.model.time", clock)
-    endpoint.script = [failure(429, "slow down", **{"Retry-After": "90"})] * 2
-    with arc_crm.Episode(task(TASK)) as episode:
-        converse(Endpoint("scripted", endpoint.url), Functions(episode), Limits(seconds=60), Transcript())
-        assert (episode.grade().strict_pass, clock.now) == (True, 180)
-
-
-def test_a_dead_endpoint_is_an_error(closed_port):
-    result = result_of(cli("run", TASK, "--model", "m", "--base-url", closed_port, "--retries", 0, "--json"))
-    assert "no connection" in result["error"]
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,14 @@ import pytest
 
 from arc_crm.release.records import QUALIFICATION, RELEASE
 from arc_crm.world.snapshot import Snapshot
-from tests.scripted import says
+from tests.providers import PROVIDERS
+from tests.scripted import failure, says
 from tests.support import cli, cli_json, harbor_environment, wait_until
 
 pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
 
 TASK = "arc-crm-002"
+MODEL_AGENT = "arc_crm.integrations.harbor:ModelAgent"
 TWISTED = "contact-onboarding-hard-2004"
 
 
@@ -214,7 +216,7 @@ def test_a_forger_gets_0_and_finds_nothing_sealed_and_no_way_out(freeze, tmp_pat
 
 
 def test_the_model_agent_passes_and_harbor_accepts_our_trajectories(freeze, tmp_path, endpoint):
-    agent = ("arc_crm.integrations.harbor:ModelAgent", "-m", "scripted", "--ak", f"api_base={endpoint.url}")
+    agent = (MODEL_AGENT, "-m", "scripted", "--ak", f"api_base={endpoint.url}")
     malformed = says(("desk_requests_get", "{'; exit"), ("--url", {}), reasoning_content="Hm.")
     endpoint.script = [malformed]
     place, result = trial(freeze, tmp_path, *agent)
@@ -231,6 +233,30 @@ print(*(len(Trajectory.model_validate_json(open(each).read()).steps) for each in
 """
     steps = harbor_python(code, place / "agent/trajectory.json", *tmp_path.glob("*/episodes/*/1/trajectory.json"))
     assert [int(each) > 10 for each in steps] == [True] * 3
+
+
+def test_the_model_agent_speaks_a_native_api_and_reports_its_cost(freeze, tmp_path):
+    with PROVIDERS["anthropic"]() as provider:
+        options = ("--ak", f"api_base={provider.url}", "--ak", "api=anthropic", "--ak", "price=0,0,1000")
+        result = trial(freeze, tmp_path, MODEL_AGENT, "-m", "claude-sonnet-5", *options)[1]
+    assert (reward(result), provider.refusals) == ({"reward": 1}, [])
+    assert result["agent_result"]["cost_usd"] == pytest.approx(0.1 * len(provider.requests))
+
+
+@pytest.mark.parametrize(
+    "answer", [failure(503, "busy"), failure(429, "slow", **{"Retry-After": "9000"}), failure(401, "")]
+)
+def test_a_providers_fault_is_left_out_of_harbors_mean(freeze, tmp_path, endpoint, answer):
+    endpoint.model = lambda body: answer
+    options = ("--ak", f"api_base={endpoint.url}", "--ak", "retries=1")
+    place, result = trial(freeze, tmp_path, MODEL_AGENT, "-m", "scripted", *options)
+    assert f"HTTP {answer[0]}" in result["exception_info"]["exception_message"]
+    code = """
+import sys
+from harbor.models.trial.result import TrialResult
+print(TrialResult.model_validate_json(open(sys.argv[1]).read()).reward_valid)
+"""
+    assert harbor_python(code, place / "result.json") == ["False"]
 
 
 def test_the_guard_stops_a_container_that_has_no_limits(oracle_job):

@@ -11,8 +11,13 @@ from tests.support import cli_json, require
 RUN = ("run", "--suite", "train", "--count", "24", "--tier", "standard", "-k", "2", "--agent", "oracle")
 
 
+def untimed(summary):
+    return summary | {"seconds": None, "results": [each | {"seconds": None} for each in summary["results"]]}
+
+
 def test_workers_give_identical_results():
-    assert cli_json(*RUN, "--workers", 2) == cli_json(*RUN, "--workers", 1) == cli_json(*RUN, "-n", 3)
+    first, *others = (untimed(cli_json(*RUN, *each)) for each in (("--workers", 2), ("--workers", 1), ("-n", 3)))
+    assert others == [first, first]
 
 
 def test_a_ray_run_that_loses_a_node_has_each_result_once(tmp_path):
@@ -27,5 +32,5 @@ def test_a_ray_run_that_loses_a_node_has_each_result_once(tmp_path):
         command = [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *script]
         finished = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, timeout=400)
     assert finished.returncode == 0, finished.stderr
-    assert json.loads(finished.stdout) == cli_json(*RUN)
+    assert untimed(json.loads(finished.stdout)) == untimed(cli_json(*RUN))
     assert len(list(tmp_path.glob("run/episodes/*/*/result.json"))) == 48

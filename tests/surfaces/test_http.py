@@ -176,6 +176,27 @@ def test_the_client_lists_describes_and_downloads(serve, tmp_path):
     assert tool("list") == (2, None)
 
 
+def test_the_list_shows_nested_fields_and_choices(serve):
+    listed = cli("tool", "list", "--url", serve("bounded-quote-hard-7").url).stdout
+    arguments = {each["name"]: each["arguments"] for each in json.loads(listed)["tools"]}
+    assert "lines: [{sku, quantity, unit_price_minor}]" in arguments["arccrm.quotes.create"]
+    assert arguments["desk.requests.ask"].startswith("topic: client|record|name|")
+    assert "reference_ids: [string]" in arguments["arccrm.notes.create"]
+
+
+def test_the_whole_brief_reaches_a_stdio_client_that_cuts_instructions(tmp_path):
+    stdio = StdioServerParameters(command=ARC_CRM[0], args=[*ARC_CRM[1:], "mcp", TASK, "--episode", str(tmp_path)])
+
+    async def solve():
+        async with Client(stdio) as client:
+            assert "hubbench.context.get" in client.instructions[:2048]
+            return [await client.call_tool(tool.replace(".", "_"), arguments) for tool, arguments in calls(TASK)]
+
+    context = anyio.run(solve)[0]
+    assert context.structured_content["brief"] == json.loads(context.content[0].text)["brief"] == task(TASK).brief
+    assert hashes(cli_json("grade", tmp_path)) == hashes(play(TASK, calls(TASK)))
+
+
 def test_a_bug_of_ours_is_a_500_and_an_error_in_a_run(monkeypatch, capsys):
     from arc_crm.cli.main import main
 

@@ -98,7 +98,7 @@ class Entry:
 
 
 def finite(value: float | None) -> float | None:
-    """For an option's callback: a range lets `nan` through."""
+    """For an option's callback: a range lets `inf` through."""
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter(f"{value} is not a finite number.")
     return value

@@ -139,6 +139,8 @@ def _reply(response: ModelResponse) -> Reply:
     details, used = response.provider_details or {}, response.usage
     reasons = [response.finish_reason, *(details.get(name) for name in ("finish_reason", "block_reason", "error"))]
     finish = " ".join(dict.fromkeys(str(reason) for reason in reasons if reason))
+    if not (finish or response.parts):
+        raise RequestFailed("a reply that has no message, and no reason why")
     usage = Usage(used.input_tokens, used.cache_read_tokens, used.output_tokens, used.output_reasoning_tokens)
     return Reply(message, finish, response.model_name or "", usage, used.cache_write_tokens)
 
