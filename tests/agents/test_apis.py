@@ -161,6 +161,14 @@ def test_what_we_ask_for_unbidden_is_dropped_if_it_is_refused(provider, refusal,
     assert {request["store"] for request in provider.requests} == {False}
 
 
+@pytest.mark.parametrize("api", ["responses"])
+def test_an_argument_that_the_model_cannot_take_is_named_once(provider):
+    warnings = [
+        line for line in provider.run("--model-args", '{"temperature": 0}').stderr.splitlines() if "warn" in line
+    ]
+    assert (len(warnings), "temperature" in warnings[0]) == (1, True)
+
+
 @pytest.mark.parametrize("api", ["chat"])
 def test_a_model_that_refuses_tools_on_chat_says_so(provider):
     run = provider.run(model="gpt-6-sol")

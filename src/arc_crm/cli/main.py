@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+import warnings
+from functools import cache
 
 from arc_crm.errors import ArcCrmError, EpisodeError, GateError
 
@@ -13,7 +15,9 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = _dispatch(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _warn_once(str(message))
+            status = _dispatch(arguments)
         sys.stdout.flush()
         return status
     except GateError as error:
@@ -50,6 +54,12 @@ def _dispatch(arguments: list[str]) -> int:
         return 130
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """A library's warning, such as of a setting that a model ignores, without its file and line."""
+    print(f"arc-crm: warning: {' '.join(message.split())}", file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> int:
