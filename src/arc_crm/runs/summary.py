@@ -8,6 +8,7 @@ from statistics import fmean
 
 from arc_crm.agents.usage import total
 from arc_crm.grading.verdict import WEIGHTS
+from arc_crm.runs.causes import causes_of, records_right
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
 
@@ -31,6 +32,9 @@ class Summary:
     strict_pass_rate: Estimate | None
     worst_case_rate: float | None
     """The strict pass rate with every error counted as a failure."""
+    records_right_rate: Estimate | None
+    """How often the records ended up right with nothing else touched, whatever was read and reported."""
+    worst_case_records_right_rate: float | None
     mean_score: float | None
     pass_at_k: dict[int, float]
     pass_all_k: dict[int, float]
@@ -42,7 +46,7 @@ class Summary:
     by_tier: dict[str, Group]
     by_twist: dict[str, Group]
     causes: dict[str, int]
-    """For each kind of check, the episodes that failed one."""
+    """The number of failed episodes with each cause, commonest first."""
     ends: dict[str, int]
     calls: int
     input_tokens: int
@@ -64,13 +68,19 @@ class Comparison:
     difference: Estimate
 
 
-def _tries(results: Iterable[EpisodeResult], errors_fail: bool = False) -> dict[str, Tries]:
+def _strict_pass(result: EpisodeResult) -> bool:
+    return result.outcome == "pass"
+
+
+def _tries(
+    results: Iterable[EpisodeResult], errors_fail: bool = False, passed: Callable[[EpisodeResult], bool] = _strict_pass
+) -> dict[str, Tries]:
     """By scenario, so that a task that changed between two runs is not paired with its former self."""
     found: dict[str, Tries] = {}
     for result in results:
         if result.verdict or errors_fail:
             so_far = found.get(result.scenario_sha256, Tries(result.workflow, 0, 0))
-            passes = so_far.passes + (result.outcome == "pass")
+            passes = so_far.passes + passed(result)
             found[result.scenario_sha256] = Tries(result.workflow, so_far.attempts + 1, passes)
     return found
 
@@ -102,13 +112,17 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
     most = max((task.attempts for task in tasks), default=0)
     ks = sorted({*range(1, min(most, _MOST_K) + 1), most} - {0})
     shares = [{each.name: each.score / each.weight for each in verdict.milestones} for verdict in verdicts]
-    causes = Counter(kind for verdict in verdicts for kind in sorted({check.kind for check in verdict.failures}))
+    causes = Counter(cause for result in results for cause in causes_of(result))
+    right = [*_tries(results, passed=records_right).values()]
+    right_at_worst = _tries(results, errors_fail=True, passed=records_right).values()
     return Summary(
         episodes=whole.episodes,
         strict_passes=sum(verdict.reward for verdict in verdicts),
         errors=whole.errors,
         strict_pass_rate=whole.strict_pass_rate,
         worst_case_rate=whole.worst_case_rate,
+        records_right_rate=pass_rate(right) if right else None,
+        worst_case_records_right_rate=fmean(task.rate for task in right_at_worst) if results else None,
         mean_score=whole.mean_score,
         pass_at_k={k: pass_at(tasks, k) for k in ks},
         pass_all_k={k: pass_all(tasks, k) for k in ks},
@@ -118,7 +132,7 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         by_workflow=_groups(results, lambda result: [result.workflow]),
         by_tier=_groups(results, lambda result: [result.tier]),
         by_twist=_groups(results, lambda result: result.twists),
-        causes={str(kind): count for kind, count in causes.most_common()},
+        causes=dict(causes.most_common()),
         ends=dict(Counter(result.end or "error" for result in results).most_common()),
         calls=sum(result.calls for result in results),
         **asdict(total(results)),
@@ -128,9 +142,11 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
     )
 
 
-def compare(first: Sequence[EpisodeResult], second: Sequence[EpisodeResult]) -> Comparison | None:
-    """On the tasks that both runs graded, if there are any."""
-    theirs = _tries(second)
-    pairs = [(tries, theirs[task]) for task, tries in _tries(first).items() if task in theirs]
+def compare(
+    first: Sequence[EpisodeResult], second: Sequence[EpisodeResult], errors_fail: bool = False
+) -> Comparison | None:
+    """On the tasks that both runs graded, if there are any. With `errors_fail`, on those that both played."""
+    theirs = _tries(second, errors_fail)
+    pairs = [(tries, theirs[task]) for task, tries in _tries(first, errors_fail).items() if task in theirs]
     better, worse = sum(b.rate > a.rate for a, b in pairs), sum(b.rate < a.rate for a, b in pairs)
     return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None
