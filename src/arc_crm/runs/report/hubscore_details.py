@@ -1,0 +1,25 @@
+"""A HubScore verdict, as an episode's page shows it."""
+
+from arc_crm.canonical import Record
+from arc_crm.grading.verdict import Check, Verdict
+from arc_crm.runs import hubscore
+
+
+def marks(verdict: Verdict) -> list[Record]:
+    return [
+        {"text": f"{milestone.name} {milestone.score:g}/{milestone.weight}", "passed": milestone.passed}
+        for milestone in verdict.milestones
+    ]
+
+
+def problems(verdict: Verdict, cause: str) -> list[Record]:
+    return [_problem(check) for check in hubscore.mistakes(verdict) if check.kind == cause]
+
+
+def further_problems(verdict: Verdict) -> list[Record]:
+    mistakes = hubscore.mistakes(verdict)
+    return [_problem(check) for check in verdict.failures if check not in mistakes]
+
+
+def _problem(check: Check) -> Record:
+    return {"text": check.message, "steps": sorted(set(check.steps))}

@@ -1,0 +1,64 @@
+"""A run as a report takes it: its folder, its results and their figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from arc_crm.agents.transcript import TRANSCRIPT, Transcript
+from arc_crm.grading.key import KEY
+from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE
+from arc_crm.runs.folder import RunFolder
+from arc_crm.runs.records import EpisodeResult
+from arc_crm.runs.summary import Comparison, Summary, compare, summarize
+from arc_crm.runs.traps import Fall, falls
+from arc_crm.world.durable import read_snapshot
+from arc_crm.world.snapshot import Snapshot
+
+
+@dataclass(eq=False)
+class Run:
+    folder: RunFolder
+    results: list[EpisodeResult]
+
+    def __post_init__(self) -> None:
+        self._falls: dict[tuple[str, int], list[Fall]] = {}
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarize(self.results)
+
+    @property
+    def name(self) -> str:
+        return self.folder.path.resolve().name
+
+    @property
+    def unplayed(self) -> int:
+        return len(self.folder.settings.tasks) * self.folder.settings.attempts - len(self.results)
+
+    @property
+    def cost_per_episode(self) -> float | None:
+        return None if self.summary.cost is None else self.summary.cost / self.summary.episodes
+
+    def snapshot(self, result: EpisodeResult) -> Snapshot:
+        return read_snapshot(self._path(result) / WORLD_FILE, result.scenario_sha256)
+
+    def transcript(self, result: EpisodeResult) -> Transcript:
+        return TRANSCRIPT.load(self._path(result) / "transcript.json")
+
+    def falls(self, result: EpisodeResult) -> list[Fall]:
+        """The known traps that the episode fell into."""
+        if result.verdict is None or result.verdict.strict_pass:
+            return []
+        episode = (result.task_id, result.attempt)
+        if episode not in self._falls:
+            key = KEY.load(self._path(result) / KEY_FILE)
+            self._falls[episode] = falls(key, self.snapshot(result), result.verdict)
+        return self._falls[episode]
+
+    def _path(self, result: EpisodeResult) -> Path:
+        return self.folder.episode_path(result.task_id, result.attempt)
+
+
+def comparisons(runs: Sequence[Run]) -> list[tuple[Run, Comparison | None]]:
+    return [(run, compare(runs[0].results, run.results)) for run in runs[1:]]

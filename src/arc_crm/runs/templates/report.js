@@ -1,0 +1,163 @@
+"use strict";
+// Opens an episode from its pack. Text enters the page only as text nodes, so an agent's words are never markup.
+
+const dialog = document.querySelector("dialog");
+const grades = JSON.parse(dialog.dataset.grades);
+const packOf = new Map();
+for (const pack of document.querySelectorAll("script[data-episodes]")) {
+  for (const id of JSON.parse(pack.dataset.episodes)) packOf.set(id, pack);
+}
+const SPEAKERS = { reasoning: "Reasoning", text: "Agent", notice: "Notice to the agent", incident: "Request" };
+const MOST_SHOWN = 1500;
+
+function make(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+function button(className, label, action) {
+  const node = make("button", className, label);
+  node.addEventListener("click", action);
+  return node;
+}
+
+// Its content is built when it is first opened.
+function folded(className, summary, content) {
+  const node = make("details", className, make("summary", "", summary));
+  node.addEventListener("toggle", () => node.append(make("div", "", content())), { once: true });
+  return node;
+}
+
+// Lays JSON out without parsing its numbers, so that what is shown is what was sent.
+function indented(text) {
+  try {
+    if (typeof JSON.parse(text) !== "object") return text;
+  } catch {
+    return text;
+  }
+  let depth = 0;
+  const newline = () => "\n" + "  ".repeat(Math.min(depth, 20));
+  return text.replace(/"(?:[^"\\]|\\.)*"|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
+    if (token[0] === '"') return `"${JSON.parse(token).replaceAll("\n", newline() + "  ")}"`;
+    if (token === "{" || token === "[") return depth++, token + newline();
+    if (token === "}" || token === "]") return depth--, newline() + token;
+    if (token === ",") return token + newline();
+    return token === ":" ? ": " : token.trim();
+  });
+}
+
+function showCall(step) {
+  dialog.querySelector(".current")?.classList.remove("current");
+  const call = dialog.querySelector(`[data-step="${step}"]`);
+  call.classList.add("current");
+  call.open = true;
+  call.firstChild.focus({ preventScroll: true });
+  call.scrollIntoView();
+}
+
+function withCalls({ text, steps }) {
+  return make("p", "", text, ...steps.map((step) => [" ", button("link", `call ${step}`, () => showCall(step))]));
+}
+
+function callView(call, texts) {
+  const summary = [
+    make("span", "step", call.step ? String(call.step) : "–"),
+    make("b", "", call.tool),
+    call.code && make("i", "tag fail", call.code),
+    make("code", "", call.arguments.slice(0, 200)),
+  ];
+  const node = folded(call.writes ? "call writes" : "call", summary, () => [
+    !call.step && make("p", "soft", "Not in the CRM's trace, so it counts as no call."),
+    ...(call.sent ? [make("h4", "", "As sent"), make("pre", "", call.sent)] : []),
+    make("h4", "", "Arguments"),
+    make("pre", "", indented(call.arguments)),
+    make("h4", "", "Result"),
+    make("pre", "", indented(texts[call.result])),
+  ]);
+  if (call.step) node.dataset.step = call.step;
+  return node;
+}
+
+function wordsView({ kind, text }) {
+  const words = make("p", "", text.slice(0, MOST_SHOWN));
+  if (text.length > MOST_SHOWN) {
+    const label = `Show all ${text.length.toLocaleString("en")} characters`;
+    words.append("… ", button("link", label, () => (words.textContent = text)));
+  }
+  return make("div", `words ${kind}`, make("small", "", SPEAKERS[kind]), words);
+}
+
+function changeView(change) {
+  const rows = change.columns.map(([column, before, after]) => {
+    const values = make("td", "", before && make("del", "", before), " ", after && make("ins", "", after));
+    return make("tr", "", make("th", "", column), values);
+  });
+  return make("div", "change", withCalls(change), make("table", "", rows));
+}
+
+function header(...children) {
+  return make("header", "", make("div", "", children), button("", "Close", () => dialog.close()));
+}
+
+function episodeView(episode, texts) {
+  const text = (title, content) => content && folded("", title, () => make("pre", "", content));
+  const box = (kind, title, content) => make("div", `problem ${kind}`, make("b", "", title), content);
+  const { further, changes, timeline } = episode;
+  const grade = make("i", `tag ${episode.grade}`, grades[episode.grade]);
+  const body = [
+    make("dl", "", episode.facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)))),
+    make("p", "marks", episode.marks.map((mark) => make("i", mark.passed ? "tag near" : "tag fail", mark.text))),
+    episode.error && box("", "Error", make("p", "", episode.error)),
+    episode.traps.length && box("trap", "Fell into a known trap", episode.traps.map(withCalls)),
+    ...episode.causes.map((cause) => box("cause", cause.title, cause.problems.map(withCalls))),
+    episode.detail && box("", "Why it ended", make("p", "", episode.detail)),
+    further.length && folded("", `Further failed checks (${further.length})`, () => further.map(withCalls)),
+    text("Brief", texts[episode.brief]),
+    text("System prompt", texts[episode.prompt]),
+    changes.length && folded("", `Changed rows (${changes.length})`, () => changes.map(changeView)),
+    text("The agent's output", episode.output),
+    make("h3", "", timeline.length ? "What happened" : "The agent said and called nothing."),
+    ...timeline.map((item) => (item.kind === "call" ? callView(item, texts) : wordsView(item))),
+  ];
+  return [header(make("h2", "", episode.title, " ", grade), make("small", "", episode.run)), make("main", "", body)];
+}
+
+function unpack(pack) {
+  const bytes = Uint8Array.from(atob(pack.textContent), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const idIn = (hash) => decodeURIComponent(hash.slice(1));
+
+async function follow() {
+  const id = idIn(location.hash);
+  if (!packOf.has(id)) return dialog.close();
+  let view;
+  try {
+    const { episodes, texts } = await unpack(packOf.get(id));
+    view = episodeView(episodes[id], texts);
+  } catch (error) {
+    view = [header(`This episode can't be opened. The file is damaged, or the browser is too old. ${error}`)];
+  }
+  if (id !== idIn(location.hash)) return;
+  dialog.replaceChildren(...view);
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+// An episode's address is its square in the grid. Going there by script keeps the reader's place in the page.
+document.addEventListener("click", (event) => {
+  if (event.target === dialog) return dialog.close();
+  const link = event.target.closest("a");
+  if (!link || !packOf.has(idIn(link.hash)) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.hash);
+  follow();
+});
+dialog.addEventListener("close", () => {
+  if (!dialog.open && packOf.has(idIn(location.hash))) history.replaceState(null, "", location.href.split("#")[0]);
+});
+addEventListener("popstate", follow);
+follow();
