@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from arc_crm.canonical import Record
 from arc_crm.grading.records import changed_columns
+from arc_crm.money import spell_dollars
 from arc_crm.runs.causes import causes_of, describe, records_right
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.report import hubscore_details
-from arc_crm.runs.report.figures import dollars, duration
+from arc_crm.runs.report.figures import duration
 from arc_crm.runs.report.leaderboard import Standing
 from arc_crm.runs.report.timeline import split_opening, timeline
 from arc_crm.world.snapshot import Change
@@ -99,8 +100,8 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
         "Tokens in": f"{result.input_tokens:,} ({result.cached_tokens:,} cached)",
         "Tokens out": f"{result.output_tokens:,} ({result.reasoning_tokens:,} reasoning)",
         "Time": duration(result.seconds),
-        "Cost": dollars(result.cost),
-        "Cost of discarded plays": dollars(result.discarded_cost) if result.discarded_cost else "",
+        "Cost": spell_dollars(result.cost),
+        "Cost of discarded plays": spell_dollars(result.discarded_cost) if result.discarded_cost else "",
         "Twists": ", ".join(result.twists),
     }
     return [(name, value) for name, value in facts.items() if value]

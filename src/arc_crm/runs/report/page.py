@@ -11,6 +11,7 @@ from importlib.resources import files
 import jinja2
 
 from arc_crm.canonical import excerpt
+from arc_crm.money import spell_dollars
 from arc_crm.runs.causes import describe
 from arc_crm.runs.report import figures
 from arc_crm.runs.report.details import Played, packs
@@ -81,7 +82,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "percent": figures.percent,
-        "dollars": figures.dollars,
+        "dollars": spell_dollars,
         "short": figures.count,
         "duration": figures.duration,
         "counted": figures.counted,

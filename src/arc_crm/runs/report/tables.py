@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from arc_crm.canonical import printable
 from arc_crm.grading.verdict import WEIGHTS
+from arc_crm.money import spell_dollars
 from arc_crm.runs.causes import causes_of, records_right
-from arc_crm.runs.report.figures import count, dollars, percent
+from arc_crm.runs.report.figures import count, percent
 from arc_crm.runs.report.leaderboard import Standing, leaderboard
 from arc_crm.runs.report.run import Run
 
@@ -82,8 +83,8 @@ def _cells(standing: Standing) -> list[str]:
         records,
         f"{summary.episodes:,}",
         f"{summary.errors:,}",
-        dollars(summary.cost),
-        dollars(run.cost_per_episode),
+        spell_dollars(summary.cost),
+        spell_dollars(run.cost_per_episode),
         count(summary.input_tokens),
         count(summary.output_tokens),
         f"{summary.calls:,}",
