@@ -92,7 +92,7 @@ def test_an_episode_shows_the_brief_the_words_and_whole_results(endpoint, tmp_pa
     page.locator(".call summary").click()
     result = run.snapshot(run.results[0]).trace[0].result
     assert len(result["records"]) > 5
-    assert json.loads(page.locator(".call pre").nth(1).text_content()) == result
+    assert json.loads(page.locator(".call pre").last.text_content()) == result
     assert page.locator("img").count() == 0
 
 
