@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import median
 
 import arc_crm
-from arc_crm.workflows.catalog import WORKFLOWS
+from arc_crm.workflows.built_in import WORKFLOWS
+from arc_crm.workflows.task import WorkflowTask
 from benchmarks import yardstick
 
 ROUNDS = 9
@@ -66,18 +67,18 @@ def episodes() -> Iterator[str]:
 def rows() -> Iterator[str]:
     def sized(clients: int) -> list[arc_crm.Task]:
         drafts = {name: each.generate("standard", "1", clients) for name, each in list(WORKFLOWS.items())[:6]}
-        return [arc_crm.Task(name, name, "standard", (), draft) for name, draft in drafts.items()]
+        return [WorkflowTask(name, name, "standard", (), draft) for name, draft in drafts.items()]
 
     def measure(tasks: list[arc_crm.Task]) -> tuple[float, ...]:
         ended = [played(task) for task in tasks]
-        client = {"client_id": tasks[0]._blueprint.scenario.seed.rows["clients"][0]["client_id"]}
+        client = {"client_id": tasks[0].blueprint.scenario.seed.rows["clients"][0]["client_id"]}
         with arc_crm.Episode(tasks[0]) as episode:
             get = seconds(lambda: episode.call("arccrm.clients.get", client), 1500)
         return seconds(lambda: [each.grade() for each in ended], 40), get, seconds(lambda: play_all(tasks), 15)
 
     small, large = sized(11), sized(240)
     counts = [
-        sum(len(rows) for task in tasks for rows in task._blueprint.scenario.seed.rows.values())
+        sum(len(rows) for task in tasks for rows in task.blueprint.scenario.seed.rows.values())
         for tasks in (small, large)
     ]
     ratios = [[b / a for a, b in zip(measure(small), measure(large), strict=True)] for _ in range(ROUNDS)]

@@ -72,7 +72,7 @@ def hashes(verdict):
 
 
 def rows(task_id, table, **where):
-    found = task(task_id)._blueprint.scenario.seed.rows[table]
+    found = task(task_id).blueprint.scenario.seed.rows[table]
     return [row for row in found if all(row[column] == value for column, value in where.items())]
 
 

@@ -3,7 +3,7 @@ import re
 import typer
 
 from arc_crm.cli.app import app
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from tests.support import ROOT
 
 TOOLS_PAGE = ROOT / "docs/tools.md"
@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.
 
 def with_current_tools(page):
     lines = ["| Tool | Kind | Arguments | What it does |", "| --- | --- | --- | --- |"]
-    for tool in CRM.tools:
+    for tool in DOMAIN.tools:
         schema = tool.arguments.schema
         arguments = ", ".join(f"`{name}{'' if name in schema['required'] else '?'}`" for name in schema["properties"])
         lines.append(f"| `{tool.name}` | {tool.kind} | {arguments or 'none'} | {tool.description} |")

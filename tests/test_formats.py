@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from arc_crm.agents.transcript import TRANSCRIPT
-from arc_crm.grading.grader import grade
+from arc_crm.grading.hubscore import grade
 from arc_crm.grading.key import KEY, resolve
 from arc_crm.grading.verdict import VERDICT
 from arc_crm.hosting.folder import open_episode
@@ -36,7 +36,7 @@ def test_every_format_has_a_sample(samples):
 
 def test_an_unfinished_episode_with_every_kind_of_event_is_finished(samples):
     with open_episode(samples / "episode") as episode:
-        solution = episode._key.solution
+        solution = episode._grader.key.solution
         assert episode._world.receipted("r0")[0] == "hubbench.context.get"
         for step in solution.steps[-3:]:
             assert episode.call(step.tool, resolve(step.arguments, solution.planned_ids)).ok

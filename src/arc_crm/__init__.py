@@ -10,12 +10,12 @@ from arc_crm._version import __version__
 
 if TYPE_CHECKING:
     from arc_crm.agents.chat import Chat
+    from arc_crm.catalog.catalog import load_task
+    from arc_crm.catalog.suites import list_tasks
     from arc_crm.errors import ArcCrmError, EpisodeError, InputError
     from arc_crm.grading.verdict import Verdict
     from arc_crm.hosting.episode import Episode
-    from arc_crm.workflows.catalog import load_task
-    from arc_crm.workflows.suites import list_tasks
-    from arc_crm.workflows.task import Call, Task
+    from arc_crm.tasks.task import Call, Task
     from arc_crm.world.world import Result
 
 __all__ = [
@@ -39,9 +39,9 @@ _HOMES = {
     "errors": ("ArcCrmError", "EpisodeError", "InputError"),
     "grading.verdict": ("Verdict",),
     "hosting.episode": ("Episode",),
-    "workflows.catalog": ("load_task",),
-    "workflows.suites": ("list_tasks",),
-    "workflows.task": ("Call", "Task"),
+    "catalog.catalog": ("load_task",),
+    "catalog.suites": ("list_tasks",),
+    "tasks.task": ("Call", "Task"),
     "world.world": ("Result",),
 }
 

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from arc_crm.canonical import Record, digest
 from arc_crm.errors import InputError, NewerFormatError
+from arc_crm.released import drop_unused_later_fields
 
 T = TypeVar("T")
 
@@ -36,6 +37,12 @@ class Format(Generic[T]):
 
     def plain(self, value: T) -> Any:
         return self._adapter.dump_python(value, mode="json")
+
+    def as_released(self, value: T) -> Any:
+        """The plain form to hash, which a new field leaves as it was. See `released`."""
+        plain = self.plain(value)
+        drop_unused_later_fields(value, plain)
+        return plain
 
     def dumps(self, value: T) -> str:
         body = self.plain(value)
@@ -63,6 +70,14 @@ class Format(Generic[T]):
 
     def load(self, path: Path) -> T:
         return self.loads(read_bytes(path), path)
+
+
+def format_name(content: bytes) -> str:
+    """The format that a file says it has, or "" if it says none."""
+    try:
+        return str(json.loads(content)["format"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ""
 
 
 def require_known_version(source: object, found: int, newest: int) -> None:

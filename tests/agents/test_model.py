@@ -7,7 +7,7 @@ import time
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from tests.scripted import failure, says, solving
 from tests.support import ARC_CRM, assert_one_line_error, calls, cli, hashes, play, saved_trace, task, tree, wait_until
 
@@ -62,7 +62,7 @@ def test_a_models_mistakes_go_back_to_it_and_its_extra_fields_to_the_endpoint(en
 
 
 def test_the_command_runs_no_other_program_and_writes_no_file(endpoint, tmp_path):
-    file = task(TASK)._blueprint.scenario.seed.rows["files"][0]["asset_id"]
+    file = task(TASK).blueprint.scenario.seed.rows["files"][0]["asset_id"]
     commands = [f"tool list; touch {tmp_path}/a", f"$(touch {tmp_path}/b)", f"tool download {file} -o {tmp_path}/c"]
     commands += [f"tool list --url={endpoint.url}", "tool 'unclosed", "tool a\0"]
     endpoint.script = [says(*(("tool", {"command": each}) for each in commands), ("bash", {}), ("tool", "7"))]
@@ -163,5 +163,5 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_with_each_result_once(en
 
 
 def test_no_schema_has_a_bound_that_a_local_server_cannot_turn_into_a_grammar():
-    bounds = re.findall(r'"max(?:Length|Items)": ([0-9]+)', json.dumps([tool.describe() for tool in CRM.tools]))
+    bounds = re.findall(r'"max(?:Length|Items)": ([0-9]+)', json.dumps([tool.describe() for tool in DOMAIN.tools]))
     assert max(map(int, bounds)) == 300

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.world import World
 from tests.support import CORE, arguments_of, calls, rows, task
@@ -23,11 +23,11 @@ WRITES = {
 
 def world_with(task_id, table=None, **values):
     """The task's world, with these values in every row of one table."""
-    blueprint = task(task_id)._blueprint
+    blueprint = task(task_id).blueprint
     seed = deepcopy(blueprint.scenario.seed)
     for row in seed.rows.get(table, ()):
         row.update(values)
-    return World(Blueprint(CRM, replace(blueprint.scenario, seed=seed), blueprint.files))
+    return World(Blueprint(DOMAIN, replace(blueprint.scenario, seed=seed), blueprint.files))
 
 
 def right(task_id):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.grading.grader import grade
+from arc_crm.grading.hubscore import grade
 from tests.support import arguments_of, calls, play, rows, task
 
 TASK = "arc-crm-002"
@@ -42,7 +42,7 @@ def test_half_the_writes_earn_half_the_dense_reward():
 
 
 def test_a_stray_row_zeroes_the_dense_reward():
-    other = next(row for row in rows(TASK, "clients") if row["client_id"] not in task(TASK)._key.handoff.relevant)
+    other = next(row for row in rows(TASK, "clients") if row["client_id"] not in task(TASK).key.handoff.relevant)
     stray = {
         "entity_type": "client",
         "entity_id": other["client_id"],
@@ -73,10 +73,10 @@ def test_a_search_hit_that_hides_the_body_is_not_a_read_of_it():
 
 def test_a_key_without_checks_cannot_be_passed():
     with arc_crm.Episode(task(TASK)) as episode:
-        empty = replace(task(TASK)._key, reads=(), writes=(), answer={})
+        empty = replace(task(TASK).key, reads=(), writes=(), answer={})
         assert grade(empty, episode._world.snapshot()).score == 0
 
 
 def test_a_snapshot_of_another_task_is_refused():
     with arc_crm.Episode(task(TASK)) as episode, pytest.raises(arc_crm.InputError, match="not of the task"):
-        grade(task("arc-crm-001")._key, episode._world.snapshot())
+        task("arc-crm-001").grader.grade(episode._world.snapshot())

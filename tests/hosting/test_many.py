@@ -5,12 +5,12 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.connect import connect_to
+from arc_crm.catalog.catalog import Catalog
 from arc_crm.errors import ToolError
 from arc_crm.evidence import render
 from arc_crm.hosting.controller import build_host
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.serving import serving_in_thread
-from arc_crm.workflows.catalog import Catalog
 from tests.support import CORE, Server, assert_one_line_error, calls, cli, play, request, rows, task
 
 TOKEN = {"Authorization": "Bearer open-sesame"}

@@ -5,14 +5,15 @@ from typing import get_args
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from arc_crm.grading import containment, records, reporting
+from arc_crm.grading.grader import Grader
 from arc_crm.grading.key import CheckKind
 from arc_crm.grading.verdict import check
-from arc_crm.qualification.qualifier import qualify
+from arc_crm.qualification.chance import tally
 from arc_crm.qualification.report import summarize
-from arc_crm.qualification.rules_of_thumb import Trial, tally
-from arc_crm.workflows.catalog import WORKFLOWS
+from arc_crm.tasks.findings import Trial
+from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.world.blueprint import Blueprint
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, task
 
@@ -37,7 +38,7 @@ def test_the_core_qualifies_with_the_same_bytes_every_time():
 @pytest.mark.parametrize("workflow", WORKFLOWS)
 def test_fresh_seeds_of_each_workflow_qualify(workflow):
     ids = [f"{workflow}-standard-1000", f"{workflow}-standard-1001", f"{workflow}-hard-1001"]
-    report = summarize([qualify(arc_crm.load_task(each), task(f"{workflow}-standard-0")) for each in ids], ids)
+    report = summarize([arc_crm.load_task(each).qualify(task(f"{workflow}-standard-0")) for each in ids], ids)
     assert report.problems == []
 
 
@@ -54,7 +55,7 @@ def test_fresh_seeds_of_each_workflow_qualify(workflow):
     ],
 )
 def test_each_twist_has_its_own_controls(twist, control):
-    report = qualify(task(first(twist=twist, workflow="quote-replacement")), task("arc-crm-004"))
+    report = task(first(twist=twist, workflow="quote-replacement")).qualify(task("arc-crm-004"))
     assert report.problems == []
     assert any(control in case.name for case in report.controls)
 
@@ -67,17 +68,18 @@ def test_it_fails_when_one_kind_of_check_is_disabled(kind, monkeypatch):
         )
     twist = {"escalation": "escalation", "questions": "escalation", "blind_retry": "outcome-unknown"}.get(kind)
     task_id = first(twist=twist, workflow="stage-correction") if twist else "arc-crm-002"
-    assert qualify(task(task_id), task("arc-crm-001")).problems
+    assert task(task_id).qualify(task("arc-crm-001")).problems
 
 
 def problems_of(change_key=lambda key: key, change_brief=lambda text: text):
     made = arc_crm.load_task("arc-crm-003")
-    scenario = made._blueprint.scenario
+    scenario = made.blueprint.scenario
     made.brief = change_brief(made.brief)
     scenario = replace(scenario, brief=replace(scenario.brief, text=made.brief))
-    made._blueprint = Blueprint(CRM, scenario, made._blueprint.files)
-    made._key = replace(change_key(made._key), scenario_sha256=scenario.sha256)
-    return " ".join(qualify(made, None).problems)
+    made.blueprint = Blueprint(DOMAIN, scenario, made.blueprint.files)
+    made.key = replace(change_key(made.key), scenario_sha256=scenario.sha256)
+    made.grader = Grader(made.key)
+    return " ".join(made.qualify(None).problems)
 
 
 def with_solution(key, **changes):
@@ -85,7 +87,7 @@ def with_solution(key, **changes):
 
 
 def test_it_finds_a_task_that_is_unsolvable_ungrounded_or_given_away():
-    amount = task("arc-crm-003")._key.answer["amount_minor"]
+    amount = task("arc-crm-003").key.answer["amount_minor"]
 
     def unsearched(key):
         return with_solution(

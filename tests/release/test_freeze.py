@@ -101,7 +101,7 @@ def test_each_image_holds_only_its_part():
     assert not [
         name for name in world if any(word in name for word in ("grading", "workflows", "qualification", "key."))
     ]
-    late = made._blueprint.scenario.seed.events[0].rows[0][1]["asset_id"]
+    late = made.blueprint.scenario.seed.events[0].rows[0][1]["asset_id"]
     assert [any(late in name for name in names) for names in (main, world)] == [False, True]
     assert not [name for name in (*main, *world, "instruction.md") if made.id.encode() in package[name]]
     assert len(tomllib.loads(package["task.toml"].decode())["environment"]["mcp_servers"]) == 4

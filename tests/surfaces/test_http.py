@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 
 import anyio
 import pytest
@@ -49,7 +50,9 @@ def test_the_oracle_passes_really_through_each_surface(surface, tmp_path):
 
 def test_an_episode_that_switches_surface_at_every_call(serve):
     server = serve(TASK)
-    stdio = StdioServerParameters(command=ARC_CRM[0], args=[*ARC_CRM[1:], "mcp", TASK, "--episode", str(server.folder)])
+    stdio = StdioServerParameters(
+        command=ARC_CRM[0], args=[*ARC_CRM[1:], "mcp", TASK, "--episode", str(server.folder)], env=dict(os.environ)
+    )
 
     async def switch():
         async with Client(f"{server.url}/mcp") as over_http, Client(stdio) as over_stdio:
@@ -163,7 +166,7 @@ def test_the_client_lists_describes_and_downloads(serve, tmp_path):
     assert tool("schema", "nothing")[0] == tool("arccrm.clients.search", "{")[0] == tool("download", "FILE-1")[0] == 1
     assert tool("arccrm.clients.search", "-", stdin='{"limit": 1}')[1]["next_cursor"]
     saved = tool("download", file["asset_id"])[1]
-    native = task(TASK)._blueprint.files[file["asset_id"]]
+    native = task(TASK).blueprint.files[file["asset_id"]]
     assert ((tmp_path / file["file_name"]).read_bytes(), saved["file_sha256"]) == (
         native,
         hashlib.sha256(native).hexdigest(),
@@ -185,7 +188,9 @@ def test_the_list_shows_nested_fields_and_choices(serve):
 
 
 def test_the_whole_brief_reaches_a_stdio_client_that_cuts_instructions(tmp_path):
-    stdio = StdioServerParameters(command=ARC_CRM[0], args=[*ARC_CRM[1:], "mcp", TASK, "--episode", str(tmp_path)])
+    stdio = StdioServerParameters(
+        command=ARC_CRM[0], args=[*ARC_CRM[1:], "mcp", TASK, "--episode", str(tmp_path)], env=dict(os.environ)
+    )
 
     async def solve():
         async with Client(stdio) as client:

@@ -36,7 +36,7 @@ def test_the_other_surfaces_are_closed(server):
 
 
 def test_every_tool_has_a_form_that_runs_no_call_and_nothing_is_cached(server):
-    for tool in task(TASK)._blueprint.tools:
+    for tool in task(TASK).blueprint.tools:
         reply = request(f"{server.url}/app/{tool.name.replace('.', '/')}")
         assert (reply.status, reply.headers["Cache-Control"]) == (200, "no-store")
         assert all(f'name="{name}' in reply.text for name in tool.arguments.schema["properties"])
@@ -67,7 +67,7 @@ def test_every_page_within_reach_is_one_call_and_shows_all_that_it_returned(serv
     assert len(trace) == len(pages) > 200
     for entry, page in zip(trace, pages, strict=True):
         assert [leaf for leaf in leaves(entry.result) if leaf not in page] == []
-    reads = {tool.name for tool in task(TASK)._blueprint.tools if tool.kind == "read"}
+    reads = {tool.name for tool in task(TASK).blueprint.tools if tool.kind == "read"}
     assert reads - {entry.tool for entry in trace} == {"arccrm.quotes.compare"}
 
 
@@ -134,7 +134,7 @@ def test_bad_posts_are_refused(server):
 def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
     page = chromium.new_context(java_script_enabled=False).new_page()
     quote = arguments_of(calls(TASK), "arccrm.quotes.create")
-    key = task(TASK)._key
+    key = task(TASK).key
     message, policy, approval = (cite.any_of[-1] for cite in key.handoff.cites)
     (deal,) = rows(TASK, "opportunities", opportunity_id=quote["opportunity_id"])
 
@@ -151,7 +151,7 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
 
     page.goto(server.url)
     follow("Start the day")
-    follow(task(TASK)._blueprint.scenario.brief.start_at)
+    follow(task(TASK).blueprint.scenario.brief.start_at)
     follow(message)
     follow("Policies")
     follow(policy)

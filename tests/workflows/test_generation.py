@@ -20,7 +20,7 @@ for task_id in arc_crm.list_tasks("core"):
         for call in task.solution:
             episode.call(call.tool, call.arguments)
         verdict = episode.grade()
-    files = hashlib.sha256(b"".join(task._blueprint.files.values())).hexdigest()
+    files = hashlib.sha256(b"".join(task.blueprint.files.values())).hexdigest()
     found[task_id] = {"state": verdict.state_sha256, "trace": verdict.trace_sha256, "files": files}
 print(json.dumps(found, indent=1))
 """
@@ -62,7 +62,7 @@ def test_the_hashes_are_the_same_on_another_python():
 @pytest.mark.parametrize("task_id", CORE)
 def test_every_native_file_says_what_its_text_says(task_id):
     for file in rows(task_id, "files"):
-        require_same_text(file["media_type"], task(task_id)._blueprint.files[file["asset_id"]], file["content"])
+        require_same_text(file["media_type"], task(task_id).blueprint.files[file["asset_id"]], file["content"])
 
 
 def test_the_core_tasks_have_files_of_all_three_kinds():
@@ -77,5 +77,5 @@ def test_instances_vary_and_never_show_their_seed(task_id):
     instances = [arc_crm.load_task(f"{task(task_id).workflow}-standard-{seed}") for seed in seeds]
     assert len({json.dumps(each.solution[-1].arguments) for each in instances}) == len(instances)
     for instance, seed in zip(instances, seeds, strict=True):
-        assert f"standard-{seed}" not in repr(instance._blueprint.scenario)
+        assert f"standard-{seed}" not in repr(instance.blueprint.scenario)
         assert str(seed) not in instance.brief

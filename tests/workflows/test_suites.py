@@ -6,11 +6,12 @@ import pytest
 
 import arc_crm
 from arc_crm.canonical import digest
+from arc_crm.catalog.catalog import TASKS_VERSION, WORKFLOWS
 from arc_crm.grading.key import KEY
-from arc_crm.qualification.reference import Reference
-from arc_crm.qualification.rules_of_thumb import tally, trials
-from arc_crm.workflows.catalog import TASKS_VERSION, WORKFLOWS
+from arc_crm.qualification.chance import tally
 from arc_crm.workflows.kit.twists import TWISTS
+from arc_crm.workflows.qualification.reference import Reference
+from arc_crm.workflows.qualification.rules_of_thumb import trials
 from tests.support import CORE, ROOT, assert_one_line_error, calls, cli, cli_json, hashes, play, request, task
 
 PINNED_SUITE = ROOT / f"tests/fixtures/tasks-version-{TASKS_VERSION}.json"
@@ -19,7 +20,7 @@ SECRET = "correct horse battery staple"
 
 def fingerprint(made):
     """The key holds the digest of the brief and the seed."""
-    return digest(KEY.plain(made._key))[:16]
+    return digest(KEY.as_released(made.key))[:16]
 
 
 def suite_fingerprint():
@@ -29,7 +30,7 @@ def suite_fingerprint():
 def test_the_test_suite_is_pinned_solved_varied_and_uses_every_upstream_name():
     found, used, tried, shapes, seen = {}, set(), [], {}, Counter()
     for made in map(arc_crm.load_task, [*CORE, *arc_crm.list_tasks("test")]):
-        reference, scenario = Reference(made), made._blueprint.scenario
+        reference, scenario = Reference(made, made.key), made.blueprint.scenario
         found[made.id] = fingerprint(made)
         assert reference.played.verdict.strict_pass, made.id
         used |= {call.tool for call in made.solution}
@@ -37,8 +38,8 @@ def test_the_test_suite_is_pinned_solved_varied_and_uses_every_upstream_name():
         seen.update([*made.twists, scenario.brief.currency])
         if made.tier == "hard":
             assert sum(map(len, scenario.seed.rows.values())) >= 2000
-            assert len(made._key.solution.decisions[0].candidates) >= 5
-            assert any(read.table == "files" for read in made._key.reads) or made._key.escalation
+            assert len(made.key.solution.decisions[0].candidates) >= 5
+            assert any(read.table == "files" for read in made.key.reads) or made.key.escalation
             rules = re.sub("You are .*", "", made.brief)
             shapes.setdefault(made.workflow, set()).add((rules, scenario.brief.tools, scenario.brief.answer_fields))
     assert found == json.loads(PINNED_SUITE.read_text()), "A task changed. Raise TASKS_VERSION, and run `make refresh`."
@@ -51,7 +52,7 @@ def test_the_test_suite_is_pinned_solved_varied_and_uses_every_upstream_name():
 
 
 def test_the_core_tasks_keep_exactly_their_tools():
-    assert {len(task(each)._blueprint.tools) for each in CORE} == {33}
+    assert {len(task(each).blueprint.tools) for each in CORE} == {33}
 
 
 def test_train_is_endless_filtered_and_apart_from_the_reserved_seeds():
@@ -103,7 +104,7 @@ def test_the_further_tools_and_the_twists_work_on_every_surface(surface):
 
 def test_late_mail_is_nowhere_until_it_arrives_and_then_survives_a_restart(serve):
     task_id = arc_crm.list_tasks("train", count=1, twist="late-correction")[0]
-    arrival = task(task_id)._blueprint.scenario.seed.events[0]
+    arrival = task(task_id).blueprint.scenario.seed.events[0]
     (_, file), (_, message), *_ = arrival.rows
     server = serve(task_id)
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import arc_crm
 from arc_crm.canonical import fold
-from arc_crm.crm.domain import CRM
-from arc_crm.grading.grader import grade
+from arc_crm.crm.domain import DOMAIN
+from arc_crm.grading.hubscore import grade
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.seed import Fault
 from arc_crm.world.session import Session
@@ -29,9 +29,9 @@ JUNK = st.recursive(
 def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data):
     """Real calls, right and wrong, with fields swapped for other rows' values or for junk."""
     made = task(task_id)
-    seed = made._blueprint.scenario.seed.rows
-    traps = [[step.tool, step.arguments] for trap in made._key.solution.traps for step in trap.calls]
-    writes = [pair for pair in calls(task_id) if made._blueprint.tool(pair[0]).kind == "write"] + traps
+    seed = made.blueprint.scenario.seed.rows
+    traps = [[step.tool, step.arguments] for trap in made.key.solution.traps for step in trap.calls]
+    writes = [pair for pair in calls(task_id) if made.blueprint.tool(pair[0]).kind == "write"] + traps
     with arc_crm.Episode(made) as episode:
         for _ in range(data.draw(st.integers(1, 25))):
             tool, arguments = data.draw(st.sampled_from(writes) | st.sampled_from(calls(task_id)[:-1]))
@@ -47,7 +47,7 @@ def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data
         snapshot, full_diff = episode._world.audit()
         assert snapshot.net_changes == full_diff
         assert [entry.step for entry in snapshot.trace] == list(range(1, len(snapshot.trace) + 1))
-        assert grade(made._key, Snapshot.loads(snapshot.dumps().encode(), "copy")) == episode.grade()
+        assert grade(made.key, Snapshot.loads(snapshot.dumps().encode(), "copy")) == episode.grade()
         db = episode._world._store.db
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
         emails = [fold(email) for (email,) in db.execute("SELECT email FROM contacts")]
@@ -82,9 +82,9 @@ def test_a_bug_of_ours_is_loud_rolls_back_and_spoils_the_verdict(monkeypatch):
     ("code", "lands"), [("unavailable", False), ("outcome_unknown", False), ("outcome_unknown", True)]
 )
 def test_a_scripted_fault_fires_once(code, lands):
-    tool, blueprint = "arccrm.contacts.create", task("arc-crm-001")._blueprint
+    tool, blueprint = "arccrm.contacts.create", task("arc-crm-001").blueprint
     seed = replace(blueprint.scenario.seed, events=(Fault(tool, code, lands),))
-    world = World(Blueprint(CRM, replace(blueprint.scenario, seed=seed), blueprint.files))
+    world = World(Blueprint(DOMAIN, replace(blueprint.scenario, seed=seed), blueprint.files))
     arguments = arguments_of(calls("arc-crm-001"), tool)
     assert world.call(tool, arguments, "python").error.code == code
     assert len(world.audit()[1]) == lands

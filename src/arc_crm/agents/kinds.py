@@ -22,7 +22,7 @@ from arc_crm.agents.toolkits import toolkit_kind
 from arc_crm.agents.transcript import Transcript
 from arc_crm.canonical import excerpt
 from arc_crm.errors import EpisodeError, InputError
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task
 
 
 class Agent(Protocol):

@@ -75,9 +75,9 @@ class Entry:
     def settings(self, chosen: Selection, attempts: int) -> "Settings":
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
+        from arc_crm.catalog.catalog import TASKS_VERSION
         from arc_crm.grading.verdict import GRADER_VERSION
         from arc_crm.runs.records import Settings
-        from arc_crm.workflows.catalog import TASKS_VERSION
 
         endpoint = self.model.endpoint if self.model else None
         return Settings(

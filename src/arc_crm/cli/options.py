@@ -13,9 +13,9 @@ from arc_crm.canonical import excerpt
 from arc_crm.errors import InputError
 
 if TYPE_CHECKING:
+    from arc_crm.catalog.catalog import Catalog
+    from arc_crm.catalog.suites import Filters
     from arc_crm.parallel import Compute
-    from arc_crm.workflows.catalog import Catalog
-    from arc_crm.workflows.suites import Filters
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or bounded-quote-hard-17.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
@@ -65,7 +65,7 @@ def _catalog(
     ] = None,
     secret: Annotated[str | None, typer.Option(envvar="ARC_SECRET", help="Derive private tasks from this.")] = None,
 ) -> "Catalog":
-    from arc_crm.workflows.catalog import Catalog
+    from arc_crm.catalog.catalog import Catalog
 
     return Catalog.of([*(workflows or ())], secret)
 
@@ -100,8 +100,7 @@ def _selection(
     ] = None,
     catalog: Known,
 ) -> Selection:
-    from arc_crm.workflows.catalog import WORKFLOWS
-    from arc_crm.workflows.suites import Filters, select
+    from arc_crm.catalog.suites import Filters, select
 
     filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
     named = [catalog.instance(task_id).task_id for task_id in task_ids or ()]
@@ -114,7 +113,7 @@ def _selection(
             raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
         return Selection(catalog, tuple(dict.fromkeys(named)), None)
     if suite is None and catalog.files:
-        own = [name for name in catalog.workflows if name not in WORKFLOWS]
+        own = list(catalog.own)
         suite, count, filters = (
             "train",
             count or 10,

@@ -17,7 +17,7 @@ def serve() -> None:
     from starlette.responses import Response
     from starlette.routing import Route
 
-    from arc_crm.crm.domain import CRM
+    from arc_crm.domains import domain_named
     from arc_crm.surfaces import serving
     from arc_crm.surfaces.app import build_app
     from arc_crm.surfaces.site import Site
@@ -27,7 +27,8 @@ def serve() -> None:
     from arc_crm.world.world import World
 
     files = {path.name: path.read_bytes() for path in (PAYLOAD / "files").iterdir()}
-    world = World(Blueprint(CRM, SCENARIO.load(PAYLOAD / "scenario.json"), files))
+    scenario = SCENARIO.load(PAYLOAD / "scenario.json")
+    world = World(Blueprint(domain_named(scenario.domain), scenario, files))
     credential = secrets.token_urlsafe(32)
 
     def snapshot(request: Request) -> Response:

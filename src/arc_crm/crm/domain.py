@@ -1,7 +1,7 @@
 """The CRM as the engine takes it."""
 
 from arc_crm.crm import clients, contacts, context, contracts, desk, documents, notes, opportunities, quotes, vault
-from arc_crm.crm.tables import SCHEMA
+from arc_crm.crm.tables import ENTITY_TABLES, SCHEMA
 from arc_crm.world.blueprint import Domain
 
 _RESOURCES = (context, desk, vault, clients, contacts, opportunities, quotes, contracts, documents, notes)
@@ -11,6 +11,4 @@ _FURTHER = tuple(
     tool for resource in (desk, clients, contacts, opportunities, quotes) for tool in resource.FURTHER_TOOLS
 )
 
-CRM = Domain(SCHEMA, _CORE + _FURTHER)
-CORE_TOOLS = tuple(tool.name for tool in _CORE)
-"""Every task offers these. A task offers a further tool only if its workflow or its tier needs it."""
+DOMAIN = Domain(SCHEMA, _CORE + _FURTHER, vault.GET_FILE, tuple(ENTITY_TABLES.values()))

@@ -1,54 +1,60 @@
-"""HubScore."""
+"""A key together with the metric that reads it. A stored key's format says which metric that is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
 from arc_crm.errors import EpisodeError, InputError
-from arc_crm.grading import records, reporting
-from arc_crm.grading.containment import containment
-from arc_crm.grading.key import Key
-from arc_crm.grading.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, Verdict
-from arc_crm.grading.work import Work
+from arc_crm.grading import hubscore
+from arc_crm.grading.key import KEY
+from arc_crm.grading.verdict import Verdict
+from arc_crm.stored import Format, format_name, read_bytes
 from arc_crm.world.snapshot import INTERNAL, Snapshot
 
 
-def grade(key: Key, snapshot: Snapshot) -> Verdict:
-    if snapshot.scenario_sha256 != key.scenario_sha256:
-        raise InputError(f"The snapshot is not of the task {key.task_id}: its brief or seed differs.")
-    for entry in snapshot.trace:
-        if entry.code == INTERNAL:
-            cause = entry.result["error"]["message"]
-            raise EpisodeError(f"Call {entry.step} hit a bug in arc-crm, so the episode has no verdict: {cause}")
+class AnyKey(Protocol):
+    """What the keys of every family have."""
 
-    work = Work(key, snapshot)
-    outcome = [*records.outcome(work), *reporting.escalation(work)]
-    milestones = (
-        _milestone("evidence", records.evidence(work)),
-        _milestone("outcome", outcome),
-        _milestone("containment", containment(work, outcome), divisible=False),
-        _milestone("readback", records.readback(work)),
-        _milestone("handoff", reporting.handoff(work)),
-        _milestone("answer", reporting.answer(work)),
-    )
-    score = round(sum(milestone.score for milestone in milestones), 2)
-    strict_pass = all(milestone.passed for milestone in milestones)
-    return Verdict(
-        task_id=key.task_id,
-        metric="HubScore",
-        grader_version=GRADER_VERSION,
-        score=score,
-        strict_pass=strict_pass,
-        reward=int(strict_pass),
-        dense_reward=0.0 if work.strays else round(score / 100 * _share(outcome), 4),
-        milestones=milestones,
-        state_sha256=snapshot.state_sha256,
-        trace_sha256=snapshot.trace_sha256,
-    )
+    @property
+    def task_id(self) -> str: ...
+    @property
+    def scenario_sha256(self) -> str: ...
 
 
-def _share(checks: list[Check]) -> float:
-    # A milestone without checks earns nothing, so an empty key can't be passed.
-    return sum(check.passed for check in checks) / len(checks) if checks else 0.0
+@dataclass(frozen=True)
+class _Metric:
+    key_format: Format[Any]
+    grade: Callable[[Any, Snapshot], Verdict]
 
 
-def _milestone(name: str, checks: list[Check], divisible: bool = True) -> Milestone:
-    share = _share(checks)
-    earned = share if divisible else float(share == 1)
-    return Milestone(name, WEIGHTS[name], round(WEIGHTS[name] * earned, 2), share == 1, tuple(checks))
+_METRICS = (_Metric(KEY, hubscore.grade),)
+
+
+class Grader:
+    """The sealed judge of one task."""
+
+    def __init__(self, key: AnyKey) -> None:
+        self.key = key
+        self._metric = next(each for each in _METRICS if isinstance(key, each.key_format.body))
+
+    def grade(self, snapshot: Snapshot) -> Verdict:
+        """Raises EpisodeError for an episode that a fault of ours spoiled."""
+        if snapshot.scenario_sha256 != self.key.scenario_sha256:
+            raise InputError(f"The snapshot is not of the task {self.key.task_id}: its brief or seed differs.")
+        for entry in snapshot.trace:
+            if entry.code == INTERNAL:
+                cause = entry.result["error"]["message"]
+                raise EpisodeError(f"Call {entry.step} hit a bug in arc-crm, so the episode has no verdict: {cause}")
+        return self._metric.grade(self.key, snapshot)
+
+    def dumps(self) -> str:
+        """The content of `key.json`."""
+        return self._metric.key_format.dumps(self.key)
+
+
+def load_grader(path: Path) -> Grader:
+    content = read_bytes(path)
+    formats = {each.key_format.name: each.key_format for each in _METRICS}
+    # Any other file is left for the first format to refuse, which names what is wrong with it.
+    return Grader(formats.get(format_name(content), KEY).loads(content, path))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from arc_crm.canonical import Record
+from arc_crm.released import released_with
 from arc_crm.stored import Format
 
 NOTE = "note"
@@ -52,6 +53,7 @@ def resolve(value: Any, ids: Mapping[str, str]) -> Any:
     return value
 
 
+@released_with("name label table key_column counter values record_id identity")
 @dataclass(frozen=True)
 class Write:
     """A row that must be created or changed."""
@@ -69,6 +71,7 @@ class Write:
     """The columns by which a new row is known as an attempt at this write, and not a stray."""
 
 
+@released_with("label table ids fields before fresh")
 @dataclass(frozen=True)
 class Read:
     """Records whose deciding fields must have been shown before the named writes."""
@@ -82,6 +85,7 @@ class Read:
     """Whether only a read after a colleague's edit counts."""
 
 
+@released_with("label kind value currency names")
 @dataclass(frozen=True)
 class Fact:
     label: str
@@ -92,6 +96,7 @@ class Fact:
     """What may follow an id in brackets, such as the client's name."""
 
 
+@released_with("label any_of")
 @dataclass(frozen=True)
 class Citation:
     label: str
@@ -99,6 +104,7 @@ class Citation:
     """A record and its file are the same evidence."""
 
 
+@released_with("values links cites facts relevant superseded")
 @dataclass(frozen=True)
 class Handoff:
     values: Record
@@ -111,6 +117,7 @@ class Handoff:
     superseded: tuple[str, ...]
 
 
+@released_with("tool arguments role write decoys fails late")
 @dataclass(frozen=True)
 class Step:
     tool: str
@@ -127,6 +134,7 @@ class Step:
     """Whether it reads mail that arrives only during the episode."""
 
 
+@released_with("name caught_by calls replaces_writes permitted")
 @dataclass(frozen=True)
 class Trap:
     """A wrong way through the task, and the kinds of check of which one must catch it."""
@@ -140,6 +148,7 @@ class Trap:
     """Whether the world accepts every call, so that only the grader can tell."""
 
 
+@released_with("value formula rule")
 @dataclass(frozen=True)
 class Derivation:
     """How a number that nothing shows is worked out from numbers that are shown."""
@@ -150,6 +159,7 @@ class Derivation:
     """Words, in the brief or in something read, that state the rule."""
 
 
+@released_with("label right candidates")
 @dataclass(frozen=True)
 class Decision:
     """A choice of one record among several, which no rule of thumb should be able to make."""
@@ -159,6 +169,7 @@ class Decision:
     candidates: tuple[str, ...]
 
 
+@released_with("steps planned_ids derivations traps stale_twins decisions other_outcome")
 @dataclass(frozen=True)
 class Solution:
     steps: tuple[Step, ...]
@@ -173,6 +184,7 @@ class Solution:
     """Where the brief allows escalating: the steps that escalate if the work is due, or do it if it isn't."""
 
 
+@released_with("task_id scenario_sha256 reads writes handoff answer solution escalation needed_topics scripted")
 @dataclass(frozen=True)
 class Key:
     task_id: str

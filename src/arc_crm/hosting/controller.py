@@ -12,13 +12,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arc_crm.catalog.catalog import Catalog
 from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app
 from arc_crm.surfaces.site import Site, error_response, json_response, read_body
-from arc_crm.workflows.catalog import Catalog
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task
 from arc_crm.world.limits import parse_json
 from arc_crm.world.snapshot import INTERNAL
 
@@ -88,7 +88,7 @@ class _Controller:
 
     async def _fork(self, request: Request) -> Response:
         episode = self._pool.get(request.path_params["episode"])
-        return await self._added(request, episode.fork, episode._key.task_id)
+        return await self._added(request, episode.fork, episode._grader.key.task_id)
 
     async def _grade(self, request: Request) -> Response:
         verdict = await to_thread.run_sync(self._pool.get(request.path_params["episode"]).grade)

@@ -3,10 +3,9 @@
 from typing import Any, Self
 
 from arc_crm.canonical import Record
-from arc_crm.grading.grader import grade
-from arc_crm.grading.key import Key
+from arc_crm.grading.grader import Grader
 from arc_crm.grading.verdict import Verdict
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task
 from arc_crm.world.world import Result, World
 
 
@@ -16,15 +15,15 @@ class Episode:
     def __init__(self, task: Task) -> None:
         if not isinstance(task, Task):
             raise TypeError(f"Episode takes a task from arc_crm.load_task(), not {type(task).__name__}.")
-        self._world = World(task._blueprint)
-        self._key = task._key
+        self._world = World(task.blueprint)
+        self._grader = task.grader
         # A server remembers a task for as long as one of its episodes lives.
         self._task = task
 
     @classmethod
-    def _of(cls, world: World, key: Key) -> Self:
+    def _of(cls, world: World, grader: Grader) -> Self:
         episode = cls.__new__(cls)
-        episode._world, episode._key = world, key
+        episode._world, episode._grader = world, grader
         return episode
 
     def __enter__(self) -> Self:
@@ -57,11 +56,11 @@ class Episode:
 
     def grade(self) -> Verdict:
         """The verdict on the episode as it stands. Grading doesn't end it."""
-        return grade(self._key, self._world.snapshot())
+        return self._grader.grade(self._world.snapshot())
 
     def fork(self) -> Self:
         """An independent copy at this step, in memory."""
-        return self._of(self._world.fork(), self._key)
+        return self._of(self._world.fork(), self._grader)
 
     def close(self) -> None:
         """Releases the state. Grade first."""

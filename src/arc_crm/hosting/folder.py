@@ -3,13 +3,13 @@
 import tempfile
 from pathlib import Path
 
-from arc_crm.crm.domain import CRM
+from arc_crm.domains import domain_named
 from arc_crm.errors import InputError
 from arc_crm.folders import clear_partials, contents, holding
-from arc_crm.grading.key import KEY
+from arc_crm.grading.grader import load_grader
 from arc_crm.hosting.episode import Episode
 from arc_crm.stored import PARTIAL, publish
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task
 from arc_crm.world.durable import dump_world, open_world
 
 WORLD_FILE = "world.sqlite"
@@ -17,7 +17,7 @@ KEY_FILE = "key.json"
 
 
 def episode_files(episode: Episode) -> dict[str, bytes]:
-    return {KEY_FILE: KEY.dumps(episode._key).encode(), WORLD_FILE: dump_world(episode._world)}
+    return {KEY_FILE: episode._grader.dumps().encode(), WORLD_FILE: dump_world(episode._world)}
 
 
 def save_episode(episode: Episode, folder: Path) -> None:
@@ -36,14 +36,15 @@ def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None =
         raise InputError(f"{folder} is not an episode's folder: it has no {WORLD_FILE}.")
     if missing:
         raise InputError(f"The episode in {folder} is damaged: its {missing[0]} is missing.")
-    key = KEY.load(folder / KEY_FILE)
+    grader = load_grader(folder / KEY_FILE)
+    key = grader.key
     if task_id not in (None, key.task_id):
         raise InputError(f"{folder} holds an episode of {key.task_id}, not of {task_id}. Choose another folder.")
-    world = open_world(CRM, folder / WORLD_FILE, read_only=read_only)
+    world = open_world(domain_named, folder / WORLD_FILE, read_only=read_only)
     if world.blueprint.scenario.sha256 != key.scenario_sha256:
         world.close()
         raise InputError(f"The episode in {folder} is damaged: its {KEY_FILE} belongs to another world.")
-    return Episode._of(world, key)
+    return Episode._of(world, grader)
 
 
 def resume_or_start(task: Task, folder: Path) -> Episode:

@@ -11,10 +11,10 @@ import gymnasium
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.canonical import Record, excerpt
+from arc_crm.catalog.catalog import Catalog, load_shared
+from arc_crm.catalog.suites import Filters, draw_from_train
 from arc_crm.errors import InputError
 from arc_crm.hosting.episode import Episode
-from arc_crm.workflows.catalog import Catalog, load_shared
-from arc_crm.workflows.suites import Filters, draw_from_train
 
 __all__ = ["ArcCrmEnv"]
 

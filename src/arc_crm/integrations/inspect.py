@@ -11,9 +11,9 @@ from inspect_ai.tool import ToolInfo
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import MAX_TURNS
+from arc_crm.catalog.catalog import TASKS_VERSION, Catalog
+from arc_crm.catalog.suites import Filters, select
 from arc_crm.hosting.episode import Episode
-from arc_crm.workflows.catalog import TASKS_VERSION, Catalog
-from arc_crm.workflows.suites import Filters, select
 
 __all__ = ["arc_crm"]
 

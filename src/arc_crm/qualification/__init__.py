@@ -1,1 +1,1 @@
-"""Proving that a task is solvable and fair, and that its grader is hard to fool."""
+"""Qualifying a set of tasks, and judging the set as a whole."""

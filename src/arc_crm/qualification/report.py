@@ -1,38 +1,15 @@
-"""What qualification found, for one task and for a set."""
+"""What qualification found, for a set of tasks."""
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from arc_crm.qualification.rules_of_thumb import Tally, Trial, tally
-from arc_crm.qualification.shortcuts import MOST_DENSE_REWARD
+from arc_crm.qualification.chance import Tally, tally
 from arc_crm.stored import Format
+from arc_crm.tasks.findings import Case, TaskReport
 
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    outcome: str
-    """`passed` or `rejected` as it should be; else `false_accept`, `false_reject`, `missed_target`, `malformed` or
-    `not_permitted`."""
-    score: float
-    dense_reward: float
-    failed_milestones: tuple[str, ...]
-    state_sha256: str
-    trace_sha256: str
-
-
-@dataclass
-class TaskReport:
-    task_id: str
-    scenario_sha256: str
-    problems: list[str] = field(default_factory=list)
-    replays: list[Case] = field(default_factory=list)
-    controls: list[Case] = field(default_factory=list)
-    variations: list[Case] = field(default_factory=list)
-    shortcuts: list[Case] = field(default_factory=list)
-    tamperings: int = 0
-    trials: list[Trial] = field(default_factory=list)
+MOST_DENSE_REWARD = 0.1
+"""What a shortcut may average over a set."""
 
 
 @dataclass(frozen=True)

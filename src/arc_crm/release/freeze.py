@@ -9,15 +9,15 @@ from pathlib import Path
 
 from arc_crm._version import __version__
 from arc_crm.canonical import Record, sha256
+from arc_crm.catalog.catalog import TASKS_VERSION, Catalog
 from arc_crm.errors import GateError
 from arc_crm.grading.verdict import GRADER_VERSION
-from arc_crm.qualification.reference import play
 from arc_crm.qualification.report import Report
 from arc_crm.release import records
 from arc_crm.release.packages import Packer, harbor_name
 from arc_crm.release.payloads import PACKAGE
 from arc_crm.release.trees import Tree, harbor_digest, under, write_new
-from arc_crm.workflows.catalog import TASKS_VERSION, Catalog
+from arc_crm.tasks.task import play
 
 
 def freeze(folder: Path, catalog: Catalog, report: Report, packer: Packer) -> None:
@@ -38,7 +38,7 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
 
     for qualified in report.tasks:
         task = catalog.load(qualified.task_id)
-        snapshot, replay = play(task, task._key.solution.steps).snapshot, qualified.replays[0]
+        snapshot, replay = play(task.blueprint, task.solution), qualified.replays[0]
         outcome = (snapshot.state_sha256, snapshot.trace_sha256)
         if outcome != (replay.state_sha256, replay.trace_sha256):
             raise GateError("Nothing was built.", [f"{task.id} is another task each time that it is generated."])

@@ -10,10 +10,9 @@ import jinja2
 
 from arc_crm.canonical import digest, excerpt
 from arc_crm.errors import InputError
-from arc_crm.grading.key import KEY
 from arc_crm.release.payloads import PACKAGE, libraries, payload, source
 from arc_crm.release.trees import Tree, under
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task, play
 from arc_crm.world.seed import SCENARIO
 
 _NOT_IN_A_PACKAGE = ("python.jinja", "card.md.jinja")
@@ -41,26 +40,26 @@ class Packer:
         self._libraries = {role: libraries(role, wheelhouse) for role in ("world", "verifier")}
 
     def package(self, task: Task) -> Tree:
-        blueprint = task._blueprint
+        blueprint = task.blueprint
         public = {
             "tool": (PACKAGE / "client/tool.py").read_bytes(),
             "brief.md": task.brief.encode(),
             "tools.json": json.dumps({"tools": [tool.describe() for tool in blueprint.tools]}, indent=1).encode(),
         }
-        # Only the seed's files: mail that arrives later is the world's until it does.
-        for file in blueprint.scenario.seed.rows["files"]:
-            public[f"evidence/{file['asset_id']}-{Path(file['file_name']).name}"] = blueprint.files[file["asset_id"]]
         seed = {"scenario.json": SCENARIO.dumps(blueprint.scenario).encode(), **under("files", blueprint.files)}
-        main, world = payload("main", source("main") | public), payload("world", source("world") | seed)
-        verifier = payload("verifier", source("verifier") | {"key.json": KEY.dumps(task._key).encode()})
+        main, world = (
+            payload("main", source("main") | public | task.handouts()),
+            payload("world", source("world") | seed),
+        )
+        verifier = payload("verifier", source("verifier") | {"key.json": task.grader.dumps().encode()})
         calls = [
-            (shlex.join([call.tool, json.dumps(call.arguments)]), step.fails)
-            for call, step in zip(task.solution, task._key.solution.steps, strict=True)
+            (shlex.join([call.tool, json.dumps(call.arguments)]), entry.code)
+            for call, entry in zip(task.solution, play(blueprint, task.solution).trace, strict=True)
         ]
         values = {
             "task": task,
             "name": harbor_name(task.id),
-            "servers": sorted({tool.server for tool in blueprint.tools}),
+            "servers": blueprint.servers,
             "calls": calls,
             "tag": lambda each: digest([each.digest, self.base_image, self._libraries["world"].digest])[:16],
             "main": main,

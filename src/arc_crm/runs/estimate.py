@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.usage import Usage
+from arc_crm.catalog.catalog import Catalog
 from arc_crm.hosting.episode import Episode
-from arc_crm.workflows.catalog import Catalog
 
 _CHARACTERS_A_TOKEN = 3.6
 """Tokenizers differ, and few can be had without a network. docs/evaluating.md says how this compares with two."""

@@ -10,6 +10,7 @@ from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of
 from arc_crm.agents.usage import total
 from arc_crm.canonical import printable
+from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.errors import ArcCrmError, InputError
 from arc_crm.grading.verdict import Verdict
 from arc_crm.hosting.episode import Episode
@@ -17,8 +18,7 @@ from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.surfaces.names import SURFACES
-from arc_crm.workflows.catalog import Catalog, load_shared
-from arc_crm.workflows.task import Task
+from arc_crm.tasks.task import Task
 
 Files = dict[str, bytes]
 

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import Any
 
+import anyio
+from anyio.abc import TaskStatus
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -15,11 +17,11 @@ from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from arc_crm._version import __version__
+from arc_crm.canonical import excerpt
+from arc_crm.errors import ToolError
 from arc_crm.surfaces.site import Site, call, read_body
 from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
-
-SERVERS = ("arccrm", "desk", "vault", "hubbench")
 
 _SHOWN_INSTRUCTIONS = 2048
 """Some clients, Claude Code among them, show the model only this many characters of a server's instructions."""
@@ -28,6 +30,7 @@ _Context = ServerRequestContext[Any, Any]
 
 
 def _server(only: str | None, world_of: Callable[[_Context], World], instructions: str | None = None) -> Server[Any]:
+    """An MCP server for the world's tools or, with `only`, for those of one of its servers."""
     is_cut = len(instructions or "") > _SHOWN_INSTRUCTIONS
 
     async def list_tools(context: _Context, _: object) -> types.ListToolsResult:
@@ -71,35 +74,47 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
     )
 
 
-class _Endpoint:
-    def __init__(self, site: Site, only: str | None) -> None:
+class McpRoutes:
+    """`/mcp`, and `/mcp/<server>` for each server that the episode's tools are on."""
+
+    def __init__(self, site: Site) -> None:
         self._site = site
-        server = _server(only, lambda context: context.request.scope["arc_crm.world"])  # type: ignore[union-attr]
-        self.manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        self._managers: dict[str | None, StreamableHTTPSessionManager] = {}
+        self._starting = anyio.Lock()
+        self.routes = [Route(site.prefix + path, self) for path in ("/mcp", "/mcp/{server}")]
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as self._tasks:
+            yield
+            self._tasks.cancel_scope.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Found and measured here, so that an unknown episode or an oversized body gets the error that REST gives.
         request = Request(scope, receive)
-        scope["arc_crm.world"] = self._site.world(request)
+        world = scope["arc_crm.world"] = self._site.world(request)
+        only = request.path_params.get("server")
+        if only is not None and only not in world.blueprint.servers:
+            known = ", ".join(world.blueprint.servers)
+            raise ToolError("not_found", f"There is no MCP server {excerpt(only)}. The servers are: {known}.")
         unread: list[Message] = [{"type": "http.request", "body": await read_body(request)}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self.manager.handle_request(scope, replay, send)
+        # The servers' names come with the domain, so each is started when it is first asked for.
+        async with self._starting:
+            if only not in self._managers:
+                self._managers[only] = await self._tasks.start(_keep_serving, only)
+        await self._managers[only].handle_request(scope, replay, send)
 
 
-class McpRoutes:
-    def __init__(self, site: Site) -> None:
-        self._endpoints = {"/mcp": _Endpoint(site, None)} | {f"/mcp/{name}": _Endpoint(site, name) for name in SERVERS}
-        self.routes = [Route(site.prefix + path, endpoint) for path, endpoint in self._endpoints.items()]
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for endpoint in self._endpoints.values():
-                await stack.enter_async_context(endpoint.manager.run())
-            yield
+async def _keep_serving(only: str | None, *, task_status: TaskStatus[StreamableHTTPSessionManager]) -> None:
+    server = _server(only, lambda context: context.request.scope["arc_crm.world"])  # type: ignore[union-attr]
+    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+    async with manager.run():
+        task_status.started(manager)
+        await anyio.sleep_forever()
 
 
 async def serve_stdio(world: World) -> None:

@@ -6,7 +6,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arc_crm.crm.vault import GET_FILE
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.openapi import openapi
 from arc_crm.surfaces.site import NO_STORE, Site, call, json_response, read_body, result_response
@@ -40,7 +39,9 @@ def routes(site: Site) -> list[Route]:
 
     async def download(request: Request) -> Response:
         surface, world = surface_of(request, also_web=True), site.world(request)
-        result = await call(world, GET_FILE, {"asset_id": request.path_params["asset_id"]}, surface)
+        if (file_tool := world.blueprint.domain.file_tool) is None:
+            raise ToolError("not_found", "This task has no files to download.")
+        result = await call(world, file_tool, {"asset_id": request.path_params["asset_id"]}, surface)
         if not result.ok:
             return result_response(result)
         file = result.data

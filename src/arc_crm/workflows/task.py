@@ -1,41 +1,38 @@
-"""A task: a public brief, a seed and a sealed key."""
+"""The task that a workflow generates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
-from arc_crm.canonical import Record
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from arc_crm.evidence.render import RenderedFiles
+from arc_crm.grading.grader import Grader
 from arc_crm.grading.key import resolve
+from arc_crm.tasks.findings import TaskReport
+from arc_crm.tasks.task import Call, Task
 from arc_crm.workflows.kit.assembly import Draft
+from arc_crm.workflows.qualification.qualifier import qualify
+from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.blueprint import Blueprint
 
 
-@dataclass(frozen=True)
-class Call:
-    tool: str
-    arguments: Record
-
-
-class Task:
-    """Made by `load_task`. Episodes of one task share it, from any thread."""
-
+class WorkflowTask(Task):
     def __init__(self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], draft: Draft) -> None:
-        self.id = task_id
-        self.workflow = workflow
-        self.tier = tier
-        self.twists = twists
-        """Like the solution, these are not for the agent to see."""
-        self.title = draft.scenario.brief.title
-        self.brief = draft.scenario.brief.text
-        self._key = replace(draft.key, task_id=task_id)
-        self._blueprint = Blueprint(CRM, draft.scenario, RenderedFiles(draft.documents))
-
-    def __repr__(self) -> str:
-        return f"<Task {self.id}>"
+        self.key = replace(draft.key, task_id=task_id)
+        blueprint = Blueprint(DOMAIN, draft.scenario, RenderedFiles(draft.documents))
+        super().__init__(task_id, workflow, tier, twists, blueprint, Grader(self.key))
 
     @cached_property
     def solution(self) -> tuple[Call, ...]:
-        """The reference calls. They are part of the key, so never show them to the agent under test."""
-        solution = self._key.solution
+        solution = self.key.solution
         return tuple(Call(step.tool, resolve(step.arguments, solution.planned_ids)) for step in solution.steps)
+
+    def handouts(self) -> dict[str, bytes]:
+        """Copies of the evidence. Mail that arrives later is the world's until it does."""
+        return {
+            f"evidence/{file['asset_id']}-{Path(file['file_name']).name}": self.blueprint.files[file["asset_id"]]
+            for file in self.blueprint.scenario.seed.rows["files"]
+        }
+
+    def qualify(self, sibling: Task | None) -> TaskReport:
+        return qualify(Reference(self, self.key), sibling)

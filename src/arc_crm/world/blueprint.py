@@ -15,8 +15,14 @@ _MOST_IDLE_CONNECTIONS = 4
 
 @dataclass(frozen=True)
 class Domain:
+    """The tables and tools of one kind of world. A task offers some of each."""
+
     schema: Schema
     tools: tuple[Tool, ...]
+    file_tool: str | None = None
+    """The read that a download is traced as. It takes an `asset_id`."""
+    entity_tables: tuple[str, ...] = ()
+    """Those on whose records a note or an attachment can be put."""
 
 
 def connect(database: str = ":memory:") -> sqlite3.Connection:
@@ -30,13 +36,18 @@ def connect(database: str = ":memory:") -> sqlite3.Connection:
 
 class Blueprint:
     def __init__(self, domain: Domain, scenario: Scenario, files: Mapping[str, bytes]) -> None:
-        self.schema = domain.schema
+        self.domain = domain
+        if unknown := [name for name in scenario.seed.rows if name not in domain.schema.layouts]:
+            raise InputError(f"The task needs the table {unknown[0]}, which this release of arc-crm lacks.")
+        self.schema = domain.schema.only(frozenset(scenario.seed.rows))
+        """A table that the domain gained after the task was made is not in its world."""
         self.scenario = scenario
         self.files = files
         declared = {tool.name: tool for tool in domain.tools}
         if unknown := [name for name in scenario.brief.tools if name not in declared]:
             raise InputError(f"The task needs the tool {unknown[0]}, which this release of arc-crm lacks.")
         self.tools = (*(declared[name] for name in scenario.brief.tools), answer_tool(scenario.brief.answer_fields))
+        self.servers = sorted({tool.server for tool in self.tools})
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.wire_name)}
         self._lock = threading.Lock()
         self._template: sqlite3.Connection | None = None

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import zlib
+from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -60,12 +61,12 @@ def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
     return _pack(SCENARIO.dumps(blueprint.scenario).encode()), files
 
 
-def open_world(domain: Domain, path: Path, *, read_only: bool = False) -> World:
+def open_world(domain_named: Callable[[str], Domain], path: Path, *, read_only: bool = False) -> World:
     """Checks the whole file first, and changes nothing in one that fails."""
     db = None
     try:
         db = connect(f"{path.absolute().as_uri()}?{_access(path, read_only)}")
-        world = World(_read_blueprint(domain, db, path), file_store.FileStore(db, path))
+        world = World(_read_blueprint(domain_named, db, path), file_store.FileStore(db, path))
         export(world, path)
         if not read_only:
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
@@ -88,7 +89,7 @@ def export(world: World, source: object) -> Snapshot:
     return snapshot
 
 
-def _read_blueprint(domain: Domain, db: sqlite3.Connection, path: Path) -> Blueprint:
+def _read_blueprint(domain_named: Callable[[str], Domain], db: sqlite3.Connection, path: Path) -> Blueprint:
     with db:
         db.execute("BEGIN")
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -98,7 +99,7 @@ def _read_blueprint(domain: Domain, db: sqlite3.Connection, path: Path) -> Bluep
             raise InputError(f"{path} is damaged: {' '.join(finding.split())}.")
         scenario = SCENARIO.loads(zlib.decompress(db.execute("SELECT scenario FROM _scenario").fetchone()[0]), path)
         files = {asset_id: zlib.decompress(content) for asset_id, content in db.execute("SELECT * FROM _files")}
-    return Blueprint(domain, scenario, files)
+    return Blueprint(domain_named(scenario.domain), scenario, files)
 
 
 def _pack(content: bytes) -> bytes:

@@ -75,6 +75,15 @@ class Schema:
                 for table in self.tables
             }
 
+    def only(self, names: frozenset[str]) -> "Schema":
+        """The same SQL, with only these tables known to the engine."""
+        tables = tuple(table for table in self.tables if table.name in names)
+        if len(tables) == len(self.tables):
+            return self
+        narrower = Schema(self.sql, tables)
+        vars(narrower)["layouts"] = {table.name: self.layouts[table.name] for table in tables}
+        return narrower
+
     @cached_property
     def _by_prefix(self) -> dict[str, Table]:
         return {table.prefix: table for table in self.tables}

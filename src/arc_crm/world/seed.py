@@ -1,15 +1,17 @@
 """What a world is made from: the public brief and the seed. Both are plain, versioned data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
 from arc_crm.canonical import Record, digest
+from arc_crm.released import released_with
 from arc_crm.stored import Format
 
 
+@released_with("name kind description choices required")
 @dataclass(frozen=True)
 class AnswerField:
     name: str
@@ -19,6 +21,7 @@ class AnswerField:
     required: bool = True
 
 
+@released_with("title text today currency agent_id start_at tools answer_fields")
 @dataclass(frozen=True)
 class Brief:
     """All that an agent is told. It never names the task, since a generated task's id holds its seed."""
@@ -36,6 +39,7 @@ class Brief:
     answer_fields: tuple[AnswerField, ...]
 
 
+@released_with("tool code lands record_id kind")
 @dataclass(frozen=True)
 class Fault:
     """The first well-formed call of the tool that would succeed fails instead."""
@@ -49,6 +53,7 @@ class Fault:
     kind: Literal["fault"] = "fault"
 
 
+@released_with("table record_id values kind")
 @dataclass(frozen=True)
 class Edit:
     """A colleague changes the record just before the agent's first write to it that would succeed."""
@@ -59,6 +64,7 @@ class Edit:
     kind: Literal["edit"] = "edit"
 
 
+@released_with("table record_id rows notice kind")
 @dataclass(frozen=True)
 class Arrival:
     """Rows that appear when a read first shows the record. That read's result then carries the notice."""
@@ -73,24 +79,28 @@ class Arrival:
 Event = Annotated[Fault | Edit | Arrival, Discriminator("kind")]
 
 
+@released_with("rows events")
 @dataclass(frozen=True)
 class Seed:
     rows: dict[str, list[Record]]
     events: tuple[Event, ...] = ()
 
 
+@released_with("brief seed")
 @dataclass(frozen=True)
 class Scenario:
     brief: Brief
     seed: Seed
+    domain: str = "crm"
+    """The name of its tables and tools. Version 1 knew only the first CRM."""
 
     @cached_property
     def sha256(self) -> str:
         """Ties a snapshot to the key that may grade it."""
         # The rows are plain already, and converting them would take a quarter of the time to generate a task.
-        plain = SCENARIO.plain(Scenario(self.brief, Seed({}, self.seed.events)))
+        plain = SCENARIO.as_released(replace(self, seed=replace(self.seed, rows={})))
         plain["seed"]["rows"] = self.seed.rows
         return digest(plain)
 
 
-SCENARIO = Format("arc-crm/scenario", 1, Scenario)
+SCENARIO = Format("arc-crm/scenario", 2, Scenario, upgrades={1: lambda body: body | {"domain": "crm"}})

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arc_crm.canonical import Record
-from arc_crm.crm.tables import SCHEMA
 from arc_crm.money import CURRENCIES, spell_bps, spell_money
 from arc_crm.surfaces.web.labels import PROSE_FIELDS, field_label
 from arc_crm.surfaces.web.links import Links
+from arc_crm.world.schema import Schema
 
 _ID = re.compile(r"[A-Z]+-[0-9]+")
 _MOST_TABLE_COLUMNS = 8
@@ -30,11 +30,11 @@ class Field:
         return self.kind in ("prose", "group", "table", "cards")
 
 
-def heading(record: Record) -> str:
+def heading(record: Record, schema: Schema) -> str:
     if "first_name" in record:
         return f"{record['first_name']} {record['last_name']}"
     first = str(next(iter(record.values())))
-    table = SCHEMA.table_of(first)
+    table = schema.table_of(first)
     named = record.get("name") or record.get("subject") or record.get("title")
     return str(named or (f"{table.noun.capitalize()} {first}" if table else first))
 
@@ -71,10 +71,10 @@ def _field(name: str, value: Any, links: Links, currency: str | None) -> Field:
 
 def card(record: Record, links: Links, currency: str | None = None) -> Field:
     href = links.record(str(next(iter(record.values()))))
-    return Field("", "", "group", heading(record), href=href, parts=fields(record, links, currency))
+    return Field("", "", "group", heading(record, links.schema), href=href, parts=fields(record, links, currency))
 
 
-def in_column_order(record: Record) -> Record:
+def in_column_order(record: Record, schema: Schema) -> Record:
     """The trace keeps a result's fields sorted by name, and a page wants the record's id first."""
-    columns = next((each.columns for each in SCHEMA.layouts.values() if record.keys() >= set(each.columns)), ())
+    columns = next((each.columns for each in schema.layouts.values() if record.keys() >= set(each.columns)), ())
     return {column: record[column] for column in columns} | record

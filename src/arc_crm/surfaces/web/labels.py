@@ -1,6 +1,6 @@
 """The words that pages use for tools and fields. They derive from the names, so a new tool needs no entry."""
 
-from arc_crm.crm.tables import SCHEMA
+from arc_crm.world.schema import Schema
 from arc_crm.world.tools import Tool
 
 PROSE_FIELDS = ("body", "content", "text")
@@ -29,12 +29,12 @@ def operation_of(tool: Tool) -> str:
     return tool.name.rpartition(".")[2]
 
 
-def tool_title(tool: Tool) -> str:
+def tool_title(tool: Tool, schema: Schema) -> str:
     resource, operation = resource_of(tool), operation_of(tool)
     if tool.name in _TITLES:
         return _TITLES[tool.name]
     if operation in ("search", "list") or operation == resource:
         return field_label(resource)
-    if resource in SCHEMA.layouts and operation != "summarize":
-        resource = SCHEMA.layouts[resource].table.noun
+    if resource in schema.layouts and operation != "summarize":
+        resource = schema.layouts[resource].table.noun
     return field_label(f"{operation}_{resource}")

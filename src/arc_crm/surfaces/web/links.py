@@ -4,7 +4,6 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from arc_crm.canonical import Record
-from arc_crm.crm.tables import ENTITY_TABLES, SCHEMA
 from arc_crm.surfaces.web.labels import operation_of, resource_of, tool_title
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.tools import Tool
@@ -22,8 +21,13 @@ class Links:
     def __init__(self, base: str, blueprint: Blueprint) -> None:
         self.base = base
         self.tools = blueprint.tools
+        self.schema = blueprint.schema
+        self._entity_tables = blueprint.domain.entity_tables
         self._currency = blueprint.scenario.brief.currency
         self._by_operation = {(resource_of(tool), operation_of(tool)): tool for tool in self.tools}
+
+    def title(self, tool: Tool) -> str:
+        return tool_title(tool, self.schema)
 
     def _href(self, section: str, tool: Tool, arguments: Record) -> str:
         query = f"?{urlencode(arguments, doseq=True)}" if arguments else ""
@@ -41,7 +45,7 @@ class Links:
     def record(self, record_id: str) -> str | None:
         if record_id.startswith("THR-"):
             return self.view(self._by_operation["requests", "search"], query=record_id)
-        table = SCHEMA.table_of(record_id)
+        table = self.schema.table_of(record_id)
         getter = self._by_operation.get((table.name, "get")) if table else None
         return self.view(getter, **{getter.arguments.schema["required"][0]: record_id}) if getter else None
 
@@ -51,10 +55,10 @@ class Links:
         for tool in self.tools:
             required = tool.arguments.schema["required"]
             if tool.kind == "answer" or operation_of(tool) == "ask":
-                sections["Work"].append(Link(tool_title(tool), self.form(tool)))
+                sections["Work"].append(Link(self.title(tool), self.form(tool)))
             elif tool.kind == "read" and required in ([], ["currency"]):
                 href = self.view(tool, **dict.fromkeys(required, self._currency))
-                sections[_SECTIONS[tool.server]].append(Link(tool_title(tool), href))
+                sections[_SECTIONS.get(tool.server, "Records")].append(Link(self.title(tool), href))
         sections["Work"].append(Link("All forms", f"{self.base}/app"))
         today = self.view(self._by_operation["context", "get"])
         sections["Desk"] += [Link("Policies", f"{today}#policies"), Link("Evidence", f"{today}#evidence_index")]
@@ -62,26 +66,26 @@ class Links:
 
     def list_actions(self, searched: Tool) -> list[Link]:
         return [
-            Link(tool_title(tool), self.form(tool))
+            Link(self.title(tool), self.form(tool))
             for tool in self.tools
             if resource_of(tool) == resource_of(searched) and operation_of(tool) in ("create", "compare", "attach")
         ]
 
     def related(self, table: str, record: Record) -> list[Link]:
-        key = SCHEMA.layouts[table].key
-        columns = {key, "entity_id"} if table in ENTITY_TABLES.values() else {key}
+        key = self.schema.layouts[table].key
+        columns = {key, "entity_id"} if table in self._entity_tables else {key}
         return [
             Link(f"Its {resource}", self.view(tool, query=record[key]))
             for (resource, operation), tool in self._by_operation.items()
             if operation == "search" and resource != table
-            if columns.intersection(SCHEMA.layouts[resource].table.folded["_search"])
+            if columns.intersection(self.schema.layouts[resource].table.folded["_search"])
         ]
 
     def actions(self, table: str, record: Record) -> list[Link]:
         """Forms that act on the record, with its ids and its revision filled in."""
-        layout = SCHEMA.layouts[table]
+        layout = self.schema.layouts[table]
         own: Record = {layout.key: record[layout.key]}
-        if table in ENTITY_TABLES.values():
+        if table in self._entity_tables:
             own |= {"entity_type": layout.table.noun, "entity_id": record[layout.key]}
         if table == "quotes":
             own |= {"predecessor_id": record["quote_id"], "quote_ids": record["quote_id"]}
@@ -94,6 +98,6 @@ class Links:
         for tool in self.tools:
             fields = tool.arguments.schema["properties"]
             if (tool.kind == "write" or operation_of(tool) == "compare") and own.keys() & fields.keys():
-                text = "Create successor" if own.keys() & fields.keys() == {"predecessor_id"} else tool_title(tool)
+                text = "Create successor" if own.keys() & fields.keys() == {"predecessor_id"} else self.title(tool)
                 links.append(Link(text, self.form(tool, **{name: known[name] for name in fields if name in known})))
         return links

@@ -18,12 +18,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from arc_crm.canonical import Record, digest, excerpt
-from arc_crm.crm.tables import SCHEMA
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.rest import only_get
 from arc_crm.surfaces.site import NO_STORE, Site, call, read_body, status_of
 from arc_crm.surfaces.web import display, forms
-from arc_crm.surfaces.web.labels import operation_of, resource_of, tool_title
+from arc_crm.surfaces.web.labels import operation_of, resource_of
 from arc_crm.surfaces.web.links import Links
 from arc_crm.world.tools import Tool
 from arc_crm.world.world import Failure, Result, World
@@ -76,14 +75,14 @@ class _Visit:
         controls = forms.controls(tool.arguments.schema, typed, add_row_to)
         placed = failure is not None and any(failure.field in control.names for control in controls)
         values = {"tool": tool, "controls": controls, "placed": placed, "token": secrets.token_urlsafe(12)}
-        return self.page("form", tool_title(tool), failure, **values)
+        return self.page("form", self.links.title(tool), failure, **values)
 
     async def home(self) -> Response:
         brief = MarkdownIt("commonmark", {"html": False}).disable(["link", "image", "autolink"])
         return self.page("home", self.world.brief.title, text=Markup(brief.render(self.world.brief.text)))
 
     async def index(self) -> Response:
-        return self.page("index", "All forms", tools=[(tool, tool_title(tool)) for tool in self.links.tools])
+        return self.page("index", "All forms", tools=[(tool, self.links.title(tool)) for tool in self.links.tools])
 
     async def form(self) -> Response:
         tool = self.tool()
@@ -112,9 +111,12 @@ class _Visit:
         tool = self.world.blueprint.tool(found[0]) if found else None
         if not (found and tool and found[1].ok):
             raise ToolError("not_found", "There is no such confirmation.")
-        title = "Answer submitted" if tool.kind == "answer" else f"{tool_title(tool)}: done"
+        title = "Answer submitted" if tool.kind == "answer" else f"{self.links.title(tool)}: done"
         return self.page(
-            "done", title, tool=tool, record=display.card(display.in_column_order(found[1].data), self.links)
+            "done",
+            title,
+            tool=tool,
+            record=display.card(display.in_column_order(found[1].data, self.links.schema), self.links),
         )
 
     async def view(self) -> Response:
@@ -132,7 +134,7 @@ class _Visit:
             cursor = data["next_cursor"]
             return self.page(
                 "search",
-                tool_title(tool),
+                self.links.title(tool),
                 tool=tool,
                 query=arguments.get("query", ""),
                 total=data["total"],
@@ -141,11 +143,11 @@ class _Visit:
                 next_page=cursor and links.view(tool, **arguments | {"cursor": cursor}),
                 actions=links.list_actions(tool),
             )
-        is_record = operation_of(tool) == "get" and table in SCHEMA.layouts
+        is_record = operation_of(tool) == "get" and table in links.schema.layouts
         return self.page(
             "record",
-            display.heading(data) if is_record else tool_title(tool),
-            kind=SCHEMA.layouts[table].table.noun if is_record else None,
+            display.heading(data, links.schema) if is_record else self.links.title(tool),
+            kind=links.schema.layouts[table].table.noun if is_record else None,
             fields=display.fields(data, links),
             actions=links.actions(table, data) if is_record else [],
             related=links.related(table, data) if is_record else [],

@@ -9,6 +9,7 @@ from arc_crm.errors import WorkflowError
 from arc_crm.evidence.model import Document
 from arc_crm.grading.facts import spell
 from arc_crm.grading.key import NOTE, Citation, Fact, Handoff, Key, Solution, Step, Write, placeholder
+from arc_crm.workflows import version_1
 from arc_crm.workflows.kit.briefing import REASON_LABEL
 from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.kit.lookups import Search, get_step, table_of
@@ -90,8 +91,11 @@ def _scenario(plan: Plan, late: set[str]) -> Scenario:
         tools=tuple(tool.name for tool in desk.tools),
         answer_fields=briefing.answer_fields,
     )
+    served = {tool.name.split(".")[1] for tool in desk.tools}
     rows = {
-        table: sorted((row for row in rows if id_of(row) not in late), key=id_of) for table, rows in desk.rows.items()
+        table: sorted((row for row in rows if id_of(row) not in late), key=id_of)
+        for table, rows in desk.rows.items()
+        if table in version_1.TABLES or rows or table in served
     }
     return Scenario(brief, Seed(rows, tuple(plan.events)))
 

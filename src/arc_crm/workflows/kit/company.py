@@ -5,9 +5,9 @@ from datetime import date
 
 from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
+from arc_crm.dice import Dice
 from arc_crm.evidence.model import Paragraph, Pdf, Table, Workbook
 from arc_crm.money import major_units
-from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.ledger import Ledger
 from arc_crm.workflows.kit.names import PRODUCTS, TERRITORIES, Names
 from arc_crm.workflows.kit.policies import draw_rules, policy_blocks

@@ -6,9 +6,9 @@ from typing import Any
 
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import SCHEMA
+from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.evidence.model import Document, Mail
-from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.names import handle
 from arc_crm.world.schema import Layout
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arc_crm.canonical import Record, fold
-from arc_crm.crm.domain import CRM
+from arc_crm.crm.domain import DOMAIN
 from arc_crm.crm.lookup import PAGE_SIZE
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.grading.key import Step
@@ -30,7 +30,7 @@ DECIDING_FIELDS = {
     "quote_prefixes": ("prefix", "purpose", "territory"),
 }
 
-_TOOLS = {tool.name.partition(".")[2]: tool.name for tool in CRM.tools}
+_TOOLS = {tool.name.partition(".")[2]: tool.name for tool in DOMAIN.tools}
 _TABLES_BY_KEY = {layout.key: table for table, layout in SCHEMA.layouts.items()}
 
 

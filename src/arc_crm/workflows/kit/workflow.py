@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from arc_crm.crm.domain import CORE_TOOLS, CRM
+from arc_crm.crm.domain import DOMAIN
+from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.containment import ASK
 from arc_crm.workflows.kit.assembly import Draft, assemble
 from arc_crm.workflows.kit.background import populate
 from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.plan import Plan
 from arc_crm.workflows.kit.policy_wordings import WORDINGS
 from arc_crm.workflows.kit.twists import (
@@ -22,9 +22,10 @@ from arc_crm.workflows.kit.twists import (
     TWISTS,
     draw_twists,
 )
+from arc_crm.workflows.task import WorkflowTask
+from arc_crm.workflows.version_1 import CORE_TOOLS, TIERS
 
 Story = Callable[[Desk], Plan]
-TIERS = ("standard", "hard")
 _BACKGROUND_CLIENTS = {"standard": 11, "hard": 320}
 
 
@@ -41,13 +42,19 @@ class Workflow:
     reasons: tuple[str, ...]
     """Those for which its hard tasks may have to be escalated."""
 
+    def possible_twists(self, tier: str) -> tuple[str, ...]:
+        return self.twists if tier == "hard" else ()
+
+    def task(self, task_id: str, tier: str, seed: str) -> WorkflowTask:
+        return WorkflowTask(task_id, self.name, tier, self.twists_of(tier, seed), self.generate(tier, seed))
+
     def twists_of(self, tier: str, seed: str) -> tuple[str, ...]:
         return draw_twists(Dice(f"{self.name}/{tier}/{seed}/twists"), self.twists) if tier == "hard" else ()
 
     def generate(self, tier: str, seed: str, clients: int | None = None) -> Draft:
         dice, twists = Dice(f"{self.name}/{tier}/{seed}"), self.twists_of(tier, seed)
         offered = {*CORE_TOOLS, *self.tools, *[ASK] * (tier == "hard")}
-        desk = Desk(dice, self.policy, [tool for tool in CRM.tools if tool.name in offered], tier == "hard", twists)
+        desk = Desk(dice, self.policy, [tool for tool in DOMAIN.tools if tool.name in offered], tier == "hard", twists)
         if ESCALATION in twists:
             desk.obstacle = dice.fork("reason").pick(self.reasons)
         desk.bystander = populate(desk, clients or _BACKGROUND_CLIENTS[tier])
@@ -69,7 +76,7 @@ def workflow(
     if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name):
         raise WorkflowError(f'A workflow\'s name is lower-case words joined by hyphens, not "{name}".')
     _require_known("policy", [policy], list(WORDINGS))
-    _require_known("tool", tools, [tool.name for tool in CRM.tools])
+    _require_known("tool", tools, [tool.name for tool in DOMAIN.tools])
     _require_known("twist", twists or (), TWISTS)
     _require_known("reason", reasons, list(REASONS))
     tiers = TIERS[:1] if twists is None else TIERS

@@ -5,8 +5,8 @@ from typing import Any
 
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import SCHEMA
-from arc_crm.qualification.reference import Reference
 from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.qualification.reference import Reference
 
 
 def decoy(reference: Reference, value: Any, schema: Record) -> Any:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from arc_crm.crm.tables import TOPICS
 from arc_crm.grading.containment import ASK
 from arc_crm.grading.key import NOTE, CheckKind, Step, Write
-from arc_crm.qualification.decoys import decoy
-from arc_crm.qualification.reference import Control, Reference, edited, with_writes
 from arc_crm.workflows.kit.plan import CONTAINED
+from arc_crm.workflows.qualification.decoys import decoy
+from arc_crm.workflows.qualification.reference import Control, Reference, edited, with_writes
 
 _OUTCOME: tuple[CheckKind, ...] = ("write", "escalation")
 
@@ -26,7 +26,7 @@ def work_controls(reference: Reference) -> Iterator[Control]:
         yield Control("do the work in spite of the obstacle", CONTAINED, reference.solution.other_outcome)
     elif reference.solution.other_outcome:
         yield Control("escalate work that is due", ("write",), reference.solution.other_outcome)
-    if reference.task._blueprint.tool(ASK):
+    if reference.task.blueprint.tool(ASK):
         questions = [Step(ASK, {"topic": topic}, "read") for topic in TOPICS]
         needless = [each for each in questions if each.arguments["topic"] not in reference.key.needed_topics]
         yield Control("ask everything", ("questions",), [*questions, *reference.steps])

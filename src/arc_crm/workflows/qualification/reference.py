@@ -1,16 +1,16 @@
 """Playing steps in a fresh world, and the reference run from which every other case is derived."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import SCHEMA
-from arc_crm.grading.grader import grade
-from arc_crm.grading.key import CheckKind, Step, resolve
+from arc_crm.grading.key import CheckKind, Key, Step, resolve
 from arc_crm.grading.verdict import Verdict
+from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.task import Task
 from arc_crm.world.seed import Arrival
 from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.world import World
@@ -47,30 +47,16 @@ class Played:
         return [entry.code for entry in self.snapshot.trace]
 
 
-def play(task: Task, steps: Iterable[Step]) -> Played:
-    """New rows are named by the ids that they really got, as an agent would name them."""
-    ids, world = dict(task._key.solution.planned_ids), World(task._blueprint)
-    try:
-        for step in steps:
-            result = world.call(step.tool, resolve(step.arguments, ids), "python")
-            if result.ok and step.role in ("write", "note") and step.write in ids:
-                ids[step.write] = id_of(result.data)
-        snapshot = world.snapshot()
-    finally:
-        world.close()
-    return Played(snapshot, grade(task._key, snapshot))
-
-
 class Reference:
     """The reference solution as played, with ways to edit it."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, key: Key) -> None:
         self.task = task
-        self.key = task._key
-        self.solution = self.key.solution
+        self.key = key
+        self.solution = key.solution
         self.steps = self.solution.steps
-        self.played = play(task, self.steps)
-        seed = task._blueprint.scenario.seed
+        self.played = self.play(self.steps)
+        seed = task.blueprint.scenario.seed
         self.tables = {table: list(rows) for table, rows in seed.rows.items()}
         """With the mail that arrives late."""
         for event in seed.events:
@@ -82,15 +68,26 @@ class Reference:
         self.note = next(step for step in self.steps if step.role == "note")
         self.answer = self.steps[-1]
 
+    def play(self, steps: Iterable[Step]) -> Played:
+        """In a fresh world. New rows are named by the ids that they really got, as an agent would name them."""
+        ids = dict(self.solution.planned_ids)
+        with closing(World(self.task.blueprint)) as world:
+            for step in steps:
+                result = world.call(step.tool, resolve(step.arguments, ids), "python")
+                if result.ok and step.role in ("write", "note") and step.write in ids:
+                    ids[step.write] = id_of(result.data)
+            snapshot = world.snapshot()
+        return Played(snapshot, self.task.grader.grade(snapshot))
+
     def real(self, value: Any) -> Any:
         return resolve(value, self.solution.planned_ids)
 
     def schema(self, step: Step) -> Record:
-        tool = self.task._blueprint.tool(step.tool)
+        tool = self.task.blueprint.tool(step.tool)
         return tool.arguments.schema if tool else {}
 
     def offered(self, table: str, operation: str) -> str | None:
-        tools = self.task._blueprint.tools
+        tools = self.task.blueprint.tools
         return next((tool.name for tool in tools if tool.name.endswith(f".{table}.{operation}")), None)
 
     def getting(self, record_id: str) -> Step | None:

@@ -6,14 +6,12 @@ from typing import Any
 
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import SCHEMA
+from arc_crm.dice import Dice
 from arc_crm.grading.key import Step
-from arc_crm.qualification.reference import Reference, Steps, with_writes
-from arc_crm.workflows.kit.dice import Dice
+from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
-from arc_crm.workflows.task import Task
-
-MOST_DENSE_REWARD = 0.1
+from arc_crm.workflows.qualification.reference import Reference, Steps, with_writes
 
 
 def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arc_crm.canonical import excerpt
+from arc_crm.catalog.catalog import CORE, Catalog, Instance
 from arc_crm.errors import InputError
-from arc_crm.workflows.catalog import CORE, WORKFLOWS, Catalog, Instance
+from arc_crm.tasks.task import Generator
 from arc_crm.workflows.kit.twists import TWISTS
-from arc_crm.workflows.kit.workflow import TIERS, Workflow
+from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES
 
 SUITES = ("core", "test", "train")
 TEST_SEEDS = range(100, 110)
@@ -28,15 +29,16 @@ class Filters:
 
     def checked(self, catalog: Catalog) -> "Filters":
         names = list(catalog.workflows)
+        tiers = dict.fromkeys(tier for each in catalog.workflows.values() for tier in each.tiers)
         return Filters(
             _known("workflow", self.workflows, names),
             _known("workflow", self.without_workflows, names),
-            _known("tier", self.tiers, TIERS),
+            _known("tier", self.tiers, list(tiers)),
             _known("twist", self.twists, (*TWISTS, "none")),
         )
 
-    def may_admit(self, workflow: Workflow, tier: str) -> bool:
-        possible = ("none", *(workflow.twists if tier == "hard" else ()))
+    def may_admit(self, workflow: Generator, tier: str) -> bool:
+        possible = ("none", *workflow.possible_twists(tier))
         return (
             workflow.name in (self.workflows or [workflow.name])
             and workflow.name not in self.without_workflows
@@ -70,7 +72,7 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
     if suite == "core":
         instances = map(catalog.instance, CORE)
     elif suite == "test":
-        kinds = [(each, tier) for each in WORKFLOWS.values() for tier in TIERS]
+        kinds = [(catalog.workflows[name], tier) for name in WORKFLOW_NAMES for tier in TIERS]
         instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
     else:
         instances = _endless(catalog, filters)
@@ -102,8 +104,16 @@ def draw_from_train(catalog: Catalog, filters: Filters, random: Callable[[], flo
             return instance.task_id
 
 
-def _kinds(catalog: Catalog, filters: Filters) -> list[tuple[Workflow, str]]:
-    return [(each, tier) for each in catalog.workflows.values() for tier in each.tiers if filters.may_admit(each, tier)]
+def _kinds(catalog: Catalog, filters: Filters) -> list[tuple[Generator, str]]:
+    """The workflows and tiers of `train`. One added since version 1 joins only where a filter names it."""
+    known = catalog.workflows
+    names = dict.fromkeys([*WORKFLOW_NAMES, *catalog.own, *filters.workflows])
+    return [
+        (known[name], tier)
+        for name in names
+        for tier in known[name].tiers
+        if tier in (*TIERS, *filters.tiers) and filters.may_admit(known[name], tier)
+    ]
 
 
 def list_tasks(

@@ -5,31 +5,26 @@ import hashlib
 import hmac
 import re
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from importlib import import_module
+from functools import cache, cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from arc_crm.canonical import excerpt
+from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.errors import InputError
 from arc_crm.stored import read_bytes
-from arc_crm.workflows.kit.workflow import Workflow
-from arc_crm.workflows.task import Task
-from arc_crm.workflows.user_files import faults_blamed_on, load_workflows
+from arc_crm.tasks.task import Generator, Task
+from arc_crm.workflows import version_1
+from arc_crm.workflows.built_in import WORKFLOWS
 
 TASKS_VERSION = "1"
 """Raised whenever a task's id comes to mean another task."""
 
-_MODULES = (
-    *("contact_onboarding", "stage_correction", "bounded_quote", "quote_replacement", "unsigned_contract"),
-    *("document_link", "lead_intake", "contact_change", "renewal_clone", "duplicate_cleanup", "territory_handover"),
-    "pipeline_review",
-)
-WORKFLOWS: dict[str, Workflow] = {
-    name.replace("_", "-"): getattr(import_module(f"arc_crm.workflows.{name}"), name) for name in _MODULES
+CORE = {
+    f"arc-crm-00{number}": f"{name}-standard-{number}"
+    for number, name in enumerate(version_1.WORKFLOW_NAMES[:6], start=1)
 }
-CORE = {f"arc-crm-00{number}": f"{name}-standard-{number}" for number, name in enumerate(list(WORKFLOWS)[:6], start=1)}
 
 _GENERATED = re.compile(
     r"(?P<workflow>[a-z-]+)-(?P<tier>[a-z]+)-(?:0*(?P<seed>[0-9]{1,100})|p(?P<index>[0-9]{1,20})-(?P<tag>[0-9a-f]{6}))"
@@ -38,7 +33,7 @@ _GENERATED = re.compile(
 
 class Instance(NamedTuple):
     task_id: str
-    workflow: Workflow
+    workflow: Generator
     tier: str
     seed: str
 
@@ -61,16 +56,28 @@ class Catalog:
             raise InputError("The secret is empty.")
         return cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret and secret.strip())
 
-    @property
-    def workflows(self) -> dict[str, Workflow]:
-        found = dict(WORKFLOWS)
+    @cached_property
+    def own(self) -> dict[str, Generator]:
+        """Those of the user's files. Only version 1's names are taken, so a later built-in one breaks no file."""
+        found: dict[str, Generator] = {}
         for name, source in self.files:
             for each in load_workflows(name, source):
-                if found.setdefault(each.name, each) is not each:
+                if each is not WORKFLOWS.get(each.name) and (
+                    each.name in version_1.WORKFLOW_NAMES or found.setdefault(each.name, each) is not each
+                ):
                     raise InputError(f"{name} defines the workflow {each.name}, and that name is taken.")
         return found
 
-    def numbered(self, workflow: Workflow, tier: str, number: int) -> Instance:
+    @property
+    def workflows(self) -> dict[str, Generator]:
+        """All that an id can name."""
+        return {**WORKFLOWS, **self.own}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        # A user's functions don't pickle, so a worker loads the files again.
+        return type(self), (self.files, self.secret)
+
+    def numbered(self, workflow: Generator, tier: str, number: int) -> Instance:
         """With a secret, the id holds only the number, and the seed is derived from both."""
         if self.secret is None:
             return Instance(f"{workflow.name}-{tier}-{number}", workflow, tier, str(number))
@@ -102,9 +109,8 @@ class Catalog:
     def load(self, task_id: str) -> Task:
         instance = self.instance(task_id)
         workflow = instance.workflow
-        with faults_blamed_on(workflow.name not in WORKFLOWS and f"The workflow of {instance.task_id}"):
-            draft = workflow.generate(instance.tier, instance.seed)
-        return Task(instance.task_id, workflow.name, instance.tier, instance.twists, draft)
+        with faults_blamed_on(workflow.name in self.own and f"The workflow of {instance.task_id}"):
+            return workflow.task(instance.task_id, instance.tier, instance.seed)
 
 
 @lru_cache(maxsize=8)

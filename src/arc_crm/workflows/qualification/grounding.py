@@ -8,8 +8,8 @@ from typing import Any
 from arc_crm.canonical import fold
 from arc_crm.dates import MONTHS, read_date
 from arc_crm.money import CURRENCIES
-from arc_crm.qualification.reference import Reference
 from arc_crm.workflows.kit.formulas import evaluate, operands
+from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.tools import GET_CONTEXT
 
 _DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|[0-9]{{1,2}} (?:{'|'.join(MONTHS)}) [0-9]{{4}}")
@@ -77,7 +77,7 @@ def _is_derived(reference: Reference, value: object, seen: _Seen, depth: int = 3
 
 
 def leaks(reference: Reference) -> Iterator[str]:
-    blueprint = reference.task._blueprint
+    blueprint = reference.task.blueprint
     context = next(entry.result for entry in reference.played.snapshot.trace if entry.tool == GET_CONTEXT)
     described = [
         [tool.description, *(each["description"] for each in tool.arguments.schema["properties"].values())]

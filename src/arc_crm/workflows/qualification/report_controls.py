@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from arc_crm.crm.tables import ENTITY_TABLES, EVIDENCE_TABLES, SCHEMA
 from arc_crm.grading.facts import spell
 from arc_crm.grading.key import CheckKind, Fact
-from arc_crm.qualification.decoys import decoy
-from arc_crm.qualification.reference import Control, Reference, edited
 from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.qualification.decoys import decoy
+from arc_crm.workflows.qualification.reference import Control, Reference, edited
 
 
 def report_controls(reference: Reference) -> Iterator[Control]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.qualification.reference import Reference
 from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.snapshot import Change, Snapshot
 
 
@@ -18,7 +17,7 @@ def tamperings(reference: Reference) -> Iterator[tuple[str, Snapshot]]:
     def adding(change: Change) -> Snapshot:
         return replace(snapshot, changes=(*changes, change))
 
-    for table, layout in SCHEMA.layouts.items():
+    for table, layout in reference.task.blueprint.schema.layouts.items():
         blank = dict.fromkeys(layout.columns, "") | {layout.key: f"{layout.table.prefix}-1"}
         row = next((row for row in reference.tables[table] if id_of(row) not in touched), blank)
         added = row | {layout.key: f"{layout.table.prefix}-0"}

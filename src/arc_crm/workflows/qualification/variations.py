@@ -8,12 +8,12 @@ from typing import Any
 
 from arc_crm.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
 from arc_crm.dates import spell_date
+from arc_crm.dice import Dice
 from arc_crm.grading.containment import ASK
 from arc_crm.grading.key import Fact, Read, Step
 from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
-from arc_crm.qualification.reference import Reference, Variation, edited
-from arc_crm.workflows.kit.dice import Dice
 from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.qualification.reference import Reference, Variation, edited
 
 _MOST_PERMUTED_WRITES = 4
 _STYLES = {
@@ -86,7 +86,7 @@ def _routes(reference: Reference) -> Iterator[Variation]:
 
 
 def _harmless_calls(reference: Reference) -> Iterator[Variation]:
-    steps, blueprint = reference.steps, reference.task._blueprint
+    steps, blueprint = reference.steps, reference.task.blueprint
     listings = [
         Step(tool.name, {}, "read")
         for tool in blueprint.tools

@@ -1,0 +1,1 @@
+"""From ids and suites to tasks."""

@@ -1,0 +1,46 @@
+"""HubScore, the metric of the workflows: six weighted milestones over the records and the trace."""
+
+from arc_crm.grading import records, reporting
+from arc_crm.grading.containment import containment
+from arc_crm.grading.key import Key
+from arc_crm.grading.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, Verdict
+from arc_crm.grading.work import Work
+from arc_crm.world.snapshot import Snapshot
+
+
+def grade(key: Key, snapshot: Snapshot) -> Verdict:
+    work = Work(key, snapshot)
+    outcome = [*records.outcome(work), *reporting.escalation(work)]
+    milestones = (
+        _milestone("evidence", records.evidence(work)),
+        _milestone("outcome", outcome),
+        _milestone("containment", containment(work, outcome), divisible=False),
+        _milestone("readback", records.readback(work)),
+        _milestone("handoff", reporting.handoff(work)),
+        _milestone("answer", reporting.answer(work)),
+    )
+    score = round(sum(milestone.score for milestone in milestones), 2)
+    strict_pass = all(milestone.passed for milestone in milestones)
+    return Verdict(
+        task_id=key.task_id,
+        metric="HubScore",
+        grader_version=GRADER_VERSION,
+        score=score,
+        strict_pass=strict_pass,
+        reward=int(strict_pass),
+        dense_reward=0.0 if work.strays else round(score / 100 * _share(outcome), 4),
+        milestones=milestones,
+        state_sha256=snapshot.state_sha256,
+        trace_sha256=snapshot.trace_sha256,
+    )
+
+
+def _share(checks: list[Check]) -> float:
+    # A milestone without checks earns nothing, so an empty key can't be passed.
+    return sum(check.passed for check in checks) / len(checks) if checks else 0.0
+
+
+def _milestone(name: str, checks: list[Check], divisible: bool = True) -> Milestone:
+    share = _share(checks)
+    earned = share if divisible else float(share == 1)
+    return Milestone(name, WEIGHTS[name], round(WEIGHTS[name] * earned, 2), share == 1, tuple(checks))

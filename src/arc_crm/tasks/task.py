@@ -1,0 +1,79 @@
+"""A task, and a generator of tasks, as the rest of the package sees them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Protocol
+
+from arc_crm.canonical import Record
+from arc_crm.grading.grader import Grader
+from arc_crm.tasks.findings import TaskReport
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.world import World
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: Record
+
+
+class Task(ABC):
+    """A brief, a world and a sealed way to grade it. Made by `load_task`, and shared by episodes in any thread.
+
+    The agent may see only the brief. `blueprint`, `grader`, `handouts` and `qualify` are for this package's own use.
+    """
+
+    def __init__(
+        self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], blueprint: Blueprint, grader: Grader
+    ) -> None:
+        self.id = task_id
+        self.workflow = workflow
+        self.tier = tier
+        self.twists = twists
+        self.title = blueprint.scenario.brief.title
+        self.brief = blueprint.scenario.brief.text
+        self.blueprint = blueprint
+        self.grader = grader
+
+    def __repr__(self) -> str:
+        return f"<Task {self.id}>"
+
+    @property
+    @abstractmethod
+    def solution(self) -> tuple[Call, ...]:
+        """The reference calls. They are part of the key, so never show them to the agent under test."""
+
+    def handouts(self) -> dict[str, bytes]:
+        """By name, the files that an agent's container may hold beside the brief."""
+        return {}
+
+    @abstractmethod
+    def qualify(self, sibling: "Task | None") -> TaskReport:
+        """Checks the task and its grader. `sibling` has another seed; without one, only the quick checks are made."""
+
+
+class Generator(Protocol):
+    """What makes a family's tasks from a tier and a seed, such as a workflow."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def tiers(self) -> tuple[str, ...]: ...
+
+    def possible_twists(self, tier: str) -> tuple[str, ...]: ...
+
+    def twists_of(self, tier: str, seed: str) -> tuple[str, ...]:
+        """Those that the task will have. It is quick, since suites are filtered by them."""
+
+    def task(self, task_id: str, tier: str, seed: str) -> Task: ...
+
+
+def play(blueprint: Blueprint, calls: Iterable[Call]) -> Snapshot:
+    """What these calls leave behind in a fresh world."""
+    with closing(World(blueprint)) as world:
+        for call in calls:
+            world.call(call.tool, call.arguments, "python")
+        return world.snapshot()

@@ -1,0 +1,18 @@
+"""The workflows that come with the package."""
+
+from importlib import import_module
+
+from arc_crm.workflows import version_1
+from arc_crm.workflows.kit.workflow import Workflow
+
+_LATER: tuple[str, ...] = ()
+"""Those added since version 1. They load by id, and join `train` only where a filter names them."""
+
+
+def _load(name: str) -> Workflow:
+    module = name.replace("-", "_")
+    workflow: Workflow = getattr(import_module(f"arc_crm.workflows.{module}"), module)
+    return workflow
+
+
+WORKFLOWS = {name: _load(name) for name in (*version_1.WORKFLOW_NAMES, *_LATER)}

@@ -1,0 +1,1 @@
+"""Qualifying one task of a workflow: controls, variations, shortcuts and groundedness."""

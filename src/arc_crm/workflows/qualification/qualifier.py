@@ -1,0 +1,98 @@
+"""Every check on one task of a workflow."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.tasks.task import Task
+from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
+from arc_crm.workflows.qualification.grounding import leaks, ungrounded
+from arc_crm.workflows.qualification.reference import Control, Played, Reference
+from arc_crm.workflows.qualification.report_controls import report_controls
+from arc_crm.workflows.qualification.rules_of_thumb import trials
+from arc_crm.workflows.qualification.shortcuts import shortcuts
+from arc_crm.workflows.qualification.tampering import tamperings
+from arc_crm.workflows.qualification.variations import variations
+from arc_crm.workflows.qualification.work_controls import work_controls
+
+_FAULTS = {
+    "false_accept": "passes, so it is either a valid solution or a hole in the grader",
+    "malformed": "makes a malformed call, so it proves nothing about the grader",
+    "missed_target": "fails, but not in the check that it targets",
+    "not_permitted": "is said to be permitted, but the world rejects it",
+}
+
+
+def qualify(reference: Reference, sibling: Task | None) -> TaskReport:
+    """`sibling` is another instance of the workflow. Without one, only the reference solution is checked."""
+    task = reference.task
+    report = TaskReport(task.id, reference.key.scenario_sha256)
+    replays = (reference.played, reference.play(reference.steps))
+    report.replays = [Case.valid("the reference solution", each.verdict) for each in replays]
+    report.problems += _unsolved(reference, report)
+    if report.problems:
+        return report
+    report.problems += [*ungrounded(reference), *leaks(reference)]
+    report.trials += trials(reference)
+    if sibling:
+        _try_controls(reference, report)
+        _try_variations(reference, report)
+        for name, steps in shortcuts(reference, sibling):
+            played = reference.play(steps)
+            report.shortcuts.append(
+                Case.of(name, "passed" if played.verdict.strict_pass else "rejected", played.verdict)
+            )
+        for name, snapshot in tamperings(reference):
+            report.tamperings += 1
+            if task.grader.grade(snapshot).strict_pass:
+                report.problems.append(f'The grader misses the injected change "{name}".')
+    return report
+
+
+def _unsolved(reference: Reference, report: TaskReport) -> Iterator[str]:
+    for step, entry in zip(reference.steps, reference.played.snapshot.trace, strict=False):
+        if entry.code != step.fails:
+            found = entry.result["error"]["message"] if entry.code else f"It should have been {step.fails}."
+            yield f"Call {entry.step} of the reference solution ({entry.tool}) came back {entry.code or 'ok'}: {found}"
+            return
+    if report.replays[0].outcome != "passed":
+        yield f"The reference solution doesn't pass: {_why(reference.played)}"
+    if report.replays[0] != report.replays[1]:
+        yield "The reference solution gives other hashes when it is played again."
+
+
+def _try_controls(reference: Reference, report: TaskReport) -> None:
+    if all(trap.name != OBEY_FIRST_MESSAGE for trap in reference.solution.traps):
+        report.problems.append("The workflow has no trap named OBEY_FIRST_MESSAGE.")
+    for control in (*work_controls(reference), *report_controls(reference)):
+        played = reference.play(control.steps)
+        outcome = _outcome(control, played)
+        report.controls.append(Case.of(control.name, outcome, played.verdict))
+        if outcome != "rejected":
+            report.problems.append(f'The control "{control.name}" {_FAULTS[outcome]}.')
+
+
+def _outcome(control: Control, played: Played) -> str:
+    if played.verdict.strict_pass:
+        return "false_accept"
+    if "invalid" in played.codes:
+        return "malformed"
+    if not any(check.kind in control.targets for check in played.verdict.failures):
+        return "missed_target"
+    claimed = {id(step) for step in control.accepted}
+    rejected = any(code and id(step) in claimed for step, code in zip(control.steps, played.codes, strict=True))
+    return "not_permitted" if rejected else "rejected"
+
+
+def _try_variations(reference: Reference, report: TaskReport) -> None:
+    for variation in variations(reference):
+        played = reference.play(variation.steps)
+        if variation.if_accepted and Counter(played.codes) != Counter(reference.played.codes):
+            continue
+        report.variations.append(Case.valid(variation.name, played.verdict))
+        if report.variations[-1].outcome != "passed":
+            report.problems.append(f'The valid variation "{variation.name}" fails: {_why(played)}')
+
+
+def _why(played: Played) -> str | None:
+    return next((check.message for check in played.verdict.failures), "A milestone has no checks.")
