@@ -182,7 +182,7 @@ def test_the_client_lists_describes_and_downloads(serve, tmp_path):
 def test_the_list_shows_nested_fields_and_choices(serve):
     listed = cli("tool", "list", "--url", serve("bounded-quote-hard-7").url).stdout
     arguments = {each["name"]: each["arguments"] for each in json.loads(listed)["tools"]}
-    assert "lines: [{sku, quantity, unit_price_minor}]" in arguments["arccrm.quotes.create"]
+    assert "lines: [{sku, quantity}]" in arguments["arccrm.quotes.create"]
     assert arguments["desk.requests.ask"].startswith("topic: client|record|name|")
     assert "reference_ids: [string]" in arguments["arccrm.notes.create"]
 
