@@ -72,6 +72,17 @@ class Format(Generic[T]):
         return self.loads(read_bytes(path), path)
 
 
+def require_intact(path: Path) -> None:
+    """Checks a file of any format against its checksum, which is quicker than loading it."""
+    try:
+        envelope = json.loads(read_bytes(path))
+        is_intact = digest(envelope["body"]) == envelope["sha256"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        is_intact = False
+    if not is_intact:
+        raise InputError(f"{path} is damaged: its content doesn't match its checksum.")
+
+
 def format_name(content: bytes) -> str:
     """The format that a file says it has, or "" if it says none."""
     try:

@@ -30,12 +30,12 @@ def system_prompt(kind: type[Toolkit]) -> str:
 class Conversation:
     """The messages of one episode, in the OpenAI chat format, and how it ended."""
 
-    def __init__(self, toolkit: Toolkit, max_turns: int) -> None:
+    def __init__(self, toolkit: Toolkit, max_turns: int, prompt: str | None = None) -> None:
         self._toolkit = toolkit
         self._max_turns = max_turns
         self.tools = toolkit.tools()
         self.messages: list[Record] = [
-            {"role": "system", "content": system_prompt(type(toolkit))},
+            {"role": "system", "content": prompt or system_prompt(type(toolkit))},
             {"role": "user", "content": toolkit.crm.brief},
         ]
         self.turns = 0

@@ -52,9 +52,12 @@ class Model:
     limits: Limits
     surface: str
     price: Price | None
+    prompt: str | None
+    """The system prompt, if it isn't this release's."""
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        converse(self.endpoint, toolkit_kind(self.surface)(connection), self.limits, transcript, self.price)
+        toolkit = toolkit_kind(self.surface)(connection)
+        converse(self.endpoint, toolkit, self.limits, transcript, self.price, prompt=self.prompt)
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,13 @@ def converse(
     transcript: Transcript,
     price: Price | None = None,
     patience: float = math.inf,
+    prompt: str | None = None,
 ) -> None:
     """Lets a model play one episode, and fills in the transcript.
 
     The limits are checked between turns, so a slow endpoint can't be mistaken for a slow model in mid-request.
     """
-    chat = Conversation(toolkit, limits.turns)
+    chat = Conversation(toolkit, limits.turns, prompt)
     transcript.messages, transcript.tools, transcript.endpoint = chat.messages, chat.tools, endpoint.address
     transcript.seconds = 0.0
     with closing(Asker(endpoint, price, transcript, patience)) as asker:

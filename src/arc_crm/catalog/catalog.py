@@ -68,7 +68,7 @@ class Catalog:
                     raise InputError(f"{name} defines the workflow {each.name}, and that name is taken.")
         return found
 
-    @property
+    @cached_property
     def workflows(self) -> dict[str, Generator]:
         """All that an id can name."""
         return {**WORKFLOWS, **self.own}

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,6 +18,7 @@ from arc_crm.surfaces.names import SURFACES
 
 if TYPE_CHECKING:
     from arc_crm.agents.kinds import Agent
+    from arc_crm.runs.folder import RunFolder
     from arc_crm.runs.records import Settings
 
 
@@ -37,8 +38,16 @@ class Entry:
     command: str | None
     model: ModelOptions | None
     surface: str
-    limits: Limits
+    given_limits: Record
+    """Those of the fields of `Limits` that the options set."""
     given_price: GivenPrice | None
+    default_limits: Limits = field(default_factory=Limits)
+    prompt: str | None = None
+    """A model's system prompt, if it isn't this release's."""
+
+    @property
+    def limits(self) -> Limits:
+        return replace(self.default_limits, **self.given_limits)
 
     @property
     def name(self) -> str:
@@ -50,11 +59,15 @@ class Entry:
             return self.given_price
         return list_price(self.model.endpoint.model, self.model.endpoint.url)
 
-    def resuming(self, begun: "Settings") -> "Entry":
+    def resuming(self, begun: "RunFolder") -> "Entry":
         """With the run's own settings in place of the defaults, which may have changed since it was begun."""
-        if self.model and begun.api and not self.model.names_api:
-            return replace(self, model=replace(self.model, endpoint=replace(self.model.endpoint, api=begun.api)))
-        return self
+        from arc_crm.runs.resuming import stored_prompt
+
+        stored, model = begun.settings, self.model
+        if model and stored.api and not model.names_api:
+            model = replace(model, endpoint=replace(model.endpoint, api=stored.api))
+        prompt = stored_prompt(begun) if stored.prompt_sha256 else None
+        return replace(self, model=model, default_limits=stored.limits, prompt=prompt)
 
     def agent(self) -> "Agent":
         """Raises InputError if it couldn't play any episode."""
@@ -64,7 +77,7 @@ class Entry:
         if self.model:
             self.model.endpoint.check()
             open_client(self.model.endpoint).close()
-            return Model(self.model.endpoint, self.limits, self.surface, self.price)
+            return Model(self.model.endpoint, self.limits, self.surface, self.price, self.prompt)
         if self.command is not None:
             return Program(self.command, self.limits.seconds)
         if self.name in BASELINES:
@@ -91,7 +104,7 @@ class Entry:
             isolated=endpoint is not None,
             model=endpoint.model if endpoint else None,
             model_args=endpoint.arguments if endpoint else {},
-            prompt_sha256=sha256(system_prompt(toolkit_kind(self.surface))) if endpoint else None,
+            prompt_sha256=sha256(self.prompt or system_prompt(toolkit_kind(self.surface))) if endpoint else None,
             workflow_files_sha256=tuple(sha256(source) for _, source in chosen.catalog.files),
             api=endpoint.api if endpoint else None,
         )
@@ -149,11 +162,16 @@ def _entry(
     ] = None,
     model: Annotated[ModelOptions | None, Group(_model)],
     surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
-    max_turns: Annotated[int, typer.Option(min=1, help="A model's replies in an episode.")] = Limits.turns,
-    max_tokens: Annotated[int, typer.Option(min=1, help="Its tokens in an episode, in and out.")] = Limits.tokens,
+    max_turns: Annotated[
+        int | None, typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, help=f"Its tokens in an episode, in and out. Default: {Limits.tokens:,}.")
+    ] = None,
     max_seconds: Annotated[
-        float, typer.Option(min=0.01, callback=finite, help="A model's or a command's time in an episode.")
-    ] = Limits.seconds,
+        float | None,
+        typer.Option(min=0.01, callback=finite, help=f"Its or a command's time in one. Default: {Limits.seconds}."),
+    ] = None,
     price: Annotated[
         str | None,
         typer.Option(metavar="IN,CACHED,OUT", help="Dollars for a million tokens. Default: the model's list price."),
@@ -170,7 +188,9 @@ def _entry(
     if agent is not None:
         agent = agent.strip().lower() if agent.strip().lower() in BASELINES else agent.strip()
     given_price = None if price is None else GivenPrice.read(price)
-    return Entry(agent, agent_command, model, surface, Limits(max_turns, max_tokens, max_seconds), given_price)
+    limits = {"turns": max_turns, "tokens": max_tokens, "seconds": max_seconds}
+    given_limits = {name: limit for name, limit in limits.items() if limit is not None}
+    return Entry(agent, agent_command, model, surface, given_limits, given_price)
 
 
 Contestant = Annotated[Entry, Group(_entry)]

@@ -8,7 +8,7 @@ import typer
 
 from arc_crm.cli.options import Json, Known, TaskId
 from arc_crm.cli.output import inform, print_verdict
-from arc_crm.cli.results import print_results
+from arc_crm.cli.results import name_damaged, print_results
 
 EpisodeFolder = Annotated[
     Path, typer.Option("--episode", metavar="DIR", help="Where the episode is kept. If it is there, it resumes.")
@@ -63,6 +63,8 @@ def grade(
         from arc_crm.runs.folder import RunFolder
 
         run = RunFolder(folder)
-        raise typer.Exit(1 if print_results(run.settings, run.regrade(), as_json) else 0)
+        results = run.regrade()
+        has_errors = print_results(run.settings, results, as_json)
+        raise typer.Exit(1 if name_damaged(run) or has_errors else 0)
     with open_episode(folder, read_only=True) as episode:
         print_verdict(episode.grade(), as_json)

@@ -26,17 +26,15 @@ def inform(message: str) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A column whose heading starts with `>` is aligned to the right."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in header:
-        table.add_column(heading.lstrip(">"), justify="right" if heading[0] == ">" else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    cells = [[heading.lstrip(">") for heading in header], *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    # Padded here, since a layout library takes a millisecond for each row.
+    columns = (
+        f"{{:{'>' if heading[0] == '>' else '<'}{width}}}" for heading, width in zip(header, widths, strict=True)
+    )
+    template = "   ".join(columns)
+    first, *rest = (template.format(*row) for row in cells)
+    print("\n".join(line.rstrip() for line in (first, "─" * len(first), *rest)))
 
 
 def print_problems(problems: Sequence[str], as_json: bool = False) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from arc_crm.cli.options import Json
 from arc_crm.cli.output import print_json
+from arc_crm.cli.results import name_damaged
 from arc_crm.errors import InputError
 
 
@@ -35,6 +36,8 @@ def report(
     if len(set(paths)) < len(paths):
         raise InputError("The report, --csv and --table each need a file of their own.")
     runs = [Run(folder, folder.regrade() if regrade else folder.results()) for folder in map(RunFolder, folders)]
+    for run in runs:
+        name_damaged(run.folder)
     for path, render in ((out, as_html), (csv, as_csv), (table, as_markdown)):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

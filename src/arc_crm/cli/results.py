@@ -8,6 +8,7 @@ from arc_crm.cli.output import inform, print_json, print_table
 from arc_crm.money import spell_dollars
 
 if TYPE_CHECKING:
+    from arc_crm.runs.folder import RunFolder
     from arc_crm.runs.records import EpisodeResult, Settings
     from arc_crm.runs.summary import Summary
 
@@ -42,6 +43,13 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
     for reason in list(dict.fromkeys(reasons))[:_MOST_REASONS]:
         inform(reason)
     return summary.errors > 0
+
+
+def name_damaged(folder: "RunFolder") -> bool:
+    """Gives whether the folder's last reading left any episode out."""
+    for why in folder.damaged.values():
+        inform(f"{why} The episode is left out. Resuming the run plays it again.")
+    return bool(folder.damaged)
 
 
 def _print_episodes(results: Sequence["EpisodeResult"]) -> None:

@@ -1,6 +1,6 @@
 """The command that runs many episodes."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -43,14 +43,14 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run an agent or a model on tasks, and grade each episode."""
-    from arc_crm.runs.folder import begun_settings, resume_or_start
     from arc_crm.runs.player import Player
+    from arc_crm.runs.resuming import begun_run, resume_or_start
     from arc_crm.runs.runner import Runner
 
     if estimate:
         _print_estimate(chosen, entry, attempts, compute, as_json)
         return
-    if begun := out and begun_settings(out):
+    if begun := out and begun_run(out):
         entry = entry.resuming(begun)
     agent, compute = entry.agent(), _with_threads(compute, threads, entry)
     if entry.model and max_cost is not None and entry.price is None:
@@ -60,8 +60,9 @@ def run(
     settings = entry.settings(chosen, attempts)
     planned = len(settings.tasks) * attempts
     player = Player(chosen.catalog, agent, entry.name, entry.surface, entry.given_price, keeps_files=out is not None)
-    with resume_or_start(out, settings) if out else nullcontext() as folder:
-        runner = Runner(settings, player, folder, max_cost)
+    with ExitStack() as stack:
+        folder, kept = stack.enter_context(resume_or_start(out, settings, inform)) if out else (None, [])
+        runner = Runner(settings, player, folder, kept, max_cost)
         try:
             played = runner.play(compute)
             results = list(progress(played, planned, "episodes", lambda: spell_dollars(runner.spent or None, "")))

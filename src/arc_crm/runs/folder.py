@@ -1,20 +1,22 @@
 """A run's folder: `run.json`, and a self-contained folder for each episode, which appears whole or not at all."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import fields, replace
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
-from arc_crm.folders import clear_partials, contents, holding
+from arc_crm.errors import InputError, NewerFormatError
 from arc_crm.grading.verdict import GRADER_VERSION
-from arc_crm.hosting.folder import open_episode
-from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
-from arc_crm.stored import write_folder
+from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE, open_episode
+from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult
+from arc_crm.stored import require_intact, write_folder
+from arc_crm.world.durable import read_snapshot
 
 SETTINGS_FILE = "run.json"
 RESULT_FILE = "result.json"
+TRANSCRIPT_FILE = "transcript.json"
+EPISODES_FOLDER = "episodes"
+_SMALLEST_PAGE = 512
 
 
 class RunFolder:
@@ -23,63 +25,61 @@ class RunFolder:
             raise InputError(f"{path} is not a run's folder: it has no {SETTINGS_FILE}.")
         self.path = path
         self.settings = SETTINGS.load(path / SETTINGS_FILE)
+        self.damaged: dict[tuple[str, int], str] = {}
+        """By task and attempt, what is wrong with each episode that the last reading had to leave out."""
 
     def episode_path(self, task_id: str, attempt: int) -> Path:
-        return self.path / "episodes" / task_id / str(attempt)
+        return self.path / EPISODES_FOLDER / task_id / str(attempt)
 
     def results(self) -> list[EpisodeResult]:
-        paths = (
-            self.episode_path(task_id, attempt)
-            for task_id in self.settings.tasks
-            for attempt in range(1, self.settings.attempts + 1)
-        )
-        return [RESULT.load(path / RESULT_FILE) for path in paths if path.exists()]
+        """Of the episodes that are whole, in the order of the tasks."""
+        return self._read(_whole_result)
 
     def regrade(self) -> list[EpisodeResult]:
-        """With this release's grader. An episode that ended in error stays one, and no file changes."""
+        """The same, by this release's grader. An episode that ended in error stays one, and no file changes."""
         self.settings = replace(self.settings, grader_version=GRADER_VERSION)
-        return [self._regraded(result) if result.verdict else result for result in self.results()]
+        return self._read(_regraded_result)
 
-    def _regraded(self, result: EpisodeResult) -> EpisodeResult:
-        with open_episode(self.episode_path(result.task_id, result.attempt), read_only=True) as episode:
-            return replace(result, verdict=episode.grade())
+    def _read(self, read: Callable[[Path], EpisodeResult]) -> list[EpisodeResult]:
+        results, self.damaged = [], {}
+        for job in itertools.product(self.settings.tasks, range(1, self.settings.attempts + 1)):
+            if self.episode_path(*job).exists():
+                try:
+                    results.append(read(self.episode_path(*job)))
+                except NewerFormatError:
+                    raise
+                except InputError as error:
+                    self.damaged[job] = str(error)
+        return results
 
     def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
         """Only an episode that ended in error is ever played again, and so replaced."""
         files = files | {RESULT_FILE: RESULT.dumps(result).encode()}
         write_folder(self.episode_path(result.task_id, result.attempt), files, staging_in=self.path)
 
-
-def begun_settings(path: Path) -> Settings | None:
-    """The settings that bind a run in this folder. One without episodes, as after a mistyped model, has none."""
-    return RunFolder(path).settings if (path / SETTINGS_FILE).is_file() and (path / "episodes").exists() else None
-
-
-@contextmanager
-def resume_or_start(path: Path, settings: Settings) -> Iterator[RunFolder]:
-    """Holds the folder for one run. Of the settings that it was begun with, only the attempts may change, upwards."""
-    with holding(path, wait=False):
-        names = contents(path)
-        if names and SETTINGS_FILE not in names:
-            raise InputError(f"{path} holds something else ({names[0]}). Choose an empty or new folder.")
-        stored = RunFolder(path).settings if names else None
-        if stored and begun_settings(path):
-            _require_resumable(path, stored, settings)
-        if stored != settings:
-            SETTINGS.save(path / SETTINGS_FILE, settings)
-        clear_partials(path)
-        yield RunFolder(path)
+    def set_aside(self, task_id: str, attempt: int) -> Path:
+        """Moves a damaged episode out of the run, so that it is played again. Gives its new place."""
+        places = (self.path / "damaged" / f"{task_id}-{attempt}-{number}" for number in itertools.count(1))
+        place = next(each for each in places if not each.exists())
+        place.parent.mkdir(exist_ok=True)
+        return self.episode_path(task_id, attempt).rename(place)
 
 
-def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
-    if wanted.attempts < stored.attempts:
-        raise InputError(
-            f"{path} was made with other settings: attempts was {stored.attempts}, and -k can only be raised."
-        )
-    for field in fields(Settings):
-        before, now = getattr(stored, field.name), getattr(wanted, field.name)
-        if before != now and field.name != "attempts":
-            raise InputError(
-                f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
-                f"{excerpt(now, 120)}. Choose another folder."
-            )
+def _whole_result(episode: Path) -> EpisodeResult:
+    """Also checks each file that a report reads, or a run would look complete and not be."""
+    result = RESULT.load(episode / RESULT_FILE)
+    for name in (KEY_FILE, TRANSCRIPT_FILE):
+        require_intact(episode / name)
+    # SQLite notices a missing page, and reads a short last one as if it ended in zeros.
+    if (world := episode / WORLD_FILE).is_file() and world.stat().st_size % _SMALLEST_PAGE:
+        raise InputError(f"{world} is damaged: it is cut short.")
+    read_snapshot(episode / WORLD_FILE, result.scenario_sha256)
+    return result
+
+
+def _regraded_result(episode: Path) -> EpisodeResult:
+    result = _whole_result(episode)
+    if result.verdict is None:
+        return result
+    with open_episode(episode, read_only=True) as opened:
+        return replace(result, verdict=opened.grade())

@@ -16,6 +16,7 @@ from arc_crm.grading.verdict import Verdict
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
+from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.tasks.task import Task
@@ -62,7 +63,7 @@ class Player:
                 return result, {}
             transcript.messages = transcript.messages or messages_of(task.brief, snapshot)
             return result, episode_files(episode) | {
-                "transcript.json": TRANSCRIPT.dumps(transcript).encode(),
+                TRANSCRIPT_FILE: TRANSCRIPT.dumps(transcript).encode(),
                 "trajectory.json": as_atif(transcript, f"{task.id}/{attempt}", self.name),
             }
 

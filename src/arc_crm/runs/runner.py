@@ -12,12 +12,19 @@ from arc_crm.runs.records import EpisodeResult, Settings
 class Runner:
     """A run in progress. What its folder has graded already is not played again."""
 
-    def __init__(self, settings: Settings, player: Player, folder: RunFolder | None, max_cost: float | None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        player: Player,
+        folder: RunFolder | None,
+        kept: list[EpisodeResult],
+        max_cost: float | None,
+    ) -> None:
         self._player = player
         self._folder = folder
         self._max_cost = max_cost
         self._jobs = [(task_id, attempt) for task_id in settings.tasks for attempt in range(1, settings.attempts + 1)]
-        self._results = {(each.task_id, each.attempt): each for each in (folder.results() if folder else ())}
+        self._results = {(each.task_id, each.attempt): each for each in kept}
         self.spent = sum((each.cost or 0) + each.discarded_cost for each in self._results.values())
         """Dollars so far, over every sitting of the run, as far as they are known."""
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from arc_crm.canonical import Record, canonical, excerpt
-from arc_crm.crm.domain import CRM
+from arc_crm.domains import domain_named
 from arc_crm.errors import ToolError
 from arc_crm.grading.key import Key, Step, Trap, resolve
 from arc_crm.grading.verdict import Check, Verdict
@@ -13,7 +13,7 @@ from arc_crm.grading.work import Work
 from arc_crm.runs import hubscore
 from arc_crm.world.snapshot import Snapshot
 
-_TOOLS = {tool.name: tool for tool in CRM.tools}
+_TOOLS = {tool.name: tool for tool in domain_named("crm").tools}
 _DONE_ALREADY = "do again what is done"
 _FREE_OF_CHARGE = ("invalid", "unavailable")
 

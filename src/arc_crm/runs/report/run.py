@@ -8,7 +8,7 @@ from pathlib import Path
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript
 from arc_crm.grading.key import KEY
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE
-from arc_crm.runs.folder import RunFolder
+from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.summary import Comparison, Summary, compare, summarize
 from arc_crm.runs.traps import Fall, falls
@@ -34,7 +34,11 @@ class Run:
 
     @property
     def unplayed(self) -> int:
-        return len(self.folder.settings.tasks) * self.folder.settings.attempts - len(self.results)
+        return (
+            len(self.folder.settings.tasks) * self.folder.settings.attempts
+            - len(self.results)
+            - len(self.folder.damaged)
+        )
 
     @property
     def cost_per_episode(self) -> float | None:
@@ -44,7 +48,7 @@ class Run:
         return read_snapshot(self._path(result) / WORLD_FILE, result.scenario_sha256)
 
     def transcript(self, result: EpisodeResult) -> Transcript:
-        return TRANSCRIPT.load(self._path(result) / "transcript.json")
+        return TRANSCRIPT.load(self._path(result) / TRANSCRIPT_FILE)
 
     def falls(self, result: EpisodeResult) -> list[Fall]:
         """The known traps that the episode fell into."""

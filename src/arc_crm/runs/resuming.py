@@ -1,0 +1,99 @@
+"""Starting a run in a folder, or taking up one that this release or an earlier one began."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from arc_crm.agents.transcript import TRANSCRIPT
+from arc_crm.canonical import excerpt, sha256
+from arc_crm.errors import InputError, NewerFormatError
+from arc_crm.folders import clear_partials, contents, holding
+from arc_crm.runs.folder import EPISODES_FOLDER, RESULT_FILE, SETTINGS_FILE, TRANSCRIPT_FILE, RunFolder
+from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
+from arc_crm.stored import read_bytes, write_atomically
+
+_MAY_CHANGE = ("attempts", "grader_version")
+
+
+def begun_run(path: Path) -> RunFolder | None:
+    """The run in this folder, if its settings bind. One without episodes, as after a mistyped model, binds nothing."""
+    return RunFolder(path) if (path / SETTINGS_FILE).is_file() and (path / EPISODES_FOLDER).exists() else None
+
+
+def stored_prompt(folder: RunFolder) -> str | None:
+    """The system prompt that the run was begun with. Its settings have only the hash, and each transcript the text."""
+    for path in folder.path.glob(f"{EPISODES_FOLDER}/*/*/{TRANSCRIPT_FILE}"):
+        try:
+            opening = TRANSCRIPT.load(path).messages[:1]
+        except InputError:
+            continue
+        if opening and sha256(prompt := str(opening[0].get("content"))) == folder.settings.prompt_sha256:
+            return prompt
+    return None
+
+
+@contextmanager
+def resume_or_start(
+    path: Path, settings: Settings, tell: Callable[[str], None]
+) -> Iterator[tuple[RunFolder, list[EpisodeResult]]]:
+    """Holds the folder for one run, and gives the results that it has. `tell` is told of all that is changed in it."""
+    with holding(path, wait=False):
+        names = contents(path)
+        if names and SETTINGS_FILE not in names:
+            raise InputError(f"{path} holds something else ({names[0]}). Choose an empty or new folder.")
+        stored = RunFolder(path).settings if names else None
+        begun, results = begun_run(path), []
+        if begun:
+            _require_resumable(path, begun.settings, settings)
+            results = _take_up(begun, settings, tell)
+        # Saved last, so that a regrading that was interrupted is done again.
+        if stored != settings:
+            SETTINGS.save(path / SETTINGS_FILE, settings)
+        clear_partials(path)
+        yield RunFolder(path), results
+
+
+def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
+    if int(stored.grader_version) > int(wanted.grader_version):
+        raise NewerFormatError(f"{path} was graded by the newer grader {stored.grader_version}. Upgrade arc-crm.")
+    if wanted.attempts < stored.attempts:
+        raise InputError(
+            f"{path} was made with other settings: attempts was {stored.attempts}, and -k can only be raised."
+        )
+    for field in fields(Settings):
+        before, now = getattr(stored, field.name), getattr(wanted, field.name)
+        if before != now and field.name not in _MAY_CHANGE:
+            raise InputError(
+                f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
+                f"{excerpt(now, 120)}. Choose another folder."
+            )
+
+
+def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None]) -> list[EpisodeResult]:
+    """Brings the finished episodes to this release's grader, so that one rate never mixes two."""
+    older = folder.settings.grader_version
+    if older == settings.grader_version:
+        results = folder.results()
+    else:
+        results = folder.regrade()
+        graded = [result for result in results if result.verdict]
+        changed = sum(_replace_verdict(folder, result, older) for result in graded)
+        tell(
+            f"{folder.path} was begun by an earlier release, and keeps its stored limits and prompt. Its "
+            f"{len(graded):,} finished episodes were regraded from grader {older} to {settings.grader_version}: "
+            f"{changed:,} changed between pass and fail."
+        )
+    for job, why in folder.damaged.items():
+        tell(f"{why} The episode was set aside in {folder.set_aside(*job)}, and is played again.")
+    return results
+
+
+def _replace_verdict(folder: RunFolder, result: EpisodeResult, older: str) -> bool:
+    """The earlier result stays beside the new one. Gives whether their outcomes differ."""
+    path = folder.episode_path(result.task_id, result.attempt) / RESULT_FILE
+    earlier = path.with_name(f"result.grader-{older}.json")
+    if not earlier.exists():
+        write_atomically(earlier, read_bytes(path))
+    RESULT.save(path, result)
+    return RESULT.load(earlier).outcome != result.outcome
