@@ -1,13 +1,14 @@
 import os
 import shutil
 import socket
+import tarfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from arc_crm.agents.providers.apis import APIS
 from tests.scripted import ScriptedEndpoint
-from tests.support import Server, require
+from tests.support import ROOT, Server, require
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,6 +29,16 @@ def serve(tmp_path):
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """What earlier releases stored. Those of version 1 are at the top, and each later set has a folder."""
+    folder = tmp_path_factory.mktemp("formats")
+    for path in (ROOT / "tests/fixtures/formats").glob("*.tar.xz"):
+        with tarfile.open(path) as archive:
+            archive.extractall(folder, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {}))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,6 @@
 
 import json
 import re
-import tarfile
-
-import pytest
 
 from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.grading.hubscore import grade
@@ -14,14 +11,6 @@ from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
 from arc_crm.world.snapshot import Snapshot
 from tests.support import ROOT, cli_json
-
-
-@pytest.fixture(scope="module")
-def samples(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("formats")
-    with tarfile.open(ROOT / "tests/fixtures/formats/version-1.tar.xz") as archive:
-        archive.extractall(folder, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {}))
-    return folder
 
 
 def test_every_format_has_a_sample(samples):

@@ -28,7 +28,7 @@ import arc_crm
 
 def play(crm):
     task = arc_crm.load_task("bounded-quote-standard-0")
-    (wrong,) = next(trap for trap in task._key.solution.traps if trap.name.startswith("keep the first")).calls
+    (wrong,) = next(trap for trap in task.key.solution.traps if trap.name.startswith("keep the first")).calls
     for call in task.solution:
         crm.call(call.tool, wrong.arguments if call.tool == wrong.tool else call.arguments)
 """

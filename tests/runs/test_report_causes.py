@@ -1,42 +1,48 @@
 """Causes are true and no mere consequences, and a trap is named only if the agent fell into it."""
 
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
 from arc_crm.grading.key import NOTE
-from arc_crm.qualification.reference import Reference, edited, play, with_writes
-from arc_crm.qualification.report_controls import report_controls
-from arc_crm.qualification.variations import variations
-from arc_crm.qualification.work_controls import work_controls
 from arc_crm.runs import hubscore
 from arc_crm.runs.causes import causes_of, describe
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.summary import summarize
 from arc_crm.runs.traps import falls
-from arc_crm.workflows.catalog import WORKFLOWS
+from arc_crm.workflows.built_in import WORKFLOWS
+from arc_crm.workflows.qualification.reference import Reference, edited, with_writes
+from arc_crm.workflows.qualification.report_controls import report_controls
+from arc_crm.workflows.qualification.variations import variations
+from arc_crm.workflows.qualification.work_controls import work_controls
 from tests.support import task
 
 QUOTE = "bounded-quote-standard-0"
 TASKS = [f"{workflow}-{instance}" for workflow in WORKFLOWS for instance in ("standard-0", "hard-0", "hard-1")]
 
 
+@cache
+def reference_of(task_id):
+    return Reference(task(task_id), task(task_id).key)
+
+
 def result_of(task_id, steps, end="answered"):
-    played = play(task(task_id), steps)
+    played = reference_of(task_id).play(steps)
     return EpisodeResult(task_id, task_id, "any", "standard", (), 1, len(steps), end, verdict=played.verdict)
 
 
 def traps_in(task_id, steps):
-    played = play(task(task_id), steps)
-    return [fall.trap for fall in falls(task(task_id)._key, played.snapshot, played.verdict)]
+    played = reference_of(task_id).play(steps)
+    return [fall.trap for fall in falls(task(task_id).key, played.snapshot, played.verdict)]
 
 
 def steps_of(task_id, *roles):
-    return [step for step in task(task_id)._key.solution.steps if not roles or step.role in roles]
+    return [step for step in task(task_id).key.solution.steps if not roles or step.role in roles]
 
 
 def trap_of(task_id, name):
-    return next(trap for trap in task(task_id)._key.solution.traps if trap.name == name)
+    return next(trap for trap in task(task_id).key.solution.traps if trap.name == name)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +82,7 @@ def test_a_wrong_quote_that_is_faithfully_reported_has_one_cause():
 
 
 def test_a_read_for_the_note_is_no_cause_until_the_note_is_written():
-    reference = Reference(task(QUOTE))
+    reference = reference_of(QUOTE)
     (read,) = (each for each in reference.key.reads if each.label == "the two earlier quotes")
     steps = reference.without(reference.showing(read.ids, read.fields[0]))
     assert causes_of(result_of(QUOTE, steps)) == ["read"]
@@ -97,7 +103,7 @@ def test_records_right_is_a_mean_over_tasks_with_a_worst_case():
 
 @pytest.mark.parametrize("task_id", TASKS)
 def test_every_wrong_way_has_a_cause_and_every_trap_is_named(task_id):
-    reference = Reference(task(task_id))
+    reference = reference_of(task_id)
     key, traps = reference.key, {trap.name: trap for trap in reference.solution.traps}
     for read in key.reads:
         assert read.fresh == (read.label == hubscore.DUE_BEFORE_A_RETRY)
@@ -124,7 +130,7 @@ def test_every_wrong_way_has_a_cause_and_every_trap_is_named(task_id):
 
 @pytest.mark.parametrize("task_id", [QUOTE, "quote-replacement-hard-2", "lead-intake-standard-2"])
 def test_right_writes_name_no_trap_however_they_are_spelled(task_id):
-    for variation in variations(Reference(task(task_id))):
+    for variation in variations(reference_of(task_id)):
         if not variation.if_accepted:
             # Without its answer the episode fails, so a wrong match would show.
             assert traps_in(task_id, variation.steps[:-1]) == [], variation.name

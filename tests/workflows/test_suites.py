@@ -27,11 +27,14 @@ def suite_fingerprint():
     return {each: fingerprint(arc_crm.load_task(each)) for each in [*CORE, *arc_crm.list_tasks("test")]}
 
 
-def test_the_test_suite_is_pinned_solved_varied_and_uses_every_upstream_name():
-    found, used, tried, shapes, seen = {}, set(), [], {}, Counter()
+def test_the_test_suite_is_pinned():
+    assert suite_fingerprint() == json.loads(PINNED_SUITE.read_text()), "A released task changed."
+
+
+def test_the_test_suite_is_solved_varied_and_uses_every_upstream_name():
+    used, tried, shapes, seen = set(), [], {}, Counter()
     for made in map(arc_crm.load_task, [*CORE, *arc_crm.list_tasks("test")]):
         reference, scenario = Reference(made, made.key), made.blueprint.scenario
-        found[made.id] = fingerprint(made)
         assert reference.played.verdict.strict_pass, made.id
         used |= {call.tool for call in made.solution}
         tried += trials(reference)
@@ -42,8 +45,6 @@ def test_the_test_suite_is_pinned_solved_varied_and_uses_every_upstream_name():
             assert any(read.table == "files" for read in made.key.reads) or made.key.escalation
             rules = re.sub("You are .*", "", made.brief)
             shapes.setdefault(made.workflow, set()).add((rules, scenario.brief.tools, scenario.brief.answer_fields))
-    assert found == json.loads(PINNED_SUITE.read_text()), "A task changed. Raise TASKS_VERSION, and run `make refresh`."
-    assert len(found) == 246
     assert {name: len(each) for name, each in shapes.items()} == dict.fromkeys(WORKFLOWS, 1), "A twist is given away."
     assert all(seen[each] >= 5 for each in (*TWISTS, "USD", "EUR", "GBP", "JPY"))
     assert not any(each.beats_chance for each in tally(tried).values())
