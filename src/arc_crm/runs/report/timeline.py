@@ -12,7 +12,6 @@ from urllib.parse import unquote
 
 from arc_crm.agents.transcript import Incident, Transcript, reasoning_of
 from arc_crm.canonical import Record
-from arc_crm.crm.vault import GET_FILE
 from arc_crm.world.snapshot import Entry
 
 _REFUSED_PAGE = "# That didn't work"
@@ -119,7 +118,7 @@ class _Overlay:
         if following.surface == "web" and name in ("open_page", "submit_form") and not data:
             return 0 if self._page_calls(following, name, sent) and _REFUSED_PAGE not in reply else None
         if name == "tool" and data.keys() == {"path", "file_sha256", "file_bytes"}:
-            return 0 if following.tool == GET_FILE else None
+            return 0 if "asset_id" in following.result else None
         for position, entry in enumerate(self.remaining if data else ()):
             # A reply may have fields that the trace leaves out.
             if reply == entry.result_json or entry.result.items() <= data.items():
