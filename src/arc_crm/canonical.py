@@ -3,15 +3,25 @@
 import hashlib
 import json
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 Record = dict[str, Any]
 
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False).encode
+_loose_pieces = json.JSONEncoder(ensure_ascii=False, default=str).iterencode
 
 
 def sha256(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def sha256_of_pieces(pieces: Iterable[str]) -> str:
+    """The hash of the joined text, which is never held whole."""
+    state = hashlib.sha256()
+    for piece in pieces:
+        state.update(piece.encode())
+    return state.hexdigest()
 
 
 def digest(value: object) -> str:
@@ -31,8 +41,12 @@ def printable(text: str) -> str:
 
 def excerpt(value: object, length: int = 60) -> str:
     """Somebody else's value, made short and printable for a message of ours."""
+    text = ""
     try:
-        text = json.dumps(value, ensure_ascii=False, default=str)
+        for piece in _loose_pieces(value[:length] if isinstance(value, str) else value):
+            text += piece
+            if len(text) > length:
+                break
     except (TypeError, ValueError, RecursionError):
         return f"a value of type {type(value).__name__}"
     return printable(text[:length]) + ("…" if len(text) > length else "")

@@ -3,7 +3,8 @@
 import json
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -49,19 +50,25 @@ class Format(Generic[T]):
         envelope = {"format": self.name, "version": self.version, "sha256": digest(body), "body": body}
         return json.dumps(envelope, indent=1, ensure_ascii=False) + "\n"
 
-    def loads(self, content: str | bytes, source: object) -> T:
-        try:
+    def loads(self, content: str | bytes, source: object, checksum: Callable[[Record], str] = digest) -> T:
+        with self.reading(source):
             envelope = json.loads(content)
             name, version = envelope["format"], envelope["version"]
             if name != self.name:
                 raise InputError(f"{source} is not an {self.name} file.")
             require_known_version(source, version, self.version)
-            if digest(envelope["body"]) != envelope["sha256"]:
+            if checksum(envelope["body"]) != envelope["sha256"]:
                 raise InputError(f"{source} is damaged: its content doesn't match its checksum.")
             body = envelope["body"]
             for older in range(version, self.version):
                 body = self.upgrades[older](body)
             return self._adapter.validate_python(body)
+
+    @contextmanager
+    def reading(self, source: object) -> Iterator[None]:
+        """Names the source in place of whatever its malformed content raises."""
+        try:
+            yield
         except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{source} is damaged: it doesn't read as an {self.name} file.") from error
 

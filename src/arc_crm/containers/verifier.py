@@ -6,12 +6,11 @@ from pathlib import Path
 from arc_crm.errors import ArcCrmError
 from arc_crm.grading.grader import load_grader
 from arc_crm.grading.verdict import VERDICT
-from arc_crm.stored import read_bytes
 from arc_crm.world.snapshot import Snapshot
 
 
 def verify(key: Path, snapshot: Path, out: Path) -> None:
-    verdict = load_grader(key).grade(Snapshot.loads(read_bytes(snapshot), snapshot))
+    verdict = load_grader(key).grade(Snapshot.load(snapshot, snapshot))
     (out / "verdict.json").write_text(VERDICT.dumps(verdict), encoding="utf-8")
     (out / "reward.txt").write_text(f"{verdict.reward}\n")
 

@@ -2,6 +2,7 @@
 
 import http.client
 import secrets
+import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +15,7 @@ _ACCESS = Path("/run/arc/access")
 def serve() -> None:
     from starlette.applications import Starlette
     from starlette.requests import Request
-    from starlette.responses import Response
+    from starlette.responses import Response, StreamingResponse
     from starlette.routing import Route
 
     from arc_crm.domains import domain_named
@@ -34,7 +35,7 @@ def serve() -> None:
     def snapshot(request: Request) -> Response:
         if not secrets.compare_digest(request.headers.get("authorization", "").encode(), credential.encode()):
             return Response(status_code=403)
-        return Response(export(world, "The world").dumps())
+        return StreamingResponse(export(world, "The world").pieces())
 
     app = build_app(Site(lambda _: world), ["world"])
     # The snapshot has a listener of its own on the loopback address, which no other container can reach at all.
@@ -53,7 +54,8 @@ def collect() -> None:
         response = connection.getresponse()
         if response.status != 200:
             sys.exit(f"The world gave no snapshot: HTTP {response.status}.")
-        SNAPSHOT.write_bytes(response.read())
+        with SNAPSHOT.open("wb") as file:
+            shutil.copyfileobj(response, file)
 
 
 if __name__ == "__main__":

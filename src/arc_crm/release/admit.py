@@ -108,7 +108,7 @@ def _trial(folder: Path, tasks: dict[str, FrozenTask], place: Path) -> Trial:
     _require(not result["exception_info"], f"it ended in {(result['exception_info'] or {}).get('exception_type')}.")
     _require(result["verifier_result"]["rewards"] == {"reward": 1}, "its reward is not 1.")
     _require(float(read_bytes(place / "verifier/reward.txt")) == 1, "its reward file doesn't say 1.")
-    verdict = load_grader(folder / task.key).grade(Snapshot.loads(read_bytes(place / _SNAPSHOT), _SNAPSHOT))
+    verdict = load_grader(folder / task.key).grade(Snapshot.load(place / _SNAPSHOT, _SNAPSHOT))
     _require(verdict.strict_pass, "its snapshot is not a strict pass.")
     _require(verdict.state_sha256 == task.state_sha256, "its final state differs from the qualified run's.")
     _require(verdict.trace_sha256 == task.trace_sha256, "its trace differs from the qualified run's.")

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
-from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_CALLS
+from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_BYTES, TOO_MANY_CALLS
 from arc_crm.world.world import Failure, Result, World
 
 _STATUSES = {
@@ -71,7 +71,7 @@ async def read_body(request: Request) -> bytes:
 def status_of(failure: Failure | None) -> int:
     if failure is None:
         return 200
-    return 429 if failure.message == TOO_MANY_CALLS else _STATUSES[failure.code]
+    return 429 if failure.message in (TOO_MANY_CALLS, TOO_MANY_BYTES) else _STATUSES[failure.code]
 
 
 def json_response(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -13,7 +13,7 @@ from typing import Any
 from arc_crm.canonical import Record, excerpt
 from arc_crm.dates import read_date
 from arc_crm.errors import ToolError
-from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
+from arc_crm.world.limits import MAX_MARKS, MAX_REQUEST_BYTES, has_too_many_marks, parse_json
 
 MAX_INTEGER = 10**15
 """Well within what JavaScript and SQLite hold exactly."""
@@ -42,6 +42,9 @@ def _clean(value: object, path: str, takes: str) -> str:
     if not value.isprintable() and (found := _UNSTORABLE.search(value)):
         raise ToolError("invalid", f"`{path}` takes {takes}, and U+{ord(found[0]):04X} is not text.", path)
     if not value.isascii():
+        # Dropping a BOM joins the marks on either side of it.
+        if has_too_many_marks(value.replace("\ufeff", "")):
+            raise ToolError("invalid", f"`{path}` takes {MAX_MARKS} combining marks in a row at most.", path)
         value = unicodedata.normalize("NFC", value).replace("\ufeff", "")
     return str(value).strip()
 

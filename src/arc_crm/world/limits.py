@@ -1,6 +1,7 @@
 """The stated limits, and reading a request's JSON within them."""
 
 import json
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,10 +11,18 @@ from arc_crm.errors import ToolError
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_DEPTH = 32
 MAX_CALLS = 2000
+MAX_EPISODE_BYTES = 128 * 1024 * 1024
+"""As `Journal.size` counts them. An episode at this limit fits Harbor's world container, also while it is exported."""
+MAX_MARKS = 30
+"""Combining marks in a row: the bound of Unicode's stream-safe text, which no language comes near."""
 
 TOO_LARGE = "A request may be 1 MiB at most."
 TOO_DEEP = f"A request may be nested {MAX_DEPTH} levels deep at most."
 TOO_MANY_CALLS = f"An episode may make {MAX_CALLS:,} calls at most, and this one has."
+TOO_MANY_BYTES = (
+    f"An episode's calls and results may come to {MAX_EPISODE_BYTES // 2**20} MiB, and this one's have. "
+    "Its work is kept, and the answer can still be submitted."
+)
 
 
 def parse_json(content: str | bytes) -> Any:
@@ -34,20 +43,32 @@ def parse_json(content: str | bytes) -> Any:
     return value
 
 
-def require_within_limits(value: object) -> None:
+def require_within_limits(value: object, most_bytes: int = MAX_REQUEST_BYTES) -> None:
     """For a value that is already parsed. Its size is taken as the least that its JSON could have."""
     size, level = 0, [value]
     for depth in range(MAX_DEPTH + 1):
         below: list[object] = []
         for item in level:
-            size += len(item.encode(errors="replace")) + 2 if isinstance(item, str) else 1
-            if isinstance(item, Mapping | list | tuple):
+            size += len(item[:most_bytes].encode(errors="replace")) + 2 if isinstance(item, str) else 1
+            if isinstance(item, (list, tuple, Mapping)):
                 if depth == MAX_DEPTH:
                     raise ToolError("limit", TOO_DEEP)
                 below += [*item.keys(), *item.values()] if isinstance(item, Mapping) else item
-            if size + len(below) > MAX_REQUEST_BYTES:
+            if size + len(below) > most_bytes:
                 raise ToolError("limit", TOO_LARGE)
         level = below
+
+
+def has_too_many_marks(text: str) -> bool:
+    """Whether normalising it would be slow: that sorts each run of marks, in time that grows as the run's square."""
+    shapes = {ord(character): _shape(character) for character in set(text)}
+    has_marks = any(shape.startswith("m") for shape in shapes.values())
+    return has_marks and "m" * (MAX_MARKS + 1) in text.translate(shapes)
+
+
+def _shape(character: str) -> str:
+    """An `m` for each mark that it decomposes into, and a dot for anything else. U+0F73 is no mark, and gives two."""
+    return "".join(["m" if unicodedata.combining(part) else "." for part in unicodedata.normalize("NFKD", character)])
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:

@@ -1,11 +1,16 @@
 """All that the grader sees of an episode: the trace and the changed rows."""
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from arc_crm.canonical import Record, canonical, digest, sha256
+from pydantic import TypeAdapter
+
+from arc_crm.canonical import Record, canonical, digest, sha256_of_pieces
+from arc_crm.errors import InputError
 from arc_crm.stored import Format
 
 Actor = Literal["agent", "event"]
@@ -76,6 +81,7 @@ class _Stored:
 
 
 _SNAPSHOT = Format("arc-crm/snapshot", 1, _Stored)
+_CALL = TypeAdapter(_Call)
 
 
 @dataclass(frozen=True)
@@ -100,23 +106,60 @@ class Snapshot:
     @property
     def trace_sha256(self) -> str:
         # Of a failed call only the code counts: surfaces word a malformed request in their own ways.
-        lines = [
+        return sha256_of_pieces(
             f"{entry.tool} {entry.code or f'{entry.arguments_json} {entry.result_json}'}\n" for entry in self.trace
-        ]
-        return sha256("".join(lines))
+        )
+
+    def pieces(self) -> Iterator[str]:
+        """The text of its file, a call at a time. Each call is a line, so that `load` can read them one by one."""
+        head = _SNAPSHOT.plain(_Stored(self.scenario_sha256, [], self.changes))
+        checksum = sha256_of_pieces(_body(head, self.trace))
+        yield f'{{"format":"{_SNAPSHOT.name}","version":{_SNAPSHOT.version},"sha256":"{checksum}","body":'
+        yield from _body(head, self.trace, line_break="\n")
+        yield "}\n"
 
     def dumps(self) -> str:
-        trace = [_Call(*entry[:5], entry.arguments, entry.result, entry.shown) for entry in self.trace]
-        return _SNAPSHOT.dumps(_Stored(self.scenario_sha256, trace, self.changes))
+        return "".join(self.pieces())
 
     @classmethod
     def loads(cls, content: str | bytes, source: object) -> Self:
         stored = _SNAPSHOT.loads(content, source)
-        trace = [
-            Entry(
-                *(call.step, call.surface, call.tool, call.kind, call.code),
-                *(canonical(call.arguments), canonical(call.result), call.shown),
-            )
-            for call in stored.trace
-        ]
+        return cls(stored.scenario_sha256, tuple(map(_entry, stored.trace)), stored.changes)
+
+    @classmethod
+    def load(cls, path: Path, source: object) -> Self:
+        """Never holds the file whole, which parsed would be many times the size of the episode."""
+        trace, other_lines = [], []
+        try:
+            with path.open("rb") as file, _SNAPSHOT.reading(source):
+                for line in file:
+                    if line.startswith(b'{"arguments":'):
+                        trace.append(_entry(_CALL.validate_python(json.loads(line.rstrip(b",\r\n")))))
+                    else:
+                        other_lines.append(line)
+        except OSError as error:
+            raise InputError(f"Can't read {path}: {error.strerror}.") from error
+        rest = b"".join(other_lines)
+        if not trace:
+            # It is laid out in another way, as earlier releases did.
+            return cls.loads(rest, source)
+        stored = _SNAPSHOT.loads(rest, source, checksum=lambda head: sha256_of_pieces(_body(head, trace)))
         return cls(stored.scenario_sha256, tuple(trace), stored.changes)
+
+
+def _entry(call: _Call) -> Entry:
+    arguments, result = canonical(call.arguments), canonical(call.result)
+    return Entry(call.step, call.surface, call.tool, call.kind, call.code, arguments, result, call.shown)
+
+
+def _body(head: Record, trace: Sequence[Entry], line_break: str = "") -> Iterator[str]:
+    """The canonical JSON of a stored snapshot. `head` is one with an empty trace, whose field sorts last."""
+    yield canonical(head).removesuffix("]}")
+    for index, entry in enumerate(trace):
+        fields = {
+            name: canonical(getattr(entry, name)) for name in ("step", "surface", "tool", "kind", "code", "shown")
+        }
+        fields |= {"arguments": entry.arguments_json, "result": entry.result_json}
+        members = ",".join(f'"{name}":{fields[name]}' for name in sorted(fields))
+        yield f"{',' if index else ''}{line_break}{{{members}}}"
+    yield f"{line_break}]}}"

@@ -12,6 +12,11 @@ from arc_crm.world.snapshot import Change, Entry
 Purpose = Literal["view", "read", "write"]
 """A view is no call. A read is a call that can change no row."""
 
+_LEAST_FAILURE_BYTES = 32 * 1024
+"""More than the trace keeps of a malformed call, which differs by surface. So every surface counts the same."""
+_COPIES_OF_A_ROW = 4
+"""A written row is also in its table, and folded for searching, which can make text many times as long."""
+
 
 @dataclass
 class Journal:
@@ -23,6 +28,19 @@ class Journal:
     fired: list[int] = field(default_factory=list)
     receipts: dict[str, tuple[int, str | None]] = field(default_factory=dict)
     """The call's step, and the argument that it failed on."""
+    _counted: tuple[int, int, int] = (0, 0, 0)
+    """How many calls and changes `size` has seen, and their bytes."""
+
+    def size(self) -> int:
+        """The bytes that count towards the episode's limit. Only between calls, when no entry can be taken back."""
+        calls, changes, size = self._counted
+        for entry in self.trace[calls:]:
+            sent = len(entry.arguments_json)
+            size += max(sent, _LEAST_FAILURE_BYTES) if entry.code else sent + len(entry.result_json)
+        for _, change in self.changes[changes:]:
+            size += _COPIES_OF_A_ROW * len(change)
+        self._counted = (len(self.trace), len(self.changes), size)
+        return size
 
     def copy(self) -> "Journal":
         return Journal([*self.trace], [*self.changes], [*self.fired], {**self.receipts})

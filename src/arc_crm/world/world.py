@@ -12,7 +12,14 @@ from arc_crm.canonical import Record, canonical, excerpt
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool
-from arc_crm.world.limits import MAX_CALLS, TOO_MANY_CALLS, parse_json, require_within_limits
+from arc_crm.world.limits import (
+    MAX_CALLS,
+    MAX_EPISODE_BYTES,
+    TOO_MANY_BYTES,
+    TOO_MANY_CALLS,
+    parse_json,
+    require_within_limits,
+)
 from arc_crm.world.session import Session
 from arc_crm.world.snapshot import INTERNAL, Entry, NetChanges, Shown, Snapshot
 from arc_crm.world.store import Journal, MemoryStore, Store
@@ -145,6 +152,8 @@ class World:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
         if len(journal.trace) >= MAX_CALLS:
             raise ToolError("limit", TOO_MANY_CALLS)
+        if journal.size() >= MAX_EPISODE_BYTES and not (tool and tool.kind == "answer"):
+            raise ToolError("limit", TOO_MANY_BYTES)
         if sent is None:
             sent = {}
         elif isinstance(sent, str | bytes):
