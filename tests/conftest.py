@@ -41,6 +41,20 @@ def samples(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def host():
+    """Starts real servers of many episodes, and stops them afterwards."""
+    servers = []
+
+    def start(*options, **environment):
+        servers.append(Server("serve", "--port", 0, *options, ARC_TOKEN="open-sesame", **environment))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
 @pytest.fixture(scope="session")
 def closed_port():
     """A base URL on a port that this process holds, and on which nothing listens."""

@@ -19,6 +19,7 @@ import arc_crm
 ROOT = Path(__file__).parent.parent
 CORE = [f"arc-crm-00{number}" for number in range(1, 7)]
 ARC_CRM = [sys.executable, "-m", "arc_crm"]
+TOKEN = {"Authorization": "Bearer open-sesame"}
 
 task = cache(arc_crm.load_task)
 
@@ -142,6 +143,18 @@ class Server:
         self._log.unlink(missing_ok=True)
 
 
+def create(url, task_id=CORE[0]):
+    return request(f"{url}/episodes", {"task_id": task_id}, **TOKEN)
+
+
+def control(url, action):
+    return request(url + action, b"", **TOKEN)
+
+
+def act(url, pairs):
+    return [request(f"{url}api/v1/tools/{tool}", arguments).status for tool, arguments in pairs]
+
+
 def saved_trace(folder):
     from arc_crm.hosting.folder import open_episode
 
@@ -155,3 +168,15 @@ def harbor_environment():
     require(settings.exists() and shutil.which("docker"), "Docker, and `make harbor-tools` to have been run")
     listing = subprocess.check_output(["bash", "-c", 'source "$0"; env -0', settings], text=True)
     return dict(each.split("=", 1) for each in listing.split("\0") if each)
+
+
+def note_on_a_client(content):
+    """Arguments for a note in arc-crm-001 that needs no earlier write."""
+    client_id = arguments_of(calls(CORE[0]), "arccrm.contacts.create")["client_id"]
+    return {
+        "entity_type": "client",
+        "entity_id": client_id,
+        "content": content,
+        "reference_ids": [],
+        "evidence_ids": [],
+    }

@@ -11,34 +11,20 @@ from arc_crm.evidence import render
 from arc_crm.hosting.controller import build_host
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.serving import serving_in_thread
-from tests.support import CORE, Server, assert_one_line_error, calls, cli, play, request, rows, task
-
-TOKEN = {"Authorization": "Bearer open-sesame"}
-
-
-@pytest.fixture
-def host():
-    servers = []
-
-    def start(*options):
-        servers.append(Server("serve", "--port", 0, *options, ARC_TOKEN="open-sesame"))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.stop()
-
-
-def create(url, task_id=CORE[0]):
-    return request(f"{url}/episodes", {"task_id": task_id}, **TOKEN)
-
-
-def control(url, action):
-    return request(url + action, b"", **TOKEN)
-
-
-def act(url, pairs):
-    return [request(f"{url}api/v1/tools/{tool}", arguments).status for tool, arguments in pairs]
+from tests.support import (
+    CORE,
+    TOKEN,
+    act,
+    assert_one_line_error,
+    calls,
+    cli,
+    control,
+    create,
+    play,
+    request,
+    rows,
+    task,
+)
 
 
 def test_concurrent_episodes_on_every_surface_end_as_they_do_in_process(host):

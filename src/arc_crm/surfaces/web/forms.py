@@ -9,9 +9,10 @@ from urllib.parse import parse_qsl
 from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.web.labels import PROSE_FIELDS, field_label
-from arc_crm.world.limits import TOO_LARGE, parse_json
+from arc_crm.world.limits import parse_json
 
 _MOST_FIELDS = 2000
+_TOO_MANY_FIELDS = f"A form may have {_MOST_FIELDS:,} fields at most, and a list in it as many items."
 _PATH = re.compile(r"(\w+)\[([0-9]{1,4})\](?:\.(\w+))?")
 
 
@@ -38,7 +39,7 @@ def read_pairs(encoded: bytes) -> list[tuple[str, str]]:
     except UnicodeDecodeError:
         raise ToolError("invalid", "The form is not UTF-8 text.") from None
     except ValueError:
-        raise ToolError("limit", f"{TOO_LARGE} A form may have {_MOST_FIELDS:,} fields.") from None
+        raise ToolError("limit", _TOO_MANY_FIELDS) from None
 
 
 def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
@@ -56,7 +57,11 @@ def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
         elif path is None:
             # A program may repeat the name, or send the whole list as JSON.
             rows = lists.setdefault(name, {})
-            for item in _items(value):
+            listed = _items(value)
+            if len(rows) + len(listed) > _MOST_FIELDS:
+                # Each would come back as a field of the form.
+                raise ToolError("limit", _TOO_MANY_FIELDS)
+            for item in listed:
                 rows[len(rows)] = item
         elif path[3] and isinstance(row := lists.setdefault(path[1], {}).setdefault(int(path[2]), {}), dict):
             row[path[3]] = value
