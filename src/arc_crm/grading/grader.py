@@ -45,7 +45,7 @@ class Grader:
         for entry in snapshot.trace:
             if entry.code == INTERNAL:
                 cause = entry.result["error"]["message"]
-                raise EpisodeError(f"Call {entry.step} hit a bug in arc-crm, so the episode has no verdict: {cause}")
+                raise EpisodeError(f"Call {entry.step} was lost, so the episode has no verdict: {cause}")
         return self._metric.grade(self.key, snapshot)
 
     def dumps(self) -> str:

@@ -2,18 +2,23 @@
 
 import tempfile
 from pathlib import Path
+from weakref import WeakValueDictionary
 
+from arc_crm.canonical import sha256
 from arc_crm.domains import domain_named
 from arc_crm.errors import InputError
 from arc_crm.folders import clear_partials, contents, holding
-from arc_crm.grading.grader import load_grader
+from arc_crm.grading.grader import Grader, load_grader
 from arc_crm.hosting.episode import Episode
-from arc_crm.stored import PARTIAL, publish
+from arc_crm.stored import PARTIAL, publish, read_bytes
 from arc_crm.tasks.task import Task
 from arc_crm.world.durable import dump_world, open_world
 
 WORLD_FILE = "world.sqlite"
 KEY_FILE = "key.json"
+
+_graders: WeakValueDictionary[str, Grader] = WeakValueDictionary()
+"""By the hash of their file, so that the open episodes of a task share one."""
 
 
 def episode_files(episode: Episode) -> dict[str, bytes]:
@@ -36,7 +41,8 @@ def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None =
         raise InputError(f"{folder} is not an episode's folder: it has no {WORLD_FILE}.")
     if missing:
         raise InputError(f"The episode in {folder} is damaged: its {missing[0]} is missing.")
-    grader = load_grader(folder / KEY_FILE)
+    origin = sha256(read_bytes(folder / KEY_FILE))
+    grader = _graders.get(origin) or _graders.setdefault(origin, load_grader(folder / KEY_FILE))
     key = grader.key
     if task_id not in (None, key.task_id):
         raise InputError(f"{folder} holds an episode of {key.task_id}, not of {task_id}. Choose another folder.")

@@ -11,11 +11,12 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from arc_crm.canonical import excerpt
-from arc_crm.errors import ToolError
+from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.surfaces import rest
 from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, error_response, json_response, result_response
 from arc_crm.surfaces.web.pages import WebApp
+from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.world import Result
 
@@ -55,8 +56,13 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
             return error_response(405, "invalid", f"{path} takes {headers['Allow']}, not {request.method}.", headers)
         return error_response(404, "not_found", f"There is no route {path}. Open surfaces: {', '.join(site.surfaces)}.")
 
+    async def spoiled(_: Request, error: Exception) -> Response:
+        return error_response(500, INTERNAL, str(error))
+
     async def crashed(_: Request, error: Exception) -> Response:
+        if cause := machine_fault(error):
+            return error_response(500, INTERNAL, f"The server failed: {cause}.")
         return error_response(500, INTERNAL, "This is a bug in arc-crm, and the server's log has the details.")
 
-    handlers = {ToolError: failed, HTTPException: unrouted, Exception: crashed}
+    handlers = {ToolError: failed, HTTPException: unrouted, EpisodeError: spoiled, Exception: crashed}
     return Guard(Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers), allowed_hosts)

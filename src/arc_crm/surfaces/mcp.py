@@ -7,21 +7,27 @@ from typing import Any
 
 import anyio
 from anyio.abc import TaskStatus
-from mcp import types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from arc_crm._version import __version__
 from arc_crm.canonical import excerpt
-from arc_crm.errors import ToolError
+from arc_crm.errors import EpisodeError, InputError, ToolError
 from arc_crm.surfaces.site import Site, call, read_body
+from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.tools import GET_CONTEXT
-from arc_crm.world.world import World
+from arc_crm.world.world import Failure, Result, World
+
+try:
+    from mcp import types
+    from mcp.server.context import ServerRequestContext
+    from mcp.server.lowlevel import Server
+    from mcp.server.stdio import stdio_server
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+except ModuleNotFoundError as missing:
+    # Everywhere but on Windows, the SDK imports fcntl.
+    raise InputError(f"The MCP surface can't be opened, since this Python has no {missing.name}.") from missing
 
 _SHOWN_INSTRUCTIONS = 2048
 """Some clients, Claude Code among them, show the model only this many characters of a server's instructions."""
@@ -48,7 +54,11 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
 
     async def call_tool(context: _Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         world = world_of(context)
-        result = await call(world, request.name, request.arguments, "mcp", only)
+        try:
+            result = await call(world, request.name, request.arguments, "mcp", only)
+        except EpisodeError as error:
+            failure = Failure(INTERNAL, str(error))
+            result = Result({"error": dict(failure)}, failure)
         data, tool = result.data, world.blueprint.tool(request.name)
         if is_cut and result.ok and tool and tool.name == GET_CONTEXT:
             # Added on the way out, so it is in no trace and no hash.

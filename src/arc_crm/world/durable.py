@@ -7,11 +7,14 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
+from arc_crm.canonical import sha256
 from arc_crm.errors import InputError
 from arc_crm.stored import require_known_version
 from arc_crm.world import file_store
 from arc_crm.world.blueprint import Blueprint, Domain, connect
+from arc_crm.world.machine import machine_fault
 from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.store import Journal
@@ -26,6 +29,17 @@ PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE _scenario (scenario BLOB NOT NULL) STRICT;
 CREATE TABLE _files (asset_id TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
 """
+_SETTINGS = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+-- In KiB. The system caches the file too, and a server has thousands of them open.
+PRAGMA cache_size = -256;
+-- A read opens SQLite's side files now, so that no call can fail for want of a descriptor.
+SELECT count(*) FROM _trace;
+"""
+
+_blueprints: WeakValueDictionary[tuple[object, ...], Blueprint] = WeakValueDictionary()
+"""By the bytes that each was read from. The open episodes of a task share one, as those in memory do."""
 
 
 def dump_world(world: World) -> bytes:
@@ -69,13 +83,15 @@ def open_world(domain_named: Callable[[str], Domain], path: Path, *, read_only: 
         world = World(_read_blueprint(domain_named, db, path), file_store.FileStore(db, path))
         export(world, path)
         if not read_only:
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            db.executescript(_SETTINGS)
         return world
     except (InputError, sqlite3.Error, zlib.error, ValueError, TypeError) as error:
         if db:
             db.close()
         if isinstance(error, InputError):
             raise
+        if cause := machine_fault(error):
+            raise InputError(f"Can't open {path}: {cause}.") from error
         raise InputError(f"{path} is damaged, or is not an arc-crm world: {error}.") from error
 
 
@@ -97,9 +113,14 @@ def _read_blueprint(domain_named: Callable[[str], Domain], db: sqlite3.Connectio
         require_known_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
         if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise InputError(f"{path} is damaged: {' '.join(finding.split())}.")
-        scenario = SCENARIO.loads(zlib.decompress(db.execute("SELECT scenario FROM _scenario").fetchone()[0]), path)
-        files = {asset_id: zlib.decompress(content) for asset_id, content in db.execute("SELECT * FROM _files")}
-    return Blueprint(domain_named(scenario.domain), scenario, files)
+        (packed_scenario,) = db.execute("SELECT scenario FROM _scenario").fetchone()
+        packed_files = db.execute("SELECT * FROM _files").fetchall()
+    origin = (domain_named, sha256(packed_scenario), *((name, sha256(content)) for name, content in packed_files))
+    if known := _blueprints.get(origin):
+        return known
+    scenario = SCENARIO.loads(zlib.decompress(packed_scenario), path)
+    files = {asset_id: zlib.decompress(content) for asset_id, content in packed_files}
+    return _blueprints.setdefault(origin, Blueprint(domain_named(scenario.domain), scenario, files))
 
 
 def _pack(content: bytes) -> bytes:

@@ -4,10 +4,13 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from arc_crm.canonical import canonical
 from arc_crm.errors import InputError
+from arc_crm.world.machine import DISK_FULL
 from arc_crm.world.snapshot import Entry, Shown
 from arc_crm.world.store import Journal, Purpose, Store
 
@@ -25,6 +28,7 @@ CREATE TABLE _receipts (
 ) STRICT;
 """
 _TABLES = ("_trace", "_changes", "_fired", "_receipts")
+SPOILED_SUFFIX = "-spoiled"
 
 
 def _lengths(journal: Journal) -> list[int]:
@@ -70,10 +74,22 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
 class FileStore(Store):
     may_block = True
 
-    def __init__(self, db: sqlite3.Connection, source: object) -> None:
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self.db = db
         self.journal = Journal()
-        self._source = source
+        self._source = path
+        self._marker = path.with_name(path.name + SPOILED_SUFFIX).absolute()
+
+    def keep_unsaved_fault(self, cause: str) -> None:
+        """Also in a file beside the world's. A full disk still takes an empty file, which stands for that cause."""
+        super().keep_unsaved_fault(cause)
+        with suppress(OSError), self._marker.open("x", encoding="utf-8", errors="backslashreplace") as marker:
+            marker.write(cause)
+
+    def unsaved_fault(self) -> str | None:
+        if self._unsaved_fault or not self._marker.exists():
+            return self._unsaved_fault
+        return self._marker.read_text(encoding="utf-8", errors="replace") or DISK_FULL
 
     def begin(self, purpose: Purpose) -> None:
         # Even a read adds to the trace, so every call takes the file's write lock.
@@ -96,3 +112,6 @@ class FileStore(Store):
 
     def close(self) -> None:
         self.db.close()
+        if self._unsaved_fault:
+            # If the marker couldn't be made then, it may be now.
+            self.keep_unsaved_fault(self._unsaved_fault)

@@ -31,6 +31,10 @@ class Journal:
     _counted: tuple[int, int, int] = (0, 0, 0)
     """How many calls and changes `size` has seen, and their bytes."""
 
+    @property
+    def is_answered(self) -> bool:
+        return bool(self.trace) and self.trace[-1].kind == "answer" and self.trace[-1].code is None
+
     def size(self) -> int:
         """The bytes that count towards the episode's limit. Only between calls, when no entry can be taken back."""
         calls, changes, size = self._counted
@@ -55,6 +59,14 @@ class Store(ABC):
     db: sqlite3.Connection
     journal: Journal
     may_block: bool
+    _unsaved_fault: str | None = None
+
+    def keep_unsaved_fault(self, cause: str) -> None:
+        """Keeps, outside the journal, why a call was lost."""
+        self._unsaved_fault = self._unsaved_fault or cause
+
+    def unsaved_fault(self) -> str | None:
+        return self._unsaved_fault
 
     @abstractmethod
     def begin(self, purpose: Purpose) -> None:

@@ -1,7 +1,6 @@
 """One episode's state, and the one door to it: `call`. A call takes effect whole, or not at all."""
 
 import json
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,14 +19,15 @@ from arc_crm.world.limits import (
     parse_json,
     require_within_limits,
 )
+from arc_crm.world.machine import machine_fault
 from arc_crm.world.session import Session
-from arc_crm.world.snapshot import INTERNAL, Entry, NetChanges, Shown, Snapshot
+from arc_crm.world.snapshot import Entry, NetChanges, Shown, Snapshot
+from arc_crm.world.spoiling import spoil, whole_journal
 from arc_crm.world.store import Journal, MemoryStore, Store
 from arc_crm.world.tools import Tool
 
-logger = logging.getLogger("arc_crm")
-
 _LONGEST_KEPT_ARGUMENTS = 20_000
+_MOST_QUICK_BYTES = 2 * 1024 * 1024
 
 
 class Failure(dict[str, str]):
@@ -85,12 +85,12 @@ class World:
             if self._store is None:
                 return True
             with self.viewing() as store:
-                return _is_answered(store.journal) or len(store.journal.trace) >= MAX_CALLS
+                return store.journal.is_answered or len(store.journal.trace) >= MAX_CALLS
 
     @property
     def answered(self) -> bool:
         with self.viewing() as store:
-            return _is_answered(store.journal)
+            return store.journal.is_answered
 
     def call(
         self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
@@ -127,16 +127,21 @@ class World:
                 if isinstance(error, ToolError):
                     return Result.failed(error)
                 if isinstance(error, Exception):
-                    _spoil(store, error, tool.name if tool else "", surface)
+                    spoil(store, error, tool.name if tool else "", surface)
+                if cause := machine_fault(error):
+                    raise EpisodeError(f"The call was lost, so the episode has no verdict: {cause}.") from error
                 raise
 
     def call_if_quick(self, name: object, *rest: Any) -> Result | None:
-        """The call's result, or None and no call if it might wait for the disk, a renderer or another thread."""
+        """The call's result, or None and no call if it might wait for the disk, a renderer or another thread.
+
+        Nor is it quick once the episode is large, since a search could then go through much text.
+        """
         store, tool = self._store, self.blueprint.tool(name)
         if (store and store.may_block) or (tool and tool.untraced) or not self._lock.acquire(blocking=False):
             return None
         try:
-            return self.call(name, *rest)
+            return None if store and store.journal.size() > _MOST_QUICK_BYTES else self.call(name, *rest)
         finally:
             self._lock.release()
 
@@ -148,7 +153,7 @@ class World:
     def _call(self, store: Store, tool: Tool | None, name: object, sent: object, surface: str) -> Result:
         """Raises ToolError for the failures that aren't traced."""
         journal, blueprint = store.journal, self.blueprint
-        if _is_answered(journal):
+        if journal.is_answered:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
         if len(journal.trace) >= MAX_CALLS:
             raise ToolError("limit", TOO_MANY_CALLS)
@@ -189,7 +194,7 @@ class World:
 
     def snapshot(self) -> Snapshot:
         with self.viewing() as store:
-            return self._snapshot(store.journal)
+            return self._snapshot(whole_journal(store))
 
     def audit(self) -> tuple[Snapshot, NetChanges]:
         """A snapshot, and at the same instant a full diff against the seed, which its change log must equal."""
@@ -201,14 +206,14 @@ class World:
                 for record_id in seeded.keys() | current.keys():
                     if seeded.get(record_id) != current.get(record_id):
                         found[table, record_id] = (seeded.get(record_id), current.get(record_id))
-            return self._snapshot(store.journal), found
+            return self._snapshot(whole_journal(store)), found
 
     def _snapshot(self, journal: Journal) -> Snapshot:
         return Snapshot(self.blueprint.scenario.sha256, tuple(journal.trace), journal.decoded_changes())
 
     def fork(self) -> "World":
         with self.viewing() as store:
-            journal = store.journal.copy()
+            journal = whole_journal(store).copy()
         return World(self.blueprint, MemoryStore(self.blueprint, journal))
 
     def close(self) -> None:
@@ -218,29 +223,10 @@ class World:
                 store.close()
 
 
-def _is_answered(journal: Journal) -> bool:
-    return bool(journal.trace) and journal.trace[-1].kind == "answer" and journal.trace[-1].code is None
-
-
 def _receipted(journal: Journal, receipt: str) -> tuple[str, Result]:
     step, field = journal.receipts[receipt]
     entry = journal.trace[step - 1]
     return entry.tool, Result(entry.result, Failure(**entry.result["error"], field=field) if entry.code else None)
-
-
-def _spoil(store: Store, error: Exception, tool: str, surface: str) -> None:
-    """Records a bug of ours, so that the episode is reported as an error and never as the agent's failure."""
-    logger.error("A call of %s failed inside arc-crm", tool or "an unknown tool", exc_info=error)
-    result = canonical({"error": {"code": INTERNAL, "message": f"{type(error).__name__}: {error}"}})
-    try:
-        store.begin("read")
-        if not _is_answered(store.journal):
-            step = len(store.journal.trace) + 1
-            store.journal.trace.append(Entry(step, surface, tool, "unknown", INTERNAL, "null", result, []))
-        store.commit()
-    except BaseException:
-        store.rollback()
-        raise
 
 
 def _kept(sent: object) -> str:
