@@ -13,18 +13,29 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
+from arc_crm.errors import ArcCrmError, InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app
 from arc_crm.surfaces.site import Site, error_response, json_response, read_body
 from arc_crm.tasks.task import Task
 from arc_crm.world.limits import parse_json
+from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL
 
 _PREFIX = "/episodes/{episode}"
 _IDLE_TASKS_KEPT = 32
 Handler = Callable[[Request], Awaitable[Response]]
+
+
+def _unavailable(cause: str) -> Response:
+    return error_response(503, "unavailable", f"The server can't do that now: {cause}. Nothing was changed.")
+
+
+def _refusal(error: Exception) -> Response | None:
+    """The reply to an error that the machine caused, and not the request."""
+    cause = machine_fault(error)
+    return _unavailable(cause) if cause else None
 
 
 class _Controller:
@@ -53,9 +64,9 @@ class _Controller:
             try:
                 return await handler(request)
             except InputError as error:
-                return error_response(400, "invalid", str(error))
-            except EpisodeError as error:
-                return error_response(500, INTERNAL, str(error))
+                return _refusal(error) or error_response(400, "invalid", str(error))
+            except (OSError, MemoryError) as error:
+                return _refusal(error) or _unavailable(str(error))
 
         return guarded
 
@@ -74,11 +85,14 @@ class _Controller:
         url = f"{request.base_url}episodes/{episode_id}/"
         return json_response({"id": episode_id, "task_id": task_id, "url": url}, 201, {"Location": url})
 
-    async def _create(self, request: Request) -> Response:
-        body = parse_json(await read_body(request))
+    def _requested_task_id(self, content: bytes) -> str:
+        body = parse_json(content)
         if not (isinstance(body, dict) and list(body) == ["task_id"] and isinstance(body["task_id"], str)):
             raise InputError('The body takes one field, as in {"task_id": "arc-crm-001"}.')
-        task_id = self._catalog.instance(body["task_id"]).task_id
+        return self._catalog.instance(body["task_id"]).task_id
+
+    async def _create(self, request: Request) -> Response:
+        task_id = await to_thread.run_sync(self._requested_task_id, await read_body(request))
         task = self._tasks.get(task_id) or await to_thread.run_sync(self._load, task_id, limiter=self._generator)
         return await self._added(request, lambda: Episode(task), task_id)
 
@@ -112,9 +126,9 @@ def build_host(
             try:
                 with suppress(ToolError):
                     await to_thread.run_sync(pool.get, episode_id)
-            except ArcCrmError:
+            except (ArcCrmError, OSError) as error:
                 message = "This episode's files are damaged. `arc-crm grade` on its folder says how."
-                return await error_response(500, INTERNAL, message)(scope, receive, send)
+                return await (_refusal(error) or error_response(500, INTERNAL, message))(scope, receive, send)
         return await app(scope, receive, send)
 
     return waking if pool.folder else app

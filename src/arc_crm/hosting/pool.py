@@ -1,5 +1,6 @@
 """Many live episodes, each under an unguessable id, with a cap and an idle expiry."""
 
+import logging
 import re
 import secrets
 import shutil
@@ -7,17 +8,23 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
 from arc_crm.errors import InputError, ToolError
 from arc_crm.folders import clear_partials, contents
 from arc_crm.hosting.episode import Episode
-from arc_crm.hosting.folder import episode_files, open_episode
-from arc_crm.stored import PARTIAL, write_folder
+from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE, episode_files, open_episode
+from arc_crm.stored import PARTIAL, publish
+from arc_crm.world.machine import require_spare_descriptors
+
+logger = logging.getLogger("arc_crm")
 
 _ID = re.compile("[0-9a-f]{32}")
+_SPARE_DESCRIPTORS = 32
+"""An episode on disk takes three. The rest are left for connections, so that the live ones can still be played."""
 
 
 @dataclass
@@ -25,6 +32,7 @@ class _Slot:
     episode: Episode | None
     """None while it is on disk and has not been asked for since the server started."""
     used: float
+    waking: threading.Lock = field(default_factory=threading.Lock)
 
 
 class EpisodePool:
@@ -36,7 +44,6 @@ class EpisodePool:
         self.folder = folder
         self._clock = clock
         self._lock = threading.Lock()
-        self._waking = threading.Lock()
         self._making = 0
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         """The least recently used first."""
@@ -60,8 +67,7 @@ class EpisodePool:
             episode_id, episode = secrets.token_hex(16), make()
             if self.folder:
                 with episode:
-                    write_folder(self.folder / episode_id, episode_files(episode), staging_in=self.folder)
-                episode = open_episode(self.folder / episode_id)
+                    episode = _saved(episode, self.folder / episode_id)
             with self._lock:
                 self._slots[episode_id] = _Slot(episode, self._clock())
             return episode_id
@@ -86,8 +92,12 @@ class EpisodePool:
     def get(self, episode_id: str) -> Episode:
         slot = self._use(episode_id)
         if slot.episode is None:
-            with self._waking:
-                slot.episode = slot.episode or open_episode((self.folder or Path()) / episode_id)
+            path = (self.folder or Path()) / episode_id
+            if not path.exists():
+                self._release(episode_id)
+                raise ToolError("not_found", "There is no episode at this address. Its folder was removed.")
+            with slot.waking:
+                slot.episode = slot.episode or _opened(path)
         return slot.episode
 
     def delete(self, episode_id: str) -> None:
@@ -99,7 +109,11 @@ class EpisodePool:
             limit = self._clock() - self.idle_seconds
             idle = [episode_id for episode_id, _ in takewhile(lambda each: each[1].used < limit, self._slots.items())]
         for episode_id in idle:
-            self._release(episode_id)
+            try:
+                self._release(episode_id)
+            except Exception as error:
+                # Neither the other idle episodes nor the caller, who may be making a new one, should suffer for it.
+                logger.error("The idle episode %s was not cleared away: %s", episode_id, error)
 
     def keep_expiring(self) -> None:
         """From now on, also while no request comes."""
@@ -117,5 +131,44 @@ class EpisodePool:
         if slot and slot.episode:
             slot.episode.close()
         if slot and self.folder:
-            # Renamed first, so that a crash leaves no half of an episode under its name.
-            shutil.rmtree((self.folder / episode_id).rename(self.folder / f"{PARTIAL}{episode_id}"))
+            _remove(self.folder / episode_id)
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(PARTIAL + path.name)
+
+
+def _opened(path: Path) -> Episode:
+    require_spare_descriptors(_SPARE_DESCRIPTORS)
+    return open_episode(path)
+
+
+def _saved(episode: Episode, path: Path) -> Episode:
+    """A copy that lives in this new folder. If that fails, no folder is left."""
+    require_spare_descriptors(_SPARE_DESCRIPTORS)
+    try:
+        _partial(path).mkdir()
+        for name, content in episode_files(episode).items():
+            (_partial(path) / name).write_bytes(content)
+        publish(_partial(path), path)
+        return open_episode(path)
+    except BaseException:
+        with suppress(OSError):
+            _remove(path)
+        raise
+
+
+def _remove(path: Path) -> None:
+    """Somebody may have removed it already."""
+    doomed = _partial(path)
+    with suppress(FileNotFoundError):
+        # Renamed first, so that a crash leaves no half of an episode under its name.
+        path.rename(doomed)
+    with suppress(FileNotFoundError):
+        # By name first, since listing the folder takes a descriptor, and there may be none.
+        for name in (KEY_FILE, WORLD_FILE, f"{WORLD_FILE}-wal", f"{WORLD_FILE}-shm"):
+            (doomed / name).unlink(missing_ok=True)
+        try:
+            doomed.rmdir()
+        except OSError:
+            shutil.rmtree(doomed)

@@ -1,9 +1,11 @@
 """What every surface is given: a way to find the episode, a URL prefix, and the one door."""
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -11,8 +13,10 @@ from starlette.responses import Response
 
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
-from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_BYTES, TOO_MANY_CALLS
+from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_BYTES, TOO_MANY_CALLS, require_within_limits
 from arc_crm.world.world import Failure, Result, World
+
+T = TypeVar("T")
 
 _STATUSES = {
     "invalid": 400,
@@ -24,6 +28,8 @@ _STATUSES = {
     "outcome_unknown": 504,
 }
 _MOST_DRAINED_BYTES = 64 * MAX_REQUEST_BYTES
+_MOST_QUICK_BYTES = 8 * 1024
+_turns: WeakValueDictionary[World, asyncio.Lock] = WeakValueDictionary()
 
 NO_STORE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -46,9 +52,25 @@ class Site:
 async def call(
     world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
 ) -> Result:
-    # A call that waits on the disk or renders a file goes to a thread, so that other requests don't wait with it.
-    quick = world.call_if_quick(name, arguments, surface, server, receipt)
-    return quick or await run_in_threadpool(world.call, name, arguments, surface, server, receipt)
+    # Any call that could be slow goes to a thread, so that other requests don't wait with it.
+    quick = world.call_if_quick(name, arguments, surface, server, receipt) if _is_small(arguments) else None
+    return quick or await off_the_loop(world, world.call, name, arguments, surface, server, receipt)
+
+
+def _is_small(arguments: object) -> bool:
+    if isinstance(arguments, bytes):
+        return len(arguments) <= _MOST_QUICK_BYTES
+    try:
+        require_within_limits(arguments, _MOST_QUICK_BYTES)
+    except ToolError:
+        return False
+    return True
+
+
+async def off_the_loop(world: World, work: Callable[..., T], *arguments: object) -> T:
+    """Does an episode's work in a thread. Its requests take turns, so that it can't take up all of the threads."""
+    async with _turns.setdefault(world, asyncio.Lock()):
+        return await run_in_threadpool(work, *arguments)
 
 
 async def read_body(request: Request) -> bytes:

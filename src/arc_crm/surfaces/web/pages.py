@@ -20,7 +20,7 @@ from starlette.routing import Route
 from arc_crm.canonical import Record, digest, excerpt
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.rest import only_get
-from arc_crm.surfaces.site import NO_STORE, Site, call, read_body, status_of
+from arc_crm.surfaces.site import NO_STORE, Site, call, off_the_loop, read_body, status_of
 from arc_crm.surfaces.web import display, forms
 from arc_crm.surfaces.web.labels import operation_of, resource_of
 from arc_crm.surfaces.web.links import Links
@@ -42,7 +42,7 @@ def _templates() -> jinja2.Environment:
 
 
 class _Visit:
-    """One request to one episode's pages."""
+    """One request to one episode's pages. What takes longer with the agent's input is done off the loop."""
 
     def __init__(self, request: Request, world: World, base: str) -> None:
         self.request = request
@@ -86,16 +86,16 @@ class _Visit:
 
     async def form(self) -> Response:
         tool = self.tool()
-        return self.form_page(tool, self.query(tool))
+        return await off_the_loop(self.world, lambda: self.form_page(tool, self.query(tool)))
 
     async def submit(self) -> Response:
         tool, body = self.tool(), await read_body(self.request)
         if self.request.headers.get("content-type", "").startswith(("multipart/", "application/json")):
             raise ToolError("invalid", "A form is sent as application/x-www-form-urlencoded.")
-        pairs = forms.read_pairs(body)
-        typed, own = forms.gather(tool.arguments.schema, pairs), dict(pairs)
+        pairs = await off_the_loop(self.world, forms.read_pairs, body)
+        typed, own = await off_the_loop(self.world, forms.gather, tool.arguments.schema, pairs), dict(pairs)
         if "_add" in own:
-            return self.form_page(tool, typed, add_row_to=own["_add"])
+            return await off_the_loop(self.world, lambda: self.form_page(tool, typed, add_row_to=own["_add"]))
         arguments = forms.without_blank_rows(tool.arguments.schema, typed)
         if tool.kind == "read":
             return await self.show(tool, arguments)
@@ -103,10 +103,13 @@ class _Visit:
         receipt = digest([own.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
         result = await call(self.world, tool.name, arguments, "web", receipt=receipt)
         if result.error:
-            return self.form_page(tool, arguments, result.error)
+            return await off_the_loop(self.world, self.form_page, tool, arguments, result.error)
         return RedirectResponse(f"{self.links.base}/done/{receipt}", 303, NO_STORE)
 
     async def done(self) -> Response:
+        return await off_the_loop(self.world, self.done_page)
+
+    def done_page(self) -> Response:
         found = self.world.receipted(self.request.path_params["receipt"])
         tool = self.world.blueprint.tool(found[0]) if found else None
         if not (found and tool and found[1].ok):
@@ -123,10 +126,14 @@ class _Visit:
         tool = self.tool()
         if tool.kind != "read":
             raise ToolError("invalid", f"{tool.name} is not a read. Post its form instead.")
-        return await self.show(tool, forms.without_blank_rows(tool.arguments.schema, self.query(tool)))
+        typed = await off_the_loop(self.world, self.query, tool)
+        return await self.show(tool, forms.without_blank_rows(tool.arguments.schema, typed))
 
     async def show(self, tool: Tool, arguments: Record) -> Response:
         result = await call(self.world, tool.name, arguments, "web")
+        return await off_the_loop(self.world, self.result_page, tool, arguments, result)
+
+    def result_page(self, tool: Tool, arguments: Record, result: Result) -> Response:
         if result.error:
             return self.form_page(tool, arguments, result.error)
         data, table, links = result.data, resource_of(tool), self.links
