@@ -1,6 +1,5 @@
 """Taking charge of a folder that the user named."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -16,6 +15,13 @@ _LEFT_BY_SYSTEMS = (".DS_Store", "Thumbs.db", "lost+found")
 @contextmanager
 def holding(folder: Path, *, wait: bool = True) -> Iterator[None]:
     """Makes the folder if need be, and locks it against other processes. The lock dies with its holder."""
+    try:
+        import fcntl
+    except ImportError as error:
+        raise InputError(
+            f"Using the folder {folder} needs file locks, and this Python has no fcntl. "
+            "Use Linux, macOS or WSL, or keep the episodes in memory."
+        ) from error
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)

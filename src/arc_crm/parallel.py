@@ -12,9 +12,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from arc_crm.errors import ArcCrmError, EpisodeError, InputError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -22,6 +25,8 @@ Outcome = TypeVar("Outcome")
 _FEWEST_JOBS_A_WORKER = 8
 """A worker takes a moment to start, so by default a small batch stays in this process."""
 _JOBS_QUEUED_A_WORKER = 4
+_between_jobs = threading.Lock()
+"""A worker holds it save during a job. If it stopped while sending an outcome, the parent would wait for the rest."""
 
 
 def local_cores() -> int:
@@ -84,27 +89,47 @@ def _on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable
 def _on_processes(
     workers: int, function: Callable[[Job], Outcome], jobs: Iterable[Job], queued: int
 ) -> Iterator[Outcome]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    context = multiprocessing.get_context("spawn")
+    stop_signal, keep_going = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (stop_signal,))
     try:
-        yield from _windowed(lambda job: pool.submit(function, job), jobs, queued * workers)
+        yield from _windowed(lambda job: pool.submit(_do_job, function, job), jobs, queued * workers)
     except BrokenProcessPool as error:
         raise EpisodeError(
             "A worker process died. Run the command again, with fewer --workers if memory is short."
         ) from error
     finally:
+        # Nobody is left to take the outcome of a job that still runs, and it might run for an hour.
+        keep_going.close()
         pool.shutdown(cancel_futures=True)
+        stop_signal.close()
 
 
-def _start_worker() -> None:
+def _start_worker(stop_signal: "Connection") -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _between_jobs.acquire()
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=follow_parent, daemon=True).start()
+    def stop_when_told() -> None:
+        stop_signal.poll(None)
+        with _between_jobs:
+            os._exit(1)
+
+    for watch in (follow_parent, stop_when_told):
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _do_job(function: Callable[[Job], Outcome], job: Job) -> Outcome:
+    _between_jobs.release()
+    try:
+        return function(job)
+    finally:
+        _between_jobs.acquire()
 
 
 def _on_ray(address: str, function: Callable[[Job], Outcome], jobs: Iterable[Job], queued: int) -> Iterator[Outcome]:

@@ -23,6 +23,13 @@ _KEPT_BYTES = 100_000
 _CANNOT_RUN = (126, 127)
 _running: set[int] = set()
 
+_LAUNCHER = """
+exec 3<&0
+( (read -r _ <&3; rm -rf -- "$2"; kill -s KILL 0) & )
+exec /bin/sh -c "$1" <"$ARC_BRIEF_FILE" 3<&-
+"""
+"""Runs a command beside a watcher of our pipe. However we die, the pipe closes, and the command's group ends."""
+
 
 def _kill_group(leader: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
@@ -38,6 +45,8 @@ def _kill_running() -> None:
 
 def run_command(command: str, seconds: float, connection: Connection, transcript: Transcript) -> None:
     """Runs the command in a shell, until it exits or its time is up."""
+    if not hasattr(os, "killpg"):
+        raise InputError("--agent-command needs a POSIX shell and process groups. Use Linux, macOS or WSL.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "brief.md").write_text(connection.brief, encoding="utf-8")
@@ -52,10 +61,13 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
             "ARC_USAGE_FILE": str(folder / "usage.jsonl"),
             "PATH": os.pathsep.join([name, *os.get_exec_path()]),
         }
-        with (folder / "brief.md").open("rb") as brief, (folder / "output").open("w+b") as output:
-            process = subprocess.Popen(
-                command, shell=True, stdin=brief, stdout=output, stderr=output, env=environment, start_new_session=True
-            )
+        launch = ["/bin/sh", "-c", _LAUNCHER, "sh", command, name]
+        with (
+            (folder / "output").open("w+b") as output,
+            subprocess.Popen(
+                launch, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment, start_new_session=True
+            ) as process,
+        ):
             _running.add(process.pid)
             try:
                 status = process.wait(seconds)

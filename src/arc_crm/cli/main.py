@@ -2,11 +2,15 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from functools import cache
 
 from arc_crm.errors import ArcCrmError, EpisodeError, GateError
+
+# As a shell reports a death by SIGINT, SIGPIPE and SIGTERM.
+_INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -14,6 +18,38 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        # A run stops its agents and says how to resume. Any other command can simply die.
+        return _stoppable(arguments) if arguments[:1] == ["run"] else _reporting_errors(arguments)
+    except (BrokenPipeError, SystemExit) as error:
+        # Typer and Rich turn a broken pipe into an exit with 1, which here means a failed gate.
+        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
+            raise
+        # The reader has gone, as `head` does. Python would complain again when it flushes on exit.
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        return _BROKEN_PIPE
+
+
+def _stoppable(arguments: list[str]) -> int:
+    """Takes SIGTERM as it does Ctrl-C. A second one ends the process at once."""
+    terminated = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal terminated
+        terminated = True
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    earlier = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        status = _reporting_errors(arguments)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    return _TERMINATED if terminated else status
+
+
+def _reporting_errors(arguments: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _warn_once(str(message))
@@ -24,17 +60,16 @@ def main(argv: list[str] | None = None) -> int:
         from arc_crm.cli.output import print_problems
 
         print_problems(error.problems, "--json" in arguments)
+        sys.stdout.flush()
         return _fail(str(error), 1)
     except ArcCrmError as error:
         return _fail(str(error), 1 if isinstance(error, EpisodeError) else 2)
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        raise
     except OSError as error:
         return _fail(f"{error.strerror or error}: {error.filename}." if error.filename else f"{error}.", 2)
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -51,7 +86,7 @@ def _dispatch(arguments: list[str]) -> int:
     try:
         return app(arguments or ["--help"], prog_name="arc-crm", standalone_mode=False) or 0
     except typer.Abort:
-        return 130
+        return _INTERRUPTED
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
 

@@ -72,10 +72,10 @@ def serve(
 
 
 def _prepare_for_many() -> None:
-    import resource
-
     # A durable episode keeps three files open.
-    with suppress(ValueError, OSError):
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     # A call gives up the interpreter many times. While a task is generated, it would wait 5 ms for each turn.
     sys.setswitchinterval(0.0002)

@@ -155,8 +155,12 @@ def main(argv: list[str] | None = None, prog: str = "tool") -> int:
         print(f"{prog}: {error}", file=sys.stderr)
         return 2
     text = result if isinstance(result, str) else json.dumps(result, indent=1, ensure_ascii=False)
-    sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. The status still tells how the call went.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return int(isinstance(result, dict) and "error" in result)
 
 

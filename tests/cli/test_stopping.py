@@ -1,0 +1,100 @@
+"""Commands that are stopped by a signal or a closed pipe, or that run on a Python without POSIX modules."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from arc_crm.client import tool
+from tests.support import ARC_CRM, CORE, assert_one_line_error, cli, cli_json, create, wait_until
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+@pytest.mark.parametrize("compute", [("-n", "2"), ("--workers", "2")], ids=["threads", "workers"])
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_stops_its_agents_and_is_resumed(tmp_path, compute, sent, status):
+    # The first agent ends at once. The others start a child, ignore SIGTERM and wait, until `go` exists.
+    command = f"""cd {tmp_path}; tool hubbench.context.get; echo >> starts; mkdir first || test -e go || {{
+        trap '' TERM; sleep 600 & echo $$ $! >> pids; wait; }}"""
+    run = ["run", *CORE[:3], "--agent-command", command, "--out", str(tmp_path / "run"), *compute]
+    pids, temporary = tmp_path / "pids", tmp_path / "temporary"
+    temporary.mkdir()
+    with subprocess.Popen(
+        [*ARC_CRM, *run],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        # A shell's background job inherits SIGINT as ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 4)
+            wait_until(lambda: any(tmp_path.glob("run/episodes/*/1")))
+            process.send_signal(sent)
+            said = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert process.returncode == status
+    assert sent == signal.SIGKILL or said.splitlines()[-1].endswith("the same command resumes.")
+    wait_until(lambda: not any(map(is_running, pids.read_text().split())) and not any(temporary.iterdir()))
+    assert len(list(tmp_path.glob("run/episodes/*/1"))) == 1
+    (tmp_path / "go").touch()
+    assert [result["calls"] for result in cli_json(*run)["results"]] == [1, 1, 1]
+    assert (tmp_path / "starts").read_text() == "\n" * 5
+
+
+def into_a_closed_pipe(*command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        finished = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, text=True)
+    return finished.returncode, finished.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", ["tasks --json", "tasks --suite test --json", "tasks", "show arc-crm-001", "--help", "--version"]
+)
+def test_a_reader_that_has_gone_ends_a_command_quietly(arguments):
+    assert into_a_closed_pipe(*ARC_CRM, *arguments.split()) == (141, "")
+
+
+def test_a_closed_pipe_makes_no_failure_a_success_and_no_call_a_failure(serve, tmp_path):
+    (tmp_path / "harbor/tasks").mkdir(parents=True)
+    assert into_a_closed_pipe(*ARC_CRM, "release", "verify", tmp_path) == (141, "")
+    client = [sys.executable, tool.__file__, "--url", serve(CORE[0], "--surfaces", "cli").url]
+    assert [into_a_closed_pipe(*client, name) for name in ("list", "nonesuch")] == [(0, ""), (1, "")]
+
+
+@pytest.fixture
+def without_posix(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\nsys.modules.update(fcntl=None, resource=None)\ndel os.killpg\n"
+    )
+    return {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+
+
+@pytest.mark.parametrize("surface", ["python", "rest", "web"])
+def test_without_fcntl_episodes_in_memory_work(without_posix, surface):
+    assert cli_json("run", CORE[0], "--agent", "oracle", "--surface", surface, **without_posix)["strict_passes"] == 1
+
+
+def test_without_fcntl_the_rest_says_what_it_needs(without_posix, tmp_path, host):
+    folder = tmp_path / "folder"
+    for command in (
+        ("run", CORE[0], "--agent", "oracle", "--out", folder),
+        ("serve", CORE[0], "--port", 0, "--episode", folder),
+        ("serve", "--port", 0, "--episodes", folder),
+    ):
+        assert_one_line_error(cli(*command, **without_posix), "has no fcntl", "in memory")
+    assert not folder.exists()
+    own = ("--agent-command", "true", "--surface", "cli")
+    assert_one_line_error(cli("run", CORE[0], *own, **without_posix), "POSIX")
+    assert_one_line_error(cli("mcp", CORE[0], "--episode", folder, **without_posix), "MCP", "has no fcntl")
+    assert_one_line_error(cli("serve", "--port", 0, **without_posix), "MCP", "has no fcntl")
+    assert create(host("--surfaces", "rest,web", **without_posix).url).status == 201
