@@ -47,12 +47,12 @@ def peak_bytes(work):
 
 
 def test_an_episode_takes_no_call_after_128_mib(full):
-    # An emoji is 12 bytes of JSON. A note counts as sent, as returned and four times as a row: 50 come to 36 MB.
-    # A search is 6 MB, so the 17th passes 134.2 MB.
+    # An emoji is 12 bytes of JSON. A note counts as sent, as returned and eight times as a row: 50 come to 60 MB.
+    # A search is 6 MB, so the 13th passes 134.2 MB.
     episode, errors = full
-    assert [error and error.code for error in errors] == [None] * 17 + ["limit"] * 23
+    assert [error and error.code for error in errors] == [None] * 13 + ["limit"] * 27
     assert "128 MiB" in errors[-1].message
-    assert (len(episode._world.snapshot().trace), episode.done) == (67, False)
+    assert (len(episode._world.snapshot().trace), episode.done) == (63, False)
 
 
 def test_a_full_episode_is_graded_saved_and_read_back_without_a_copy(full, tmp_path):
@@ -60,8 +60,8 @@ def test_a_full_episode_is_graded_saved_and_read_back_without_a_copy(full, tmp_p
     with path.open("w") as file:
         assert peak_bytes(lambda: file.writelines(snapshot.pieces())) < 48 * MIB
     assert peak_bytes(full[0].grade) < 48 * MIB
-    # What is read back is itself 115 MiB.
-    assert peak_bytes(lambda: Snapshot.load(path, path)) < (115 + 48) * MIB
+    # What is read back is itself 87 MiB.
+    assert peak_bytes(lambda: Snapshot.load(path, path)) < (87 + 48) * MIB
     assert Snapshot.load(path, path) == snapshot
 
 
@@ -74,7 +74,7 @@ def test_2000_reads_of_15_kb_are_far_from_the_limit(episode):
 
 @pytest.fixture
 def small_limit(monkeypatch):
-    """Three failed calls, at 32 KiB each, and the reference calls stay below it. Six failed calls pass it alone."""
+    """The reference calls stay below it, and the sixth failed call, at 32 KiB each, passes it."""
     monkeypatch.setattr(world_module, "MAX_EPISODE_BYTES", 180 * 1024)
 
 
@@ -101,8 +101,8 @@ def test_every_surface_counts_the_same_bytes(small_limit):
 
 def test_the_limit_holds_after_a_restart_and_in_a_fork(tmp_path, small_limit):
     with resume_or_start(task(TASK), tmp_path) as episode:
-        # 72 bytes for each emoji, so 144 kB.
-        assert episode.call(CREATE, note_on_a_client("😀" * 2000)).ok
+        # 120 bytes for each emoji, so 156 kB. A search is 16 kB.
+        assert episode.call(CREATE, note_on_a_client("😀" * 1300)).ok
     with open_episode(tmp_path) as reopened, reopened.fork() as fork:
         for each in (reopened, fork):
             assert [each.call(SEARCH, ALL_EMOJI).ok for _ in range(3)] == [True, True, False]

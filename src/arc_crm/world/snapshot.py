@@ -112,10 +112,10 @@ class Snapshot:
 
     def pieces(self) -> Iterator[str]:
         """The text of its file, a call at a time. Each call is a line, so that `load` can read them one by one."""
-        head = _SNAPSHOT.plain(_Stored(self.scenario_sha256, [], self.changes))
-        checksum = sha256_of_pieces(_body(head, self.trace))
+        parts = (self.scenario_sha256, [vars(change) for change in self.changes], self.trace)
+        checksum = sha256_of_pieces(_body(*parts))
         yield f'{{"format":"{_SNAPSHOT.name}","version":{_SNAPSHOT.version},"sha256":"{checksum}","body":'
-        yield from _body(head, self.trace, line_break="\n")
+        yield from _body(*parts, line_break="\n")
         yield "}\n"
 
     def dumps(self) -> str:
@@ -143,7 +143,9 @@ class Snapshot:
         if not trace:
             # It is laid out in another way, as earlier releases did.
             return cls.loads(rest, source)
-        stored = _SNAPSHOT.loads(rest, source, checksum=lambda head: sha256_of_pieces(_body(head, trace)))
+        stored = _SNAPSHOT.loads(
+            rest, source, checksum=lambda body: sha256_of_pieces(_body(body["scenario_sha256"], body["changes"], trace))
+        )
         return cls(stored.scenario_sha256, tuple(trace), stored.changes)
 
 
@@ -152,14 +154,17 @@ def _entry(call: _Call) -> Entry:
     return Entry(call.step, call.surface, call.tool, call.kind, call.code, arguments, result, call.shown)
 
 
-def _body(head: Record, trace: Sequence[Entry], line_break: str = "") -> Iterator[str]:
-    """The canonical JSON of a stored snapshot. `head` is one with an empty trace, whose field sorts last."""
-    yield canonical(head).removesuffix("]}")
+def _body(
+    scenario_sha256: str, changes: Sequence[Record], trace: Sequence[Entry], line_break: str = ""
+) -> Iterator[str]:
+    """The canonical JSON of a `_Stored`, save for the line breaks."""
+    yield '{"changes":['
+    for index, change in enumerate(changes):
+        yield f"{',' if index else ''}{canonical(change)}"
+    yield f'],"scenario_sha256":{canonical(scenario_sha256)},"trace":['
     for index, entry in enumerate(trace):
-        fields = {
-            name: canonical(getattr(entry, name)) for name in ("step", "surface", "tool", "kind", "code", "shown")
-        }
-        fields |= {"arguments": entry.arguments_json, "result": entry.result_json}
+        fields = {name: canonical(getattr(entry, name)) for name in ("step", "surface", "tool", "kind", "code")}
+        fields |= {"arguments": entry.arguments_json, "result": entry.result_json, "shown": canonical(entry.shown)}
         members = ",".join(f'"{name}":{fields[name]}' for name in sorted(fields))
         yield f"{',' if index else ''}{line_break}{{{members}}}"
     yield f"{line_break}]}}"

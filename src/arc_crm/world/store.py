@@ -14,7 +14,7 @@ Purpose = Literal["view", "read", "write"]
 
 _LEAST_FAILURE_BYTES = 32 * 1024
 """More than the trace keeps of a malformed call, which differs by surface. So every surface counts the same."""
-_COPIES_OF_A_ROW = 4
+_WEIGHT_OF_A_ROW = 8
 """A written row is also in its table, and folded for searching, which can make text many times as long."""
 
 
@@ -42,7 +42,7 @@ class Journal:
             sent = len(entry.arguments_json)
             size += max(sent, _LEAST_FAILURE_BYTES) if entry.code else sent + len(entry.result_json)
         for _, change in self.changes[changes:]:
-            size += _COPIES_OF_A_ROW * len(change)
+            size += _WEIGHT_OF_A_ROW * len(change)
         self._counted = (len(self.trace), len(self.changes), size)
         return size
 
