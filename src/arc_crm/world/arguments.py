@@ -151,7 +151,7 @@ def object_of(description: str, fields: Mapping[str, Argument], defaults: Mappin
 
     def read(value: object, path: str) -> Record:
         given = value if type(value) is dict else _unwrap(value, path, takes)
-        if not isinstance(given, Mapping):
+        if not isinstance(given, (dict, Mapping)):
             raise _wrong(path, takes, value)
         prefix = f"{path}." if path else ""
         for name in given:

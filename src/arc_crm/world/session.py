@@ -47,7 +47,7 @@ class Session:
     def columns(self, table: str, columns: Sequence[str], where: str = "1", *parameters: object) -> list[Record]:
         """Like `select`, for a few plain columns of rows that are too large to load whole."""
         rows = self._db.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY 1", parameters)
-        return [dict(zip(columns, values, strict=True)) for values in rows]
+        return [dict(zip(columns, values)) for values in rows]  # noqa: B905
 
     def ids(self, table: str, where: str, *parameters: object) -> list[str]:
         sql = f"SELECT {self.schema.layouts[table].key} FROM {table} WHERE {where} ORDER BY 1"

@@ -161,7 +161,7 @@ class World:
             raise ToolError("limit", TOO_MANY_BYTES)
         if sent is None:
             sent = {}
-        elif isinstance(sent, str | bytes):
+        elif isinstance(sent, (str, bytes)):
             sent = parse_json(sent)
 
         shown: list[Shown] = []
