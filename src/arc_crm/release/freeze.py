@@ -69,10 +69,14 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
 
 
 def _manifest(tasks: list[records.FrozenTask]) -> str:
-    head = f'[dataset]\nname = "arc-crm/arc-crm"\nversion = "{__version__}"\n'
-    head += 'description = "Sales-operations work in a stateful, synthetic CRM, graded without a model"\n'
+    """In Harbor's own form, byte for byte, since `harbor publish` writes the file back."""
+    head = (
+        f'[dataset]\nname = "arc-crm/arc-crm"\nversion = "{__version__}"\n'
+        'description = "Sales-operations work in a stateful, synthetic CRM, graded without a model"\n'
+        "authors = []\nkeywords = []\n\n"
+    )
     return head + "".join(
-        f'\n[[tasks]]\nname = "{harbor_name(each.task_id)}"\ndigest = "{each.digest}"\n' for each in tasks
+        f'[[tasks]]\nname = "{harbor_name(each.task_id)}"\ndigest = "{each.digest}"\n\n' for each in tasks
     )
 
 

@@ -1,0 +1,28 @@
+"""A Harbor agent that posts a file's calls to the world, and keeps their statuses. Harbor's own Python imports it."""
+
+from harbor.agents.nop import NopAgent
+
+PROGRAM = """
+import http.client, json
+world = http.client.HTTPConnection("world", 8765)
+for tool, arguments, times in json.load(open("/tmp/calls.json")):
+    for _ in range(times):
+        world.request("POST", "/api/v1/tools/" + tool, json.dumps(arguments).encode())
+        reply = world.getresponse()
+        reply.read()
+        print(reply.status)
+"""
+
+
+class Glutton(NopAgent):
+    if hasattr(NopAgent, "capabilities"):
+        capabilities = NopAgent.capabilities.model_copy(update={"mcp_servers": True})
+
+    def __init__(self, *arguments, calls, **others):
+        super().__init__(*arguments, **others)
+        self.calls = calls
+
+    async def run(self, instruction, environment, context):
+        await environment.upload_file(self.calls, "/tmp/calls.json")
+        finished = await environment.exec(f"python3 -c '{PROGRAM}'")
+        (self.logs_dir / "statuses.txt").write_text(finished.stdout)
