@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark demo test lint harbor harbor-tools setup lock refresh
+.PHONY: benchmark demo test lint floors harbor harbor-tools setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
@@ -15,6 +15,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+floors: setup
+	UV=$(UV) PYTHON=$(BIN)/python scripts/floors
 
 harbor-tools: $(VENV)/.runtime
 	PYTHON=$(BIN)/python scripts/harbor-tools

@@ -1,5 +1,6 @@
 """Runs arc-crm on a two-node Ray cluster, and kills the worker node midway. Only for a loopback-only namespace."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -23,7 +24,8 @@ try:
     while len(list(Path(out).glob("episodes/*/*"))) < 8 and run.poll() is None:
         time.sleep(0.02)
     assert run.poll() is None, "The run ended before the node could be lost."
-    cluster.remove_node(worker, allow_graceful=False)
+    if not os.environ.get("ARC_KEEP_RAY_NODE"):
+        cluster.remove_node(worker, allow_graceful=False)
     sys.exit(run.wait())
 finally:
     cluster.shutdown()
