@@ -3,9 +3,9 @@
 import subprocess
 import sys
 
-from benchmarks import in_process, served
+from benchmarks import extremes, in_process, served
 
-BENCHMARKS = {each.__name__: each for each in (*in_process.BENCHMARKS, *served.BENCHMARKS)}
+BENCHMARKS = {each.__name__: each for each in (*in_process.BENCHMARKS, *served.BENCHMARKS, *extremes.BENCHMARKS)}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if unknown := set(names) - set(BENCHMARKS):

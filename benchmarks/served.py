@@ -16,6 +16,7 @@ from typing import Any
 import arc_crm
 from benchmarks.in_process import ROUNDS, core_tasks, played, resident_mib
 
+SERVE = ("-m", "arc_crm", "serve", "--port", "0", "--token", "benchmark")
 EMPTY_APP = """
 import sys
 from starlette.applications import Starlette
@@ -44,7 +45,12 @@ class Server:
     def send(self, path: str, body: object = None, method: str = "POST") -> Any:
         if not hasattr(self._local, "connection"):
             self._local.connection = http.client.HTTPConnection(self._address)
-        self._local.connection.request(method, path, json.dumps(body).encode(), {"Authorization": "Bearer benchmark"})
+        headers = {"Authorization": "Bearer benchmark"}
+        if path.endswith("/mcp"):
+            headers |= {"Content-Type": "application/json", "Accept": "application/json"}
+        self._local.connection.request(
+            method, path, body if isinstance(body, bytes) else json.dumps(body).encode(), headers
+        )
         response = self._local.connection.getresponse()
         content = response.read()
         if response.status >= 300:
@@ -61,7 +67,7 @@ class Server:
 
 @contextmanager
 def serving(*arguments: str) -> Iterator[Server]:
-    command = arguments or ("-m", "arc_crm", "serve", "--port", "0", "--token", "benchmark")
+    command = arguments or SERVE
     with subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True) as process:
         try:
             yield Server(process)

@@ -1,5 +1,6 @@
 """The command that serves one episode, or many."""
 
+import gc
 import secrets
 import sys
 from contextlib import ExitStack, suppress
@@ -68,6 +69,8 @@ def serve(
             what, hint = "many episodes", "The controller's token is " + ("the one given." if token else secret)
         inform(f"Serving {what} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
         inform(hint)
+        # Every request waits during a full collection, which would otherwise go through all that was imported.
+        gc.freeze()
         serving.serve(app, listener)
 
 
