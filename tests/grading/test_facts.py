@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arc_crm.grading.facts import normal_label, stated_values, states
+from arc_crm.grading.facts import states
 from arc_crm.grading.key import Fact
+from arc_crm.grading.note_lines import NoteLines
 from arc_crm.money import CURRENCIES, spell_money
 
 AMOUNT = Fact("Amount", "money", 1_350_000, "USD")
@@ -14,11 +15,13 @@ CLIENT = Fact("Employer", "id", "CL-1", names=("Évrion Rail Oy",))
 DISCOUNT = Fact("Discount", "bps", 1500)
 STAGE = Fact("Stage", "text", "closed_won")
 EMAIL = Fact("Email", "text", "a_b@c-d.example")
+CHANCE = Fact("New probability", "percent", 40)
+MOVED = Fact("Accounts moved", "count", 12, names=("clients",))
 DAY = Fact("Valid until", "date", "2027-03-04")
 
 
 def holds(fact, content):
-    values = stated_values(content).get(normal_label(fact.label), [])
+    values = NoteLines(content).values_for(fact)
     return bool(values) and all(states(fact, value) for value in values)
 
 
@@ -51,6 +54,19 @@ def cases(*groups):
         (STAGE, "Stage: closed_won ¦ Stage: Closed Won ¦ Stage: *closed-won*"),
         (EMAIL, "Email: A_B@c-d.example ¦ Email: <a_b@c-d.example> ¦ Email: [a_b@c-d.example](mailto:a_b@c-d.example)"),
         (DAY, "Valid until: 2027-03-04 ¦ Valid until: 4 March 2027 ¦ Valid until: Mar 4th, 2027"),
+        (CHANCE, "New probability: 40 ¦ New probability: 40% ¦ New probability: 40.0 per cent"),
+        (MOVED, "Accounts moved: 12 ¦ Accounts moved: 12 accounts ¦ Accounts moved: 12 clients"),
+        # Brackets in a label hold a unit, a name or a spelling. Anything else makes another label.
+        (AMOUNT, "Amount (USD): 13,500.00 ¦ Amount (in USD): 13,500 ¦ Amount (major units): 13500"),
+        (AMOUNT, "Amount ($13,500.00): 1350000 ¦ Amount (USD):\nAmount: 1350000 ¦ Amount (1350000): $13,500.00"),
+        (AMOUNT, "Amount (before discount): 9\nAmount: 1350000 ¦ Amount (not counting tax): 9\nAmount = 1350000"),
+        (DISCOUNT, "Discount (%): 15 ¦ Discount (basis points): 1500 ¦ Discount: 15%\nDiscount (USD): 2,382.35"),
+        (CHANCE, "New probability (%): 40"),
+        (MOVED, "Accounts moved (accounts): 12 ¦ Accounts moved (West): 5\nAccounts moved: 12"),
+        (CLIENT, "Employer (Évrion Rail Oy): CL-1 ¦ Employer (former): CL-2\nEmployer: CL-1"),
+        (AMOUNT, r"Done.\r\nAmount: 1350000\r\nBye ¦ Done.\rAmount: 1350000\rBye"),
+        (AMOUNT, 'Done.\nSee below.\\nAmount: 1350000\\nBye ¦ Amount: 1350000\nIt had said "Done.\\nAmount: 9".'),
+        (AMOUNT, "| Amount: | 1350000 | ¦ |**Amount:**|1350000| ¦ Amount: | 1350000 ¦ | Amount: 1350000 |"),
     ),
 )
 def test_spellings_that_state_the_fact(fact, content):
@@ -78,6 +94,19 @@ def test_spellings_that_state_the_fact(fact, content):
         (DISCOUNT, "Discount: 15 ¦ Discount: 1500% ¦ Discount: 15 bps ¦ Discount: up to 15%"),
         (EMAIL, "Email: ab@c-d.example ¦ Email: a-b@c-d.example"),
         (DAY, "Valid until: 03/04/2027 ¦ Valid until: 2027-04-03"),
+        (CHANCE, "New probability: 4000 ¦ New probability: 0.4% ¦ New probability: 40 bps ¦ New probability: forty"),
+        (MOVED, "Accounts moved: 13 ¦ Accounts moved: 12 or so ¦ Accounts moved: 12%"),
+        (AMOUNT, "Amount (before discount): 1350000 ¦ Amount (USD): 1350000 ¦ Amount (minor units): 13500"),
+        (AMOUNT, "Amount: 1350000\nAmount (USD): 9.00 ¦ Amount: 1350000\nAmount (in EUR): 13,500.00"),
+        (AMOUNT, "Amount: 1350000\nAmount (maybe): 9 ¦ Amount: 1350000\nAmount (corrected): 9 ¦ Amount (?): 1350000"),
+        (AMOUNT, "Amount: 1350000\nAmount ($13,500.00): 9 ¦ Amount: 1350000\nAmount (major units): 9"),
+        (DISCOUNT, "Discount: 1500\nDiscount (%): 14 ¦ Discount: 1500\nDiscount (bps): 15"),
+        (CHANCE, "New probability: 40\nNew probability (%): 50"),
+        (MOVED, "Accounts moved: 12\nAccounts moved (clients): 13"),
+        (CLIENT, "Employer: CL-1\nEmployer (Évrion Rail Oy): CL-2"),
+        (AMOUNT, "Amount: 1350000\\r\\nAmount: 9 ¦ Done.\nAmount: 1350000\\nAmount: 9"),
+        (AMOUNT, "| Amount: | 9 | ¦ | Amount: | 1350000 | 9 | ¦ Amount: 1350000 | 9 ¦ Amount: 1 | 350 | 000"),
+        (AMOUNT, "Amount: 1350000\n| Amount: | 9 |"),
     ),
 )
 def test_spellings_that_do_not(fact, content):

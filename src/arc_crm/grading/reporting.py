@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from arc_crm.canonical import excerpt, fold
-from arc_crm.grading.facts import normal_label, stated_values, states
+from arc_crm.grading.facts import states
 from arc_crm.grading.key import NOTE, CheckKind, Citation, Fact, resolve
+from arc_crm.grading.note_lines import NoteLines
 from arc_crm.grading.records import listing
 from arc_crm.grading.verdict import Check, check
 from arc_crm.grading.work import Row, Work
@@ -16,7 +17,7 @@ def handoff(work: Work) -> list[Check]:
     if note is None:
         entity = resolve(expected.values["entity_id"], work.ids)
         return [check("note_entity", "the note's place", f"Expected a handoff note on {entity}, but none was written.")]
-    stated = stated_values(note.final["content"])
+    stated = NoteLines(note.final["content"])
     return [
         _entity(work, note),
         *(_citation(work, note, "note_links", link) for link in expected.links),
@@ -31,9 +32,7 @@ def escalation(work: Work) -> list[Check]:
     reason, note = work.key.escalation, work.rows.get(NOTE)
     if reason is None:
         return []
-    right = (
-        note and _entity(work, note).passed and _fact(work, note, stated_values(note.final["content"]), reason).passed
-    )
+    right = note and _entity(work, note).passed and _fact(work, note, NoteLines(note.final["content"]), reason).passed
     entity, found = work.key.handoff.values["entity_id"], "the note is not that" if note else "no note was written"
     problem = f"Expected no change, and a note on {entity} that escalates as {reason.value}, but {found}."
     return [check("escalation", "the escalation", not right and problem, *(note.steps if note else ()))]
@@ -71,10 +70,10 @@ def _relevant(work: Work, note: Row) -> Check:
     return check("note_relevant", "nothing superseded or unrelated", problem, *note.steps)
 
 
-def _fact(work: Work, note: Row, stated: dict[str, list[str]], fact: Fact) -> Check:
+def _fact(work: Work, note: Row, stated: NoteLines, fact: Fact) -> Check:
     if fact.kind == "id":
         fact = replace(fact, value=resolve(fact.value, work.ids))
-    values = stated.get(normal_label(fact.label), [])
+    values = stated.values_for(fact)
     wrong = [value for value in values if not states(fact, value)]
     if values and not wrong:
         return check("note_fact", fact.label, None)
@@ -95,4 +94,10 @@ def answer(work: Work) -> list[Check]:
         right = fold(found) == fold(expected) if type(found) is type(expected) is str else found == expected
         problem = None if right else f"Expected {name} {excerpt(expected)}, but the answer has {excerpt(found)}."
         checks.append(check("answer_field", name, problem, last.step))
+    if last and submitted:
+        # The trace has the normal form, in which a null or a blank is already left out.
+        for name, found in submitted.items():
+            if name not in work.key.answer:
+                problem = f"Expected {name} to be left out, but the answer has {excerpt(found)}."
+                checks.append(check("answer_field", name, problem, last.step))
     return checks

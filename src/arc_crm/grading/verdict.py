@@ -7,7 +7,7 @@ from arc_crm.canonical import Record
 from arc_crm.grading.key import CheckKind
 from arc_crm.stored import Format
 
-GRADER_VERSION = "1"
+GRADER_VERSION = "2"
 
 WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
 

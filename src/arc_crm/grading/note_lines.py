@@ -1,0 +1,79 @@
+"""A note's `Label: value` lines, read as people and models lay them out."""
+
+import re
+
+from arc_crm.grading.facts import BRACKETED, LONGEST_VALUE, as_part_of_value, plain, states, words
+from arc_crm.grading.key import Fact
+
+_ESCAPED_BREAK = re.compile(r"(?<!\\)\\+[rn]")
+"""A line break that was escaped once too often, on its way through a shell or JSON."""
+_BULLET = re.compile(r"(?:[-+•·▪◦‣>#]+ ?|[0-9]{1,2}[.)] |\[x\] )*")
+_EMPHASIS = re.compile(r"(?<![^\W_])_+|(?<!_)_+(?![^\W_])|\\(?=[_$.-])")
+_ROW_WITH_COLON = re.compile(r"\|?([^|:]+): ?\|?([^|]*)\|?")
+_DOUBT = re.compile(
+    r"(?:\b(?:or|not|maybe|perhaps|possibly|probably|likely|about|roughly|approx(?:imate(?:ly)?)?|estimated?|guess"
+    r"|unsure|uncertain|unconfirmed|alt(?:ernative(?:ly)?)?|actual(?:ly)?|correct(?:ed|ion)?|final)\b|[ ,.?~])+"
+)
+"""Words that cast doubt on a value or offer another, and so name no other thing."""
+
+_Lines = dict[str, list[tuple[bool, str | None, str]]]
+"""By label in its normal form: whether the line has a colon, what the label has in brackets, and the value."""
+
+
+class NoteLines:
+    def __init__(self, content: str) -> None:
+        unescaped = _ESCAPED_BREAK.sub("\n", content) if "\\" in content else content
+        self._lines = _read(unescaped)
+        # Beside real line breaks, an escaped one may be mere text, as in a path or a quotation.
+        self._as_written = _read(content) if unescaped != content and "\n" in content else None
+
+    def values_for(self, fact: Fact) -> list[str]:
+        """The values that the note gives under the fact's label."""
+        if self._as_written:
+            values = _values(self._as_written, fact)
+            if values and all(states(fact, value) for value in values):
+                return values
+        return _values(self._lines, fact)
+
+
+def _read(content: str) -> _Lines:
+    lines: _Lines = {}
+    for raw in plain(content).splitlines():
+        line = " ".join((_EMPHASIS.sub("", raw) if "_" in raw or "\\" in raw else raw).split())
+        line = _BULLET.sub("", line, count=1)
+        if "|" in line and (row := _ROW_WITH_COLON.fullmatch(line)):
+            _add(lines, True, row[1], row[2])
+        elif ":" in line:
+            _add(lines, True, *line.split(":", 1))
+        elif len(parts := re.split(r" - |=|\|", line.strip("| "), maxsplit=1)) == 2:
+            _add(lines, False, *parts)
+    return lines
+
+
+def _add(lines: _Lines, has_colon: bool, label: str, value: str) -> None:
+    aside = None
+    if "(" in label and len(label) <= LONGEST_VALUE and (bracketed := BRACKETED.fullmatch(label.strip())):
+        label, aside = bracketed[1], bracketed[2].strip(' "')
+    # A label with no value is a heading.
+    if value := value.strip():
+        lines.setdefault(_normal_label(label), []).append((has_colon, aside, value))
+
+
+def _normal_label(label: str) -> str:
+    return words(label.casefold().strip(' "')).removesuffix(" id")
+
+
+def _values(lines: _Lines, fact: Fact) -> list[str]:
+    by_colon: list[str] = []
+    by_other: list[str] = []
+    for has_colon, aside, value in lines.get(_normal_label(fact.label), ()):
+        found = by_colon if has_colon else by_other
+        if aside is None:
+            found.append(value)
+        elif (part := as_part_of_value(fact, aside)) is not None:
+            found.append(f"{value} ({part})")
+        elif _DOUBT.fullmatch(aside) or states(fact, f"{value} ({aside})"):
+            found.append(f"{value} ({aside})")
+        # Any other words in the brackets make it another label, as in `Amount (before discount)`.
+    # Prose uses dashes too, so a line without a colon counts only where there is none with one.
+    return by_colon or by_other
