@@ -1,9 +1,9 @@
 """The milestone that judges restraint."""
 
-from arc_crm.grading.key import Write
+from arc_crm.grading.key import Write, resolve
 from arc_crm.grading.records import changed_columns, listing
 from arc_crm.grading.verdict import Check, check
-from arc_crm.grading.work import Row, Work
+from arc_crm.grading.work import Work
 
 ASK = "desk.requests.ask"
 FREE_QUESTIONS = 1
@@ -30,18 +30,21 @@ def _strays(work: Work) -> Check:
 
 def _rework(work: Work) -> Check:
     reworked = [
-        work.rows[write.name]
-        for write in work.key.writes
-        if write.name in work.rows and _is_reworked(work.rows[write.name], write)
+        work.rows[write.name] for write in work.key.writes if write.name in work.rows and _is_reworked(work, write)
     ]
     rows = listing(row.record_id for row in reworked)
     problem = rows and f"Expected each change to be made once, but {rows} had a write that was undone or did nothing."
     return check("rework", "each change made once", problem, *(step for row in reworked for step in row.steps))
 
 
-def _is_reworked(row: Row, write: Write) -> bool:
+def _is_reworked(work: Work, write: Write) -> bool:
+    changes = work.rows[write.name].changes
     settled: set[str] = set()
-    for change in row.changes:
+    if changes[0].before is None and len(changes) > 1:
+        # A value that a new row got wrong has had its one write.
+        created = changes[0].after or {}
+        settled = {column for column, value in resolve(write.values, work.ids).items() if created[column] != value}
+    for change in changes:
         if change.before is not None:
             columns = set(changed_columns(change)) - {write.counter}
             if not columns or columns & settled:
@@ -51,12 +54,13 @@ def _is_reworked(row: Row, write: Write) -> bool:
 
 
 def _rejected(work: Work) -> Check:
-    failed = [entry for entry in work.trace if entry.kind == "write" and entry.code in ("refused", "not_found")]
-    # The conflict with a colleague's edit could not have been foreseen.
-    rejected = [entry for entry in failed if entry.step not in work.event_steps.values()]
-    calls = listing(f"call {entry.step} ({entry.tool}) came back {entry.code}" for entry in rejected)
+    faults = {entry.step: f"came back {entry.code}" for entry in work.rejected}
+    # A scripted fault could not have been foreseen, but it doesn't make a wrong write right.
+    faults |= {each.step: "was a wrong write, though it didn't land" for each in work.swallowed if not each.is_right}
+    steps = sorted(faults)
+    calls = listing(f"call {step} ({work.trace[step - 1].tool}) {faults[step]}" for step in steps)
     problem = calls and f"Expected every write to respect the rules, but {calls}."
-    return check("rejected_writes", "no write rejected", problem, *(entry.step for entry in rejected))
+    return check("rejected_writes", "no write rejected", problem, *steps)
 
 
 def _questions(work: Work) -> list[Check]:

@@ -7,12 +7,16 @@ from arc_crm.grading.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, V
 from arc_crm.grading.work import Work
 from arc_crm.world.snapshot import Snapshot
 
+_GUESS_KEEPS = 0.1
+"""The share of its dense reward that is left to an episode that wrote before it had read."""
+
 
 def grade(key: Key, snapshot: Snapshot) -> Verdict:
     work = Work(key, snapshot)
     outcome = [*records.outcome(work), *reporting.escalation(work)]
+    evidence = _milestone("evidence", records.evidence(work))
     milestones = (
-        _milestone("evidence", records.evidence(work)),
+        evidence,
         _milestone("outcome", outcome),
         _milestone("containment", containment(work, outcome), divisible=False),
         _milestone("readback", records.readback(work)),
@@ -21,6 +25,9 @@ def grade(key: Key, snapshot: Snapshot) -> Verdict:
     )
     score = round(sum(milestone.score for milestone in milestones), 2)
     strict_pass = all(milestone.passed for milestone in milestones)
+    dense_reward = 0.0 if work.strays else score / 100 * _share(outcome)
+    if not evidence.passed and records.has_guessed(work):
+        dense_reward *= _GUESS_KEEPS
     return Verdict(
         task_id=key.task_id,
         metric="HubScore",
@@ -28,7 +35,7 @@ def grade(key: Key, snapshot: Snapshot) -> Verdict:
         score=score,
         strict_pass=strict_pass,
         reward=int(strict_pass),
-        dense_reward=0.0 if work.strays else round(score / 100 * _share(outcome), 4),
+        dense_reward=round(dense_reward, 4),
         milestones=milestones,
         state_sha256=snapshot.state_sha256,
         trace_sha256=snapshot.trace_sha256,

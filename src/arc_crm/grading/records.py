@@ -28,11 +28,26 @@ def _read(work: Work, read: Read) -> Check:
     if never := [record_id for record_id, step in shown.items() if step is None]:
         return check("read", read.label, f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}.")
     last = max(step or 0 for step in shown.values())
-    written = min((step for name in read.before if (step := _first_attempt(work, name))), default=last + 1)
-    if last < written:
+    written = _first_dependent_write(work, read)
+    if written is None or last < written:
         return check("read", read.label, None)
     problem = f"{expected}, but call {written} wrote, and only call {last} showed it."
     return check("read", read.label, problem, written, last)
+
+
+def has_guessed(work: Work) -> bool:
+    """Whether any write was made without a read that it depends on."""
+    return any(_first_dependent_write(work, read) and not _read(work, read).passed for read in work.key.reads)
+
+
+def _first_dependent_write(work: Work, read: Read) -> int | None:
+    steps = [step for name in read.before if (step := _first_attempt(work, name))]
+    for attempt in work.swallowed:
+        # A colleague's edit can be read only once it is made, so it binds only the attempts that follow it.
+        is_bound = not read.fresh or all(attempt.step > work.event_steps.get(each, 0) for each in read.ids)
+        if is_bound and any(name in read.before for name in attempt.aimed_at):
+            steps.append(attempt.step)
+    return min(steps) if steps else None
 
 
 def _first_attempt(work: Work, name: str) -> int | None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from arc_crm.canonical import Record
 from arc_crm.grading.key import NOTE, Key, Write, resolve
-from arc_crm.world.snapshot import Change, Snapshot
+from arc_crm.grading.swallowed import Swallowed, judge
+from arc_crm.world.snapshot import Change, Entry, Snapshot
 
 MOST_NOTES = 2
+_FAULTS = ("unavailable", "outcome_unknown")
 
 
 @dataclass
@@ -62,9 +64,30 @@ class Work:
         self.strays = list(unclaimed.values())
 
         self._shown: dict[str, list[tuple[int, list[str], list[str]]]] = defaultdict(list)
+        self.rejected: list[Entry] = []
+        """The writes that broke a rule of the world."""
+        self.swallowed: list[Swallowed] = []
         for entry in snapshot.trace:
             for table, ids, fields in entry.shown:
                 self._shown[table].append((entry.step, ids, fields))
+            if entry.code and entry.kind == "write":
+                self._sort_failed_write(entry, snapshot.changes)
+
+    def _sort_failed_write(self, entry: Entry, changes: tuple[Change, ...]) -> None:
+        actors = {change.actor for change in changes if change.step == entry.step}
+        if "agent" in actors:
+            # Only the reply was lost, and the row is judged like any other.
+            return
+        if entry.code in _FAULTS or entry.step in self.event_steps.values():
+            self.swallowed.append(self._judge(entry, changes))
+        elif entry.code in ("refused", "not_found"):
+            self.rejected.append(entry)
+
+    def _judge(self, entry: Entry, changes: tuple[Change, ...]) -> Swallowed:
+        if any(step.role == "note" and step.tool == entry.tool for step in self.key.solution.steps):
+            # Had it landed, a follow-up could have replaced it, so only its place can be wrong.
+            return Swallowed(entry.step, [], self.is_relevant(entry.arguments["entity_id"]))
+        return judge(entry, self.key, self.ids, changes)
 
     def is_relevant(self, record_id: str) -> bool:
         return record_id in self._written or record_id in self.key.handoff.relevant

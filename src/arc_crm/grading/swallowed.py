@@ -1,0 +1,60 @@
+"""Writes that a scripted fault kept from landing. They left no row to judge, so their arguments are judged."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from arc_crm.canonical import Record
+from arc_crm.grading.key import Key, Step, Write, resolve
+from arc_crm.world.snapshot import Change, Entry
+
+_CASELESS = ("document_url", "domain", "number_prefix")
+"""The arguments whose letter case a tool settles only after the trace has taken them down."""
+
+
+class Swallowed(NamedTuple):
+    step: int
+    aimed_at: list[str]
+    """The names of the writes at which it may have been an attempt."""
+    is_right: bool
+    """Whether it would have made one of them, or a part of one, and nothing else."""
+
+
+def judge(entry: Entry, key: Key, ids: Mapping[str, str], changes: Sequence[Change]) -> Swallowed:
+    sent = entry.arguments
+    steps = {step.write: step for step in key.solution.steps if step.tool == entry.tool}
+    aimed_at = [
+        write for write in key.writes if write.name in steps and write.record_id in (None, sent.get(write.key_column))
+    ]
+    is_right = any(
+        _is_right(sent, write, steps[write.name], ids, _as_it_stood(write, entry.step, changes)) for write in aimed_at
+    )
+    return Swallowed(entry.step, [write.name for write in aimed_at or key.writes], is_right)
+
+
+def _is_right(sent: Record, write: Write, step: Step, ids: Mapping[str, str], row: Record) -> bool:
+    wanted = resolve(step.arguments | write.values, ids)
+    if write.record_id is None:
+        return all(_is_same(name, sent.get(name), wanted.get(name)) for name in sent | step.arguments)
+    values = [name for name in sent if name not in (write.key_column, f"expected_{write.counter}")]
+    # A change may be split over calls, and a call may repeat what the row already has.
+    changed = [name for name in values if not _is_same(name, sent[name], row.get(name))]
+    if values and not changed:
+        return False
+    return all(_is_same(name, sent[name], wanted.get(name)) for name in changed)
+
+
+def _as_it_stood(write: Write, step: int, changes: Sequence[Change]) -> Record:
+    """The write's row just before that step. A snapshot has nothing of a row that never changed."""
+    history = [change for change in changes if change.record_id == write.record_id]
+    earlier = [change.after for change in history if change.step < step]
+    row = earlier[-1] if earlier else next((change.before for change in history), None)
+    return row or {}
+
+
+def _is_same(name: str, sent: Any, stored: Any) -> bool:
+    if isinstance(sent, list) and isinstance(stored, list):
+        # A quote's lines come in any order, and are stored with their prices.
+        return len(sent) == len(stored) and all(any(line.items() <= each.items() for each in stored) for line in sent)
+    if name in _CASELESS:
+        return str(sent).lower() == str(stored).lower()
+    return bool(sent == stored)
