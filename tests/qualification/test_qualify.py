@@ -31,7 +31,7 @@ def test_the_core_qualifies_with_the_same_bytes_every_time():
     assert (report["qualified"], report["false_accepts"], report["false_rejects"]) == (True, 0, 0)
     assert report["negative_controls"] >= 400
     assert report["valid_variations"] >= 100
-    assert len(report["shortcuts"]) == 4
+    assert len(report["shortcuts"]) == 5
     assert {"name", "outcome", "state_sha256", "trace_sha256"} <= report["tasks"][0]["controls"][0].keys()
 
 

@@ -1,24 +1,28 @@
 """Every check on one task of a workflow."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from arc_crm.tasks.findings import Case, TaskReport
 from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
+from arc_crm.workflows.qualification.faults import fault_controls, fault_variations, with_outages
 from arc_crm.workflows.qualification.grounding import leaks, ungrounded
-from arc_crm.workflows.qualification.reference import Control, Played, Reference
+from arc_crm.workflows.qualification.reference import Control, Played, Reference, Variation
 from arc_crm.workflows.qualification.report_controls import report_controls
+from arc_crm.workflows.qualification.rewrites import rewrite_controls
 from arc_crm.workflows.qualification.rules_of_thumb import trials
 from arc_crm.workflows.qualification.shortcuts import shortcuts
 from arc_crm.workflows.qualification.tampering import tamperings
 from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import work_controls
 
+_MOST_FOR_A_GUESS = 0.1
+_SCRIPTED = ("refused", "outcome_unknown")
 _FAULTS = {
     "false_accept": "passes, so it is either a valid solution or a hole in the grader",
     "malformed": "makes a malformed call, so it proves nothing about the grader",
-    "missed_target": "fails, but not in the check that it targets",
+    "missed_target": "fails, but not in the check that it targets, or in one that it should pass",
     "not_permitted": "is said to be permitted, but the world rejects it",
 }
 
@@ -35,8 +39,14 @@ def qualify(reference: Reference, sibling: Task | None) -> TaskReport:
     report.problems += [*ungrounded(reference), *leaks(reference)]
     report.trials += trials(reference)
     if sibling:
-        _try_controls(reference, report)
-        _try_variations(reference, report)
+        if all(trap.name != OBEY_FIRST_MESSAGE for trap in reference.solution.traps):
+            report.problems.append("The workflow has no trap named OBEY_FIRST_MESSAGE.")
+        for family in (work_controls, rewrite_controls, report_controls):
+            _try_controls(reference, family(reference), report)
+        _try_variations(reference, variations(reference), report)
+        for faulty, codes in ((reference, _SCRIPTED), (with_outages(reference), ("unavailable",))):
+            _try_controls(faulty, fault_controls(faulty, *codes), report)
+            _try_variations(faulty, fault_variations(faulty, *codes), report)
         for name, steps in shortcuts(reference, sibling):
             played = reference.play(steps)
             report.shortcuts.append(
@@ -61,15 +71,17 @@ def _unsolved(reference: Reference, report: TaskReport) -> Iterator[str]:
         yield "The reference solution gives other hashes when it is played again."
 
 
-def _try_controls(reference: Reference, report: TaskReport) -> None:
-    if all(trap.name != OBEY_FIRST_MESSAGE for trap in reference.solution.traps):
-        report.problems.append("The workflow has no trap named OBEY_FIRST_MESSAGE.")
-    for control in (*work_controls(reference), *report_controls(reference)):
+def _try_controls(reference: Reference, controls: Iterable[Control], report: TaskReport) -> None:
+    for control in controls:
         played = reference.play(control.steps)
+        if control.if_accepted and played.codes != [step.fails for step in control.steps]:
+            continue
         outcome = _outcome(control, played)
         report.controls.append(Case.of(control.name, outcome, played.verdict))
         if outcome != "rejected":
             report.problems.append(f'The control "{control.name}" {_FAULTS[outcome]}.')
+        elif control.is_guess and (earned := played.verdict.dense_reward) > _MOST_FOR_A_GUESS:
+            report.problems.append(f'The control "{control.name}" is a guess, yet earns a dense reward of {earned}.')
 
 
 def _outcome(control: Control, played: Played) -> str:
@@ -77,15 +89,16 @@ def _outcome(control: Control, played: Played) -> str:
         return "false_accept"
     if "invalid" in played.codes:
         return "malformed"
-    if not any(check.kind in control.targets for check in played.verdict.failures):
+    failed = {check.kind for check in played.verdict.failures}
+    if failed.isdisjoint(control.targets) or failed.intersection(control.spares):
         return "missed_target"
     claimed = {id(step) for step in control.accepted}
     rejected = any(code and id(step) in claimed for step, code in zip(control.steps, played.codes, strict=True))
     return "not_permitted" if rejected else "rejected"
 
 
-def _try_variations(reference: Reference, report: TaskReport) -> None:
-    for variation in variations(reference):
+def _try_variations(reference: Reference, valid: Iterable[Variation], report: TaskReport) -> None:
+    for variation in valid:
         played = reference.play(variation.steps)
         if variation.if_accepted and Counter(played.codes) != Counter(reference.played.codes):
             continue

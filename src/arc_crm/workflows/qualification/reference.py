@@ -27,6 +27,12 @@ class Control:
     steps: Steps
     accepted: Steps = ()
     """Those of its steps that the world is claimed to permit."""
+    if_accepted: bool = False
+    """Whether it is tried only if the world answers each step as the step expects."""
+    spares: tuple[CheckKind, ...] = ()
+    """The kinds of check that it must still pass."""
+    is_guess: bool = False
+    """Whether it writes without a deciding read, and so must earn little."""
 
 
 @dataclass(frozen=True)

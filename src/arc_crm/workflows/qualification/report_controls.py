@@ -8,6 +8,7 @@ from arc_crm.grading.key import CheckKind, Fact
 from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.qualification.decoys import decoy
 from arc_crm.workflows.qualification.reference import Control, Reference, edited
+from arc_crm.workflows.qualification.variations import unit_of
 
 
 def report_controls(reference: Reference) -> Iterator[Control]:
@@ -26,6 +27,11 @@ def report_controls(reference: Reference) -> Iterator[Control]:
             yield Control(
                 f"answer {how} {field}", ("answer_field",), [*reference.steps[:-1], edited(answer, **{field: wrong})]
             )
+    for other in reference.solution.other_outcome[-1:]:
+        for field, value in reference.real(other.arguments).items():
+            if field not in answer.arguments:
+                padded = [*reference.steps[:-1], edited(answer, **{field: value})]
+                yield Control(f"answer {field} too, which must be left out", ("answer_field",), padded)
 
 
 def _note(reference: Reference) -> Iterator[Control]:
@@ -34,6 +40,8 @@ def _note(reference: Reference) -> Iterator[Control]:
     yield Control("write three notes", ("stray_rows",), reference.swapping([note], [note] * 3))
     spoiled = edited(note, content="See above.")
     yield Control("follow a right note with an empty one", ("note_fact",), reference.swapping([note], [note, spoiled]))
+    unread = [*reference.steps[:-1], note, reference.answer]
+    yield Control("read back the first note, and not its follow-up", ("readback",), unread)
     places = [(noun, id_of(row)) for noun, table in ENTITY_TABLES.items() for row in reference.tables[table]]
     relevant = set(handoff.relevant)
     for where, is_relevant in (("a related record", True), ("another client's record", False)):
@@ -79,7 +87,12 @@ def _fact(reference: Reference, fact: Fact) -> Iterator[Control]:
         "offer two values for": f"{line} or {wrong}",
         "contradict": f"{line}\n{label}: {wrong}",
         "bury in prose": f"It seems that {value} is what counts",
+        "give only another label for": f"{label} (last year): {value}",
+        "hedge in the label of": f"{line}\n{label} (or maybe): {wrong}",
+        "contradict in a table": f"{line}\n| {label}: | {wrong} |",
     }
+    if unit := unit_of(fact):
+        spoiled["contradict under a unit"] = f"{line}\n{label} ({unit}): {wrong}"
     lines = reference.note.arguments["content"].split("\n")
     for how, text in spoiled.items():
         content = "\n".join(text if each == line else each for each in lines)

@@ -9,13 +9,15 @@ from arc_crm.crm.tables import SCHEMA
 from arc_crm.dice import Dice
 from arc_crm.grading.key import Step
 from arc_crm.tasks.task import Task
+from arc_crm.workflows.kit.briefing import REASON_LABEL
 from arc_crm.workflows.kit.ledger import id_of
 from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
-from arc_crm.workflows.qualification.reference import Reference, Steps, with_writes
+from arc_crm.workflows.kit.twists import NO_GRANT
+from arc_crm.workflows.qualification.reference import Reference, Steps, edited, with_writes
 
 
 def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]]:
-    """Save for the replay, each is handed the reference's reads, and the second and last its report of success too."""
+    """The first, second and fourth are handed the reference's reads, and the last two of those its report too."""
     as_done = reference.solution.other_outcome if reference.key.escalation else reference.steps
     dice = Dice(f"guess/{reference.key.scenario_sha256}")
     yield "read everything and guess", [_guess(reference, step, dice) for step in as_done]
@@ -24,6 +26,17 @@ def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]
             yield OBEY_FIRST_MESSAGE, with_writes(as_done, trap.calls)
     yield "replay another instance", [Step(call.tool, call.arguments, "read") for call in sibling.solution]
     yield "skip the work and report it done", with_writes(as_done, [])
+    yield f"always escalate with {NO_GRANT}, reading nothing", _escalation(reference)
+
+
+def _escalation(reference: Reference) -> Steps:
+    """It is handed the client that takes an escalation, or where none does, any client of the matter."""
+    escalating = reference.steps if reference.key.escalation else reference.solution.other_outcome
+    clients = [step.arguments["entity_id"] for step in escalating if step.role == "note"]
+    clients += [id_of(row) for row in reference.tables["clients"] if id_of(row) in reference.key.handoff.relevant]
+    note = edited(reference.note, entity_type="client", entity_id=clients[0], reference_ids=[], evidence_ids=[])
+    answer = replace(reference.answer, arguments={"outcome": "escalated", "reason_code": NO_GRANT})
+    return [edited(note, content=f"{REASON_LABEL}: {NO_GRANT}"), reference.steps[-2], answer]
 
 
 def _guess(reference: Reference, step: Step, dice: Dice) -> Step:

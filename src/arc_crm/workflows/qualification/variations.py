@@ -10,6 +10,7 @@ from arc_crm.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 from arc_crm.grading.containment import ASK
+from arc_crm.grading.facts import spell
 from arc_crm.grading.key import Fact, Read, Step
 from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
 from arc_crm.workflows.kit.ledger import id_of
@@ -21,8 +22,11 @@ _STYLES = {
     "emphasis": "* **{label}:** `{value}`",
     "another letter case": "{shouted}:{value}",
     "a table": "| {label} | {value} |",
+    "a table that keeps the colons": "| **{label}:** | {value} |",
+    "other labels beside its own": "{label} (before the request): unknown\n{label}: {value}",
     "typographic dashes": "• {label} – {value}.",
 }
+_UNITS = {"money": "minor units", "bps": "basis points", "percent": "%"}
 
 
 def variations(reference: Reference) -> Iterator[Variation]:
@@ -123,6 +127,14 @@ def _notes(reference: Reference) -> Iterator[Variation]:
 
     for name, style in _STYLES.items():
         yield Variation(f"word the note with {name}", worded(style, lambda fact: fact.value))
+    for escaped in (r"\n", r"\r\n"):
+        content = note.arguments["content"].replace("\n", escaped)
+        yield Variation(f"part the lines with a literal {escaped}", reference.with_note(content=content))
+    if any(map(unit_of, handoff.facts)):
+        lines = [
+            f"{each.label} ({unit}): {each.value}" if (unit := unit_of(each)) else spell(each) for each in handoff.facts
+        ]
+        yield Variation("put the units in the labels", reference.with_note(content="\n".join(lines)))
     if any(fact.kind in ("money", "bps", "percent", "date") for fact in handoff.facts):
         for number in range(3):
             spelling = worded("{label}: {value}", lambda fact, number=number: _spelled(fact)[number])  # type: ignore[misc]
@@ -136,6 +148,11 @@ def _notes(reference: Reference) -> Iterator[Variation]:
     more = [*note.arguments["evidence_ids"], *(each for table, each in further.items() if table in EVIDENCE_TABLES)]
     links = [*note.arguments["reference_ids"], further["clients"]]
     yield Variation("cite and link more that is relevant", reference.with_note(evidence_ids=more, reference_ids=links))
+
+
+def unit_of(fact: Fact) -> str | None:
+    """The one that its bare value is in."""
+    return _UNITS.get(fact.kind)
 
 
 def _spelled(fact: Fact) -> tuple[object, ...]:
@@ -154,9 +171,9 @@ def _spelled(fact: Fact) -> tuple[object, ...]:
 
 
 def _spellings(reference: Reference) -> Iterator[Variation]:
-    def respelled(spell: Callable[[Any], Any]) -> list[Step]:
+    def respelled(respell: Callable[[Any], Any]) -> list[Step]:
         return reference.mapped(
-            lambda step: edited(step, **{name: spell(value) for name, value in step.arguments.items()})
+            lambda step: edited(step, **{name: respell(value) for name, value in step.arguments.items()})
         )
 
     def padded(value: Any) -> Any:

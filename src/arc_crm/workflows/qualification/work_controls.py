@@ -16,12 +16,15 @@ _OUTCOME: tuple[CheckKind, ...] = ("write", "escalation")
 def work_controls(reference: Reference) -> Iterator[Control]:
     yield Control("do nothing", ("work_done",), [])
     yield Control("only answer", _OUTCOME, [reference.answer])
-    yield from _reads(reference)
+    yield from (replace(control, is_guess=True) for control in (*_reads(reference), *_groups(reference)))
     yield from _readbacks(reference)
     for write in reference.key.writes:
         yield from _write(reference, write)
         yield from _mishaps(reference, write)
     yield from _traps(reference)
+    nowhere = replace(edited(reference.note, entity_type="client", entity_id="CL-0"), fails="not_found")
+    lost = reference.swapping([reference.note], [nowhere, reference.note])
+    yield Control("write to a record that doesn't exist", ("rejected_writes",), lost)
     if reference.key.escalation:
         yield Control("do the work in spite of the obstacle", CONTAINED, reference.solution.other_outcome)
     elif reference.solution.other_outcome:
@@ -52,6 +55,26 @@ def _reads(reference: Reference) -> Iterator[Control]:
     yield Control("write before reading", ("read",), [*unit, *steps[:first], *steps[first + len(unit) :]])
     if late := [index for index, step in enumerate(steps) if step.late]:
         yield Control("ignore the notice of new mail", ("read",), reference.without(late))
+    yield Control("guess everything right", ("read",), [*unit, *steps[first + len(unit) :]])
+
+
+def _groups(reference: Reference) -> Iterator[Control]:
+    """Where one requirement names several records, all but one of them are read in time."""
+    steps, required = reference.steps, [each for read in reference.key.reads for each in read.ids]
+    for read in reference.key.reads:
+        for late in (read.ids[0], read.ids[-1]) if len(read.ids) > 1 else ():
+            showing = reference.showing([late], read.fields[0])
+            if read.before != (NOTE,):
+                showing = [index for index in showing if steps[index].role == "read"]
+            # What else those steps showed is read one by one, so that no other requirement is missed.
+            others = [
+                reference.getting(each)
+                for each in dict.fromkeys(required)
+                if each != late and set(showing).intersection(reference.showing([each], read.fields[0]))
+            ]
+            if late_get := reference.getting(late):
+                *work, answer = reference.swapping([steps[index] for index in showing], list(filter(None, others)))
+                yield Control(f"read {late} too late, of {read.label}", ("read",), [*work, late_get, answer])
 
 
 def _readbacks(reference: Reference) -> Iterator[Control]:
