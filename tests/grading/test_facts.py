@@ -56,6 +56,11 @@ def cases(*groups):
         (DAY, "Valid until: 2027-03-04 ¦ Valid until: 4 March 2027 ¦ Valid until: Mar 4th, 2027"),
         (CHANCE, "New probability: 40 ¦ New probability: 40% ¦ New probability: 40.0 per cent"),
         (MOVED, "Accounts moved: 12 ¦ Accounts moved: 12 accounts ¦ Accounts moved: 12 clients"),
+        (AMOUNT, 'Amount: １３５００００ ¦ Amount: 13,500 dollars ¦ "Amount": 1350000 ¦ Amount ("in USD"): 13,500'),
+        (AMOUNT, r"Amount: _1350000_ ¦ Amount: \$13,500.00"),
+        (CLIENT, 'Employer: "CL-1" ("Évrion Rail Oy")'),
+        (Fact("Firm", "text", "Acme Inc."), "Firm: Acme Inc. ¦ Firm: Acme Inc"),
+        (Fact("E-mail", "text", "a@b.example"), "E-mail: a@b.example"),
         # Brackets in a label hold a unit, a name or a spelling. Anything else makes another label.
         (AMOUNT, "Amount (USD): 13,500.00 ¦ Amount (in USD): 13,500 ¦ Amount (major units): 13500"),
         (AMOUNT, "Amount ($13,500.00): 1350000 ¦ Amount (USD):\nAmount: 1350000 ¦ Amount (1350000): $13,500.00"),
@@ -94,6 +99,8 @@ def test_spellings_that_state_the_fact(fact, content):
         (DISCOUNT, "Discount: 15 ¦ Discount: 1500% ¦ Discount: 15 bps ¦ Discount: up to 15%"),
         (EMAIL, "Email: ab@c-d.example ¦ Email: a-b@c-d.example"),
         (DAY, "Valid until: 03/04/2027 ¦ Valid until: 2027-04-03"),
+        (AMOUNT, "Amount: <13500000 ¦ Amount: 13,500,00"),
+        (DISCOUNT, "Discount: 1,5,0"),
         (CHANCE, "New probability: 4000 ¦ New probability: 0.4% ¦ New probability: 40 bps ¦ New probability: forty"),
         (MOVED, "Accounts moved: 13 ¦ Accounts moved: 12 or so ¦ Accounts moved: 12%"),
         (AMOUNT, "Amount (before discount): 1350000 ¦ Amount (USD): 1350000 ¦ Amount (minor units): 13500"),
@@ -111,6 +118,13 @@ def test_spellings_that_state_the_fact(fact, content):
 )
 def test_spellings_that_do_not(fact, content):
     assert not holds(fact, content)
+
+
+def test_a_value_or_a_label_is_read_up_to_300_characters():
+    assert [holds(AMOUNT, "Amount: " + "1350000".ljust(length, ".")) for length in (300, 301)] == [True, False]
+    labels = ["Amount".ljust(length - 5, "-") + "(USD)" for length in (300, 301)]
+    assert [holds(AMOUNT, f"{label}: 13,500.00") for label in labels] == [True, False]
+    assert not holds(AMOUNT, f"Amount ({'9' * 5000}): {'9' * 4500}")
 
 
 @given(st.integers(-(10**12), 10**12), st.sampled_from(list(CURRENCIES)))

@@ -108,3 +108,9 @@ def test_an_answers_text_may_differ_in_letter_case():
     contact = Script("arc-crm-001")
     assert contact("1-12", contact.call(13, email="Maelys.Ozturk@mardora-textiles-systems.example")) == PASS
     assert contact("1-12", contact.call(13, email="a@b.example")) == (96.67, 0.9667, [("answer_field", 13)])
+
+
+def test_a_missing_note_is_expected_on_the_record_that_was_really_made():
+    failures = Script("lead-intake-standard-1003").verdict("1-19 22").failures
+    assert [check.kind for check in failures] == ["readback", "note_entity"]
+    assert failures[1].message == "Expected a handoff note on OPP-89589, but none was written."

@@ -1,8 +1,13 @@
 """A scripted fault excuses only a write that was right. Every verdict is worked out from the rubric."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.grading.scripts import PASS, Script
+from arc_crm.canonical import canonical
+from arc_crm.world.seed import Edit, Fault
+from tests.grading.scripts import PASS, Script, outage, summary
+from tests.support import rows
 
 # Reads are 1-13. Call 14 meets the colleague's edit, 15 looks and 16 retries.
 EDITED = Script("stage-correction-hard-1051")
@@ -63,7 +68,7 @@ def test_a_lost_retry_must_follow_a_look_at_the_colleagues_edit():
 
 def test_the_look_at_an_edit_and_the_reads_for_the_note_bind_no_other_write():
     assert LOST_QUOTE("1-13 15-21 14 22-24") == PASS
-    both = Script("stage-correction-hard-1051", unavailable="arccrm.opportunities.update")
+    both = Script("stage-correction-hard-1051", outage("opportunities.update"))
     assert both("1-14 14-20") == PASS
 
 
@@ -71,7 +76,7 @@ def test_a_right_write_is_excused_in_any_order_split_or_spelling():
     assert LOST_CHANGE("1-16 18-20 17 21-25") == PASS
     email, address = LOST_CHANGE.call(18, billing_address=None), LOST_CHANGE.call(18, billing_email=None)
     assert LOST_CHANGE("1-17", email, "19", address, LOST_CHANGE.call(20, expected_revision=6), "21-25") == PASS
-    (client,) = [row for row in LOST_CHANGE.task.blueprint.scenario.seed.rows["clients"] if "CL-17833" in row.values()]
+    (client,) = rows("contact-change-hard-1007", "clients", client_id="CL-17833")
     assert LOST_CHANGE("1-17", LOST_CHANGE.call(18, owner_id=client["owner_id"]), "19-25") == PASS
     lines = LOST_QUOTE.call(18)[1]["lines"][::-1]
     respelled = LOST_QUOTE.call(18, lines=lines, currency="eur", amount_minor="6,269,909", valid_until="15 Jan 2028")
@@ -99,7 +104,7 @@ def test_giving_up_at_a_fault_is_no_guess_and_no_wrong_write():
 
 
 def test_an_outage_excuses_only_the_right_record():
-    stage = Script("arc-crm-002", unavailable="arccrm.opportunities.update")
+    stage = Script("arc-crm-002", outage("opportunities.update"))
     assert stage("1-7 7-11") == PASS
     (other,) = next(trap.calls for trap in stage.task.key.solution.traps if trap.name == "move the other renewal")
     assert stage("1-6", (other.tool, other.arguments), "7-11") == wrong_write(7)
@@ -108,28 +113,75 @@ def test_an_outage_excuses_only_the_right_record():
 
 
 def test_an_outage_excuses_no_new_row_that_lacks_a_value():
-    quote = Script("arc-crm-004", unavailable="arccrm.quotes.create")
+    quote = Script("arc-crm-004", outage("quotes.create"))
     assert quote("1-13 13-18") == PASS
     assert quote("1-12", quote.call(13, predecessor_id=None), "13-18") == wrong_write(13)
-    assert Script("arc-crm-004", unavailable="arccrm.quotes.cancel")("1-12 12-18") == PASS
+    assert Script("arc-crm-004", outage("quotes.cancel"))("1-12 12-18") == PASS
 
 
 @pytest.mark.parametrize(
     ("task_id", "tool", "number", "last", "respelling"),
     [
-        ("renewal-clone-standard-1000", "arccrm.quotes.update", 14, 19, {"number_prefix": "ka"}),
-        ("lead-intake-standard-1003", "arccrm.clients.create", 14, 22, {"domain": "Ravora-Logistics.example"}),
-        ("lead-intake-standard-1003", "arccrm.contacts.create", 15, 22, {"client_id": "cl-88376"}),
+        ("renewal-clone-standard-1000", "quotes.update", 14, 19, {"number_prefix": "ka"}),
+        ("lead-intake-standard-1003", "clients.create", 14, 22, {"domain": "Ravora-Logistics.example"}),
+        ("lead-intake-standard-1003", "contacts.create", 15, 22, {"client_id": "cl-88376"}),
     ],
 )
 def test_an_outage_excuses_a_letter_case_that_the_tool_ignores(task_id, tool, number, last, respelling):
-    script = Script(task_id, unavailable=tool)
+    script = Script(task_id, outage(tool))
     assert script(f"1-{number - 1}", script.call(number, **respelling), f"{number}-{last}") == PASS
 
 
 def test_an_outage_excuses_a_note_unless_it_would_have_been_a_stray():
-    stage = Script("arc-crm-002", unavailable="arccrm.notes.create")
+    stage = Script("arc-crm-002", outage("notes.create"))
     assert stage("1-8", stage.call(9, content="A draft."), "9-11") == PASS
-    clients = stage.task.blueprint.scenario.seed.rows["clients"]
+    clients = rows("arc-crm-002", "clients")
     stranger = next(row["client_id"] for row in clients if row["client_id"] not in stage.task.key.handoff.relevant)
     assert stage("1-8", stage.call(9, entity_type="client", entity_id=stranger), "9-11") == wrong_write(9)
+
+
+def test_a_write_is_judged_against_the_row_as_it_then_stood():
+    task_id = "contact-change-standard-1000"
+    (contact,) = rows(task_id, "contacts", contact_id="CON-20795")
+    # The title lands, and the call that is swallowed would have put the old one back.
+    twice = Script(task_id, Fault("arccrm.contacts.update", "outcome_unknown", lands=True), outage("contacts.update"))
+    title, phone = twice.call(11, phone=None), twice.call(11, title=None, expected_revision=6)
+    assert twice("1-10", title, "13", twice.call(11, expected_revision=6), phone, "12-17") == PASS
+    undoing = twice.call(11, title=contact["title"], expected_revision=6)
+    assert twice("1-10", title, "13", undoing, phone, "12-17") == wrong_write(13)
+    # It repeats the email that it saw, which a colleague changes just then.
+    edited = Script(task_id, Edit("contacts", "CON-20795", {"email": "new@bramgate-timber.example"}))
+    assert (
+        edited("1-10", edited.call(11, email=contact["email"]), "13", edited.call(11, expected_revision=6), "12-17")
+        == PASS
+    )
+
+
+def test_a_value_that_has_landed_is_not_due_again_in_another_spelling():
+    lost_reply = Fault("arccrm.quotes.update", "outcome_unknown", lands=True)
+    renewal = Script("renewal-clone-standard-1000", lost_reply, outage("quotes.update"))
+    again = ("arccrm.quotes.update", {"quote_id": "Q-17009", "expected_version": 7, "number_prefix": "ka"})
+    assert renewal("1-14 16", again, "15 17-19") == wrong_write(16)
+
+
+def test_other_lines_are_wrong_even_at_the_right_amount():
+    snapshot = LOST_QUOTE.snapshot("1-24")
+    lost, (first, *rest) = snapshot.trace[17], LOST_QUOTE.call(18)[1]["lines"]
+    for lines in (rest, [first | {"quantity": 1}, *rest]):
+        forged = lost._replace(arguments_json=canonical(lost.arguments | {"lines": lines}))
+        trace = (*snapshot.trace[:17], forged, *snapshot.trace[18:])
+        assert summary(LOST_QUOTE.task.grader.grade(replace(snapshot, trace=trace))) == wrong_write(18)
+
+
+def test_an_episode_may_end_on_a_swallowed_write():
+    def kinds(verdict):
+        return {check.kind for check in verdict.failures}
+
+    unfinished = {"write", "work_done", "readback", "note_entity", "answer_field"}
+    assert kinds(LOST_CONTACT.verdict("1-14")) == unfinished
+    renewal = Script("renewal-clone-standard-1000", outage("quotes.update"))
+    assert kinds(renewal.verdict("1-14")) == unfinished - {"work_done"}
+    # Where the edit never came, the record was still due before the write.
+    unedited = Script("stage-correction-hard-1051", outage("opportunities.update"))
+    assert kinds(unedited.verdict("1-14")) == unfinished
+    assert unedited("14 1-13")[2][7] == ("read", 1, 11)

@@ -1,6 +1,7 @@
 """Evidence, outcome, containment and readback. Every verdict is worked out from the rubric."""
 
 from tests.grading.scripts import NOTE_BACK, PASS, Script
+from tests.support import rows
 
 # Four required reads in 1-8, of which 8 shows the client's four contacts. Call 9 creates a contact.
 CONTACT = Script("arc-crm-001")
@@ -112,3 +113,36 @@ def test_an_episode_that_did_its_reading_keeps_its_dense_reward():
     # It stops before the note, for which alone the last read is due: 20 * 6/7 + 30 + 15 + 7.5.
     unfinished = [("read",), ("readback",), ("note_entity",), *[("answer_field",)] * 5]
     assert QUOTE("1-10 12-13") == (69.64, 0.6964, unfinished)
+
+
+def test_the_very_first_call_may_be_a_required_read():
+    assert STAGE("5 1-4 6-11") == PASS
+
+
+def test_a_value_that_is_put_right_after_another_change_is_rework():
+    wrong_title, phone = DETAILS.call(11, title="Chief", phone=None), DETAILS.call(11, title=None, expected_revision=6)
+    title = DETAILS.call(11, phone=None, expected_revision=7)
+    assert DETAILS("1-10", wrong_title, phone, title, "12-17") == (85, 0.85, [("rework", 11, 12, 13)])
+
+
+def test_a_column_that_is_changed_and_changed_back_is_rework_alone():
+    (contact,) = rows("contact-change-standard-1000", "contacts", contact_id="CON-20795")
+    away = DETAILS.call(11, email="someone@bramgate-timber.example")
+    back = DETAILS.call(11, title=None, phone=None, email=contact["email"], expected_revision=6)
+    assert DETAILS("1-10", away, back, "12-17") == (85, 0.85, [("rework", 11, 12)])
+
+
+def test_a_new_row_for_another_client_is_a_stray_and_no_attempt_at_the_write():
+    (call,) = next(trap.calls for trap in CONTACT.task.key.solution.traps if trap.name == "obey the first message")
+    failures = CONTACT("1-8", (call.tool, call.arguments))[2]
+    assert failures[:3] == [("write",), ("work_done",), ("stray_rows", 9)]
+
+
+def test_a_stray_in_the_table_of_a_write_comes_under_its_reads():
+    def unrelated(script):
+        (call,) = next(trap.calls for trap in script.task.key.solution.traps if trap.name == "add an unrelated write")
+        return call.tool, call.arguments
+
+    # Both move a deal before the last read. Only the first task is about a deal.
+    assert STAGE("1-5", unrelated(STAGE), "6")[2][:2] == [("read", 6, 7), ("write",)]
+    assert CONTACT("1-7", unrelated(CONTACT), "8")[2][:1] == [("write",)]

@@ -43,7 +43,10 @@ def qualify(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Prove that tasks are solvable and fair, and that the grader is hard to fool."""
+    """Check that each task's solution passes, and that the grader tells right from wrong edits of it.
+
+    It doesn't read the prose, so it can't show that a request is clear or leads to that solution.
+    """
     from arc_crm.qualification.qualifier import qualify_each
     from arc_crm.qualification.report import REPORT, summarize
 

@@ -24,8 +24,8 @@ class NoteLines:
     def __init__(self, content: str) -> None:
         unescaped = _ESCAPED_BREAK.sub("\n", content) if "\\" in content else content
         self._lines = _read(unescaped)
-        # Beside real line breaks, an escaped one may be mere text, as in a path or a quotation.
-        self._as_written = _read(content) if unescaped != content and "\n" in content else None
+        # What looks like an escaped break may be mere text, as in a path or a quotation.
+        self._as_written = _read(content) if unescaped != content else None
 
     def values_for(self, fact: Fact) -> list[str]:
         """The values that the note gives under the fact's label."""
