@@ -86,7 +86,9 @@ def _is_name(fact: Fact, text: str) -> bool:
 def states(fact: Fact, value: str) -> bool:
     if len(value) > LONGEST_VALUE:
         return False
-    value = _MAIL_LINK.sub(r"\1", value).rstrip(" .,;").strip(' "')
+    if "[" in value:
+        value = _MAIL_LINK.sub(r"\1", value)
+    value = value.rstrip(" .,;").strip(' "')
     if value.startswith("<") and value.endswith(">"):
         value = value[1:-1]
     if _is_spelling(fact, value):

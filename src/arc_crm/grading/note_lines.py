@@ -10,6 +10,7 @@ _ESCAPED_BREAK = re.compile(r"(?<!\\)\\+[rn]")
 _BULLET = re.compile(r"(?:[-+•·▪◦‣>#]+ ?|[0-9]{1,2}[.)] |\[x\] )*")
 _EMPHASIS = re.compile(r"(?<![^\W_])_+|(?<!_)_+(?![^\W_])|\\(?=[_$.-])")
 _ROW_WITH_COLON = re.compile(r"\|?([^|:]+): ?\|?([^|]*)\|?")
+_OTHER_SEPARATOR = re.compile(r" - |=|\|")
 _DOUBT = re.compile(
     r"(?:\b(?:or|not|maybe|perhaps|possibly|probably|likely|about|roughly|approx(?:imate(?:ly)?)?|estimated?|guess"
     r"|unsure|uncertain|unconfirmed|alt(?:ernative(?:ly)?)?|actual(?:ly)?|correct(?:ed|ion)?|final)\b|[ ,.?~])+"
@@ -45,7 +46,7 @@ def _read(content: str) -> _Lines:
             _add(lines, True, row[1], row[2])
         elif ":" in line:
             _add(lines, True, *line.split(":", 1))
-        elif len(parts := re.split(r" - |=|\|", line.strip("| "), maxsplit=1)) == 2:
+        elif len(parts := _OTHER_SEPARATOR.split(line.strip("| "), maxsplit=1)) == 2:
             _add(lines, False, *parts)
     return lines
 

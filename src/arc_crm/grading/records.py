@@ -52,7 +52,7 @@ def _first_dependent_write(work: Work, read: Read) -> int | None:
 
 def _first_attempt(work: Work, name: str) -> int | None:
     if name in work.rows:
-        return work.rows[name].steps[0]
+        return work.rows[name].changes[0].step
     tables = [write.table for write in work.key.writes if write.name == name]
     return next((row.steps[0] for row in work.strays if row.table in tables), None)
 

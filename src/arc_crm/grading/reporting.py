@@ -71,8 +71,8 @@ def _relevant(work: Work, note: Row) -> Check:
 
 
 def _fact(work: Work, note: Row, stated: NoteLines, fact: Fact) -> Check:
-    if fact.kind == "id":
-        fact = replace(fact, value=resolve(fact.value, work.ids))
+    if fact.kind == "id" and (record_id := resolve(fact.value, work.ids)) != fact.value:
+        fact = replace(fact, value=record_id)
     values = stated.values_for(fact)
     wrong = [value for value in values if not states(fact, value)]
     if values and not wrong:
