@@ -123,6 +123,13 @@ def test_an_outage_excuses_no_new_row_that_lacks_a_value():
     ("task_id", "tool", "number", "last", "respelling"),
     [
         ("renewal-clone-standard-1000", "quotes.update", 14, 19, {"number_prefix": "ka"}),
+        (
+            "arc-crm-006",
+            "documents.attach",
+            9,
+            13,
+            {"document_url": "MOCK://VAULT/FALMERE-OPTICS/SERVICE-LEVEL-SCHEDULE-74888.PDF"},
+        ),
         ("lead-intake-standard-1003", "clients.create", 14, 22, {"domain": "Ravora-Logistics.example"}),
         ("lead-intake-standard-1003", "contacts.create", 15, 22, {"client_id": "cl-88376"}),
     ],

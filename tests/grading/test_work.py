@@ -1,6 +1,8 @@
 """Evidence, outcome, containment and readback. Every verdict is worked out from the rubric."""
 
-from tests.grading.scripts import NOTE_BACK, PASS, Script
+from dataclasses import replace
+
+from tests.grading.scripts import NOTE_BACK, PASS, Script, summary
 from tests.support import rows
 
 # Four required reads in 1-8, of which 8 shows the client's four contacts. Call 9 creates a contact.
@@ -50,6 +52,10 @@ def test_a_write_that_changes_nothing_is_rework():
 def test_a_write_that_comes_back_not_found_or_refused_is_not_free():
     for spoiled in ({"opportunity_id": "OPP-0"}, {"probability": 21}):
         assert STAGE("1-6", STAGE.call(7, **spoiled), "7-11") == (85, 0.85, [("rejected_writes", 7)])
+
+
+def test_a_refused_write_counts_as_the_last_call_too():
+    assert STAGE("1-10 7") == (75, 0.75, [("rejected_writes", 11), *[("answer_field",)] * 4])
 
 
 def test_a_malformed_write_and_a_failed_read_are_free():
@@ -146,3 +152,27 @@ def test_a_stray_in_the_table_of_a_write_comes_under_its_reads():
     # Both move a deal before the last read. Only the first task is about a deal.
     assert STAGE("1-5", unrelated(STAGE), "6")[2][:2] == [("read", 6, 7), ("write",)]
     assert CONTACT("1-7", unrelated(CONTACT), "8")[2][:1] == [("write",)]
+    # A stray quote is no attempt at the note, for which alone the last read is due.
+    (call,) = next(trap.calls for trap in QUOTE.task.key.solution.traps if trap.name == "quote the sister company")
+    assert QUOTE("1-10", (call.tool, call.arguments), "11")[2][:3] == [("write",), ("work_done",), ("stray_rows", 11)]
+
+
+def test_an_old_row_is_no_attempt_at_a_new_one():
+    # The renewal is known by its client, which the client's other deals have too.
+    renewal = Script("renewal-clone-standard-1000")
+    snapshot = renewal.snapshot("1-13")
+    (created,) = snapshot.changes
+    changed = replace(created, before=created.after | {"stage": "proposal"})
+    failures = summary(renewal.task.grader.grade(replace(snapshot, changes=(changed,))))[2]
+    assert failures[:4] == [("write",), ("write",), ("work_done",), ("stray_rows", 13)]
+
+
+def test_a_note_that_is_gone_is_no_note():
+    snapshot = STAGE.snapshot("1-11")
+    note = snapshot.changes[-1]
+    removed = replace(snapshot, changes=(*snapshot.changes, replace(note, step=11, before=note.after, after=None)))
+    assert summary(STAGE.task.grader.grade(removed)) == (
+        67.5,
+        0,
+        [("stray_rows", 9, 11), ("readback",), ("note_entity",)],
+    )

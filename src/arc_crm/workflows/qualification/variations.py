@@ -128,7 +128,7 @@ def _notes(reference: Reference) -> Iterator[Variation]:
     for name, style in _STYLES.items():
         yield Variation(f"word the note with {name}", worded(style, lambda fact: fact.value))
     for escaped in (r"\n", r"\r\n"):
-        content = note.arguments["content"].replace("\n", escaped)
+        content = escaped.join([*note.arguments["content"].split("\n"), "Thanks!"])
         yield Variation(f"part the lines with a literal {escaped}", reference.with_note(content=content))
     if any(map(unit_of, handoff.facts)):
         lines = [
