@@ -1,0 +1,110 @@
+"""The phrasebook's pools are separate, and no keyword finds a fact or tells it from its twin."""
+
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parents[2] / "src/arc_crm/assignments/records/phrasebook"
+BOOK = {
+    key: table
+    for name in ("mail", "chat", "tickets")
+    for key, table in tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8")).items()
+}
+POOLS = ("held_out", "train")
+SLOTS = {
+    "notice": "",
+    "withdrawal": "",
+    "seat_cut": "seats",
+    "sold": "group acquirer",
+    "new_buyer": "person",
+    "payment_plan": "invoice date",
+    "concession_ask": "client percent",
+    "concession": "percent",
+    "correction": "percent",
+    "sector_concession": "sector percent",
+    "delegation": "person first last",
+    "product_withdrawn": "product successor",
+    "dispute_raised": "invoice",
+    "dispute_accepted": "",
+}
+TWINNED = [key for key in SLOTS if key not in ("concession_ask", "dispute_raised")]
+
+SLOT = re.compile(r"\{(\w+)\}")
+GRAMMAR_WORDS = """
+    a about after all an and any are as at be been before being but by can could did do does for from had has have
+    here i if in into is it its me my no not of off on one or our out over should so than that the their them then
+    there they this to up us was we were what when who will with would you your
+"""
+STOP_WORDS = set(GRAMMAR_WORDS.split())
+# A word is frequent if this many of a pool's wordings have it.
+FREQUENT = 2
+SHARE_IN_TWIN = 0.7
+
+
+def stem(word):
+    """A crude stem, under which renew, renews, renewing and renewals are one word."""
+    word = re.sub(r"(?<=\w{3})(ations?|als?|ments?|ing|ed|ly|(?<!s)s)$", "", word)
+    return re.sub(r"(\w)\1$", r"\1", word.removesuffix("e"))
+
+
+def content_words(wording):
+    text = re.sub(r"\w+n't|'\w+", " ", SLOT.sub(" ", wording).lower())
+    return {stem(word) for word in re.findall(r"[a-z]+", text) if word not in STOP_WORDS}
+
+
+def wordings_per_word(pool):
+    return Counter(word for wording in pool for word in content_words(wording))
+
+
+def sentences(pool):
+    return {sentence for wording in pool for sentence in re.split(r"[.?!](?:\s+|$)", wording.lower()) if sentence}
+
+
+def test_forms_of_a_word_count_as_one():
+    assert content_words("We won't renew {product}: it's the renewals, renewing, renewed.") == {"renew"}
+    assert content_words("Cancel, cancelled, cancellation. Price, prices, pricing.") == {"cancel", "pric"}
+
+
+def test_every_fact_and_twin_has_a_table():
+    assert set(BOOK) == {*SLOTS, *(f"{key}_twin" for key in TWINNED)}
+    for table in BOOK.values():
+        assert set(table) == {"means", *POOLS}
+
+
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("key", BOOK)
+def test_a_pool_has_eight_different_wordings_or_more(key, pool):
+    wordings = BOOK[key][pool]
+    assert len(set(wordings)) == len(wordings) >= 8
+
+
+def test_no_held_out_sentence_is_trained_on_under_any_key():
+    held_out, train = (sentences(wording for table in BOOK.values() for wording in table[pool]) for pool in POOLS)
+    assert held_out & train == set()
+
+
+@pytest.mark.parametrize("key", BOOK)
+def test_every_wording_has_the_slots_of_its_key_and_no_other_braces(key):
+    expected = set(SLOTS[key.removesuffix("_twin")].split())
+    for wording in BOOK[key]["held_out"] + BOOK[key]["train"]:
+        assert set(SLOT.findall(wording)) == expected, wording
+        assert not re.search(r"[{}]", SLOT.sub("", wording)), wording
+
+
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("key", BOOK)
+def test_no_content_word_is_in_more_than_half_of_a_pool(key, pool):
+    wordings = BOOK[key][pool]
+    assert {word: count for word, count in wordings_per_word(wordings).items() if count > len(wordings) / 2} == {}
+
+
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("key", TWINNED)
+def test_a_twin_uses_seven_tenths_of_its_facts_frequent_words(key, pool):
+    frequent = {word for word, count in wordings_per_word(BOOK[key][pool]).items() if count >= FREQUENT}
+    shared = frequent & set(wordings_per_word(BOOK[f"{key}_twin"][pool]))
+    assert frequent
+    assert len(shared) >= SHARE_IN_TWIN * len(frequent), frequent - shared
