@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from arc_crm.grading.verdict import Verdict
     from arc_crm.hosting.episode import Episode
     from arc_crm.tasks.task import Call, Task
-    from arc_crm.world.world import Result
+    from arc_crm.world.result import Result
 
 __all__ = [
     "ArcCrmError",
@@ -42,7 +42,7 @@ _HOMES = {
     "catalog.catalog": ("load_task",),
     "catalog.suites": ("list_tasks",),
     "tasks.task": ("Call", "Task"),
-    "world.world": ("Result",),
+    "world.result": ("Result",),
 }
 
 

@@ -15,8 +15,9 @@ from arc_crm.agents.usage import Usage, read_usage
 from arc_crm.canonical import Record
 from arc_crm.client import tool
 from arc_crm.errors import EpisodeError
+from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
-from arc_crm.world.world import Failure, Result, World
+from arc_crm.world.world import World
 
 
 class Connection(ABC):

@@ -12,7 +12,8 @@ from mcp.client.streamable_http import streamable_http_client
 from arc_crm.agents.connection import Connection, as_json, result_of
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
-from arc_crm.world.world import Result, World
+from arc_crm.world.result import Result
+from arc_crm.world.world import World
 
 _ENVELOPE_BYTES = 4096
 

@@ -11,7 +11,7 @@ from arc_crm.agents.web_connection import WebConnection, form_values
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import parse_json
-from arc_crm.world.world import Result
+from arc_crm.world.result import Result
 
 
 class Crm(Protocol):

@@ -7,7 +7,8 @@ from arc_crm.agents.browser import Browser, Page
 from arc_crm.agents.connection import Connection, as_json
 from arc_crm.errors import ToolError
 from arc_crm.world.limits import parse_json
-from arc_crm.world.world import Result, World
+from arc_crm.world.result import Result
+from arc_crm.world.world import World
 
 
 class WebConnection(Connection):

@@ -6,7 +6,8 @@ from arc_crm.canonical import Record
 from arc_crm.grading.grader import Grader
 from arc_crm.grading.verdict import Verdict
 from arc_crm.tasks.task import Task
-from arc_crm.world.world import Result, World
+from arc_crm.world.result import Result
+from arc_crm.world.world import World
 
 
 class Episode:

@@ -27,8 +27,8 @@ from arc_crm.agents.transcript import Transcript, as_atif
 from arc_crm.agents.usage import total
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, InputError, ToolError
+from arc_crm.world.result import Result
 from arc_crm.world.tools import SUBMIT_ANSWER
-from arc_crm.world.world import Result
 
 __all__ = ["ModelAgent"]
 

@@ -17,8 +17,8 @@ from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, error_response, json_response, result_response
 from arc_crm.surfaces.web.pages import WebApp
 from arc_crm.world.machine import machine_fault
+from arc_crm.world.result import Result
 from arc_crm.world.snapshot import INTERNAL
-from arc_crm.world.world import Result
 
 
 def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Sequence[Route] = ()) -> ASGIApp:

@@ -15,9 +15,10 @@ from arc_crm._version import __version__
 from arc_crm.canonical import excerpt
 from arc_crm.errors import EpisodeError, InputError, ToolError
 from arc_crm.surfaces.site import Site, call, read_body
+from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.tools import GET_CONTEXT
-from arc_crm.world.world import Failure, Result, World
+from arc_crm.world.world import World
 
 try:
     from mcp import types

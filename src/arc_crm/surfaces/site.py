@@ -14,7 +14,8 @@ from starlette.responses import Response
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_BYTES, TOO_MANY_CALLS, require_within_limits
-from arc_crm.world.world import Failure, Result, World
+from arc_crm.world.result import Failure, Result
+from arc_crm.world.world import World
 
 T = TypeVar("T")
 

@@ -86,6 +86,10 @@ class Blueprint:
 
     def _load_seed(self) -> sqlite3.Connection:
         db = connect()
+        if self.schema.is_shared:
+            # It stays empty. A saved episode's journal is written into a copy of it.
+            db.execute("VACUUM")
+            return db
         # Each table takes a page at least, and a row that overflows a smaller one would take another.
         db.executescript("PRAGMA page_size = 2048;" + self.schema.sql)
         try:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
 from arc_crm.world.seed import Arrival, Edit, Event, Fault
-from arc_crm.world.session import Session
+from arc_crm.world.session import BaseSession
 from arc_crm.world.tools import Tool
 
 _FAULT_MESSAGES = {
@@ -14,7 +14,7 @@ _FAULT_MESSAGES = {
 }
 
 
-def run_tool(tool: Tool, session: Session, arguments: Record, events: Sequence[Event]) -> Record | ToolError:
+def run_tool(tool: Tool, session: BaseSession, arguments: Record, events: Sequence[Event]) -> Record | ToolError:
     try:
         data = tool.function(session, **arguments)
     except ToolError as error:
@@ -40,7 +40,7 @@ def run_tool(tool: Tool, session: Session, arguments: Record, events: Sequence[E
     return data
 
 
-def _is_triggered(event: Event, tool: Tool, session: Session) -> bool:
+def _is_triggered(event: Event, tool: Tool, session: BaseSession) -> bool:
     match event:
         case Fault():
             return event.tool == tool.name and event.record_id in (None, *session.written)

@@ -11,6 +11,8 @@ from arc_crm.errors import ToolError
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_DEPTH = 32
 MAX_CALLS = 2000
+MAX_OTHER_CALLS = 500
+"""Where reads have a budget, this is the limit on all other calls, in place of MAX_CALLS."""
 MAX_EPISODE_BYTES = 128 * 1024 * 1024
 """As `Journal.size` counts them. An episode at this limit fits Harbor's world container, also while it is exported."""
 MAX_MARKS = 30
@@ -19,6 +21,8 @@ MAX_MARKS = 30
 TOO_LARGE = "A request may be 1 MiB at most."
 TOO_DEEP = f"A request may be nested {MAX_DEPTH} levels deep at most."
 TOO_MANY_CALLS = f"An episode may make {MAX_CALLS:,} calls at most, and this one has."
+TOO_MANY_OTHER_CALLS = f"An episode may make {MAX_OTHER_CALLS} calls at most that aren't reads, and this one has."
+NO_READS_LEFT = "No reads are left. Writes still work, so finish with what you know, and submit the answer."
 TOO_MANY_BYTES = (
     f"An episode's calls and results may come to {MAX_EPISODE_BYTES // 2**20} MiB, and this one's have. "
     "Its work is kept, and the answer can still be submitted."

@@ -22,6 +22,8 @@ class Table:
     """Hidden columns, named with a leading underscore, that hold the folded text of others. `a+b` joins two."""
     counter: str | None = None
     """The column that every update raises by one."""
+    columns: tuple[str, ...] = ()
+    """Only in a schema without SQL."""
 
 
 class Layout:
@@ -64,11 +66,19 @@ class Layout:
 
 @dataclass(frozen=True)
 class Schema:
+    """A domain's tables. With SQL, each episode gets a copy of them in SQLite. Without, episodes share the seed."""
+
     sql: str
     tables: tuple[Table, ...]
 
+    @property
+    def is_shared(self) -> bool:
+        return not self.sql
+
     @cached_property
     def layouts(self) -> dict[str, Layout]:
+        if self.is_shared:
+            return {table.name: Layout(table, table.columns) for table in self.tables}
         with closing(sqlite3.connect(":memory:")) as blank:
             blank.executescript(self.sql)
             return {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator
 
@@ -37,6 +37,8 @@ class Brief:
     """The record to open first."""
     tools: tuple[str, ...]
     answer_fields: tuple[AnswerField, ...]
+    budget: int | None = None
+    """The reads that are allowed. None if they aren't counted."""
 
 
 @released_with("tool code lands record_id kind")
@@ -84,6 +86,11 @@ Event = Annotated[Fault | Edit | Arrival, Discriminator("kind")]
 class Seed:
     rows: dict[str, list[Record]]
     events: tuple[Event, ...] = ()
+
+    @cached_property
+    def indexes(self) -> dict[str, Any]:
+        """By table, what has been built to search its rows. It is no part of the data."""
+        return {}
 
 
 @released_with("brief seed")

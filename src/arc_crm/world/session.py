@@ -1,6 +1,7 @@
 """What a tool can do during one call. Every write goes through here, and so into the change log."""
 
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,22 +15,24 @@ from arc_crm.world.store import Journal
 _FIRST_NUMBER = 10_000
 
 
-class Session:
-    def __init__(
-        self, db: sqlite3.Connection, journal: Journal, schema: Schema, brief: Brief, files: Mapping[str, bytes]
-    ) -> None:
-        self._db = db
+class BaseSession(ABC):
+    """What every kind of world lets a tool do."""
+
+    def __init__(self, journal: Journal, schema: Schema, brief: Brief) -> None:
         self.journal = journal
         self.schema = schema
         self.brief = brief
-        self.files = files
         self.shown: list[Shown] = []
         self.written: list[str] = []
 
-    def find(self, table: str, record_id: str) -> Record | None:
-        layout = self.schema.layouts[table]
-        values = self._db.execute(layout.select_one, (record_id,)).fetchone()
-        return layout.record(values) if values else None
+    @abstractmethod
+    def find(self, table: str, record_id: str) -> Record | None: ...
+
+    def write(self, actor: Actor, table: str, before: Record | None, after: Record | None) -> None:
+        """Adds to the change log. A row that is removed has no `after`."""
+        record_id = (after or before or {})[self.schema.layouts[table].key]
+        self.written.append(record_id)
+        self.journal.changes.append((len(self.journal.trace) + 1, canonical([actor, table, record_id, before, after])))
 
     def get(self, table: str, record_id: str, field: str | None = None) -> Record:
         record = self.find(table, record_id)
@@ -37,6 +40,46 @@ class Session:
             layout = self.schema.layouts[table]
             raise ToolError("not_found", f"There is no {layout.table.noun} {excerpt(record_id)}.", field or layout.key)
         return record
+
+    def show(self, table: str, records: list[Record]) -> list[Record]:
+        """Notes that the agent is shown these records, which all have the same fields."""
+        if records:
+            key = self.schema.layouts[table].key
+            self.shown.append(Shown(table, [record[key] for record in records], list(records[0])))
+        return records
+
+    def update(self, table: str, before: Record, actor: Actor = "agent", /, **values: Any) -> Record:
+        record = before | values
+        if counter := self.schema.layouts[table].table.counter:
+            record[counter] += 1
+        self.write(actor, table, before, record)
+        return record
+
+    def undo(self) -> None:
+        """Takes back this call's writes."""
+        if self.written:
+            del self.journal.changes[-len(self.written) :]
+            self.written.clear()
+
+    def keep(self) -> None:
+        """Puts the writes so far beyond the reach of `undo`."""
+        self.written.clear()
+
+
+class Session(BaseSession):
+    """In a world whose tables are in SQLite."""
+
+    def __init__(
+        self, db: sqlite3.Connection, journal: Journal, schema: Schema, brief: Brief, files: Mapping[str, bytes]
+    ) -> None:
+        super().__init__(journal, schema, brief)
+        self._db = db
+        self.files = files
+
+    def find(self, table: str, record_id: str) -> Record | None:
+        layout = self.schema.layouts[table]
+        values = self._db.execute(layout.select_one, (record_id,)).fetchone()
+        return layout.record(values) if values else None
 
     def select(self, table: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Record]:
         """In the order of their ids. `where` is the tool's own SQL: an agent's text goes in the parameters."""
@@ -56,13 +99,6 @@ class Session:
     def count(self, table: str, where: str, *parameters: object) -> int:
         return int(self._db.execute(f"SELECT count(*) FROM {table} WHERE {where}", parameters).fetchone()[0])
 
-    def show(self, table: str, records: list[Record]) -> list[Record]:
-        """Notes that the agent is shown these records, which all have the same fields."""
-        if records:
-            key = self.schema.layouts[table].key
-            self.shown.append(Shown(table, [record[key] for record in records], list(records[0])))
-        return records
-
     def create(self, table: str, **values: Any) -> Record:
         layout = self.schema.layouts[table]
         (last,) = self._db.execute(f"SELECT max({layout.key}) FROM {table}").fetchone()
@@ -72,32 +108,17 @@ class Session:
         self.write("agent", table, None, record)
         return record
 
-    def update(self, table: str, before: Record, actor: Actor = "agent", /, **values: Any) -> Record:
-        record = before | values
-        if counter := self.schema.layouts[table].table.counter:
-            record[counter] += 1
-        self.write(actor, table, before, record)
-        return record
-
-    def write(self, actor: Actor, table: str, before: Record | None, after: Record) -> None:
-        layout = self.schema.layouts[table]
+    def write(self, actor: Actor, table: str, before: Record | None, after: Record | None) -> None:
+        assert after, "No tool removes a row from SQLite."
         if not self.written:
             self._db.execute("SAVEPOINT tool")
-        self.written.append(after[layout.key])
-        change = canonical([actor, table, after[layout.key], before, after])
-        self.journal.changes.append((len(self.journal.trace) + 1, change))
-        layout.put(self._db, after, is_new=before is None)
+        super().write(actor, table, before, after)
+        self.schema.layouts[table].put(self._db, after, is_new=before is None)
 
     def undo(self) -> None:
-        """Takes back this call's writes."""
         if self.written:
             self._db.execute("ROLLBACK TO tool")
-            del self.journal.changes[-len(self.written) :]
-            self.written.clear()
-
-    def keep(self) -> None:
-        """Puts the writes so far beyond the reach of `undo`."""
-        self.written.clear()
+        super().undo()
 
 
 def next_id(prefix: str, last: str | None) -> str:

@@ -47,6 +47,11 @@ class Entry(NamedTuple):
         result: Record = json.loads(self.result_json)
         return result
 
+    @property
+    def costs_a_read(self) -> bool:
+        """Where reads are counted. One that finds nothing has still told something, and a malformed one hasn't."""
+        return self.kind == "read" and self.code != "invalid"
+
 
 @dataclass(frozen=True)
 class Change:
@@ -56,6 +61,12 @@ class Change:
     record_id: str
     before: Record | None
     after: Record | None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that differ."""
+        before, after = self.before or {}, self.after or {}
+        return [column for column in before | after if before.get(column) != after.get(column)]
 
 
 NetChanges = dict[tuple[str, str], tuple[Record | None, Record | None]]

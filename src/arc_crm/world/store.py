@@ -30,6 +30,8 @@ class Journal:
     """The call's step, and the argument that it failed on."""
     _counted: tuple[int, int, int] = (0, 0, 0)
     """How many calls and changes `size` has seen, and their bytes."""
+    _reads: tuple[int, int] = (0, 0)
+    """How many calls `reads` has seen, and how many of them were reads."""
 
     @property
     def is_answered(self) -> bool:
@@ -45,6 +47,12 @@ class Journal:
             size += _WEIGHT_OF_A_ROW * len(change)
         self._counted = (len(self.trace), len(self.changes), size)
         return size
+
+    def reads(self) -> int:
+        """How many calls have cost a read. Like `size`, only between calls."""
+        seen, reads = self._reads
+        self._reads = (len(self.trace), reads + sum(entry.costs_a_read for entry in self.trace[seen:]))
+        return self._reads[1]
 
     def copy(self) -> "Journal":
         return Journal([*self.trace], [*self.changes], [*self.fired], {**self.receipts})
@@ -94,7 +102,7 @@ class MemoryStore(Store):
         self._blueprint = blueprint
         self.db = blueprint.borrow()
         self.journal = journal or Journal()
-        for change in self.journal.decoded_changes():
+        for change in () if blueprint.schema.is_shared else self.journal.decoded_changes():
             assert change.after
             blueprint.schema.layouts[change.table].put(self.db, change.after, is_new=change.before is None)
         self._writing = False

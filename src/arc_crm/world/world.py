@@ -4,23 +4,28 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from arc_crm.canonical import Record, canonical, excerpt
+from arc_crm.canonical import canonical, excerpt
 from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.world.audit import full_diff
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool
 from arc_crm.world.limits import (
     MAX_CALLS,
     MAX_EPISODE_BYTES,
+    MAX_OTHER_CALLS,
+    NO_READS_LEFT,
     TOO_MANY_BYTES,
     TOO_MANY_CALLS,
+    TOO_MANY_OTHER_CALLS,
     parse_json,
     require_within_limits,
 )
 from arc_crm.world.machine import machine_fault
-from arc_crm.world.session import Session
+from arc_crm.world.result import Failure, Result
+from arc_crm.world.session import BaseSession, Session
+from arc_crm.world.shared import Overlay, SharedSession
 from arc_crm.world.snapshot import Entry, NetChanges, Shown, Snapshot
 from arc_crm.world.spoiling import spoil, whole_journal
 from arc_crm.world.store import Journal, MemoryStore, Store
@@ -30,38 +35,14 @@ _LONGEST_KEPT_ARGUMENTS = 20_000
 _MOST_QUICK_BYTES = 2 * 1024 * 1024
 
 
-class Failure(dict[str, str]):
-    """`{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault."""
-
-    def __init__(self, code: str, message: str, field: str | None = None) -> None:
-        super().__init__(code=code, message=message)
-        self.code = code
-        self.message = message
-        self.field = field
-
-
-@dataclass(frozen=True)
-class Result:
-    data: Record
-    """What goes back to the agent: the tool's result, or `{"error": {"code", "message"}}`."""
-    error: Failure | None = None
-
-    @property
-    def ok(self) -> bool:
-        return self.error is None
-
-    @classmethod
-    def failed(cls, error: ToolError) -> Self:
-        failure = Failure(error.code, error.message, error.field)
-        return cls({"error": dict(failure)}, failure)
-
-
 class World:
     def __init__(self, blueprint: Blueprint, store: Store | None = None) -> None:
         self.blueprint = blueprint
         self.brief = blueprint.scenario.brief
         self._lock = threading.RLock()
         self._store: Store | None = store or MemoryStore(blueprint)
+        self._overlay = Overlay()
+        self._reads_left = self.brief.budget
 
     def __del__(self) -> None:
         if store := getattr(self, "_store", None):
@@ -85,12 +66,33 @@ class World:
             if self._store is None:
                 return True
             with self.viewing() as store:
-                return store.journal.is_answered or len(store.journal.trace) >= MAX_CALLS
+                return store.journal.is_answered or self._spent_limit(store.journal) is not None
 
     @property
     def answered(self) -> bool:
         with self.viewing() as store:
             return store.journal.is_answered
+
+    @property
+    def reads_left(self) -> int | None:
+        """None where reads have no budget. It follows from the trace, and so is not in it."""
+        with self._lock:
+            if self.brief.budget is not None and self._store:
+                with self.viewing() as store:
+                    self._reads_left = self.brief.budget - store.journal.reads()
+            return self._reads_left
+
+    def _spent_limit(self, journal: Journal) -> str | None:
+        """The limit on calls that has ended the episode, if one has."""
+        if self.brief.budget is None:
+            return TOO_MANY_CALLS if len(journal.trace) >= MAX_CALLS else None
+        return TOO_MANY_OTHER_CALLS if len(journal.trace) - journal.reads() >= MAX_OTHER_CALLS else None
+
+    def _session(self, store: Store) -> BaseSession:
+        blueprint = self.blueprint
+        if blueprint.schema.is_shared:
+            return SharedSession(self._overlay, store.journal, blueprint.schema, self.brief, blueprint.scenario.seed)
+        return Session(store.db, store.journal, blueprint.schema, self.brief, blueprint.files)
 
     def call(
         self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
@@ -100,6 +102,15 @@ class World:
         With `server`, only that server's tools exist. With a `receipt` that was used before, the call is not made
         again, and its first result comes back.
         """
+        if self.brief.budget is None:
+            return self._transact(name, arguments, surface, server, receipt)
+        with self._lock:
+            result = self._transact(name, arguments, surface, server, receipt)
+            return Result(result.data | {"reads_left": self.reads_left}, result.error)
+
+    def _transact(
+        self, name: object, arguments: object, surface: str, server: str | None, receipt: str | None
+    ) -> Result:
         tool = self.blueprint.tool(name)
         if tool and server not in (None, tool.server):
             tool = None
@@ -155,8 +166,10 @@ class World:
         journal, blueprint = store.journal, self.blueprint
         if journal.is_answered:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
-        if len(journal.trace) >= MAX_CALLS:
-            raise ToolError("limit", TOO_MANY_CALLS)
+        if spent := self._spent_limit(journal):
+            raise ToolError("limit", spent)
+        if self.brief.budget is not None and tool and tool.kind == "read" and journal.reads() >= self.brief.budget:
+            raise ToolError("limit", NO_READS_LEFT)
         if journal.size() >= MAX_EPISODE_BYTES and not (tool and tool.kind == "answer"):
             raise ToolError("limit", TOO_MANY_BYTES)
         if sent is None:
@@ -175,7 +188,7 @@ class World:
             require_within_limits(sent)
             result, arguments_json = Result.failed(error), _kept(sent)
         else:
-            session = Session(store.db, journal, blueprint.schema, self.brief, blueprint.files)
+            session = self._session(store)
             outcome = run_tool(tool, session, arguments, blueprint.scenario.seed.events)
             result = Result.failed(outcome) if isinstance(outcome, ToolError) else Result(outcome)
             arguments_json = canonical(arguments)
@@ -198,15 +211,8 @@ class World:
 
     def audit(self) -> tuple[Snapshot, NetChanges]:
         """A snapshot, and at the same instant a full diff against the seed, which its change log must equal."""
-        found: NetChanges = {}
         with self.viewing() as store:
-            for table, layout in self.blueprint.schema.layouts.items():
-                seeded = {record[layout.key]: record for record in self.blueprint.scenario.seed.rows.get(table, ())}
-                current = {values[0]: layout.record(values) for values in store.db.execute(layout.select)}
-                for record_id in seeded.keys() | current.keys():
-                    if seeded.get(record_id) != current.get(record_id):
-                        found[table, record_id] = (seeded.get(record_id), current.get(record_id))
-            return self._snapshot(whole_journal(store)), found
+            return self._snapshot(whole_journal(store)), full_diff(self.blueprint, store)
 
     def _snapshot(self, journal: Journal) -> Snapshot:
         return Snapshot(self.blueprint.scenario.sha256, tuple(journal.trace), journal.decoded_changes())

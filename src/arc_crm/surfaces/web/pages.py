@@ -24,8 +24,9 @@ from arc_crm.surfaces.site import NO_STORE, Site, call, off_the_loop, read_body,
 from arc_crm.surfaces.web import display, forms
 from arc_crm.surfaces.web.labels import operation_of, resource_of
 from arc_crm.surfaces.web.links import Links
+from arc_crm.world.result import Failure, Result
 from arc_crm.world.tools import Tool
-from arc_crm.world.world import Failure, Result, World
+from arc_crm.world.world import World
 
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

@@ -1,0 +1,38 @@
+"""What a call gives back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from arc_crm.canonical import Record
+from arc_crm.errors import ToolError
+
+
+class Failure(dict[str, str]):
+    """`{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault."""
+
+    def __init__(self, code: str, message: str, field: str | None = None) -> None:
+        super().__init__(code=code, message=message)
+        self.code = code
+        self.message = message
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Result:
+    data: Record
+    """What goes back to the agent: the tool's result, or `{"error": {"code", "message"}}`."""
+    error: Failure | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    @property
+    def reads_left(self) -> int | None:
+        """Of an assignment's budget, after this call. None for a workflow's task."""
+        return self.data.get("reads_left")
+
+    @classmethod
+    def failed(cls, error: ToolError) -> Self:
+        failure = Failure(error.code, error.message, error.field)
+        return cls({"error": dict(failure)}, failure)

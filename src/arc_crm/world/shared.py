@@ -1,0 +1,114 @@
+"""Rows that every episode of a task shares, for a world too large to copy.
+
+The seed's rows are never changed. An episode's state is the seed and its own change log, laid over it.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from arc_crm.canonical import Record, fold
+from arc_crm.world.schema import Schema
+from arc_crm.world.seed import Brief, Seed
+from arc_crm.world.session import BaseSession
+from arc_crm.world.store import Journal
+
+
+class Rows:
+    """A table's rows, in their order. Each index is built when it is first needed. Never edit a row that it gives."""
+
+    def __init__(self, key: str, rows: Sequence[Record]) -> None:
+        self.key = key
+        self.rows = rows
+        self.positions = {row[key]: position for position, row in enumerate(rows)}
+        self._by_value: dict[str, dict[object, list[Record]]] = {}
+        self._texts: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def find(self, record_id: str) -> Record | None:
+        position = self.positions.get(record_id)
+        return None if position is None else self.rows[position]
+
+    def where(self, column: str, value: object) -> list[Record]:
+        if column not in self._by_value:
+            index: dict[object, list[Record]] = {}
+            for row in self.rows:
+                index.setdefault(row[column], []).append(row)
+            self._by_value[column] = index
+        return self._by_value[column].get(value, [])
+
+    def texts(self, columns: tuple[str, ...]) -> dict[str, str]:
+        """By id, the folded text of these columns, with all that is nested in them."""
+        if columns not in self._texts:
+            self._texts[columns] = {row[self.key]: fold(text_of([row[each] for each in columns])) for row in self.rows}
+        return self._texts[columns]
+
+    def with_changes(self, changed: Mapping[str, Record | None]) -> "Rows":
+        """A changed row keeps its place, a new one comes last, and None removes one."""
+        kept = (changed.get(row[self.key], row) for row in self.rows)
+        added = (row for record_id, row in changed.items() if record_id not in self.positions)
+        return Rows(self.key, [row for row in (*kept, *added) if row is not None])
+
+
+def text_of(value: Any) -> str:
+    """All the text in a value, however it is nested."""
+    if isinstance(value, dict):
+        return text_of(list(value.values()))
+    if isinstance(value, list):
+        return " ".join(map(text_of, value))
+    return "" if value is None else str(value)
+
+
+def seed_rows(schema: Schema, seed: Seed, table: str) -> Rows:
+    """Kept with the seed, so that the tasks which share a seed share its indexes too."""
+    if table not in seed.indexes:
+        seed.indexes[table] = Rows(schema.layouts[table].key, seed.rows[table])
+    rows: Rows = seed.indexes[table]
+    return rows
+
+
+class Overlay:
+    """The rows that an episode has written, as they now are. It follows the change log."""
+
+    def __init__(self) -> None:
+        self.tables: dict[str, dict[str, Record | None]] = {}
+        self._applied: list[tuple[int, str]] = []
+
+    def catch_up(self, changes: list[tuple[int, str]]) -> None:
+        done = len(self._applied)
+        if done > len(changes) or (done and changes[done - 1] is not self._applied[-1]):
+            # A call was rolled back.
+            self.tables, self._applied, done = {}, [], 0
+        for change in changes[done:]:
+            _, table, record_id, _, after = json.loads(change[1])
+            self.tables.setdefault(table, {})[record_id] = after
+            self._applied.append(change)
+
+
+class SharedSession(BaseSession):
+    """What a tool can do during one call, in a world whose seed is shared."""
+
+    def __init__(self, overlay: Overlay, journal: Journal, schema: Schema, brief: Brief, seed: Seed) -> None:
+        super().__init__(journal, schema, brief)
+        self._overlay = overlay
+        self._seed = seed
+
+    def _changed(self, table: str) -> dict[str, Record | None]:
+        self._overlay.catch_up(self.journal.changes)
+        return self._overlay.tables.get(table, {})
+
+    def rows(self, table: str) -> Rows:
+        seeded, changed = seed_rows(self.schema, self._seed, table), self._changed(table)
+        return seeded.with_changes(changed) if changed else seeded
+
+    def find(self, table: str, record_id: str) -> Record | None:
+        changed = self._changed(table)
+        row = changed[record_id] if record_id in changed else seed_rows(self.schema, self._seed, table).find(record_id)
+        # A copy, since the agent may edit what it is given.
+        return None if row is None else dict(json.loads(json.dumps(row)))
+
+    def put(self, table: str, record_id: str, values: Record | None) -> None:
+        """Sets these columns of a row, which is added if it is new. None removes the row."""
+        layout, before = self.schema.layouts[table], self.find(table, record_id)
+        after = None if values is None else (before or dict.fromkeys(layout.columns)) | values | {layout.key: record_id}
+        if after != before:
+            self.write("agent", table, before, after)
