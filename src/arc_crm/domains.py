@@ -7,7 +7,7 @@ from arc_crm.errors import NewerFormatError
 from arc_crm.world.blueprint import Domain
 
 # Each is imported on use, so that a container's image needs only its own.
-_MODULES = {"crm": "arc_crm.crm.domain"}
+_MODULES = {"crm": "arc_crm.crm.domain", "company": "arc_crm.company.domain"}
 
 
 def domain_named(name: str) -> Domain:
