@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from arc_crm.errors import EpisodeError, InputError
-from arc_crm.grading import hubscore
+from arc_crm.grading import hubscore, itemscore
+from arc_crm.grading.item_key import ITEM_KEY
 from arc_crm.grading.key import KEY
 from arc_crm.grading.verdict import Verdict
 from arc_crm.stored import Format, format_name, read_bytes
@@ -28,7 +29,7 @@ class _Metric:
     grade: Callable[[Any, Snapshot], Verdict]
 
 
-_METRICS = (_Metric(KEY, hubscore.grade),)
+_METRICS = (_Metric(KEY, hubscore.grade), _Metric(ITEM_KEY, itemscore.grade))
 
 
 class Grader:
