@@ -1,0 +1,75 @@
+"""The clients: who they are, who owns them, and who works there."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.names import CITIES, SECTORS, Person
+from arc_crm.dice import Dice
+
+Role = Literal["signatory", "buyer", "admin", "user"]
+_TITLES: dict[Role, tuple[str, ...]] = {
+    "signatory": ("Managing Director", "Finance Director", "Chief Operating Officer"),
+    "buyer": ("Procurement Manager", "Purchasing Lead", "Commercial Manager"),
+    "admin": ("IT Manager", "Systems Administrator", "Planning Lead"),
+    "user": ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager"),
+}
+_SHARE_IN_GROUPS = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Group(Fact):
+    """A parent company. It is about its own id."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Client(Fact):
+    """A client as the CRM has it. It is about its own id."""
+
+    in_crm = True
+    name: str
+    short_name: str
+    former_name: str | None
+    sector: str
+    city: str
+    owner: Person
+    group: Group | None
+
+
+@dataclass(frozen=True, eq=False)
+class Contact(Fact):
+    in_crm = True
+    contact_id: str
+    person: Person
+    role: Role
+
+
+def draw(history: History) -> None:
+    dice, managers, count = history.dice.fork("clients"), history.one(Firm).managers, history.size.clients
+    parents: list[Group | None] = []
+    while len(parents) < count * _SHARE_IN_GROUPS:
+        name = f"{history.names.stem()} {dice.pick(('Holdings', 'Group', 'Industries'))}"
+        parents += [history.add(Group(history.new_id("groups"), name))] * dice.between(2, 4)
+    parents += [None] * (count - len(parents))
+    for number, group in enumerate(dice.shuffled(parents)):
+        _client(history, dice, managers[number % len(managers)], group)
+
+
+def _client(history: History, dice: Dice, owner: Person, group: Group | None) -> None:
+    sector, stem = dice.pick(list(SECTORS)), history.names.stem()
+    trade = f"{dice.pick(SECTORS[sector])} {dice.pick(('Ltd', 'Ltd', 'plc', 'BV', 'SA', 'AB'))}"
+    former_name = f"{history.names.stem()} {trade}" if dice.chance(0.2) else None
+    client_id = history.new_id("clients")
+    history.add(Client(client_id, f"{stem} {trade}", stem, former_name, sector, dice.pick(CITIES), owner, group))
+    for role, titles in _TITLES.items():
+        if role != "user" or dice.chance(0.7):
+            person = history.names.person(dice.pick(titles), f"{stem.lower()}.example")
+            history.add(Contact(client_id, history.new_id("contacts"), person, role))
+
+
+def contact_in(history: History, client_id: str, role: Role) -> Contact:
+    return next(each for each in history.of(Contact, client_id) if each.role == role)

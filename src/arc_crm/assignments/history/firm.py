@@ -1,0 +1,85 @@
+"""The firm itself: its people, its products and its rules."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from arc_crm.assignments.history.facts import FIRM, Fact
+from arc_crm.assignments.history.history import History, workday_between
+from arc_crm.assignments.history.names import PRODUCTS, Person
+
+
+@dataclass(frozen=True, eq=False)
+class Firm(Fact):
+    name: str
+    currency: str
+    analyst: Person
+    """The agent."""
+    director: Person
+    deputies: tuple[Person, ...]
+    controller: Person
+    product_head: Person
+    operations: Person
+    support: tuple[Person, ...]
+    managers: tuple[Person, ...]
+
+    @property
+    def staff(self) -> list[Person]:
+        heads = [self.analyst, self.director, self.controller, self.product_head, self.operations]
+        return [*heads, *self.deputies, *self.support, *self.managers]
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Fact):
+    """It is about its SKU."""
+
+    in_crm = True
+    name: str
+    list_price: int
+
+
+@dataclass(frozen=True, eq=False)
+class RenewalRules(Fact):
+    in_crm = True
+    uplift_percent: int
+    notice_days: int
+    season_opened: date
+    """Concessions for the coming renewals have been given since this day."""
+    director: Person
+    product_head: Person
+
+
+@dataclass(frozen=True, eq=False)
+class CreditRules(Fact):
+    in_crm = True
+    today: date
+    terms_days: int
+    grace_days: int
+    controller: Person
+
+
+def draw(history: History) -> None:
+    dice, stem = history.dice.fork("firm"), history.names.stem()
+
+    def hire(title: str) -> Person:
+        return history.names.person(title, f"{stem.lower()}.example")
+
+    firm = Firm(
+        FIRM,
+        name=f"{stem} {dice.pick(('Software', 'Systems', 'Cloud'))}",
+        currency=dice.pick(("GBP", "EUR", "USD")),
+        analyst=hire("Sales Operations Analyst"),
+        director=hire("Sales Director"),
+        deputies=(hire("Sales Team Lead"), hire("Sales Team Lead")),
+        controller=hire("Credit Controller"),
+        product_head=hire("Head of Product"),
+        operations=hire("Office Manager"),
+        support=tuple(hire("Support Engineer") for _ in range(3)),
+        managers=tuple(hire("Account Manager") for _ in range(history.size.managers)),
+    )
+    history.add(firm)
+    for sku, name in PRODUCTS.items():
+        history.add(Product(sku, name, 1200 * dice.between(20, 70)))
+    season_opened = workday_between(dice, history.day(-80), history.day(-66))
+    uplift, notice = dice.between(5, 9), dice.pick((30, 45, 60))
+    history.add(RenewalRules(FIRM, uplift, notice, season_opened, firm.director, firm.product_head))
+    history.add(CreditRules(FIRM, history.today, dice.pick((14, 21, 30)), dice.pick((5, 7, 10, 14)), firm.controller))

@@ -1,0 +1,111 @@
+"""The history of one company while it is drawn: its facts, its calendar and its ids."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple, cast
+
+from arc_crm.assignments.history.facts import FIRM, F, Fact, Facts, Index
+from arc_crm.assignments.history.names import Names
+from arc_crm.company.tables import SCHEMA
+from arc_crm.dice import Dice
+
+REMEMBERED_DAYS = 240
+"""How far back the mail and the chat go."""
+
+
+@dataclass(frozen=True)
+class Size:
+    """How large a company is drawn."""
+
+    name: str
+    clients: int
+    managers: int
+    eventfulness: float = 1.0
+    """Scales the rate of every complication and twin."""
+    chatter: float = 1.0
+    """Scales the ordinary mail, chat, tickets and calls."""
+
+
+class Mark(NamedTuple):
+    """What a fact was drawn to be. No rule sees it, and qualification checks it against what the rules do."""
+
+    complication: str
+    is_twin: bool
+
+
+class History:
+    def __init__(self, seed: str, size: Size) -> None:
+        self.size = size
+        self.dice = Dice(f"company/{size.name}/{seed}")
+        self.tag = f"company-{self.dice.fork('tag').between(0, 16**8 - 1):08x}"
+        """Tells the company from others, without giving its seed away."""
+        self.names = Names(self.dice.fork("names"))
+        self.today = _workday(date(2027, 2, 1) + timedelta(days=self.dice.between(0, 560)))
+        self.marks: dict[Fact, Mark] = {}
+        self._index: Index = {}
+        self._by_kind: dict[type[Fact], list[Fact]] = {}
+        self._ids: dict[str, _Ids] = {}
+
+    def add(self, fact: F, complication: str | None = None, is_twin: bool = False) -> F:
+        """A complication makes the obvious answer wrong. Its twin looks like it, and changes nothing."""
+        self._index.setdefault((type(fact), fact.about), []).append(fact)
+        self._by_kind.setdefault(type(fact), []).append(fact)
+        if complication:
+            self.marks[fact] = Mark(complication, is_twin)
+        return fact
+
+    def all(self, kind: type[F]) -> list[F]:
+        return cast(list[F], self._by_kind.get(kind, []))
+
+    def of(self, kind: type[F], about: str = FIRM) -> list[F]:
+        return cast(list[F], self._index.get((kind, about), []))
+
+    def one(self, kind: type[F], about: str = FIRM) -> F:
+        return self.of(kind, about)[0]
+
+    def view(self, knows: Callable[[Fact], bool] | None = None) -> Facts:
+        return Facts(self._index, knows)
+
+    def happens(self, dice: Dice, rate: float) -> bool:
+        return dice.chance(rate * self.size.eventfulness)
+
+    def new_id(self, table: str) -> str:
+        if table not in self._ids:
+            self._ids[table] = _Ids(SCHEMA.layouts[table].table.prefix, self.dice.fork(f"ids/{table}"), self.size)
+        return self._ids[table].next()
+
+    def day(self, offset: int) -> date:
+        return self.today + timedelta(days=offset)
+
+
+def workday_between(dice: Dice, first: date, last: date) -> date:
+    """The range must hold a weekday."""
+    day = first + timedelta(days=dice.between(0, (last - first).days))
+    return _workday(day) if _workday(day) >= first else next_workday(day)
+
+
+def next_workday(day: date) -> date:
+    return day + timedelta(days={4: 3, 5: 2}.get(day.weekday(), 1))
+
+
+def _workday(day: date) -> date:
+    return day - timedelta(days=max(0, day.weekday() - 4))
+
+
+class _Ids:
+    """Walks a range of numbers in long strides, so that ids never repeat and their order says nothing."""
+
+    def __init__(self, prefix: str, dice: Dice, size: Size) -> None:
+        # Clients' ids are longer, so that another company's almost never exist in this one.
+        self._least = 100_000 if prefix in ("CL", "CTR") or size.clients > 5000 else 10_000
+        self._span = 9 * self._least
+        self._prefix, self._at = prefix, dice.between(0, self._span)
+        self._stride = dice.between(self._span // 5, self._span // 2)
+        while math.gcd(self._stride, self._span) > 1:
+            self._stride += 1
+
+    def next(self) -> str:
+        self._at = (self._at + self._stride) % self._span
+        return f"{self._prefix}-{self._least + self._at}"

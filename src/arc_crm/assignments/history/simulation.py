@@ -1,0 +1,15 @@
+"""Drawing a whole history from a seed."""
+
+from arc_crm.assignments.history import billing, clients, concessions, contracts, firm, letters
+from arc_crm.assignments.history.history import History, Size
+
+_PARTS = (firm, clients, contracts, letters, concessions, billing)
+"""Each may build on those before it, and has dice of its own."""
+
+
+def simulate(seed: str, size: Size) -> History:
+    """Every client gets its facts at the same rates, whatever task is later set."""
+    history = History(seed, size)
+    for part in _PARTS:
+        part.draw(history)
+    return history
