@@ -1,0 +1,1 @@
+"""From facts to the rows and prose that an agent can read."""

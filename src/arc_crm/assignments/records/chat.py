@@ -1,0 +1,106 @@
+"""The firm's chat. A reply names the first post of its thread, and often makes no sense without it."""
+
+from datetime import date
+
+from arc_crm.assignments.history.clients import Client, contact_in
+from arc_crm.assignments.history.concessions import (
+    Concession,
+    ConcessionAsked,
+    Delegation,
+    ProductWithdrawn,
+    Said,
+    SectorConcession,
+)
+from arc_crm.assignments.history.firm import Firm, Product
+from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.records.books import Books, stamp
+from arc_crm.assignments.records.texts import Slots, ordinary
+from arc_crm.canonical import Record
+from arc_crm.dates import spell_date
+from arc_crm.dice import Dice
+
+_THREADS_A_CLIENT = {"deal-desk": 0.5, "sales": 1.3, "finance": 0.5, "support": 0.7, "random": 0.1}
+
+
+def write(books: Books) -> None:
+    history, dice = books.history, books.history.dice.fork("chat")
+    _announcements(books, dice)
+    for ask in history.all(ConcessionAsked):
+        _concessions(books, dice, ask)
+    scripts = ordinary("chat")["thread"]
+    for channel, rate in _THREADS_A_CLIENT.items():
+        of_channel = [script for script in scripts if script["channel"] == channel]
+        for _ in range(round(rate * history.size.clients * history.size.chatter)):
+            _ordinary(books, dice, dice.pick(of_channel))
+    # An announcement is made once.
+    for script in scripts:
+        if script["channel"] == "announcements" and dice.chance(history.size.chatter):
+            _ordinary(books, dice, script)
+    books.order("posts", "posted_at")
+
+
+def _post(books: Books, channel: str, posted_at: str, author: Person, text: str, first: Record | None = None) -> Record:
+    reply_to = first["post_id"] if first else None
+    return books.add("posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=reply_to, text=text)
+
+
+def _some_time(dice: Dice, day: date) -> str:
+    return stamp(day, dice.between(8 * 60, 18 * 60))
+
+
+def _announcements(books: Books, dice: Dice) -> None:
+    history = books.history
+
+    def announce(said: Said, key: str, **slots: str) -> None:
+        words = books.word(dice, key, said.settled, **slots)
+        row = _post(books, "announcements", _some_time(dice, said.said_on), said.author, words)
+        books.tells(said, "posts", row, "text", words)
+
+    for away in history.all(Delegation):
+        announce(
+            away, "delegation", person=away.delegate.name, first=spell_date(away.first), last=spell_date(away.last)
+        )
+    for concession in history.all(SectorConcession):
+        announce(concession, "sector_concession", sector=concession.about, percent=f"{concession.percent}%")
+    for end in history.all(ProductWithdrawn):
+        product, successor = (history.one(Product, sku).name for sku in (end.about, end.successor))
+        announce(end, "product_withdrawn", product=product, successor=successor)
+
+
+def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:
+    history = books.history
+    signatory = contact_in(history, ask.about, "signatory")
+    name = f"{signatory.person.name}'s firm" if ask.by_signatory else history.one(Client, ask.about).short_name
+    asked = books.word(dice, "concession_ask", client=name, percent=f"{ask.percent}%")
+    first = _post(books, "deal-desk", _some_time(dice, ask.said_on), ask.author, asked)
+    books.tells(ask, "posts", first, "text", asked)
+    if ask.by_signatory:
+        books.evidence[ask] += books.evidence[signatory]
+    earlier: Said = ask
+    for reply in history.of(Concession, ask.about):
+        words = books.word(
+            dice, "concession" if earlier is ask else "correction", reply.settled, percent=f"{reply.percent}%"
+        )
+        row = _post(books, "deal-desk", _some_time(dice, reply.said_on), reply.author, words, first)
+        books.evidence[reply] = list(books.evidence[earlier])
+        books.tells(reply, "posts", row, "text", words)
+        earlier = reply
+
+
+def _ordinary(books: Books, dice: Dice, script: Record) -> None:
+    history, firm = books.history, books.history.one(Firm)
+    client, day = dice.pick(history.all(Client)), workday_between(dice, history.day(-REMEMBERED_DAYS), history.day(-1))
+    voices = {
+        "manager": client.owner,
+        "director": firm.director,
+        "deputy": dice.pick(firm.deputies),
+        "finance": firm.controller,
+        "support": dice.pick(firm.support),
+        "product": firm.product_head,
+        "ops": firm.operations,
+    }
+    slots, minute, first = Slots(history, dice, client, day), dice.between(8 * 60, 16 * 60), None
+    for voice, variants in zip(script["voices"], script["messages"], strict=True):
+        row = _post(books, script["channel"], stamp(day, minute), voices[voice], slots.fill(variants), first)
+        first, minute = first or row, minute + dice.between(2, 70)

@@ -1,0 +1,36 @@
+"""The handbook. Its articles are Markdown files, whose figures and names vary with the company."""
+
+from functools import cache
+from importlib.resources import files
+
+from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.firm import CreditRules, RenewalRules
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.records.books import Books
+
+_ARTICLES: dict[str, type[Fact] | None] = {
+    "renewals": RenewalRules,
+    "credit": CreditRules,
+    "discounts": None,
+    "support": None,
+    "records": None,
+}
+"""Each file, and the fact whose fields fill it in."""
+
+
+@cache
+def _article(name: str) -> tuple[str, str]:
+    content = (files("arc_crm.assignments.records") / "articles" / f"{name}.md").read_text(encoding="utf-8")
+    title, _, text = content.removeprefix("# ").partition("\n")
+    return title, text.strip()
+
+
+def write(books: Books) -> None:
+    for name, kind in _ARTICLES.items():
+        (title, text), rules = _article(name), books.history.one(kind) if kind else None
+        fields = vars(rules) if rules else {}
+        slots = {field: value.name if isinstance(value, Person) else value for field, value in fields.items()}
+        row = books.add("articles", title=title, text=text.format_map(slots))
+        if rules:
+            books.tells(rules, "articles", row, "text")
+    books.order("articles", "title", latest_first=False)

@@ -1,0 +1,69 @@
+"""Invoices, and the bank feed."""
+
+from datetime import date, timedelta
+
+from arc_crm.assignments.history.billing import Invoice, ReturnedDebit, UnappliedPayment
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.firm import CreditRules
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.records.books import Books
+from arc_crm.canonical import Record
+
+_USELESS_REFERENCES = ("", "", "PAYMENT", "SUPPLIER PMT", "SOFTWARE", "AP RUN", "ON ACCOUNT")
+_RETURNS = ("RETURNED DD", "DD UNPAID", "DEBIT RECALLED")
+
+
+def write(books: Books) -> None:
+    history, dice = books.history, books.history.dice.fork("ledger")
+    terms = timedelta(days=history.one(CreditRules).terms_days)
+    for client in history.all(Client):
+        returns = history.of(ReturnedDebit, client.about)
+        method = "DD " if returns or dice.chance(0.3) else dice.pick(("", "", "PMT "))
+        for invoice in history.of(Invoice, client.about):
+            _invoice(books, invoice, terms)
+            if invoice.paid_on:
+                _line(books, invoice.paid_on, client.name, method + invoice.invoice_id, invoice.amount, "applied")
+        for debit in returns:
+            number, amount = debit.invoice.invoice_id, debit.invoice.amount
+            reference = f"{dice.pick(_RETURNS)} {number}"
+            row = _line(books, debit.returned_on, client.name, reference, -amount, "unapplied")
+            books.tells(debit, "bank", row, "reference", reference)
+            if debit.collected_again_on:
+                row = _line(
+                    books, debit.collected_again_on, client.name, f"DD REPRESENTED {number}", amount, "unapplied"
+                )
+                books.tells(debit, "bank", row, "reference", row["reference"])
+    for payment in history.all(UnappliedPayment):
+        row = _line(
+            books, payment.booked_on, payment.about, dice.pick(_USELESS_REFERENCES), payment.amount, "unapplied"
+        )
+        books.tells(payment, "bank", row, "payer", row["payer"])
+    books.order("invoices", "issued_on")
+    books.order("bank", "booked_on")
+
+
+def _invoice(books: Books, invoice: Invoice, terms: timedelta) -> None:
+    row = books.add(
+        "invoices",
+        invoice.invoice_id,
+        client_id=invoice.about,
+        description=invoice.description,
+        issued_on=invoice.issued_on.isoformat(),
+        due_on=(invoice.issued_on + terms).isoformat(),
+        amount_minor=invoice.amount,
+        status="paid" if invoice.paid_on else "open",
+        paid_on=invoice.paid_on and invoice.paid_on.isoformat(),
+    )
+    books.tells(invoice, "invoices", row, "status")
+
+
+def _line(books: Books, day: date, payer: str, reference: str, amount: int, status: str) -> Record:
+    return books.add(
+        "bank", booked_on=day.isoformat(), payer=payer.upper(), reference=reference, amount_minor=amount, status=status
+    )
+
+
+def latest_invoice(history: History, client_id: str, day: date) -> str:
+    """For an ordinary message to mention."""
+    invoices = history.of(Invoice, client_id)
+    return next((each for each in reversed(invoices) if each.issued_on <= day), invoices[0]).invoice_id

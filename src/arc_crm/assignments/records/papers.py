@@ -1,0 +1,157 @@
+"""Order forms, amendments and group agreements. Only a paper's own last lines say whether it was signed."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from arc_crm.assignments.history.billing import LongerTerms
+from arc_crm.assignments.history.clients import Client, Group, contact_in
+from arc_crm.assignments.history.contracts import (
+    Clause,
+    Contract,
+    EndMoved,
+    RenewedEarly,
+    SeatFloor,
+    SeatsAdded,
+    UpliftCap,
+)
+from arc_crm.assignments.history.firm import CreditRules, Firm, Product
+from arc_crm.assignments.history.history import workday_between
+from arc_crm.assignments.records.books import Books
+from arc_crm.dates import spell_date
+from arc_crm.dice import Dice
+from arc_crm.money import spell_money
+
+_CLAUSES: dict[type[Clause], tuple[str, ...]] = {
+    UpliftCap: (
+        "On renewal, the price of a seat shall not rise by more than {percent}%.",
+        "The Supplier may raise the fees for the next term by {percent}% at most.",
+        "Any increase at the anniversary is limited to {percent} per cent of the fees then payable.",
+    ),
+    SeatFloor: (
+        "Any renewal shall be for no fewer than {seats} seats.",
+        "The Customer commits to a minimum of {seats} seats in this and any following term.",
+        "Seats may be reduced at the anniversary, though not below {seats}.",
+    ),
+    SeatsAdded: (
+        "Further seats are added at the same price, bringing the total to {total}.",
+        "From this date the subscription is for {total} seats in all, at the existing rate.",
+        "The number of named users is raised to {total}. The price of each is unchanged.",
+    ),
+    EndMoved: (
+        "The current term is extended, and now ends on {ends_on}.",
+        "To suit the Customer's financial year, the last day of the term becomes {ends_on}.",
+        "The subscription continues on the same terms up to and including {ends_on}.",
+    ),
+    RenewedEarly: (
+        "The subscription is renewed for twelve months from the end of the current term, at the same fees.",
+        "The Customer takes a further year, to follow the present one, with seats and price unchanged.",
+    ),
+    LongerTerms: (
+        "Invoices issued from this date are payable {days} days after issue.",
+        "For invoices raised on or after this date, the Customer has {days} days from the invoice date to pay.",
+    ),
+}
+_ROUTINE_CLAUSES = (
+    "Support is given on working days, from 8:00 to 18:00.",
+    "The Supplier aims at 99.5% availability in each month.",
+    "Either party's liability is capped at 125% of a year's fees.",
+    "A seat may pass to another named user once in any 30 days.",
+    "Training is charged separately, at 10% below the day rate.",
+    "Data is returned within 60 days of the end of the last term.",
+)
+_ROUTINE_AMENDMENTS = (
+    "The data processing schedule is replaced by the Supplier's current one.",
+    "The Customer's address for formal documents is changed to its registered office.",
+    "A test environment is added at no charge, for the rest of the term.",
+    "Backups are to be kept for 90 days, in place of 30.",
+)
+_UNSIGNED = ("", "(awaiting signature)", "____________")
+
+Line = tuple[str, Clause | None]
+
+
+def write(books: Books) -> None:
+    dice = books.history.dice.fork("papers")
+    for group in books.history.all(Group):
+        _group_agreement(books, dice, group)
+    for client in books.history.all(Client):
+        _order_forms(books, dice, client)
+        _amendments(books, dice, client)
+    books.order("papers", "dated")
+
+
+def _line(dice: Dice, clause: Clause) -> Line:
+    slots = {name: spell_date(value) if isinstance(value, date) else value for name, value in vars(clause).items()}
+    return dice.pick(_CLAUSES[type(clause)]).format_map(slots), clause
+
+
+def _routine(dice: Dice) -> list[Line]:
+    return [(text, None) for text in dice.sample(_ROUTINE_CLAUSES, dice.between(1, 2))]
+
+
+def _paper(
+    books: Books, dice: Dice, party: Client | Group, title: str, dated: date, signed: bool, lines: Sequence[Line]
+) -> None:
+    firm, is_client = books.history.one(Firm), isinstance(party, Client)
+    signer = contact_in(books.history, party.about, "signatory").person.name if is_client else "the Company Secretary"
+    text = [
+        f"Between {firm.name} (the Supplier) and {party.name} (the Customer), {spell_date(dated)}.",
+        *(f"{number}. {words}" for number, (words, _) in enumerate(lines, start=1)),
+        f"For the Supplier: signed by {firm.director.name}",
+        f"For the Customer: {f'signed by {signer}' if signed else dice.pick(_UNSIGNED)}".strip(),
+    ]
+    row = books.add(
+        "papers",
+        client_id=party.about if is_client else None,
+        group_id=None if is_client else party.about,
+        title=f"{title}, {party.short_name if isinstance(party, Client) else party.name}",
+        dated=dated.isoformat(),
+        text="\n".join(text),
+    )
+    for words, clause in lines:
+        if clause:
+            books.tells(clause, "papers", row, "text", words)
+
+
+def _group_agreement(books: Books, dice: Dice, group: Group) -> None:
+    history = books.history
+    caps = history.of(UpliftCap, group.about)
+    dated = caps[0].dated if caps else workday_between(dice, history.day(-700), history.day(-420))
+    scope = "These terms apply to each of the Customer's subsidiaries, for as long as it is one."
+    lines = [(scope, None), *dice.shuffled([*_routine(dice), *(_line(dice, cap) for cap in caps)])]
+    _paper(books, dice, group, "Group agreement", dated, all(cap.signed for cap in caps), lines)
+
+
+def _order_forms(books: Books, dice: Dice, client: Client) -> None:
+    history = books.history
+    contract, currency = history.one(Contract, client.about), history.one(Firm).currency
+    order = (
+        f"{history.one(Product, contract.sku).name}, {contract.seats} seats at "
+        f"{spell_money(contract.unit_price, currency)} each a year, from {spell_date(contract.starts_on)} to "
+        f"{spell_date(contract.ends_on)}. Invoiced quarterly, at {history.one(CreditRules).terms_days} days."
+    )
+    clauses: list[Clause] = [*history.of(UpliftCap, client.about), *history.of(SeatFloor, client.about)]
+    usual_day = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
+    dated, routine = clauses[0].dated if clauses else usual_day, _routine(dice)
+    agreed = [*routine, *(_line(dice, clause) for clause in clauses if clause.signed)]
+    _paper(books, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
+    if dropped := [_line(dice, clause) for clause in clauses if not clause.signed]:
+        # The version that wasn't signed may be the earlier or the later, so that its date doesn't tell.
+        other_day = dated + timedelta(days=dice.pick((-7, 0, 7)))
+        _paper(
+            books, dice, client, "Order form", other_day, False, [(order, None), *dice.shuffled([*routine, *dropped])]
+        )
+
+
+def _amendments(books: Books, dice: Dice, client: Client) -> None:
+    history, contract = books.history, books.history.one(Contract, client.about)
+    kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms)
+    changes = [
+        (each.dated, each.signed, _line(dice, each)) for kind in kinds for each in history.of(kind, client.about)
+    ]
+    if dice.chance(0.3 * history.size.chatter):
+        dated = workday_between(dice, contract.starts_on + timedelta(days=20), history.day(-2))
+        changes.append((dated, dice.chance(0.75), (dice.pick(_ROUTINE_AMENDMENTS), None)))
+    for number, (dated, signed, line) in enumerate(sorted(changes, key=lambda change: change[0]), start=1):
+        rest = f"In all else, contract {contract.contract_id} stands."
+        _paper(books, dice, client, f"Amendment {number}", dated, signed, [line, (rest, None)])
