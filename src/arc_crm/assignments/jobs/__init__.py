@@ -1,0 +1,1 @@
+"""A file for each job: its request, its rules, and its reader."""

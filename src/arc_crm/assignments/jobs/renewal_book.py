@@ -1,0 +1,161 @@
+"""Draft the renewal quotes for some ending contracts, or log why not."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.concessions import Concession, Delegation, ProductWithdrawn, Said, SectorConcession
+from arc_crm.assignments.history.contracts import (
+    SEASON_DAYS,
+    Contract,
+    RenewedEarly,
+    SeatFloor,
+    UpliftCap,
+    is_in_season,
+    real_end,
+    seats_on,
+)
+from arc_crm.assignments.history.facts import Facts, Unknown
+from arc_crm.assignments.history.firm import Firm, Product, RenewalRules
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.letters import Letter, NewBuyer, Notice, Sale, SeatCut, Withdrawal
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.reader import Reader
+from arc_crm.canonical import Record
+from arc_crm.tasks.task import Call
+
+_DRAFT, _DECLINE = "crm.renewals.draft", "crm.renewals.decline"
+
+
+class RenewalBook(Job):
+    name = "renewal-book"
+    title = "Draft the renewals"
+    writes = (_DRAFT, _DECLINE, "crm.renewals.clear")
+    easy_reads = (
+        "crm.clients.get",
+        "legal.papers.get",
+        "billing.prices.list",
+        "mail.threads.search",
+        "mail.threads.get",
+        "chat.posts.search",
+    )
+
+    def requester(self, history: History) -> Person:
+        return history.one(Firm).director
+
+    def eligible(self, history: History) -> list[Client]:
+        return [client for client in history.all(Client) if is_in_season(history, client.about)]
+
+    def by_filter(self, history: History) -> Iterator[Request]:
+        ends = [(client, history.one(Contract, client.about).ends_on) for client in self.eligible(history)]
+        for manager in history.one(Firm).managers:
+            for until in map(history.day, (SEASON_DAYS, 90, 75, 60)):
+                due = tuple(client.about for client, end in ends if client.owner is manager and end <= until)
+                which = f"every contract of {manager.name}'s that the CRM shows as ending on or before {until}"
+                yield Request(self.by_name(which), due, {"owner": manager.name, "until": until.isoformat()})
+
+    def by_name(self, names: str) -> str:
+        return f"Could you draft the renewal quote for {names}? Where there shouldn't be one, log why."
+
+    def decide(self, facts: Facts, client_id: str) -> list[Call]:
+        contract = facts.one(Contract, client_id)
+        if reason := _reason_to_decline(facts, client_id):
+            return [Call(_DECLINE, {"contract_id": contract.contract_id, "reason": reason})]
+        sku, hundredths = _price_before_concession(facts, contract)
+        quote = {
+            "contract_id": contract.contract_id,
+            "sku": sku,
+            "seats": _seats(facts, client_id),
+            "unit_price_minor": hundredths * (100 - _concession(facts, client_id)) // 100**2,
+            "starts_on": (real_end(facts, client_id) + timedelta(days=1)).isoformat(),
+            "contact_id": _buyer(facts, client_id).contact_id,
+        }
+        return [Call(_DRAFT, quote)]
+
+    def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
+        decline = {"contract_id": facts.one(Contract, client_id).contract_id, "reason": "notice_given"}
+        return {"decline them all": [Call(_DECLINE, decline)]}
+
+    def read(self, reader: Reader, filters: Record, named: Sequence[str]) -> list[str]:
+        reader.open_article("Renewals")
+        since = reader.facts.one(RenewalRules).season_opened.isoformat()
+        candidates = [*named] or [row["client_id"] for row in reader.read_all("crm.contracts.search", **filters)]
+        opened: set[str] = set()
+        for client_id in candidates:
+            for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
+                # Sister companies share their group's agreement.
+                if paper["paper_id"] not in opened:
+                    opened.add(paper["paper_id"])
+                    reader.read("legal.papers.get", paper_id=paper["paper_id"])
+            if _reason_to_decline(reader.facts, client_id) != "already_renewed":
+                for thread in reader.read_all("mail.threads.search", client_id=client_id):
+                    reader.read("mail.threads.get", thread_id=thread["thread_id"])
+        # A request for a concession can come from anyone and name the client in any way, so no filter is safe.
+        for channel in ("announcements", "deal-desk"):
+            reader.read_all("chat.posts.search", channel=channel, since=since)
+        if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in candidates):
+            reader.read("billing.prices.list")
+        return candidates
+
+
+def _binds(letter: Letter) -> bool:
+    return letter.settled and letter.sender.role == "signatory"
+
+
+def _reason_to_decline(facts: Facts, client_id: str) -> str | None:
+    if any(each.signed for each in facts.of(RenewedEarly, client_id)):
+        return "already_renewed"
+    deadline = real_end(facts, client_id) - timedelta(days=facts.one(RenewalRules).notice_days)
+    has_notice = any(_binds(each) and each.sent_on <= deadline for each in facts.of(Notice, client_id))
+    return "notice_given" if has_notice and not any(map(_binds, facts.of(Withdrawal, client_id))) else None
+
+
+def _seats(facts: Facts, client_id: str) -> int:
+    cuts = [each.seats for each in facts.of(SeatCut, client_id) if _binds(each)]
+    if not cuts:
+        return seats_on(facts, client_id)
+    return max([cuts[-1], *(each.seats for each in facts.of(SeatFloor, client_id) if each.signed)])
+
+
+def _buyer(facts: Facts, client_id: str) -> Contact:
+    named = [each.buyer for each in facts.of(NewBuyer, client_id) if each.settled]
+    for contact in facts.of(Contact, client_id):
+        if contact is named[-1] if named else contact.role == "buyer":
+            return contact
+    raise Unknown(f"The buyer of {client_id} is not known.")
+
+
+def _withdrawn(facts: Facts, contract: Contract) -> ProductWithdrawn | None:
+    head = facts.one(RenewalRules).product_head
+    return next(
+        (each for each in facts.of(ProductWithdrawn, contract.sku) if each.settled and each.author is head), None
+    )
+
+
+def _price_before_concession(facts: Facts, contract: Contract) -> tuple[str, int]:
+    """The SKU, and the price of a seat in hundredths of a minor unit, so that nothing is rounded yet."""
+    if withdrawn := _withdrawn(facts, contract):
+        return withdrawn.successor, 100 * facts.one(Product, withdrawn.successor).list_price
+    caps, group = facts.of(UpliftCap, contract.about), facts.one(Client, contract.about).group
+    if group and not any(each.settled for each in facts.of(Sale, contract.about)):
+        caps = [*caps, *facts.of(UpliftCap, group.about)]
+    uplift = min([facts.one(RenewalRules).uplift_percent, *(cap.percent for cap in caps if cap.signed)])
+    return contract.sku, contract.unit_price * (100 + uplift)
+
+
+def _concession(facts: Facts, client_id: str) -> int:
+    def stands(said: Said) -> bool:
+        return said.settled and (
+            said.author is facts.one(RenewalRules).director
+            or any(
+                each.settled and each.delegate is said.author and each.first <= said.said_on <= each.last
+                for each in facts.of(Delegation)
+            )
+        )
+
+    own = [each.percent for each in facts.of(Concession, client_id) if stands(each)]
+    of_sector = [
+        each.percent for each in facts.of(SectorConcession, facts.one(Client, client_id).sector) if stands(each)
+    ]
+    return max([0, *own[-1:], *of_sector])
