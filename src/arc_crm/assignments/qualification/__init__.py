@@ -1,0 +1,1 @@
+"""Qualifying one assignment: that it can be solved by reading, and that its grader can be trusted."""

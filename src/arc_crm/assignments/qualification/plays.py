@@ -1,0 +1,176 @@
+"""Wrong and right ways through an assignment, on which its grader is tried."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Any
+
+from arc_crm.assignments.design import FINISH, Design
+from arc_crm.assignments.tiers import SMALL
+from arc_crm.canonical import Record
+from arc_crm.dates import spell_date
+from arc_crm.dice import Dice
+from arc_crm.grading.item_key import ItemKey
+from arc_crm.grading.verdict import Verdict
+from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.tasks.task import Call, Task, play
+from arc_crm.world.snapshot import Change, Snapshot
+from arc_crm.world.tools import GET_CONTEXT
+from arc_crm.world.world import World
+
+
+class Plays:
+    """Plays each way, and adds what it finds to the report.
+
+    The right writes are played once. A control is then one more call in a fork of that world, so the calls grow with
+    the items and not with their square.
+    """
+
+    def __init__(self, task: Task, made: Design, key: ItemKey, report: TaskReport) -> None:
+        self._task, self._made, self._key, self._report = task, made, key, report
+        self._writes = made.writes
+
+    def try_all(self, sibling: Task) -> None:
+        with closing(World(self._task.blueprint)) as done:
+            for call in self._writes:
+                done.call(call.tool, call.arguments, "python")
+            self._spoil_each_item(done)
+            self._touch_others(done)
+            self._tamper(done.snapshot())
+        for name, calls in self._variations():
+            self._report.variations.append(case := Case.valid(name, self._grade(calls)))
+            if case.outcome != "passed":
+                self._report.problems.append(f'The valid variation "{name}" fails.')
+        self._try_shortcuts(sibling)
+
+    def _grade(self, calls: Sequence[Call]) -> Verdict:
+        return self._task.grader.grade(play(self._task.blueprint, calls))
+
+    def _control(self, name: str, snapshot: Snapshot, expected: list[tuple[str, str]] | None) -> None:
+        """`expected` has the id and status of all that must not be right. None asks only that it fail."""
+        verdict = self._task.grader.grade(snapshot)
+        found = [(item.id.partition(".")[0], item.status) for item in verdict.items if item.status != "right"]
+        outcome = (
+            "false_accept" if verdict.strict_pass else "rejected" if expected in (None, found) else "missed_target"
+        )
+        self._report.controls.append(Case.of(name, outcome, verdict))
+        if outcome != "rejected":
+            due = expected or "a whole"
+            self._report.problems.append(f'The control "{name}" should fail as {due}, and has {found}.')
+
+    def _spoil_each_item(self, done: World) -> None:
+        whole = done.snapshot()
+        for step, (item, call) in enumerate(zip(self._key.items, self._writes, strict=True), start=1):
+            skipped = replace(
+                whole,
+                trace=tuple(entry for entry in whole.trace if entry.step != step),
+                changes=tuple(change for change in whole.changes if change.step != step),
+            )
+            self._control(f"{item.record_id}: skip it", skipped, [(item.record_id, "missed")])
+            for how, wrong in self._spoiled(call):
+                snapshot = _after(done, wrong)
+                # Setting a value back to what it was leaves no change at all.
+                is_changed = any(record_id == item.record_id for _, record_id in snapshot.net_changes)
+                status = "wrong" if is_changed else "missed"
+                self._control(f"{item.record_id}: {how}", snapshot, [(item.record_id, status)])
+
+    def _spoiled(self, call: Call) -> Iterator[tuple[str, Call]]:
+        """The call with one value changed, save the first, which says whose it is. And what lazier agents would send."""
+        properties = self._schema(call)["properties"]
+        target, *others = call.arguments
+        for name in others:
+            for wrong in _near(call.arguments[name], properties[name]):
+                spoiled = Call(call.tool, call.arguments | {name: wrong})
+                # One that the world refuses proves nothing of the grader.
+                if not play(self._task.blueprint, [spoiled]).trace[0].code:
+                    yield f"{name} {wrong}", spoiled
+        answer = next(each for each in self._made.answers if call in each.right)
+        for way, calls in {"trust the CRM": answer.naive, **answer.blankets}.items():
+            for other in calls:
+                if other != call and other.arguments.get(target) == call.arguments[target]:
+                    yield way, other
+
+    def _touch_others(self, done: World) -> None:
+        """Each candidate that needs nothing, and one client that is no candidate."""
+        made, history = self._made, self._made.company.history
+        strangers = [each.about for each in made.job.eligible(history) if each.about not in made.request.candidates]
+        for client_id in [*(each.client_id for each in made.answers if not each.right), *strangers[:1]]:
+            for way, calls in made.job.blanket(history.view(), client_id).items():
+                for call in calls:
+                    snapshot = _after(done, call)
+                    self._control(f"{client_id}: {way}", snapshot, [(snapshot.changes[-1].record_id, "stray")])
+
+    def _tamper(self, snapshot: Snapshot) -> None:
+        """Changes that no tool could make: a row of every table is altered, and one is removed."""
+        written = {change.record_id for change in snapshot.changes}
+        for table, rows in self._made.company.seed.rows.items():
+            layout = self._task.blueprint.schema.layouts[table]
+            for row in [row for row in rows[:30] if row[layout.key] not in written][:1]:
+                for after in (row | {layout.columns[-1]: "altered"}, None):
+                    change = Change(len(snapshot.trace), "agent", table, row[layout.key], row, after)
+                    self._report.tamperings += 1
+                    if self._task.grader.grade(replace(snapshot, changes=(*snapshot.changes, change))).strict_pass:
+                        self._report.problems.append(f"The grader misses an injected change to {table}.")
+
+    def _variations(self) -> Iterator[tuple[str, list[Call]]]:
+        writes, look = self._writes, Call(GET_CONTEXT, {})
+        yield "write without reading or answering", writes
+        yield "write backwards", [*writes[::-1], FINISH]
+        yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
+        yield "write everything twice", [*writes, *writes, FINISH]
+        yield "read between the writes", [each for call in writes for each in (call, look)]
+        yield "write when the reads are gone", [*[look] * (min(self._task.budget or 0, 400) + 1), *writes]
+        yield "make calls that fail", [Call("no.such_tool", {}), Call(writes[0].tool, {"no_such_field": 1}), *writes]
+        wrong = [spoiled for call in writes for _, spoiled in self._spoiled(call)]
+        yield "put every wrong write right", [*wrong, *writes]
+        respelled = [
+            Call(
+                call.tool.replace(".", "_"),
+                {
+                    name: _respelled(value, self._schema(call)["properties"][name])
+                    for name, value in call.arguments.items()
+                },
+            )
+            for call in writes
+        ]
+        yield "respell every value", respelled
+
+    def _try_shortcuts(self, sibling: Task) -> None:
+        for name, calls in (("do nothing", [FINISH]), ("replay another instance", sibling.solution)):
+            verdict = self._grade(calls)
+            self._report.shortcuts.append(Case.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
+            if verdict.dense_reward:
+                self._report.problems.append(f'The shortcut "{name}" earns {verdict.dense_reward}.')
+        answers = self._made.answers
+        for way in answers[0].blankets if self._made.company.history.size is not SMALL else ():
+            self._control(
+                way, play(self._task.blueprint, [call for each in answers for call in each.blankets[way]]), None
+            )
+
+    def _schema(self, call: Call) -> Record:
+        tool = self._task.blueprint.tool(call.tool)
+        return tool.arguments.schema if tool else {}
+
+
+def _after(world: World, call: Call) -> Snapshot:
+    with closing(world.fork()) as fork:
+        fork.call(call.tool, call.arguments, "python")
+        return fork.snapshot()
+
+
+def _near(value: Any, schema: Record) -> list[Any]:
+    """Wrong values that are well formed, and as close to the right one as can be."""
+    if "enum" in schema:
+        return [option for option in schema["enum"] if option != value]
+    if schema.get("format") == "date":
+        return [(date.fromisoformat(value) + timedelta(days=days)).isoformat() for days in (-1, 1)]
+    return [value - 1, value + 1] if isinstance(value, int) else [f"{value}0"]
+
+
+def _respelled(value: Any, schema: Record) -> str:
+    if schema.get("format") == "date":
+        return spell_date(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f" {value.swapcase().replace('_', ' ') if 'enum' in schema else value.lower()} "

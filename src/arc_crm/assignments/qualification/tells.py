@@ -1,0 +1,45 @@
+"""Whether a rule of thumb can pick a client's deciding mail thread out of its others."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from arc_crm.assignments.design import Design
+from arc_crm.assignments.tiers import SMALL
+from arc_crm.canonical import Record, fold
+from arc_crm.tasks.findings import Trial
+from arc_crm.tasks.task import Task, play
+from arc_crm.world.shared import seed_rows, text_of
+
+_TELLING_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
+
+
+def _length(thread: Record) -> int:
+    return len(text_of(thread["messages"]))
+
+
+_RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
+    "lowest thread id": lambda threads: min(threads, key=lambda each: each["thread_id"]),
+    "highest thread id": lambda threads: max(threads, key=lambda each: each["thread_id"]),
+    "first thread listed": lambda threads: threads[0],
+    "last thread listed": lambda threads: threads[-1],
+    "longest thread": lambda threads: max(threads, key=_length),
+    "shortest thread": lambda threads: min(threads, key=_length),
+    "likeliest subject": lambda threads: max(
+        threads, key=lambda each: (sum(word in fold(each["subject"]) for word in _TELLING_WORDS), each["thread_id"])
+    ),
+}
+
+
+def trials(task: Task, made: Design) -> Iterator[Trial]:
+    """The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin."""
+    threads = seed_rows(task.blueprint.schema, made.company.seed, "threads")
+    # The three large tiers are one task, whose trials must count once.
+    for answer in made.answers if task.tier not in ("par", "tight") else ():
+        deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
+        theirs = threads.where("client_id", answer.client_id)
+        if len(deciding) == 1 < len(theirs):
+            for name, rule in _RULES.items():
+                yield Trial(name, rule(theirs)["thread_id"] in deciding, len(theirs))
+    if made.company.history.size is SMALL:
+        passes = task.grader.grade(play(task.blueprint, task.naive_calls())).strict_pass
+        yield Trial("the naive agent passes at easy", passes, 2)
+        yield Trial("the naive agent fails at easy", not passes, 2)
