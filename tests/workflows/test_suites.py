@@ -6,15 +6,15 @@ import pytest
 
 import arc_crm
 from arc_crm.canonical import digest
-from arc_crm.catalog.catalog import TASKS_VERSION, WORKFLOWS
 from arc_crm.grading.key import KEY
 from arc_crm.qualification.chance import tally
+from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.workflows.qualification.rules_of_thumb import trials
 from tests.support import CORE, ROOT, assert_one_line_error, calls, cli, cli_json, hashes, play, request, task
 
-PINNED_SUITE = ROOT / f"tests/fixtures/tasks-version-{TASKS_VERSION}.json"
+PINNED_SUITE = ROOT / "tests/fixtures/tasks-version-1.json"
 SECRET = "correct horse battery staple"
 
 

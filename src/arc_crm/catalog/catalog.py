@@ -4,12 +4,14 @@ import difflib
 import hashlib
 import hmac
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from arc_crm.assignments.task import JOBS
 from arc_crm.canonical import excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.errors import InputError
@@ -17,9 +19,6 @@ from arc_crm.stored import read_bytes
 from arc_crm.tasks.task import Generator, Task
 from arc_crm.workflows import version_1
 from arc_crm.workflows.built_in import WORKFLOWS
-
-TASKS_VERSION = "1"
-"""Raised whenever a task's id comes to mean another task."""
 
 CORE = {
     f"arc-crm-00{number}": f"{name}-standard-{number}"
@@ -71,7 +70,7 @@ class Catalog:
     @cached_property
     def workflows(self) -> dict[str, Generator]:
         """All that an id can name."""
-        return {**WORKFLOWS, **self.own}
+        return {**WORKFLOWS, **JOBS, **self.own}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         # A user's functions don't pickle, so a worker loads the files again.
@@ -81,15 +80,21 @@ class Catalog:
         """With a secret, the id holds only the number, and the seed is derived from both."""
         if self.secret is None:
             return Instance(f"{workflow.name}-{tier}-{number}", workflow, tier, str(number))
-        key, name = _stretched(self.secret), f"{workflow.name}-{tier}-p{number}"
-        seed, tag = (hmac.new(key, text.encode(), "sha256").hexdigest() for text in (name, "tag"))
-        return Instance(f"{name}-{tag[:6]}", workflow, tier, seed)
+        sign = partial(_signed, self.secret)
+        task_id = f"{workflow.name}-{tier}-p{number}-{sign('tag')[:6]}"
+        return Instance(task_id, workflow, tier, workflow.secret_seed(tier, number, sign))
+
+    def version_of(self, task_ids: Iterable[str]) -> str:
+        """The version of these tasks. Each family has its own."""
+        return "+".join(sorted({self.instance(task_id).workflow.version for task_id in task_ids}))
 
     def instance(self, task_id: str) -> Instance:
         name, workflows = task_id.strip().lower(), self.workflows
         found = _GENERATED.fullmatch(CORE.get(name, name))
         if not found or found["workflow"] not in workflows:
-            close = difflib.get_close_matches(name, [*CORE, *(f"{each}-standard-0" for each in workflows)], 1)
+            close = difflib.get_close_matches(
+                name, [*CORE, *(f"{each.name}-{each.tiers[0]}-0" for each in workflows.values())], 1
+            )
             hint = f"Did you mean {close[0]}?" if close else "Run `arc-crm tasks` for a list."
             raise InputError(f"There is no task {excerpt(task_id)}. {hint}")
         workflow, tier = workflows[found["workflow"]], found["tier"]
@@ -119,6 +124,10 @@ def load_shared(catalog: Catalog, task_id: str) -> Task:
     return catalog.load(task_id)
 
 
+def _signed(secret: str, name: str) -> str:
+    return hmac.new(_stretched(secret), name.encode(), "sha256").hexdigest()
+
+
 @cache
 def _stretched(secret: str) -> bytes:
     # An id's tag lets a guess at the secret be checked, so each guess is made slow.
@@ -126,7 +135,7 @@ def _stretched(secret: str) -> bytes:
 
 
 def load_task(task_id: str, *, workflows: str | PathLike[str] | None = None, secret: str | None = None) -> Task:
-    """Generates a task from its id: `arc-crm-003`, or `<workflow>-<tier>-<seed>`.
+    """Generates a task from its id: `arc-crm-003`, `<workflow>-<tier>-<seed>` or `<job>-<tier>-<seed>`.
 
     `workflows` is a Python file with workflows of your own, and `secret` that of a private suite.
     """

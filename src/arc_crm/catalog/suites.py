@@ -11,10 +11,12 @@ from arc_crm.tasks.task import Generator
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES
 
-SUITES = ("core", "test", "train")
+SUITES = ("core", "test", "train", "assignments", "assignments-train")
 TEST_SEEDS = range(100, 110)
 FIRST_TRAIN_SEED = 1000
-"""Lower seeds are reserved for `core` and `test`."""
+"""Lower seeds are reserved for the pinned suites."""
+_FAMILIES = {"train": "workflows", "assignments-train": "assignments"}
+"""Each endless suite, and the family that it draws on."""
 DEFAULT_COUNT = 240
 MOST_TASKS = 1_000_000
 
@@ -36,6 +38,14 @@ class Filters:
             _known("tier", self.tiers, list(tiers)),
             _known("twist", self.twists, (*TWISTS, "none")),
         )
+
+    def asks_for_assignments(self, catalog: Catalog) -> bool:
+        """Whether only assignments could pass, as when a job or one of their tiers is named."""
+        checked = self.checked(catalog)
+        families = {
+            each.family for each in catalog.workflows.values() for tier in each.tiers if checked.may_admit(each, tier)
+        }
+        return families == {"assignments"}
 
     def may_admit(self, workflow: Generator, tier: str) -> bool:
         possible = ("none", *workflow.possible_twists(tier))
@@ -67,52 +77,58 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
     if count is not None and not 1 <= count <= MOST_TASKS:
         raise InputError(f"The count must be from 1 to {MOST_TASKS:,}, not {count}.")
     if suite == "core" and catalog.secret is not None:
-        raise InputError("The suite core is public. With a secret, choose test or train.")
+        raise InputError("The suite core is public. With a secret, choose another.")
     instances: Iterator[Instance]
     if suite == "core":
         instances = map(catalog.instance, CORE)
     elif suite == "test":
         kinds = [(catalog.workflows[name], tier) for name in WORKFLOW_NAMES for tier in TIERS]
         instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
+    elif suite == "assignments":
+        # Seed by seed, since the tasks of one share their companies.
+        kinds = _kinds(catalog, Filters(), "assignments")
+        instances = (catalog.numbered(*kind, seed) for seed in TEST_SEEDS for kind in kinds)
     else:
-        instances = _endless(catalog, filters)
+        instances = _endless(catalog, filters, _FAMILIES[suite])
         count = count or DEFAULT_COUNT
     chosen = [each.task_id for each in itertools.islice(filter(filters.admits, instances), count)]
     if not chosen:
         raise InputError(f"No task of the suite {suite} passes those filters.")
     if count and len(chosen) < count:
-        raise InputError(
-            f"The suite {suite} has only {len(chosen)} such tasks, not {count}. The suite train is endless."
-        )
+        endless = "assignments-train" if suite == "assignments" else "train"
+        raise InputError(f"The suite {suite} has only {len(chosen)} such tasks, not {count}. {endless} is endless.")
     return chosen
 
 
-def _endless(catalog: Catalog, filters: Filters) -> Iterator[Instance]:
+def _endless(catalog: Catalog, filters: Filters, family: str) -> Iterator[Instance]:
     """Takes turns among the workflows and tiers, so that a longer list begins with any shorter one."""
-    kinds = _kinds(catalog, filters)
+    kinds = _kinds(catalog, filters, family)
     for number in itertools.count(FIRST_TRAIN_SEED) if kinds else ():
         yield from (catalog.numbered(*kind, number) for kind in kinds)
 
 
-def draw_from_train(catalog: Catalog, filters: Filters, random: Callable[[], float]) -> str:
-    kinds = _kinds(catalog, filters)
+def draw_from(catalog: Catalog, suite: str, filters: Filters, random: Callable[[], float]) -> str:
+    """One task of an endless suite."""
+    (suite, *_) = _known("endless suite", [suite], list(_FAMILIES)) or ["train"]
+    kinds = _kinds(catalog, filters, _FAMILIES[suite])
     if not kinds:
-        raise InputError("No task of the suite train passes those filters.")
+        raise InputError(f"No task of the suite {suite} passes those filters.")
     while True:
         instance = catalog.numbered(*kinds[int(random() * len(kinds))], FIRST_TRAIN_SEED + int(random() * 2**40))
         if filters.admits(instance):
             return instance.task_id
 
 
-def _kinds(catalog: Catalog, filters: Filters) -> list[tuple[Generator, str]]:
-    """The workflows and tiers of `train`. One added since version 1 joins only where a filter names it."""
+def _kinds(catalog: Catalog, filters: Filters, family: str) -> list[tuple[Generator, str]]:
+    """A family's generators and tiers. A workflow or tier added since version 1 joins only where a filter names it."""
     known = catalog.workflows
-    names = dict.fromkeys([*WORKFLOW_NAMES, *catalog.own, *filters.workflows])
+    names = dict.fromkeys([*WORKFLOW_NAMES, *catalog.own, *filters.workflows]) if family == "workflows" else known
     return [
         (known[name], tier)
         for name in names
         for tier in known[name].tiers
-        if tier in (*TIERS, *filters.tiers) and filters.may_admit(known[name], tier)
+        if known[name].family == family and filters.may_admit(known[name], tier)
+        if family != "workflows" or tier in (*TIERS, *filters.tiers)
     ]
 
 
@@ -126,5 +142,8 @@ def list_tasks(
     twist: str | Sequence[str] = (),
     secret: str | None = None,
 ) -> list[str]:
-    """The ids of a suite's tasks: `core`, `test` or `train`. A secret makes the last two private."""
+    """The ids of a suite's tasks: `core`, `test`, `train`, `assignments` or `assignments-train`.
+
+    `workflow` also takes a job's name. A secret makes any suite but `core` private.
+    """
     return select(Catalog.of([], secret), suite, count, Filters(workflow, without_workflow, tier, twist))

@@ -88,7 +88,6 @@ class Entry:
     def settings(self, chosen: Selection, attempts: int) -> "Settings":
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
-        from arc_crm.catalog.catalog import TASKS_VERSION
         from arc_crm.grading.verdict import GRADER_VERSION
         from arc_crm.runs.records import Settings
 
@@ -98,7 +97,7 @@ class Entry:
             surface=self.surface,
             attempts=attempts,
             tasks=chosen.task_ids,
-            tasks_version=TASKS_VERSION,
+            tasks_version=chosen.catalog.version_of(chosen.task_ids),
             grader_version=GRADER_VERSION,
             limits=self.limits,
             isolated=endpoint is not None,
@@ -156,7 +155,7 @@ def _model(
 
 def _entry(
     *,
-    agent: Annotated[str | None, typer.Option(help="oracle, idle, or your own module:callable.")] = None,
+    agent: Annotated[str | None, typer.Option(help="oracle, idle, naive, or your own module:callable.")] = None,
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command to run for each episode.")
     ] = None,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from arc_crm.catalog.suites import Filters
     from arc_crm.parallel import Compute
 
-TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or bounded-quote-hard-17.")]
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or renewal-book-par-17.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 
 
@@ -88,12 +88,13 @@ def _selection(
     *,
     task_ids: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks, by id.")] = None,
     suite: Annotated[
-        str | None, typer.Option(help="core, test or train. Default: core, or with a secret test.")
+        str | None,
+        typer.Option(help="core, test, train, assignments or assignments-train. Default: core, or with a secret test."),
     ] = None,
-    count: Annotated[int | None, typer.Option(help="How many tasks. Default for train: 240.")] = None,
-    workflow: Annotated[list[str] | None, _names("Only this workflow.")] = None,
-    without_workflow: Annotated[list[str] | None, _names("Leave this workflow out.")] = None,
-    tier: Annotated[list[str] | None, _names("Only this tier: standard or hard.")] = None,
+    count: Annotated[int | None, typer.Option(help="How many tasks. Default for an endless suite: 240.")] = None,
+    workflow: Annotated[list[str] | None, _names("Only this workflow or job.")] = None,
+    without_workflow: Annotated[list[str] | None, _names("Leave this workflow or job out.")] = None,
+    tier: Annotated[list[str] | None, _names("Only this tier, such as hard or par.")] = None,
     twist: Annotated[list[str] | None, _names("Only tasks with this twist, or with none.")] = None,
     failed_in: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The tasks that failed an attempt in this run.")
@@ -112,6 +113,8 @@ def _selection(
         if count is not None or filters != Filters():
             raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
         return Selection(catalog, tuple(dict.fromkeys(named)), None)
+    if suite is None and filters.asks_for_assignments(catalog):
+        suite = "assignments"
     if suite is None and catalog.files:
         own = list(catalog.own)
         suite, count, filters = (

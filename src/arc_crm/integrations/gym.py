@@ -1,4 +1,4 @@
-"""A Gymnasium environment over the suite `train`. Actions and observations are chat messages, as JSON."""
+"""A Gymnasium environment over `train` or `assignments-train`. Actions and observations are chat messages, as JSON."""
 
 import json
 import string
@@ -12,7 +12,7 @@ from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.catalog.suites import Filters, draw_from_train
+from arc_crm.catalog.suites import Filters, draw_from
 from arc_crm.errors import InputError
 from arc_crm.hosting.episode import Episode
 
@@ -42,6 +42,7 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         tier: str | Sequence[str] = (),
         twist: str | Sequence[str] = (),
         workflows: str | PathLike[str] | None = None,
+        suite: str | None = None,
     ) -> None:
         if reward not in ("strict", "dense"):
             raise InputError(f"The reward is strict or dense, not {excerpt(reward)}.")
@@ -50,13 +51,16 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         self._max_turns = max_turns
         self._catalog = Catalog.of([workflows] if workflows else [], None)
         self._filters = Filters(workflow, without_workflow, tier, twist).checked(self._catalog)
+        self._suite = suite or ("assignments-train" if self._filters.asks_for_assignments(self._catalog) else "train")
         self._chat: Chat | None = None
 
     def reset(self, *, seed: int | None = None, options: Record | None = None) -> tuple[str, Record]:
         """`options={"task_id": ...}` picks the task, as for a group of rollouts."""
         super().reset(seed=seed)
         self.close()
-        task_id = (options or {}).get("task_id") or draw_from_train(self._catalog, self._filters, self.np_random.random)
+        task_id = (options or {}).get("task_id") or draw_from(
+            self._catalog, self._suite, self._filters, self.np_random.random
+        )
         self._chat = Chat(Episode(load_shared(self._catalog, task_id)), max_turns=self._max_turns)
         return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
 

@@ -11,7 +11,7 @@ from inspect_ai.tool import ToolInfo
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import MAX_TURNS
-from arc_crm.catalog.catalog import TASKS_VERSION, Catalog
+from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import Filters, select
 from arc_crm.hosting.episode import Episode
 
@@ -78,6 +78,7 @@ def arc_crm(
     max_turns: int = MAX_TURNS,
 ) -> Task:
     catalog = _catalog(workflows)
-    chosen = map(catalog.instance, select(catalog, suite, count, Filters(workflow or (), (), tier or ())))
+    task_ids = select(catalog, suite, count, Filters(workflow or (), (), tier or ()))
+    chosen = map(catalog.instance, task_ids)
     samples = [Sample(each.task_id, id=each.task_id, metadata={"workflow": each.workflow.name}) for each in chosen]
-    return Task(samples, solver=_play(max_turns, workflows), scorer=hubscore(), version=TASKS_VERSION)
+    return Task(samples, solver=_play(max_turns, workflows), scorer=hubscore(), version=catalog.version_of(task_ids))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arc_crm._version import __version__
 from arc_crm.canonical import Record, sha256
-from arc_crm.catalog.catalog import TASKS_VERSION, Catalog
+from arc_crm.catalog.catalog import Catalog
 from arc_crm.errors import GateError
 from arc_crm.grading.verdict import GRADER_VERSION
 from arc_crm.qualification.report import Report
@@ -63,7 +63,7 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
         }
     )
     network = "public" if packer.public_network else "none"
-    versions = (__version__, _source_commit(), TASKS_VERSION, GRADER_VERSION)
+    versions = (__version__, _source_commit(), catalog.version_of(each.task_id for each in frozen), GRADER_VERSION)
     release = records.Release(*versions, packer.base_image, network, tuple(frozen), dict(sorted(hashes.items())))
     yield records.RELEASE_FILE, records.RELEASE.dumps(release).encode()
 

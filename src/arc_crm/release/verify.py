@@ -68,7 +68,7 @@ def _text_problems(folder: Path, task: FrozenTask) -> Iterator[str]:
     """Both copies of each evidence file, the world's and the agent's, must say what `vault.files.get` returns."""
     seed = SCENARIO.load(folder / task.scenario).seed
     late = [row for event in seed.events if isinstance(event, Arrival) for table, row in event.rows if table == "files"]
-    for file in [*seed.rows["files"], *late]:
+    for file in [*seed.rows.get("files", ()), *late]:
         native = (folder / task.scenario).with_name("files") / file["asset_id"]
         copies = (folder / TASKS_FOLDER / task.task_id).glob(f"environment/main-*/evidence/{file['asset_id']}-*")
         for content, path in {path.read_bytes(): path for path in (*copies, native)}.items():

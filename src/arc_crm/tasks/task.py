@@ -1,12 +1,13 @@
 """A task, and a generator of tasks, as the rest of the package sees them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
 from arc_crm.canonical import Record
+from arc_crm.errors import InputError
 from arc_crm.grading.grader import Grader
 from arc_crm.tasks.findings import TaskReport
 from arc_crm.world.blueprint import Blueprint
@@ -23,8 +24,13 @@ class Call:
 class Task(ABC):
     """A brief, a world and a sealed way to grade it. Made by `load_task`, and shared by episodes in any thread.
 
-    The agent may see only the brief. `blueprint`, `grader`, `handouts` and `qualify` are for this package's own use.
+    The agent may see only the brief. Members that docs/connecting.md doesn't name are for this package's own use.
     """
+
+    budget: int | None = None
+    """The reads that an assignment allows."""
+    par: int | None = None
+    """The reads of an assignment's scripted expert, and a tenth more."""
 
     def __init__(
         self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], blueprint: Blueprint, grader: Grader
@@ -35,6 +41,8 @@ class Task(ABC):
         self.twists = twists
         self.title = blueprint.scenario.brief.title
         self.brief = blueprint.scenario.brief.text
+        self.cluster = workflow
+        """What it shares with the tasks whose results are like its own. Intervals allow for that."""
         self.blueprint = blueprint
         self.grader = grader
 
@@ -46,6 +54,10 @@ class Task(ABC):
     def solution(self) -> tuple[Call, ...]:
         """The reference calls. They are part of the key, so never show them to the agent under test."""
 
+    def naive_calls(self) -> tuple[Call, ...]:
+        """Those of an agent that trusts the CRM's fields."""
+        raise InputError(f"The naive agent plays only assignments, and {self.id} is none.")
+
     def handouts(self) -> dict[str, bytes]:
         """By name, the files that an agent's container may hold beside the brief."""
         return {}
@@ -56,12 +68,21 @@ class Task(ABC):
 
 
 class Generator(Protocol):
-    """What makes a family's tasks from a tier and a seed, such as a workflow."""
+    """What makes a family's tasks from a tier and a seed: a workflow or a job."""
 
     @property
     def name(self) -> str: ...
     @property
     def tiers(self) -> tuple[str, ...]: ...
+
+    @property
+    def family(self) -> str: ...
+    @property
+    def version(self) -> str:
+        """Changes whenever an id comes to mean another task."""
+
+    def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
+        """The seed of a private task. `sign` turns a name into a digest that only the secret gives."""
 
     def possible_twists(self, tier: str) -> tuple[str, ...]: ...
 

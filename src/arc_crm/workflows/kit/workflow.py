@@ -41,6 +41,11 @@ class Workflow:
     twists: tuple[str, ...]
     reasons: tuple[str, ...]
     """Those for which its hard tasks may have to be escalated."""
+    family: str = "workflows"
+    version: str = "1"
+
+    def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
+        return sign(f"{self.name}-{tier}-p{number}")
 
     def possible_twists(self, tier: str) -> tuple[str, ...]:
         return self.twists if tier == "hard" else ()

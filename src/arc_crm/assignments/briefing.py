@@ -1,0 +1,52 @@
+"""An assignment's brief. It lists no reads and no complications."""
+
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.tiers import SMALL
+from arc_crm.company import reads
+from arc_crm.dates import spell_date
+from arc_crm.world.seed import Brief
+from arc_crm.world.tools import GET_CONTEXT
+
+_TEXT = """\
+# {title}
+
+You are {agent}, a sales operations analyst at {firm}. Today is {today}. {requester}, the {position}, writes:
+
+> {request}
+
+The handbook applies, and `hubbench.context.get` lists it. Records can be out of date.
+
+You have **{budget:,} reads**. Every search, every further page and every record that you open costs one, and each \
+result says how many are left. Writes are free, and still work when the reads are gone.
+
+Only what you leave in the records counts. To finish, call `hubbench.submit_answer`, which takes no fields.
+"""
+
+
+def brief_for(job: Job, history: History, request: Request, budget: int) -> Brief:
+    firm, requester = history.one(Firm), job.requester(history)
+    text = _TEXT.format(
+        title=job.title,
+        agent=firm.analyst.name,
+        firm=firm.name,
+        today=spell_date(history.today),
+        requester=requester.name,
+        position=requester.title,
+        request=request.text,
+        budget=budget,
+    )
+    few = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads)
+    offered = few if history.size is SMALL else tuple(tool.name for tool in reads.TOOLS)
+    return Brief(
+        title=job.title,
+        text=text,
+        today=history.today.isoformat(),
+        currency=firm.currency,
+        agent_id="",
+        start_at="",
+        tools=(*offered, *job.writes),
+        answer_fields=(),
+        budget=budget,
+    )

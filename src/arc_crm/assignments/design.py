@@ -1,0 +1,81 @@
+"""Working an assignment out: its company, its request, its right answers, and what it takes to find them."""
+
+import itertools
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+
+from arc_crm.assignments.briefing import brief_for
+from arc_crm.assignments.company import Company, company_of
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.records.books import Evidence
+from arc_crm.assignments.records.texts import Pool
+from arc_crm.assignments.requests import Answer, choose
+from arc_crm.assignments.tiers import LARGE, Tier
+from arc_crm.company.domain import DOMAIN
+from arc_crm.errors import WorkflowError
+from arc_crm.grading.item_key import DecidingRecord, Item
+from arc_crm.tasks.task import Call, play
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.seed import Scenario
+from arc_crm.world.tools import SUBMIT_ANSWER
+from arc_crm.world.world import World
+
+FINISH = Call(SUBMIT_ANSWER, {})
+_MOST_COMPANIES_DRAWN = 50
+
+
+@dataclass(frozen=True)
+class Design:
+    """All of an assignment but its budget, and so the same at `open`, `par` and `tight`."""
+
+    job: Job
+    company: Company
+    request: Request
+    answers: list[Answer]
+    """One for each candidate."""
+
+    def blueprint(self, budget: int) -> Blueprint:
+        brief = brief_for(self.job, self.company.history, self.request, budget)
+        return Blueprint(DOMAIN, Scenario(brief, self.company.seed, "company"), {})
+
+    @cached_property
+    def writes(self) -> list[Call]:
+        return [call for answer in self.answers for call in answer.right]
+
+    def send_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
+        """Gives the reader when it has finished, and the candidates that it found. Raises ReadFailed."""
+        request = self.request
+        with closing(World(blueprint)) as world:
+            reader = Reader(world, self.company)
+            return reader, self.job.read(reader, request.filters, () if request.filters else request.candidates)
+
+    def evidence(self, answer: Answer) -> list[Evidence]:
+        return list(dict.fromkeys(each for fact in answer.deciding for each in self.company.evidence.get(fact, ())))
+
+    def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
+        """Those that are required, and the candidates that must be left alone. An item is what its write changes."""
+        changes = {change.step: change for change in play(blueprint, self.writes).changes}
+        required, left_alone, steps = [], [], itertools.count(1)
+        for answer in self.answers:
+            label = self.company.history.one(Client, answer.client_id).name
+            records = tuple(DecidingRecord(each.record_id, each.field, each.words) for each in self.evidence(answer))
+            if not answer.right:
+                left_alone.append(Item(answer.client_id, label, {}, answer.complications, records))
+            for call in answer.right:
+                if (change := changes.get(next(steps))) is None or change.after is None:
+                    raise WorkflowError(f"The job {self.job.name} decides on a write that sets nothing: {call}.")
+                values = {column: change.after[column] for column in change.columns}
+                required.append(Item(change.record_id, label, values, answer.complications, records))
+        return tuple(required), tuple(left_alone)
+
+
+def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+    # A small company may happen to have no work of this kind. A large one is shared, and so is never drawn again.
+    for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
+        company = company_of(f"{seed}/{attempt}", tier.size, pool)
+        if chosen := choose(job, company.history, tier):
+            return Design(job, company, *chosen)
+    raise WorkflowError(f"The job {job.name} finds no request that suits a {tier.size.name} company.")

@@ -1,0 +1,113 @@
+"""Choosing what is asked for. The company is drawn first, and the request is fitted to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.facts import Fact, Facts, Unknown
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.tiers import LARGE, SMALL, Tier
+from arc_crm.dice import Dice
+from arc_crm.tasks.task import Call
+
+MOST_CANDIDATES = 25
+NAIVE_SHARES = (0.2, 0.6)
+"""The least and the most of a large task's items that the naive agent gets right."""
+_NAMED_LISTS_TRIED = 200
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What is due for one candidate, and why."""
+
+    job: Job
+    history: History
+    client_id: str
+
+    @cached_property
+    def _facts(self) -> Facts:
+        return self.history.view()
+
+    @cached_property
+    def right(self) -> list[Call]:
+        return self.job.decide(self._facts, self.client_id)
+
+    @cached_property
+    def naive(self) -> list[Call]:
+        return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.client_id)
+
+    @cached_property
+    def blankets(self) -> dict[str, list[Call]]:
+        """Each way of treating all candidates alike. It is given the right figures, which only makes it stronger."""
+        return self.job.blanket(self.history.view(), self.client_id)
+
+    @cached_property
+    def deciding(self) -> list[Fact]:
+        """The facts without any one of which the answer would be another, or none."""
+        right = self.right
+        return [fact for fact in self._facts.given if self.without(fact) != right]
+
+    @property
+    def complications(self) -> tuple[str, ...]:
+        marks = self.history.marks
+        return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding if fact in marks))
+
+    def without(self, fact: Fact) -> list[Call] | None:
+        try:
+            return self.job.decide(self.history.view(lambda other: other is not fact), self.client_id)
+        except Unknown:
+            return None
+
+
+def naive_share(answers: Sequence[Answer]) -> float:
+    return sum(call in each.naive for each in answers for call in each.right) / sum(len(each.right) for each in answers)
+
+
+def choose(job: Job, history: History, tier: Tier) -> tuple[Request, list[Answer]] | None:
+    """The first request that suits the tier, with its candidates' answers. None if the company allows none."""
+    dice = history.dice.fork(f"request/{job.name}")
+    answers = {client.about: Answer(job, history, client.about) for client in job.eligible(history)}
+    for request in (
+        _easy_requests(job, history, dice, answers) if tier.size is SMALL else _requests(job, history, dice, tier)
+    ):
+        chosen = [answers[client_id] for client_id in request.candidates]
+        if _suits(chosen, tier):
+            return request, chosen
+    return None
+
+
+def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
+    if len(answers) > MOST_CANDIDATES or sum(len(each.right) for each in answers) not in tier.items:
+        return False
+    if tier.size is SMALL:
+        return True
+    if all(each.naive == each.right for each in answers):
+        return False
+    if any(all(each.blankets[way] == each.right for each in answers) for way in answers[0].blankets):
+        return False
+    return tier.size is not LARGE or NAIVE_SHARES[0] <= naive_share(answers) <= NAIVE_SHARES[1]
+
+
+def _requests(job: Job, history: History, dice: Dice, tier: Tier) -> Iterator[Request]:
+    yield from dice.shuffled(job.by_filter(history))
+    for _ in range(_NAMED_LISTS_TRIED):
+        yield _named(job, dice.sample(job.eligible(history), dice.between(tier.items.start, tier.items.stop)))
+
+
+def _easy_requests(job: Job, history: History, dice: Dice, answers: dict[str, Answer]) -> Iterator[Request]:
+    """One client, with one complication or none. Which is settled first, so that each is as likely."""
+    wanted = dice.between(0, 1)
+    clients = [client for client in dice.shuffled(job.eligible(history)) if answers[client.about].right]
+    for count in (wanted, 1 - wanted):
+        for client in clients:
+            answer = answers[client.about]
+            if len(answer.complications) == count and (answer.naive == answer.right) == (count == 0):
+                yield _named(job, [client])
+
+
+def _named(job: Job, clients: Sequence[Client]) -> Request:
+    *others, last = [f"{client.short_name} ({client.about})" for client in clients]
+    names = f"{', '.join(others)} and {last}" if others else last
+    return Request(job.by_name(names), tuple(client.about for client in clients))

@@ -1,0 +1,81 @@
+"""An assignment as a task, and a job as a generator of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from arc_crm.assignments.design import FINISH, Design, design
+from arc_crm.assignments.jobs.credit_holds import CreditHolds
+from arc_crm.assignments.jobs.job import Job
+from arc_crm.assignments.jobs.renewal_book import RenewalBook
+from arc_crm.assignments.qualification.qualifier import qualify
+from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.tiers import OPEN_BUDGET, TIERS, par_for
+from arc_crm.grading.grader import Grader
+from arc_crm.grading.item_key import ItemKey
+from arc_crm.tasks.findings import TaskReport
+from arc_crm.tasks.task import Call, Task
+
+FIRST_TRAIN_SEED = 1000
+"""Lower seeds draw only on the held-out wordings, and these never do."""
+
+
+class Assignment(Task):
+    def __init__(self, task_id: str, tier: str, made: Design) -> None:
+        self.design = made
+        unlimited = made.blueprint(OPEN_BUDGET)
+        reader, _ = made.send_reader(unlimited)
+        self.par = par_for(len(reader.calls))
+        self.budget = TIERS[tier].budget(self.par)
+        blueprint = unlimited if self.budget == OPEN_BUDGET else made.blueprint(self.budget)
+        self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint))
+        super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
+        self.cluster = made.company.history.tag
+        reads = reader.calls if len(reader.calls) <= self.budget else _only_what_decides(made, reader)
+        self._solution = (*reads, *made.writes, FINISH)
+
+    @property
+    def solution(self) -> tuple[Call, ...]:
+        return self._solution
+
+    def naive_calls(self) -> tuple[Call, ...]:
+        return (*(call for answer in self.design.answers for call in answer.naive), FINISH)
+
+    def qualify(self, sibling: Task | None) -> TaskReport:
+        return qualify(self, self.design, self.key, sibling)
+
+
+def _only_what_decides(made: Design, reader: Reader) -> list[Call]:
+    """Those of the reader's calls that showed an item's deciding record. No agent could know which they are."""
+    needed = {
+        reader.call_that_showed(each) for answer in made.answers if answer.right for each in made.evidence(answer)
+    }
+    return [call for position, call in enumerate(reader.calls) if position in needed]
+
+
+@dataclass(frozen=True)
+class JobGenerator:
+    job: Job
+    tiers: tuple[str, ...] = tuple(TIERS)
+    family: str = "assignments"
+    version: str = "assignments-1"
+
+    @property
+    def name(self) -> str:
+        return self.job.name
+
+    def possible_twists(self, tier: str) -> tuple[str, ...]:
+        return ()
+
+    def twists_of(self, tier: str, seed: str) -> tuple[str, ...]:
+        return ()
+
+    def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
+        """It is the company's, so that jobs and tiers share one under a secret too. Its number picks the wordings."""
+        return f"{number}-{sign(f'company-{TIERS[tier].size.name}-p{number}')}"
+
+    def task(self, task_id: str, tier: str, seed: str) -> Assignment:
+        is_held_out = int(seed.partition("-")[0]) < FIRST_TRAIN_SEED
+        return Assignment(task_id, tier, design(self.job, TIERS[tier], seed, "held_out" if is_held_out else "train"))
+
+
+JOBS = {job.name: JobGenerator(job) for job in (RenewalBook(), CreditHolds())}
