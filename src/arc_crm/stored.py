@@ -45,10 +45,10 @@ class Format(Generic[T]):
         drop_unused_later_fields(value, plain)
         return plain
 
-    def dumps(self, value: T) -> str:
+    def dumps(self, value: T, indent: int | None = 1) -> str:
         body = self.plain(value)
         envelope = {"format": self.name, "version": self.version, "sha256": digest(body), "body": body}
-        return json.dumps(envelope, indent=1, ensure_ascii=False) + "\n"
+        return json.dumps(envelope, indent=indent, ensure_ascii=False) + "\n"
 
     def loads(self, content: str | bytes, source: object, checksum: Callable[[Record], str] = digest) -> T:
         with self.reading(source):

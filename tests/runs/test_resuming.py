@@ -20,7 +20,7 @@ def test_a_run_of_version_1_keeps_its_limits_api_and_prompt_and_is_regraded(
     folder = shutil.copytree(samples / "run", tmp_path / "run")
     stored, first = SETTINGS.load(folder / "run.json"), folder / "episodes/arc-crm-001/1"
     before = tree(first)
-    assert (stored.grader_version, stored.limits) == ("1", Limits(2, 5_000_000, 1200))
+    assert (stored.grader_version, stored.limits) == ("1", Limits(2, 5_000_000, 1200, defaults=()))
     monkeypatch.setattr(chat, "_SYSTEM", "A later release's prompt. {guide}")
     command = ["run", "arc-crm-001", "--model", stored.model, "--model-args", json.dumps(stored.model_args)]
     command += ["--base-url", endpoint.url, "-k", "2", "--out", str(folder), "--json"]

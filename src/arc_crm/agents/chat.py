@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from copy import copy, deepcopy
 from typing import Any, Literal, Self
 
-from arc_crm.agents.limits import MAX_TURNS
+from arc_crm.agents.limits import Limits
 from arc_crm.agents.toolkits import Functions, Toolkit
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError, ToolError
@@ -96,10 +96,12 @@ class Conversation:
 class Chat(Conversation):
     """Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode."""
 
-    def __init__(self, episode: Episode, *, max_turns: int = MAX_TURNS) -> None:
+    def __init__(self, episode: Episode, *, max_turns: int | None = None) -> None:
+        """By default there are 150 turns or, for an assignment, its budget and 500 more."""
         if not isinstance(episode, Episode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
-        super().__init__(Functions(episode), max_turns)
+        fitting = Limits.given().fitted(episode._world.brief.budget).turns
+        super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
         self.episode = episode
 
     def fork(self) -> Self:

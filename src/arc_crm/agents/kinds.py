@@ -43,7 +43,16 @@ class Idle:
         """Does nothing, which must score nothing."""
 
 
-BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle()}
+@dataclass(frozen=True)
+class Naive:
+    """Trusts the CRM's own fields, and reads nothing else."""
+
+    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+        for call in task.naive_calls():
+            connection.call(call.tool, call.arguments)
+
+
+BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle(), "naive": Naive()}
 
 
 @dataclass(frozen=True)
@@ -57,16 +66,16 @@ class Model:
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         toolkit = toolkit_kind(self.surface)(connection)
-        converse(self.endpoint, toolkit, self.limits, transcript, self.price, prompt=self.prompt)
+        converse(self.endpoint, toolkit, self.limits.fitted(task.budget), transcript, self.price, prompt=self.prompt)
 
 
 @dataclass(frozen=True)
 class Program:
     command: str
-    seconds: float
+    limits: Limits
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        run_command(self.command, self.seconds, connection, transcript)
+        run_command(self.command, self.limits.fitted(task.budget).seconds, connection, transcript)
 
 
 @dataclass(frozen=True)

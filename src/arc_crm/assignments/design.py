@@ -1,6 +1,7 @@
 """Working an assignment out: its company, its request, its right answers, and what it takes to find them."""
 
 import itertools
+import json
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.books import Evidence
 from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.requests import Answer, choose
-from arc_crm.assignments.tiers import LARGE, Tier
+from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
 from arc_crm.company.domain import DOMAIN
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.item_key import DecidingRecord, Item
@@ -25,6 +26,8 @@ from arc_crm.world.world import World
 
 FINISH = Call(SUBMIT_ANSWER, {})
 _MOST_COMPANIES_DRAWN = 50
+_MOST_EASY_CHARACTERS = 14_500
+"""With a chat template round it, this is under 6,000 tokens of a small model's."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,19 @@ class Design:
             reader = Reader(world, self.company)
             return reader, self.job.read(reader, request.filters, () if request.filters else request.candidates)
 
+    @cached_property
+    def reader(self) -> Reader:
+        """As it is when it has finished, with reads to spare."""
+        return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
+
+    def characters_in_context(self) -> int:
+        """About how long a chat is that makes the reader's calls: the tools, the brief, the calls and their results."""
+        blueprint = self.blueprint(OPEN_BUDGET)
+        tools = json.dumps([tool.describe() for tool in blueprint.tools])
+        trace = play(blueprint, [*self.reader.calls, *self.writes, FINISH]).trace
+        calls = sum(len(entry.tool + entry.arguments_json + entry.result_json) for entry in trace)
+        return len(tools) + len(blueprint.scenario.brief.text) + calls
+
     def evidence(self, answer: Answer) -> list[Evidence]:
         return list(dict.fromkeys(each for fact in answer.deciding for each in self.company.evidence.get(fact, ())))
 
@@ -73,9 +89,11 @@ class Design:
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
-    # A small company may happen to have no work of this kind. A large one is shared, and so is never drawn again.
+    # A small company may happen to have no such work, or none short enough. A large one is shared, and so is kept.
     for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
         company = company_of(f"{seed}/{attempt}", tier.size, pool)
         if chosen := choose(job, company.history, tier):
-            return Design(job, company, *chosen)
+            made = Design(job, company, *chosen)
+            if tier.size is not SMALL or made.characters_in_context() <= _MOST_EASY_CHARACTERS:
+                return made
     raise WorkflowError(f"The job {job.name} finds no request that suits a {tier.size.name} company.")

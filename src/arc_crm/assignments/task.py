@@ -8,8 +8,7 @@ from arc_crm.assignments.jobs.credit_holds import CreditHolds
 from arc_crm.assignments.jobs.job import Job
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
 from arc_crm.assignments.qualification.qualifier import qualify
-from arc_crm.assignments.reader import Reader
-from arc_crm.assignments.tiers import OPEN_BUDGET, TIERS, par_for
+from arc_crm.assignments.tiers import TIERS, par_for
 from arc_crm.grading.grader import Grader
 from arc_crm.grading.item_key import ItemKey
 from arc_crm.tasks.findings import TaskReport
@@ -22,15 +21,12 @@ FIRST_TRAIN_SEED = 1000
 class Assignment(Task):
     def __init__(self, task_id: str, tier: str, made: Design) -> None:
         self.design = made
-        unlimited = made.blueprint(OPEN_BUDGET)
-        reader, _ = made.send_reader(unlimited)
-        self.par = par_for(len(reader.calls))
+        self.par = par_for(len(made.reader.calls))
         self.budget = TIERS[tier].budget(self.par)
-        blueprint = unlimited if self.budget == OPEN_BUDGET else made.blueprint(self.budget)
+        blueprint = made.blueprint(self.budget)
         self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint))
         super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
-        self.cluster = made.company.history.tag
-        reads = reader.calls if len(reader.calls) <= self.budget else _only_what_decides(made, reader)
+        reads = made.reader.calls if len(made.reader.calls) <= self.budget else _only_what_decides(made)
         self._solution = (*reads, *made.writes, FINISH)
 
     @property
@@ -44,8 +40,9 @@ class Assignment(Task):
         return qualify(self, self.design, self.key, sibling)
 
 
-def _only_what_decides(made: Design, reader: Reader) -> list[Call]:
+def _only_what_decides(made: Design) -> list[Call]:
     """Those of the reader's calls that showed an item's deciding record. No agent could know which they are."""
+    reader = made.reader
     needed = {
         reader.call_that_showed(each) for answer in made.answers if answer.right for each in made.evidence(answer)
     }
@@ -63,6 +60,9 @@ class JobGenerator:
     def name(self) -> str:
         return self.job.name
 
+    def cluster_of(self, tier: str, seed: str) -> str:
+        return f"{TIERS[tier].size.name}-company-{_number(seed)}"
+
     def possible_twists(self, tier: str) -> tuple[str, ...]:
         return ()
 
@@ -74,8 +74,13 @@ class JobGenerator:
         return f"{number}-{sign(f'company-{TIERS[tier].size.name}-p{number}')}"
 
     def task(self, task_id: str, tier: str, seed: str) -> Assignment:
-        is_held_out = int(seed.partition("-")[0]) < FIRST_TRAIN_SEED
+        is_held_out = _number(seed) < FIRST_TRAIN_SEED
         return Assignment(task_id, tier, design(self.job, TIERS[tier], seed, "held_out" if is_held_out else "train"))
+
+
+def _number(seed: str) -> int:
+    """The part of a seed that is no secret."""
+    return int(seed.partition("-")[0])
 
 
 JOBS = {job.name: JobGenerator(job) for job in (RenewalBook(), CreditHolds())}

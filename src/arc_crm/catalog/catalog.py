@@ -40,6 +40,10 @@ class Instance(NamedTuple):
     def twists(self) -> tuple[str, ...]:
         return self.workflow.twists_of(self.tier, self.seed)
 
+    @property
+    def cluster(self) -> str:
+        return self.workflow.cluster_of(self.tier, self.seed)
+
 
 @dataclass(frozen=True)
 class Catalog:

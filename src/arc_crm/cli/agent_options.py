@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,16 +38,10 @@ class Entry:
     command: str | None
     model: ModelOptions | None
     surface: str
-    given_limits: Record
-    """Those of the fields of `Limits` that the options set."""
+    limits: Limits
     given_price: GivenPrice | None
-    default_limits: Limits = field(default_factory=Limits)
     prompt: str | None = None
     """A model's system prompt, if it isn't this release's."""
-
-    @property
-    def limits(self) -> Limits:
-        return replace(self.default_limits, **self.given_limits)
 
     @property
     def name(self) -> str:
@@ -67,7 +61,7 @@ class Entry:
         if model and stored.api and not model.names_api:
             model = replace(model, endpoint=replace(model.endpoint, api=stored.api))
         prompt = stored_prompt(begun) if stored.prompt_sha256 else None
-        return replace(self, model=model, default_limits=stored.limits, prompt=prompt)
+        return replace(self, model=model, limits=self.limits.resuming(stored.limits), prompt=prompt)
 
     def agent(self) -> "Agent":
         """Raises InputError if it couldn't play any episode."""
@@ -79,7 +73,7 @@ class Entry:
             open_client(self.model.endpoint).close()
             return Model(self.model.endpoint, self.limits, self.surface, self.price, self.prompt)
         if self.command is not None:
-            return Program(self.command, self.limits.seconds)
+            return Program(self.command, self.limits)
         if self.name in BASELINES:
             return BASELINES[self.name]
         find_function(self.name)
@@ -162,14 +156,18 @@ def _entry(
     model: Annotated[ModelOptions | None, Group(_model)],
     surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
     max_turns: Annotated[
-        int | None, typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}.")
+        int | None,
+        typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}, or to fit a budget."),
     ] = None,
     max_tokens: Annotated[
-        int | None, typer.Option(min=1, help=f"Its tokens in an episode, in and out. Default: {Limits.tokens:,}.")
+        int | None,
+        typer.Option(min=1, help=f"Its tokens in an episode, in and out. Default: {Limits.tokens:,}, likewise."),
     ] = None,
     max_seconds: Annotated[
         float | None,
-        typer.Option(min=0.01, callback=finite, help=f"Its or a command's time in one. Default: {Limits.seconds}."),
+        typer.Option(
+            min=0.01, callback=finite, help=f"Its or a command's time in one. Default: {Limits.seconds}, likewise."
+        ),
     ] = None,
     price: Annotated[
         str | None,
@@ -187,9 +185,7 @@ def _entry(
     if agent is not None:
         agent = agent.strip().lower() if agent.strip().lower() in BASELINES else agent.strip()
     given_price = None if price is None else GivenPrice.read(price)
-    limits = {"turns": max_turns, "tokens": max_tokens, "seconds": max_seconds}
-    given_limits = {name: limit for name, limit in limits.items() if limit is not None}
-    return Entry(agent, agent_command, model, surface, given_limits, given_price)
+    return Entry(agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price)
 
 
 Contestant = Annotated[Entry, Group(_entry)]

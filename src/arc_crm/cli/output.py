@@ -60,6 +60,16 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
         for check in milestone.checks:
             if check.message:
                 print(f"        {printable(check.message)}")
+    for item in verdict.items:
+        print(f"{item.status:<7}{item.id}  {', '.join(item.complications)}".rstrip())
+        if item.message:
+            print(f"        {printable(item.message)}")
+            for record in item.records:
+                if record.words or not record.shown:
+                    said = f": {printable(record.words)}" if record.words else ""
+                    print(f"        {record.id}, {'shown' if record.shown else 'never shown'}{said}")
+    if verdict.reads is not None:
+        print(f"\n{verdict.reads:,} reads")
     print(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
 
 

@@ -33,6 +33,9 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
         _print_workflows(summary)
     print(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
     _print_rates(summary)
+    if summary.items:
+        counts = ", ".join(f"{count:,} {status}" for status, count in summary.items.items())
+        print(f"Items: {counts}, in {summary.reads:,} reads")
     _print_usage(summary)
     if unplayed:
         print(f"Unfinished: {unplayed:,} episodes have not been played.")

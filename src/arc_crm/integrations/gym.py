@@ -9,7 +9,6 @@ from typing import Any
 import gymnasium
 
 from arc_crm.agents.chat import Chat
-from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, draw_from
@@ -36,7 +35,7 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         self,
         reward: str = "strict",
         *,
-        max_turns: int = MAX_TURNS,
+        max_turns: int | None = None,
         workflow: str | Sequence[str] = (),
         without_workflow: str | Sequence[str] = (),
         tier: str | Sequence[str] = (),

@@ -10,7 +10,6 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 
 from arc_crm.agents.chat import Chat
-from arc_crm.agents.limits import MAX_TURNS
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import Filters, select
 from arc_crm.hosting.episode import Episode
@@ -24,7 +23,7 @@ def _catalog(workflows: str | None) -> Catalog:
 
 
 @solver
-def _play(max_turns: int, workflows: str | None) -> Solver:
+def _play(max_turns: int | None, workflows: str | None) -> Solver:
     """Calls go to the chat and not through Inspect's own tool runner, which reads arguments more strictly."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
@@ -57,11 +56,12 @@ def _play(max_turns: int, workflows: str | None) -> Solver:
     return solve
 
 
-@scorer(metrics={"strict_pass": [mean(), stderr(cluster="workflow")], "score": [mean()]})
+@scorer(metrics={"strict_pass": [mean(), stderr(cluster="cluster")], "score": [mean()]})
 def hubscore() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
         failures = [check["message"] for each in verdict["milestones"] for check in each["checks"] if check["message"]]
+        failures += [item["message"] for item in verdict["items"] if item["message"]]
         value = {"strict_pass": verdict["reward"], "score": verdict["score"]}
         return Score(value=value, explanation="\n".join(failures), metadata=verdict)
 
@@ -75,10 +75,13 @@ def arc_crm(
     tier: str | list[str] | None = None,
     workflow: str | list[str] | None = None,
     workflows: str | None = None,
-    max_turns: int = MAX_TURNS,
+    max_turns: int | None = None,
 ) -> Task:
     catalog = _catalog(workflows)
     task_ids = select(catalog, suite, count, Filters(workflow or (), (), tier or ()))
     chosen = map(catalog.instance, task_ids)
-    samples = [Sample(each.task_id, id=each.task_id, metadata={"workflow": each.workflow.name}) for each in chosen]
+    samples = [
+        Sample(each.task_id, id=each.task_id, metadata={"workflow": each.workflow.name, "cluster": each.cluster})
+        for each in chosen
+    ]
     return Task(samples, solver=_play(max_turns, workflows), scorer=hubscore(), version=catalog.version_of(task_ids))

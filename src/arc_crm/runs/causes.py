@@ -1,6 +1,6 @@
 """Why an episode failed. Each cause is true of it, and is no mere consequence of another."""
 
-from arc_crm.runs import hubscore
+from arc_crm.runs import hubscore, itemscore
 from arc_crm.runs.records import EpisodeResult
 
 NO_CALLS = "no_calls"
@@ -24,6 +24,10 @@ def causes_of(result: EpisodeResult) -> list[str]:
         return []
     if result.calls == 0:
         return [NO_CALLS]
+    if result.verdict.metric == "ItemScore":
+        # An assignment is graded without its answer, so only an agent that was cut short has its end as a cause.
+        ending = [] if result.end in ("answered", "stopped", None) else [f"{_ENDED}{result.end}"]
+        return [*ending, *itemscore.mistakes(result.verdict)]
     ending = [] if hubscore.answered(result.verdict) else [_ENDED + (result.end or "stopped")]
     return [*ending, *dict.fromkeys(check.kind for check in hubscore.mistakes(result.verdict))]
 
@@ -34,8 +38,12 @@ def describe(cause: str) -> str:
     if cause.startswith(_ENDED):
         end = cause.removeprefix(_ENDED)
         return _ENDINGS.get(end, f"Ended without answering: {end}")
-    return hubscore.MISTAKES[cause]
+    return (hubscore.MISTAKES | itemscore.MISTAKES)[cause]
 
 
 def records_right(result: EpisodeResult) -> bool:
-    return result.verdict is not None and hubscore.records_right(result.verdict)
+    if result.verdict is None:
+        return False
+    return (
+        result.verdict.strict_pass if result.verdict.metric == "ItemScore" else hubscore.records_right(result.verdict)
+    )

@@ -55,6 +55,7 @@ class Player:
                 **asdict(total(transcript.usage)),
                 seconds=transcript.seconds,
                 served_models=tuple(transcript.served_models),
+                cluster=self.catalog.instance(task.id).cluster,
                 verdict=verdict,
                 error=error,
                 detail=transcript.detail,

@@ -56,6 +56,8 @@ class EpisodeResult:
     seconds: float | None = None
     """None in a result of version 1, which wasn't timed."""
     served_models: tuple[str, ...] = ()
+    cluster: str | None = None
+    """Its workflow or, for an assignment, its company. None in a result of version 1, where it is the workflow."""
     verdict: Verdict | None = None
     error: str | None = None
     detail: str | None = None

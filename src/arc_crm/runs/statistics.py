@@ -1,4 +1,4 @@
-"""Rates and intervals for results in which attempts share a task, and tasks share a workflow."""
+"""Rates and intervals where attempts share a task, and tasks a cluster: a workflow or a company."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ _T_FOR_FEW = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 5: 2.570582, 
 class Tries:
     """One task's graded attempts."""
 
-    workflow: str
+    cluster: str
     attempts: int
     passes: int
 
@@ -48,12 +48,12 @@ def wilson(rate: float, size: float) -> Estimate:
 
 
 def _margin(values: Sequence[tuple[str, float]]) -> tuple[float, int]:
-    """Of the mean of per-task values, by workflow or by task, whichever is wider. And the number of clusters."""
+    """Of the mean of per-task values, by cluster or by task, whichever is wider. And the number of clusters."""
     mean = fmean(value for _, value in values)
-    by_workflow: dict[str, float] = defaultdict(float)
-    for workflow, value in values:
-        by_workflow[workflow] += value - mean
-    groupings = [sums for sums in ([*by_workflow.values()], [value - mean for _, value in values]) if len(sums) > 1]
+    by_cluster: dict[str, float] = defaultdict(float)
+    for cluster, value in values:
+        by_cluster[cluster] += value - mean
+    groupings = [sums for sums in ([*by_cluster.values()], [value - mean for _, value in values]) if len(sums) > 1]
     margins = [
         student_t(len(sums) - 1)
         * math.sqrt(len(sums) / (len(sums) - 1) * math.fsum(each**2 for each in sums))
@@ -66,7 +66,7 @@ def _margin(values: Sequence[tuple[str, float]]) -> tuple[float, int]:
 def pass_rate(tasks: Sequence[Tries]) -> Estimate:
     """Wilson's interval at the effective sample size, after Korn and Graubard (1998)."""
     rate = fmean(task.rate for task in tasks)
-    margin, clusters = _margin([(task.workflow, task.rate) for task in tasks])
+    margin, clusters = _margin([(task.cluster, task.rate) for task in tasks])
     attempts, passes = sum(task.attempts for task in tasks), sum(task.passes for task in tasks)
     measured = rate * (1 - rate) * (Z / margin) ** 2 if margin > 1e-12 else math.inf
     # Near 0% or 100%, little shows how alike a cluster's results are. With no exception at all, each counts once.
@@ -89,7 +89,7 @@ def pass_all(tasks: Sequence[Tries], k: int) -> float:
 
 def paired_difference(pairs: Sequence[tuple[Tries, Tries]]) -> Estimate:
     """The second's rate less the first's, task by task."""
-    differences = [(first.workflow, second.rate - first.rate) for first, second in pairs]
+    differences = [(first.cluster, second.rate - first.rate) for first, second in pairs]
     mean, (margin, clusters) = fmean(value for _, value in differences), _margin(differences)
     # Differences that happen to be all alike have no variance, and yet prove little when they are few.
     unlike = len(pairs) - max(Counter(value for _, value in differences).values())

@@ -42,6 +42,10 @@ class Summary:
     worst_case_pass_all_k: dict[int, float]
     by_milestone: dict[str, float]
     """The mean share of the milestone's weight."""
+    items: dict[str, int]
+    """Of assignments: how many items have each status."""
+    reads: int
+    """Of assignments."""
     by_workflow: dict[str, Group]
     by_tier: dict[str, Group]
     by_twist: dict[str, Group]
@@ -79,9 +83,9 @@ def _tries(
     found: dict[str, Tries] = {}
     for result in results:
         if result.verdict or errors_fail:
-            so_far = found.get(result.scenario_sha256, Tries(result.workflow, 0, 0))
+            so_far = found.get(result.scenario_sha256, Tries(result.cluster or result.workflow, 0, 0))
             passes = so_far.passes + passed(result)
-            found[result.scenario_sha256] = Tries(result.workflow, so_far.attempts + 1, passes)
+            found[result.scenario_sha256] = Tries(result.cluster or result.workflow, so_far.attempts + 1, passes)
     return found
 
 
@@ -111,7 +115,11 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
     verdicts = [result.verdict for result in results if result.verdict]
     most = max((task.attempts for task in tasks), default=0)
     ks = sorted({*range(1, min(most, _MOST_K) + 1), most} - {0})
-    shares = [{each.name: each.score / each.weight for each in verdict.milestones} for verdict in verdicts]
+    shares = [
+        {each.name: each.score / each.weight for each in verdict.milestones}
+        for verdict in verdicts
+        if verdict.milestones
+    ]
     causes = Counter(cause for result in results for cause in causes_of(result))
     right = [*_tries(results, passed=records_right).values()]
     right_at_worst = _tries(results, errors_fail=True, passed=records_right).values()
@@ -129,6 +137,8 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         worst_case_pass_at_k={k: pass_at(at_worst, k) for k in ks},
         worst_case_pass_all_k={k: pass_all(at_worst, k) for k in ks},
         by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
+        items=dict(Counter[str](item.status for verdict in verdicts for item in verdict.items).most_common()),
+        reads=sum(verdict.reads or 0 for verdict in verdicts),
         by_workflow=_groups(results, lambda result: [result.workflow]),
         by_tier=_groups(results, lambda result: [result.tier]),
         by_twist=_groups(results, lambda result: result.twists),

@@ -41,8 +41,6 @@ class Task(ABC):
         self.twists = twists
         self.title = blueprint.scenario.brief.title
         self.brief = blueprint.scenario.brief.text
-        self.cluster = workflow
-        """What it shares with the tasks whose results are like its own. Intervals allow for that."""
         self.blueprint = blueprint
         self.grader = grader
 
@@ -83,6 +81,9 @@ class Generator(Protocol):
 
     def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
         """The seed of a private task. `sign` turns a name into a digest that only the secret gives."""
+
+    def cluster_of(self, tier: str, seed: str) -> str:
+        """A name for the tasks whose results are like this one's. Intervals allow for that."""
 
     def possible_twists(self, tier: str) -> tuple[str, ...]: ...
 

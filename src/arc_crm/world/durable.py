@@ -72,7 +72,9 @@ def read_snapshot(path: Path, scenario_sha256: str) -> Snapshot:
 def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
     """The same for every attempt at a task."""
     files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
-    return _pack(SCENARIO.dumps(blueprint.scenario).encode()), files
+    # A large company is most of its episode's size, so it is worth packing harder.
+    level = 6 if blueprint.schema.is_shared else 1
+    return _pack(SCENARIO.dumps(blueprint.scenario, indent=None).encode(), level), files
 
 
 def open_world(domain_named: Callable[[str], Domain], path: Path, *, read_only: bool = False) -> World:
@@ -123,9 +125,9 @@ def _read_blueprint(domain_named: Callable[[str], Domain], db: sqlite3.Connectio
     return _blueprints.setdefault(origin, Blueprint(domain_named(scenario.domain), scenario, files))
 
 
-def _pack(content: bytes) -> bytes:
+def _pack(content: bytes, level: int = 1) -> bytes:
     """The stream ends in a checksum, so unpacking also finds damage."""
-    return zlib.compress(content, 1)
+    return zlib.compress(content, level)
 
 
 def _access(path: Path, read_only: bool) -> str:

@@ -5,7 +5,7 @@ from datetime import date
 
 from arc_crm.assignments.history.facts import FIRM, Fact
 from arc_crm.assignments.history.history import History, workday_between
-from arc_crm.assignments.history.names import PRODUCTS, Person
+from arc_crm.assignments.history.names import PRODUCTS, SUCCESSORS, Person
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +20,14 @@ class Firm(Fact):
     product_head: Person
     operations: Person
     support: tuple[Person, ...]
+    consultants: tuple[Person, ...]
+    """Others speak of them, and they write nothing themselves."""
     managers: tuple[Person, ...]
 
     @property
     def staff(self) -> list[Person]:
         heads = [self.analyst, self.director, self.controller, self.product_head, self.operations]
-        return [*heads, *self.deputies, *self.support, *self.managers]
+        return [*heads, *self.deputies, *self.support, *self.consultants, *self.managers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +61,15 @@ class CreditRules(Fact):
 
 def draw(history: History) -> None:
     dice, stem = history.dice.fork("firm"), history.names.stem()
+    first_names: set[str] = set()
 
     def hire(title: str) -> Person:
-        return history.names.person(title, f"{stem.lower()}.example")
+        # Colleagues go by their first names, so each has another for as long as there are enough.
+        person = history.names.person(title, f"{stem.lower()}.example")
+        while person.first in first_names and len(first_names) < 60:
+            person = history.names.person(title, f"{stem.lower()}.example")
+        first_names.add(person.first)
+        return person
 
     firm = Firm(
         FIRM,
@@ -74,11 +82,14 @@ def draw(history: History) -> None:
         product_head=hire("Head of Product"),
         operations=hire("Office Manager"),
         support=tuple(hire("Support Engineer") for _ in range(3)),
+        consultants=tuple(hire("Solutions Consultant") for _ in range(3)),
         managers=tuple(hire("Account Manager") for _ in range(history.size.managers)),
     )
     history.add(firm)
-    for sku, name in PRODUCTS.items():
-        history.add(Product(sku, name, 1200 * dice.between(20, 70)))
+    for older, newer in SUCCESSORS.items():
+        monthly = dice.between(20, 60)
+        history.add(Product(older, PRODUCTS[older], 1200 * monthly))
+        history.add(Product(newer, PRODUCTS[newer], 1200 * (monthly + dice.between(2, 6))))
     season_opened = workday_between(dice, history.day(-80), history.day(-66))
     uplift, notice = dice.between(5, 9), dice.pick((30, 45, 60))
     history.add(RenewalRules(FIRM, uplift, notice, season_opened, firm.director, firm.product_head))

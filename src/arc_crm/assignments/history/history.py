@@ -39,8 +39,6 @@ class History:
     def __init__(self, seed: str, size: Size) -> None:
         self.size = size
         self.dice = Dice(f"company/{size.name}/{seed}")
-        self.tag = f"company-{self.dice.fork('tag').between(0, 16**8 - 1):08x}"
-        """Tells the company from others, without giving its seed away."""
         self.names = Names(self.dice.fork("names"))
         self.today = _workday(date(2027, 2, 1) + timedelta(days=self.dice.between(0, 560)))
         self.marks: dict[Fact, Mark] = {}

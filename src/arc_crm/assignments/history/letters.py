@@ -12,9 +12,9 @@ from arc_crm.dice import Dice
 
 _MARGIN = timedelta(days=4)
 """Nothing is drawn this close to a deadline, where a careful person might count the days another way."""
-_VOICES: tuple[tuple[Role, bool], ...] = (
-    *[("signatory", True)] * 6,
-    *[("signatory", False)] * 2,
+_VOICES_OF_TWINS: tuple[tuple[Role, bool], ...] = (
+    ("signatory", False),
+    ("signatory", False),
     ("buyer", True),
     ("admin", True),
 )
@@ -85,8 +85,10 @@ def _any_day(history: History, dice: Dice, client_id: str) -> date:
 
 def _voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool, bool]:
     """For what only the signatory can settle: who writes, whether it is settled, and whether it is then a twin."""
-    role, settled = dice.pick(_VOICES)
-    return contact_in(history, client_id, role), settled, role != "signatory" or not settled
+    if dice.chance(0.6):
+        return contact_in(history, client_id, "signatory"), True, False
+    role, settled = dice.pick(_VOICES_OF_TWINS)
+    return contact_in(history, client_id, role), settled, True
 
 
 def _notice(history: History, dice: Dice, client_id: str) -> None:

@@ -76,7 +76,7 @@ class Plays:
                 self._control(f"{item.record_id}: {how}", snapshot, [(item.record_id, status)])
 
     def _spoiled(self, call: Call) -> Iterator[tuple[str, Call]]:
-        """The call with one value changed, save the first, which says whose it is. And what lazier agents would send."""
+        """The call with any one value changed but the first, which says whose it is. Then what lazy agents send."""
         properties = self._schema(call)["properties"]
         target, *others = call.arguments
         for name in others:

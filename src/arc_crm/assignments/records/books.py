@@ -27,6 +27,7 @@ class Books:
         self.rows: dict[str, list[Record]] = {table.name: [] for table in SCHEMA.tables}
         self.evidence: dict[Fact, list[Evidence]] = {}
         self._pool = pool
+        self._undealt: dict[str, list[str]] = {}
 
     def add(self, table: str, record_id: str | None = None, /, **values: Any) -> Record:
         """Takes every column but the id, which is drawn unless it is given."""
@@ -39,7 +40,11 @@ class Books:
 
     def word(self, dice: Dice, key: str, settled: bool = True, **slots: object) -> str:
         """One of the phrasebook's wordings for a fact or, if it isn't settled, for its twin."""
-        return dice.pick(wordings(key if settled else f"{key}_twin", self._pool)).format_map(slots)
+        key = key if settled else f"{key}_twin"
+        # They are dealt like cards, so that none comes up again before all have.
+        if not self._undealt.get(key):
+            self._undealt[key] = dice.shuffled(wordings(key, self._pool))
+        return self._undealt[key].pop().format_map(slots)
 
     def order(self, table: str, column: str, latest_first: bool = True) -> None:
         """Gives the table the order of its searches. Ties go by id, so that the order of writing leaves no trace."""

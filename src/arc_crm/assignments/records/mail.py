@@ -120,7 +120,7 @@ class _Writer:
             manner, paragraphs = self._manner(writer), [slots.fill(variants)]
             if number == carrier:
                 paragraphs.append(manner.lead_in + words)
-            elif number == carrier + 1 and dice.chance(0.6):
+            elif number == carrier + 1 and dice.chance(0.25):
                 paragraphs.append(dice.pick(self._stock["acknowledgements"]))
             company = self._firm.name if is_ours else client.name
             greeting = manner.greeting.format(first=reader.first, full=reader.name)

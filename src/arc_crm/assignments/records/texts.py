@@ -66,7 +66,7 @@ class Slots(dict[str, object]):
             case "percent":
                 return f"{dice.between(5, 15)}%"
             case "colleague":
-                return dice.pick(history.one(Firm).support).first
+                return dice.pick(history.one(Firm).consultants).first
             case "po":
                 return f"PO-{dice.between(10_000, 99_999)}"
         raise KeyError(name)

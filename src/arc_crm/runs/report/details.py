@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arc_crm.canonical import Record
-from arc_crm.grading.records import changed_columns
 from arc_crm.money import spell_dollars
 from arc_crm.runs.causes import causes_of, describe, records_right
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.report import hubscore_details
+from arc_crm.runs.report import hubscore_details, itemscore_details
 from arc_crm.runs.report.figures import duration
 from arc_crm.runs.report.leaderboard import Standing
 from arc_crm.runs.report.timeline import split_opening, timeline
@@ -65,6 +64,7 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
 
     run, result = played.standing.run, played.result
     snapshot, transcript, verdict = run.snapshot(result), run.transcript(result), result.verdict
+    metric = itemscore_details if verdict and verdict.metric == "ItemScore" else hubscore_details
     prompt, brief, _ = split_opening(transcript.messages)
     items = list(timeline(transcript, snapshot.trace))
     for item in items:
@@ -75,15 +75,15 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
         "run": f"{played.standing.name}: {run.folder.settings.label}",
         "grade": played.grade,
         "facts": _facts(result),
-        "marks": hubscore_details.marks(verdict) if verdict else [],
+        "marks": metric.marks(verdict) if verdict else [],
         "error": result.error,
         "detail": result.detail or transcript.detail,
         "causes": [
-            {"title": describe(cause), "problems": hubscore_details.problems(verdict, cause) if verdict else []}
+            {"title": describe(cause), "problems": metric.problems(verdict, cause) if verdict else []}
             for cause in played.causes
         ],
         "traps": [{"text": f"{fall.trap}. {fall.detail}".strip(), "steps": fall.steps} for fall in run.falls(result)],
-        "further": hubscore_details.further_problems(verdict) if verdict else [],
+        "further": metric.further_problems(verdict) if verdict else [],
         "prompt": pooled(prompt),
         "brief": pooled(brief),
         "changes": [_change(change) for change in snapshot.changes],
@@ -97,6 +97,7 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
         "Score": f"{result.verdict.score:g}" if result.verdict else "",
         "End": result.end or "",
         "Calls": f"{result.calls:,}",
+        "Reads": "" if result.verdict is None or result.verdict.reads is None else f"{result.verdict.reads:,}",
         "Tokens in": f"{result.input_tokens:,} ({result.cached_tokens:,} cached)",
         "Tokens out": f"{result.output_tokens:,} ({result.reasoning_tokens:,} reasoning)",
         "Time": duration(result.seconds),
@@ -114,11 +115,9 @@ def _change(change: Change) -> Record:
         value = row.get(column)
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
-    verb = "added" if change.before is None else "changed"
+    verb = "added" if change.before is None else "removed" if change.after is None else "changed"
     return {
         "text": f"{change.record_id} {verb}{' by a scripted event' if change.actor == 'event' else ''}",
         "steps": [change.step],
-        "columns": [
-            (each, spelled(change.before, each), spelled(change.after, each)) for each in changed_columns(change)
-        ],
+        "columns": [(each, spelled(change.before, each), spelled(change.after, each)) for each in change.columns],
     }

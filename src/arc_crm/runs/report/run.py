@@ -52,7 +52,7 @@ class Run:
 
     def falls(self, result: EpisodeResult) -> list[Fall]:
         """The known traps that the episode fell into."""
-        if result.verdict is None or result.verdict.strict_pass:
+        if result.verdict is None or result.verdict.strict_pass or result.verdict.metric != "HubScore":
             return []
         episode = (result.task_id, result.attempt)
         if episode not in self._falls:

@@ -36,8 +36,9 @@ def as_csv(runs: Sequence[Run]) -> bytes:
             row = [run.name, settings.label, settings.isolated, *(getattr(result, each) for each in described)]
             row.append(" ".join(result.twists))
             if verdict:
-                row += [*(getattr(verdict, each) for each in graded), *(each.score for each in verdict.milestones)]
-                row.append(next((check.message for check in verdict.failures), ""))
+                scores = {each.name: each.score for each in verdict.milestones}
+                row += [*(getattr(verdict, each) for each in graded), *(scores.get(name, "") for name in WEIGHTS)]
+                row.append(next(iter(verdict.problems), ""))
             else:
                 row += [*[""] * (len(graded) + len(WEIGHTS)), result.error]
             row += [getattr(result, each) for each in used]

@@ -57,8 +57,9 @@ function showCall(step) {
   call.scrollIntoView();
 }
 
-function withCalls({ text, steps }) {
-  return make("p", "", text, ...steps.map((step) => [" ", button("link", `call ${step}`, () => showCall(step))]));
+function withCalls({ text, steps, records = [] }) {
+  const links = steps.map((step) => [" ", button("link", `call ${step}`, () => showCall(step))]);
+  return make("p", "", text, ...links, ...records.map((record) => make("small", "record", record)));
 }
 
 function callView(call, texts) {

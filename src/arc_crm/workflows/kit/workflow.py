@@ -47,6 +47,9 @@ class Workflow:
     def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
         return sign(f"{self.name}-{tier}-p{number}")
 
+    def cluster_of(self, tier: str, seed: str) -> str:
+        return self.name
+
     def possible_twists(self, tier: str) -> tuple[str, ...]:
         return self.twists if tier == "hard" else ()
 

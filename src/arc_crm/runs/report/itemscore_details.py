@@ -1,0 +1,28 @@
+"""An ItemScore verdict, as an episode's page shows it."""
+
+from arc_crm.canonical import Record
+from arc_crm.grading.verdict import ItemVerdict, Verdict
+from arc_crm.runs.itemscore import mistake_of
+
+
+def marks(verdict: Verdict) -> list[Record]:
+    return [{"text": f"{item.id} {item.status}", "passed": item.status == "right"} for item in verdict.items]
+
+
+def problems(verdict: Verdict, cause: str) -> list[Record]:
+    return [_problem(item) for item in verdict.items if mistake_of(item) == cause]
+
+
+def further_problems(verdict: Verdict) -> list[Record]:
+    """None: every item that isn't right has a cause."""
+    return []
+
+
+def _problem(item: ItemVerdict) -> Record:
+    named = f" Complications: {', '.join(item.complications)}." if item.complications else ""
+    records = [
+        f"{record.id}, {'shown' if record.shown else 'never shown'}" + (f": “{record.words}”" if record.words else "")
+        for record in item.records
+        if record.words or not record.shown
+    ]
+    return {"text": f"{item.message}{named}", "steps": item.steps, "records": records}
