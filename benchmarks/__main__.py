@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
-from benchmarks import extremes, in_process, served
+from benchmarks import assignments, extremes, in_process, served
 
-BENCHMARKS = {each.__name__: each for each in (*in_process.BENCHMARKS, *served.BENCHMARKS, *extremes.BENCHMARKS)}
+BENCHMARKS = {
+    each.__name__: each for module in (in_process, served, extremes, assignments) for each in module.BENCHMARKS
+}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if unknown := set(names) - set(BENCHMARKS):

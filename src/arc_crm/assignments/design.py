@@ -2,13 +2,15 @@
 
 import itertools
 import json
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
 from arc_crm.assignments.briefing import brief_for
-from arc_crm.assignments.company import Company, company_of
+from arc_crm.assignments.company import Company, large_company
 from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.books import Evidence
@@ -16,6 +18,7 @@ from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.requests import Answer, choose
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
 from arc_crm.company.domain import DOMAIN
+from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.item_key import DecidingRecord, Item
 from arc_crm.tasks.task import Call, play
@@ -89,11 +92,20 @@ class Design:
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
-    # A small company may happen to have no such work, or none short enough. A large one is shared, and so is kept.
-    for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
-        company = company_of(f"{seed}/{attempt}", tier.size, pool)
-        if chosen := choose(job, company.history, tier):
+    # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
+    is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
+    for company in _companies(tier, seed, pool):
+        if chosen := choose(job, company.history, tier, is_complicated):
             made = Design(job, company, *chosen)
             if tier.size is not SMALL or made.characters_in_context() <= _MOST_EASY_CHARACTERS:
                 return made
     raise WorkflowError(f"The job {job.name} finds no request that suits a {tier.size.name} company.")
+
+
+def _companies(tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
+    """A smaller company may happen to have no such work, and is then drawn again. A large one is shared, and stays."""
+    if tier.size is LARGE:
+        yield large_company(f"{seed}/0", pool)
+        return
+    for attempt in range(_MOST_COMPANIES_DRAWN):
+        yield Company(simulate(f"{seed}/{attempt}", tier.size), pool)

@@ -65,13 +65,19 @@ def naive_share(answers: Sequence[Answer]) -> float:
     return sum(call in each.naive for each in answers for call in each.right) / sum(len(each.right) for each in answers)
 
 
-def choose(job: Job, history: History, tier: Tier) -> tuple[Request, list[Answer]] | None:
-    """The first request that suits the tier, with its candidates' answers. None if the company allows none."""
+def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tuple[Request, list[Answer]] | None:
+    """The first request that suits the tier, with its candidates' answers. None if the company allows none.
+
+    `is_complicated` is for `easy`, whose one item has one complication or none.
+    """
     dice = history.dice.fork(f"request/{job.name}")
     answers = {client.about: Answer(job, history, client.about) for client in job.eligible(history)}
-    for request in (
-        _easy_requests(job, history, dice, answers) if tier.size is SMALL else _requests(job, history, dice, tier)
-    ):
+    easy = (
+        _named(job, [client])
+        for client in dice.fork("easy").shuffled(job.eligible(history) if tier.size is SMALL else ())
+        if _is_easy(answers[client.about], is_complicated)
+    )
+    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier):
         chosen = [answers[client_id] for client_id in request.candidates]
         if _suits(chosen, tier):
             return request, chosen
@@ -96,15 +102,9 @@ def _requests(job: Job, history: History, dice: Dice, tier: Tier) -> Iterator[Re
         yield _named(job, dice.sample(job.eligible(history), dice.between(tier.items.start, tier.items.stop)))
 
 
-def _easy_requests(job: Job, history: History, dice: Dice, answers: dict[str, Answer]) -> Iterator[Request]:
-    """One client, with one complication or none. Which is settled first, so that each is as likely."""
-    wanted = dice.between(0, 1)
-    clients = [client for client in dice.shuffled(job.eligible(history)) if answers[client.about].right]
-    for count in (wanted, 1 - wanted):
-        for client in clients:
-            answer = answers[client.about]
-            if len(answer.complications) == count and (answer.naive == answer.right) == (count == 0):
-                yield _named(job, [client])
+def _is_easy(answer: Answer, is_complicated: bool) -> bool:
+    is_obvious = answer.naive == answer.right
+    return bool(answer.right) and is_obvious != is_complicated and len(answer.complications) == int(is_complicated)
 
 
 def _named(job: Job, clients: Sequence[Client]) -> Request:

@@ -6,13 +6,15 @@ A call that is `invalid` costs no read, so whether it is must never depend on wh
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from arc_crm.canonical import Record, digest, excerpt, fold
 from arc_crm.company.tables import SCHEMA
 from arc_crm.errors import ToolError
 from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
-from arc_crm.world.shared import Rows, SharedSession
+from arc_crm.world.rows import Rows, positions_in
+from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import Tool
 
 PAGE_SIZE = 20
@@ -44,23 +46,19 @@ class Filter:
     columns: tuple[str, ...]
     test: Literal["equals", "words", "since", "until"]
 
-    def apply(self, table: Rows, rows: Sequence[Record], value: Any) -> Sequence[Record]:
-        column = self.columns[0]
+    def select(self, rows: Rows, value: Any) -> int:
         match self.test:
             case "equals":
-                return (
-                    table.where(column, value) if rows is table.rows else [row for row in rows if row[column] == value]
-                )
+                return rows.equal_to(self.columns[0], value)
             case "since":
-                return [row for row in rows if row[column] >= value]
+                return rows.since(self.columns[0], value)
             case "until":
-                # The column may have a time after its date.
-                return [row for row in rows if row[column][:10] <= value]
+                return rows.until(self.columns[0], value)
             case "words":
-                texts, key = table.texts(self.columns), table.key
+                found = rows.everything
                 for word in set(fold(value).split()):
-                    rows = [row for row in rows if word in texts[row[key]]]
-                return rows
+                    found = found and found & rows.containing(self.columns, word)
+                return found
 
 
 def words(description: str, columns: str) -> Filter:
@@ -99,15 +97,16 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
             raise ToolError("invalid", message, "since")
         tag = digest([name, given])[:4].upper()
         start, rows = _read_cursor(cursor, tag), session.rows(table)
-        found = rows.rows
-        # An equality goes first, since it has an index.
-        for field in sorted(given, key=lambda each: filters[each].test != "equals"):
-            found = filters[field].apply(rows, found, given[field])
-        rest = [row for row in found if rows.positions[row[rows.key]] >= start] if start else found
+        found = rows.everything
+        for field, value in given.items():
+            found &= filters[field].select(rows, value)
+        # One more than a page, which is where the next begins.
+        positions = list(islice(positions_in(found, start), limit + 1))
+        page = [rows.rows[position] for position in positions[:limit]]
         return {
-            "records": session.show(table, headers(table, rest[:limit], hidden.split())),
-            "total": len(found),
-            "next_cursor": f"{rows.positions[rest[limit][rows.key]]}-{tag}" if len(rest) > limit else None,
+            "records": session.show(table, headers(table, page, hidden.split())),
+            "total": found.bit_count(),
+            "next_cursor": f"{positions[limit]}-{tag}" if len(positions) > limit else None,
         }
 
     fields = {field: each.argument for field, each in filters.items()}

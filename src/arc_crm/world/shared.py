@@ -4,58 +4,13 @@ The seed's rows are never changed. An episode's state is the seed and its own ch
 """
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
 
-from arc_crm.canonical import Record, fold
+from arc_crm.canonical import Record
+from arc_crm.world.rows import Rows
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief, Seed
 from arc_crm.world.session import BaseSession
 from arc_crm.world.store import Journal
-
-
-class Rows:
-    """A table's rows, in their order. Each index is built when it is first needed. Never edit a row that it gives."""
-
-    def __init__(self, key: str, rows: Sequence[Record]) -> None:
-        self.key = key
-        self.rows = rows
-        self.positions = {row[key]: position for position, row in enumerate(rows)}
-        self._by_value: dict[str, dict[object, list[Record]]] = {}
-        self._texts: dict[tuple[str, ...], dict[str, str]] = {}
-
-    def find(self, record_id: str) -> Record | None:
-        position = self.positions.get(record_id)
-        return None if position is None else self.rows[position]
-
-    def where(self, column: str, value: object) -> list[Record]:
-        if column not in self._by_value:
-            index: dict[object, list[Record]] = {}
-            for row in self.rows:
-                index.setdefault(row[column], []).append(row)
-            self._by_value[column] = index
-        return self._by_value[column].get(value, [])
-
-    def texts(self, columns: tuple[str, ...]) -> dict[str, str]:
-        """By id, the folded text of these columns, with all that is nested in them."""
-        if columns not in self._texts:
-            self._texts[columns] = {row[self.key]: fold(text_of([row[each] for each in columns])) for row in self.rows}
-        return self._texts[columns]
-
-    def with_changes(self, changed: Mapping[str, Record | None]) -> "Rows":
-        """A changed row keeps its place, a new one comes last, and None removes one."""
-        kept = (changed.get(row[self.key], row) for row in self.rows)
-        added = (row for record_id, row in changed.items() if record_id not in self.positions)
-        return Rows(self.key, [row for row in (*kept, *added) if row is not None])
-
-
-def text_of(value: Any) -> str:
-    """All the text in a value, however it is nested."""
-    if isinstance(value, dict):
-        return text_of(list(value.values()))
-    if isinstance(value, list):
-        return " ".join(map(text_of, value))
-    return "" if value is None else str(value)
 
 
 def seed_rows(schema: Schema, seed: Seed, table: str) -> Rows:

@@ -10,7 +10,8 @@ from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.canonical import canonical, fold
 from arc_crm.grading.item_key import ItemKey
 from arc_crm.tasks.task import Call, Task, play
-from arc_crm.world.shared import seed_rows, text_of
+from arc_crm.world.rows import text_of
+from arc_crm.world.shared import seed_rows
 
 MOST_SHOWN_TOKENS = 120_000
 MOST_SHARE_SHOWN = 0.2

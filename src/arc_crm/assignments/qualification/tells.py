@@ -7,7 +7,8 @@ from arc_crm.assignments.tiers import SMALL
 from arc_crm.canonical import Record, fold
 from arc_crm.tasks.findings import Trial
 from arc_crm.tasks.task import Task, play
-from arc_crm.world.shared import seed_rows, text_of
+from arc_crm.world.rows import text_of
+from arc_crm.world.shared import seed_rows
 
 _TELLING_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
 

@@ -1,0 +1,218 @@
+"""The tiers and suites, the company, and qualification."""
+
+import json
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+import arc_crm
+from arc_crm.assignments import company
+from arc_crm.assignments.history.history import Mark
+from arc_crm.assignments.qualification import tells
+from arc_crm.assignments.records import texts
+from arc_crm.assignments.tiers import MEDIUM
+from arc_crm.company import lookup
+from arc_crm.grading import itemscore
+from arc_crm.qualification.chance import tally
+from arc_crm.qualification.report import summarize
+from arc_crm.tasks.findings import Trial
+from arc_crm.world.rows import text_of
+from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
+
+JOBS = ("renewal-book", "credit-holds")
+TIERS = ("easy", "medium", "open", "par", "tight")
+each_job = pytest.mark.parametrize("job", JOBS)
+
+
+def problems(made):
+    return " ".join(made.qualify(task(f"{made.workflow}-easy-0")).problems)
+
+
+@each_job
+def test_the_large_tiers_are_one_task_at_three_budgets(job):
+    at_open, at_par, tight = (task(f"{job}-{tier}-1000") for tier in TIERS[2:])
+    reads = len(at_open.solution) - len(at_open.key.items) - 1
+    assert (at_open.budget, at_par.budget) == (2000, math.ceil(reads * 11 / 10))
+    assert (tight.budget, tight.par, at_open.par) == (math.ceil(at_par.budget / 2), at_par.budget, at_par.budget)
+    assert at_open.key.items == at_par.key.items == tight.key.items
+    assert 5 <= len(tight.key.items) <= 20
+    assert (
+        len(rows(tight.id, "clients")) >= 500,
+        sum(map(len, tight.blueprint.scenario.seed.rows.values())) >= 15_000,
+    ) == (True, True)
+    assert (len(tight.brief.split()) < 200, f"**{tight.budget} reads**" in tight.brief) == (True, True)
+    assert (task("arc-crm-001").budget, task("arc-crm-001").par) == (None, None)
+
+
+def test_jobs_and_large_tiers_share_a_company_under_a_secret_too():
+    ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], count=4, secret="hush")
+    assert [each.rpartition("-")[0] for each in ids] == [
+        f"{job}-{tier}-p100" for job in JOBS for tier in ("par", "tight")
+    ]
+    names = {arc_crm.load_task(each, secret="hush").blueprint.scenario.seed.rows["staff"][0]["email"] for each in ids}
+    assert (len(names), rows("credit-holds-par-100", "staff")[0]["email"] in names) == (1, False)
+
+
+def test_the_suites_and_their_filters():
+    assert set(arc_crm.list_tasks("assignments")) == {
+        f"{j}-{t}-{seed}" for j in JOBS for t in TIERS for seed in range(100, 110)
+    }
+    train = arc_crm.list_tasks("assignments-train", count=500)
+    assert (len(set(train)), min(int(each.rpartition("-")[2]) for each in train)) == (500, 1000)
+    assert [each["task_id"] for each in cli_json("tasks", "--workflow", "Credit_Holds", "--tier", "par")] == [
+        f"credit-holds-par-{seed}" for seed in range(100, 110)
+    ]
+    assert_one_line_error(cli("tasks", "--suite", "train", "--workflow", "credit-holds"), "No task")
+    assert_one_line_error(cli("show", "credit-holds-hard-1"), "easy, medium, open, par, tight")
+
+
+def test_a_users_workflow_with_a_jobs_name_still_loads(tmp_path):
+    (tmp_path / "flow.py").write_text(
+        (ROOT / "examples/lost_deal.py").read_text().replace('"lost-deal"', '"credit-holds"')
+    )
+    assert "lost" in arc_crm.load_task("credit-holds-standard-1", workflows=tmp_path / "flow.py").title
+
+
+def test_a_task_is_the_same_whatever_the_hash_seed():
+    ids = ("renewal-book-medium-7", "credit-holds-medium-7", "credit-holds-easy-7")
+    runs = [cli_json("run", *ids, "--agent", "oracle", PYTHONHASHSEED=seed)["results"] for seed in "12"]
+    assert len({tuple((each["state_sha256"], each["trace_sha256"]) for each in results) for results in runs}) == 1
+
+
+@each_job
+def test_easy_is_small_and_half_of_it_is_obvious(job):
+    passes = 0
+    for made in (arc_crm.load_task(f"{job}-easy-{seed}") for seed in range(1000, 1060)):
+        chat = arc_crm.Chat(arc_crm.Episode(made))
+        for call in made.solution:
+            chat.step({"tool_calls": [{"function": {"name": call.tool, "arguments": call.arguments}}]})
+        text = json.dumps(chat.tools) + "".join(
+            each["content"] or json.dumps(each["tool_calls"][0]["function"]) for each in chat.messages
+        )
+        # A small model's tokenizer takes three characters a token here, and its template about 400 tokens.
+        assert (len(text) / 3 + 400 <= 6000, len(chat.tools) <= 12) == (True, True)
+        assert sum(len(item.complications) for item in made.key.items) <= 1
+        passes += made.naive_calls()[:-1] == made.solution[-2:-1]
+    assert 20 <= passes <= 40
+
+
+def fragments(pool):
+    """The longest stretch of each wording that has no slot in it."""
+    keys = [key for name in ("mail", "chat", "tickets") for key in texts._load("phrasebook", name)]
+    return [max(re.split(r"\{\w+\}", each), key=len) for key in keys for each in texts.wordings(key, pool)]
+
+
+@pytest.mark.parametrize(
+    ("task_id", "secret", "used", "unused"),
+    [
+        (arc_crm.list_tasks("assignments-train", tier="open", count=1)[0], None, "train", "held_out"),
+        (arc_crm.list_tasks("assignments-train", tier="open", count=1, secret="hush")[0], "hush", "train", "held_out"),
+        ("renewal-book-open-999", None, "held_out", "train"),
+    ],
+)
+def test_no_held_out_wording_is_in_training_and_no_other_is_outside_it(task_id, secret, used, unused):
+    seed = arc_crm.load_task(task_id, secret=secret).blueprint.scenario.seed
+    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets")])
+    assert [each for each in fragments(unused) if each in text] == []
+    assert sum(each in text for each in fragments(used)) > 150
+
+
+def test_contracts_invoices_and_payments_agree():
+    task_id = "credit-holds-open-1000"
+    contracts = {row["client_id"]: row for row in rows(task_id, "contracts")}
+    applied = {row["reference"].split()[-1]: row for row in rows(task_id, "bank", status="applied")}
+    papers = text_of([row["text"] for row in rows(task_id, "papers")])
+    for invoice in rows(task_id, "invoices"):
+        contract, line = contracts[invoice["client_id"]], applied.pop(invoice["invoice_id"], {})
+        paid = (invoice["amount_minor"], invoice["paid_on"]) if invoice["status"] == "paid" else (None, None)
+        assert (line.get("amount_minor"), line.get("booked_on")) == paid
+        if found := re.search(r"(\d+) seats", invoice["description"]):
+            assert invoice["amount_minor"] * 4 == int(found[1]) * contract["unit_price_minor"]
+            assert int(found[1]) == contract["seats"] or f"contract {contract['contract_id']} stands" in papers
+    assert applied == {}
+    today = task(task_id).blueprint.scenario.brief.today
+    for table, column in (("threads", "last_on"), ("posts", "posted_at"), ("bank", "booked_on"), ("papers", "dated")):
+        assert max(row[column] for row in rows(task_id, table)) < today
+
+
+def test_every_complication_has_a_twin_and_no_rule_of_thumb_finds_a_deciding_thread():
+    made, trials = task("renewal-book-open-1000").design.company, []
+    marks = Counter(made.history.marks.values())
+    assert {mark.complication for mark in marks if mark.is_twin} == {
+        mark.complication for mark in marks if not mark.is_twin
+    }
+    for each in (made, company.large_company("1", "held_out")):
+        told = {one.record_id for evidence in each.evidence.values() for one in evidence}
+        by_client = {}
+        for thread in each.seed.rows["threads"]:
+            by_client.setdefault(thread["client_id"], []).append(thread)
+        for threads in by_client.values():
+            if sum(thread["thread_id"] in told for thread in threads) == 1:
+                trials += [
+                    Trial(name, rule(threads)["thread_id"] in told, len(threads)) for name, rule in tells._RULES.items()
+                ]
+    for name, found in tally(trials).items():
+        assert (found.decisions > 400, found.right < 1.25 * found.by_chance) == (True, True), name
+
+
+@each_job
+def test_fresh_seeds_qualify_at_every_tier(job):
+    ids = [
+        f"{job}-{tier}-{seed}"
+        for tier, count in zip(TIERS, (12, 4, 1, 1, 1), strict=True)
+        for seed in range(1000, 1000 + count)
+    ]
+    report = summarize([task(each).qualify(task(f"{job}-medium-0")) for each in ids], ids)
+    assert (report.problems, report.negative_controls > 150) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("job", "table"), [("renewal-book", "threads"), ("renewal-book", "posts"), ("credit-holds", "bank")]
+)
+def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
+    task_id, prefix = f"{job}-open-1000", lookup.SCHEMA.layouts[table].table.prefix
+    hidden = next(
+        each.record_id for item in task(task_id).key.items for each in item.records if each.record_id.startswith(prefix)
+    )
+    assert problems(task(task_id)) == ""
+    select = lookup.Filter.select
+    monkeypatch.setattr(
+        lookup.Filter, "select", lambda self, rows, value: select(self, rows, value) & ~rows.equal_to(rows.key, hidden)
+    )
+    assert "From what it was shown, the reader gets" in problems(arc_crm.load_task(task_id))
+
+
+def test_qualification_finds_a_twin_that_decides_and_a_complication_that_does_not(monkeypatch):
+    made = task("renewal-book-medium-1000")
+    history, evidence = made.design.company.history, made.design.company.evidence
+    fact = next(each for answer in made.design.answers for each in answer.deciding if each in history.marks)
+    with monkeypatch.context() as patch:
+        patch.setitem(history.marks, fact, Mark(history.marks[fact].complication, is_twin=True))
+        assert "A twin of" in problems(made)
+    with monkeypatch.context() as patch:
+        patch.setitem(evidence, fact, [each._replace(words="Never written.") for each in evidence[fact]])
+        assert "no such fact" in problems(made)
+    named = (replace(made.key.items[0], complications=("invented",)), *made.key.items[1:])
+    monkeypatch.setattr(made, "key", replace(made.key, items=named))
+    assert "names invented" in problems(made)
+
+
+def test_qualification_finds_an_obvious_task_a_guessed_query_and_a_lenient_grader(monkeypatch):
+    made = task("credit-holds-medium-1000")
+    assert made.design.company.history.size is MEDIUM
+    with monkeypatch.context() as patch:
+        patch.setattr(made, "naive_calls", lambda: made.solution)
+        assert "naive agent passes" in problems(made)
+    with monkeypatch.context() as patch:
+        read = made.design.job.read
+        patch.setattr(
+            made.design.job,
+            "read",
+            lambda reader, *rest: reader.read("mail.threads.search", query="penny") and read(reader, *rest),
+        )
+        assert "sends query penny" in problems(made)
+    monkeypatch.setattr(itemscore._FinalState, "strays", lambda *_: [])
+    assert ("should fail as" in problems(made), "misses an injected change" in problems(made)) == (True, True)
