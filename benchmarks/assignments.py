@@ -66,7 +66,8 @@ def searches() -> Iterator[str]:
 
     (few, small), (many, large) = times_at(1), times_at(10)
     yield f"A search of {few:,} records: {median(small):.2f} ms, and {max(small):.1f} ms for the slowest kind"
-    yield f"At {many / few:.1f} x the records: {median(large) / median(small):.1f} x, and {max(large) / max(small):.1f} x"
+    usual, slowest = median(large) / median(small), max(large) / max(small)
+    yield f"At {many / few:.1f} x the records: {usual:.1f} x, and {slowest:.1f} x"
 
 
 BENCHMARKS = (generating_assignments, open_episodes, searches)

@@ -111,7 +111,9 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
 
     fields = {field: each.argument for field, each in filters.items()}
     fields |= {"limit": integer("Rows.", 1, PAGE_SIZE), "cursor": identifier("A `next_cursor`, with the same filters.")}
-    return Tool(name, "read", description, object_of("", fields, dict.fromkeys(fields)), search)
+    return Tool(
+        name, "read", f"{description} {PAGE_SIZE} a page.", object_of("", fields, dict.fromkeys(fields)), search
+    )
 
 
 def _read_cursor(cursor: str | None, tag: str) -> int:

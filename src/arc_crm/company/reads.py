@@ -54,7 +54,7 @@ TOOLS = (
     search_tool(
         "crm.clients.search",
         "clients",
-        "Find clients, by name.",
+        "Find clients. `owner` takes a name.",
         {
             "query": words(
                 "Words in its name, former name, group, sector or city.", "name former_name group sector city"
@@ -72,13 +72,13 @@ TOOLS = (
     search_tool(
         "crm.contacts.search",
         "contacts",
-        "Find clients' people, by name.",
+        "Find clients' people.",
         {"query": words("Words in the name, title or email.", "name title email"), **of_client()},
     ),
     search_tool(
         "crm.contracts.search",
         "contracts",
-        "Find contracts as the CRM has them, soonest end first.",
+        "Find contracts as the CRM has them, soonest end first. `owner` takes a name, and dates are of the end.",
         {
             "query": words("Words in the client's or the product's name.", "client product sku contract_id"),
             **of_client(),
@@ -170,7 +170,7 @@ TOOLS = (
     search_tool(
         "mail.threads.search",
         "threads",
-        "Find mail threads, latest first. Gives headers.",
+        "Find mail by its words, latest first. Gives headers.",
         {
             "query": words("Words in the subject or messages.", "subject messages"),
             **of_client(),

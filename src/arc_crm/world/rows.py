@@ -1,7 +1,7 @@
 """A table's rows in memory, and quick ways to select from them.
 
-A selection is an integer whose bit n is set if the row at position n is in it. So filters combine with `&`, and counting
-or paging a selection touches no row that isn't shown.
+A selection is an integer whose bit n is set if the row at position n is in it. So filters combine with `&`, and
+counting or paging a selection touches no row that isn't shown.
 """
 
 from bisect import bisect_left, bisect_right
