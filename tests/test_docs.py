@@ -3,20 +3,26 @@ import re
 import typer
 
 from arc_crm.cli.app import app
-from arc_crm.crm.domain import DOMAIN
+from arc_crm.domains import domain_named
 from tests.support import ROOT
 
 TOOLS_PAGE = ROOT / "docs/tools.md"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
 
 
-def with_current_tools(page):
+def table_of(tools):
     lines = ["| Tool | Kind | Arguments | What it does |", "| --- | --- | --- | --- |"]
-    for tool in DOMAIN.tools:
+    for tool in tools:
         schema = tool.arguments.schema
         arguments = ", ".join(f"`{name}{'' if name in schema['required'] else '?'}`" for name in schema["properties"])
         lines.append(f"| `{tool.name}` | {tool.kind} | {arguments or 'none'} | {tool.description} |")
-    return page.partition("| Tool | Kind |")[0] + "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n"
+
+
+def with_current_tools(page):
+    heading = "\n## The company's tools\n\nThese are for [assignments](assignments.md#the-budget).\n\n"
+    tables = (table_of(domain_named(name).tools) for name in ("crm", "company"))
+    return page.partition("| Tool | Kind |")[0] + heading.join(tables)
 
 
 def test_the_table_of_tools_is_current():
