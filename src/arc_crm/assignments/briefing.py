@@ -18,8 +18,8 @@ You are {agent}, a sales operations analyst at {firm}. Today is {today}. {reques
 
 The handbook applies, and `hubbench.context.get` lists it. Records can be out of date.
 
-You have **{budget:,} reads**. Every search, every further page and every record that you open costs one, and each \
-result says how many are left. Writes are free, and still work when the reads are gone.
+You have **{budget:,} reads**. Every call that looks something up costs one, the first and each further page \
+too, and each result says how many are left. Writes are free, and still work when the reads are gone.
 
 Only what you leave in the records counts. To finish, call `hubbench.submit_answer`, which takes no fields.
 """

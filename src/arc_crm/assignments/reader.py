@@ -5,7 +5,7 @@ from typing import Any
 from arc_crm.assignments.company import Company
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.records.books import Evidence
-from arc_crm.canonical import Record
+from arc_crm.canonical import Record, canonical
 from arc_crm.tasks.task import Call
 from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
@@ -23,6 +23,7 @@ class Reader:
         self._company = company
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
+        self._results: dict[str, Record] = {}
         self.calls: list[Call] = []
 
     @property
@@ -37,6 +38,9 @@ class Reader:
         return self._shown_by.get((evidence.record_id, evidence.field))
 
     def read(self, tool: str, **arguments: Any) -> Record:
+        """What has been read once is remembered, as is a group's agreement that two clients share."""
+        if (known := self._results.get(canonical([tool, arguments]))) is not None:
+            return known
         result = self._world.call(tool, arguments, "python")
         if result.error:
             raise ReadFailed(f"{tool} came back {result.error.code}: {result.error.message}")
@@ -45,6 +49,7 @@ class Reader:
                 for key in ((record_id, field) for record_id in record_ids for field in fields):
                     self._shown_by.setdefault(key, len(self.calls))
         self.calls.append(Call(tool, arguments))
+        self._results[canonical([tool, arguments])] = result.data
         return result.data
 
     def read_all(self, tool: str, **filters: Any) -> list[Record]:

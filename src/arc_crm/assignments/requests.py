@@ -1,5 +1,6 @@
 """Choosing what is asked for. The company is drawn first, and the request is fitted to it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,9 @@ MOST_CANDIDATES = 25
 NAIVE_SHARES = (0.2, 0.6)
 """The least and the most of a large task's items that the naive agent gets right."""
 _NAMED_LISTS_TRIED = 200
+_HARD_ITEMS = (12, 15)
+_SHARE_OBVIOUS, _SHARE_BURIED = 0.22, 0.65
+_LEFT_ALONE = {"look-alike": 7, "spared": 3}
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,17 @@ class Answer:
         marks = self.history.marks
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding if fact in marks))
 
+    @property
+    def kind(self) -> str | None:
+        """How it tests an agent. None if it plainly needs nothing."""
+        if not self.right:
+            marks = self.history.marks
+            has_twin = any(marks[fact].is_twin for fact in self._facts.given if fact in marks)
+            return "spared" if self.naive else "look-alike" if has_twin else None
+        if self.naive == self.right:
+            return "obvious"
+        return "buried" if any(fact.in_passing for fact in self.deciding) else "other"
+
     def without(self, fact: Fact) -> list[Call] | None:
         try:
             return self.job.decide(self.history.view(lambda other: other is not fact), self.client_id)
@@ -77,7 +92,7 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tupl
         for client in dice.fork("easy").shuffled(job.eligible(history) if tier.size is SMALL else ())
         if _is_easy(answers[client.about], is_complicated)
     )
-    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier):
+    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier, answers):
         chosen = [answers[client_id] for client_id in request.candidates]
         if _suits(chosen, tier):
             return request, chosen
@@ -96,10 +111,31 @@ def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
     return tier.size is not LARGE or NAIVE_SHARES[0] <= naive_share(answers) <= NAIVE_SHARES[1]
 
 
-def _requests(job: Job, history: History, dice: Dice, tier: Tier) -> Iterator[Request]:
-    yield from dice.shuffled(job.by_filter(history))
+def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: dict[str, Answer]) -> Iterator[Request]:
+    if tier.size is not LARGE:
+        yield from dice.shuffled(job.by_filter(history))
     for _ in range(_NAMED_LISTS_TRIED):
-        yield _named(job, dice.sample(job.eligible(history), dice.between(tier.items.start, tier.items.stop)))
+        clients = dice.shuffled(job.eligible(history))
+        if tier.size is LARGE:
+            yield _named(job, dice.shuffled(_for_their_complications(clients, answers, dice.between(*_HARD_ITEMS))))
+        else:
+            yield _named(job, clients[: dice.between(tier.items.start, tier.items.stop)])
+
+
+def _for_their_complications(clients: Sequence[Client], answers: dict[str, Answer], items: int) -> list[Client]:
+    """Mostly those whose answer is buried in mail, chat or tickets.
+
+    Among clients taken as they come, so few are that an agent which reads half of it all often passes.
+    """
+    obvious, buried = math.ceil(items * _SHARE_OBVIOUS), round(items * _SHARE_BURIED)
+    # Without those that need nothing and look as if they did, being named would give a client's answer away.
+    wanted = {"obvious": obvious, "buried": buried, "other": items - obvious - buried, **_LEFT_ALONE}
+    chosen = []
+    for client in clients:
+        if (kind := answers[client.about].kind) and wanted[kind] > 0:
+            wanted[kind] -= 1
+            chosen.append(client)
+    return chosen
 
 
 def _is_easy(answer: Answer, is_complicated: bool) -> bool:

@@ -112,7 +112,11 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
     fields = {field: each.argument for field, each in filters.items()}
     fields |= {"limit": integer("Rows.", 1, PAGE_SIZE), "cursor": identifier("A `next_cursor`, with the same filters.")}
     return Tool(
-        name, "read", f"{description} {PAGE_SIZE} a page.", object_of("", fields, dict.fromkeys(fields)), search
+        name,
+        "read",
+        f"{description} {PAGE_SIZE} a page. `query` needs all its words." if "query" in filters else description,
+        object_of("", fields, dict.fromkeys(fields)),
+        search,
     )
 
 

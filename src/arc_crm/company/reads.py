@@ -170,7 +170,7 @@ TOOLS = (
     search_tool(
         "mail.threads.search",
         "threads",
-        "Find mail by its words, latest first. Gives headers.",
+        "Find mail threads, latest first. Gives headers.",
         {
             "query": words("Words in the subject or messages.", "subject messages"),
             **of_client(),

@@ -56,6 +56,7 @@ class ReturnedDebit(Fact):
 class Reprieve(Fact):
     """An answer of the firm's to a client that doesn't want to pay an invoice yet."""
 
+    in_passing = True
     invoice: Invoice
     answered_by: Person
     answered_on: date
@@ -157,7 +158,7 @@ def _fall_behind(account: _Account) -> int | None:
     is_real = history.happens(dice, 0.62)
     if is_real or history.happens(dice, 0.7):
         dice.pick(excuses)(account, behind, is_real)
-    return sum(each.amount for each in behind) if dice.chance(0.6 if is_real else 0.25) else None
+    return sum(each.amount for each in behind) if dice.chance(0.5) else None
 
 
 def _pay_as_parent(account: _Account, behind: list[Invoice], is_real: bool) -> None:

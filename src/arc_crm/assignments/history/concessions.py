@@ -42,6 +42,7 @@ class ConcessionAsked(Said):
 class Concession(Said):
     """A reply to a request for one. A later reply replaces an earlier one."""
 
+    in_passing = True
     percent: int
 
 

@@ -17,6 +17,8 @@ class Fact:
 
     in_crm: ClassVar[bool] = False
     """Whether the CRM's own fields or the handbook show it, so that the naive agent knows it."""
+    in_passing: ClassVar[bool] = False
+    """Whether someone says it of one client in their own words, so that only reading finds it."""
 
 
 F = TypeVar("F", bound=Fact)

@@ -24,6 +24,7 @@ _VOICES_OF_TWINS: tuple[tuple[Role, bool], ...] = (
 class Letter(Fact):
     """Something that one of a client's people wrote."""
 
+    in_passing = True
     sender: Contact
     sent_on: date
     settled: bool

@@ -74,7 +74,8 @@ class CreditHolds(Job):
 
     def read(self, reader: Reader, filters: Record, named: Sequence[str]) -> list[str]:
         reader.open_article("Credit holds")
-        pages = {client_id: reader.read("crm.clients.get", client_id=client_id) for client_id in named}
+        for client_id in named:
+            reader.read("crm.clients.get", client_id=client_id)
         candidates = [*named] or [row["client_id"] for row in reader.read_all("crm.clients.search", **filters)]
         reader.read_all("billing.bank.search", status="unapplied")
         controller = reader.facts.one(CreditRules).controller.name
@@ -88,7 +89,7 @@ class CreditHolds(Job):
                 for thread in reader.read_all("mail.threads.search", client_id=client_id, sender=controller):
                     reader.read("mail.threads.get", thread_id=thread["thread_id"])
             if _overdue(reader.facts, client_id):
-                for paper in (pages.get(client_id) or reader.read("crm.clients.get", client_id=client_id))["papers"]:
+                for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
                     if paper["title"].startswith("Amendment"):
                         reader.read("legal.papers.get", paper_id=paper["paper_id"])
         return candidates

@@ -81,22 +81,41 @@ class RenewalBook(Job):
         reader.open_article("Renewals")
         since = reader.facts.one(RenewalRules).season_opened.isoformat()
         candidates = [*named] or [row["client_id"] for row in reader.read_all("crm.contracts.search", **filters)]
-        opened: set[str] = set()
+        reader.read_all("chat.posts.search", channel="announcements", since=since)
         for client_id in candidates:
-            for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
-                # Sister companies share their group's agreement.
-                if paper["paper_id"] not in opened:
-                    opened.add(paper["paper_id"])
-                    reader.read("legal.papers.get", paper_id=paper["paper_id"])
-            if _reason_to_decline(reader.facts, client_id) != "already_renewed":
-                for thread in reader.read_all("mail.threads.search", client_id=client_id):
-                    reader.read("mail.threads.get", thread_id=thread["thread_id"])
-        # A request for a concession can come from anyone and name the client in any way, so no filter is safe.
-        for channel in ("announcements", "deal-desk"):
-            reader.read_all("chat.posts.search", channel=channel, since=since)
-        if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in candidates):
+            _read_client(reader, client_id)
+        quoted = [each for each in candidates if not _reason_to_decline(reader.facts, each)]
+        if quoted:
+            # A request for a concession can come from anyone and name the client in any way, so no filter is safe.
+            reader.read_all("chat.posts.search", channel="deal-desk", since=since)
+        if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):
             reader.read("billing.prices.list")
         return candidates
+
+
+def _read_client(reader: Reader, client_id: str) -> None:
+    """Amendments and mail come first, since what they say can make the other papers needless."""
+    papers = reader.read("crm.clients.get", client_id=client_id)["papers"]
+
+    def open_papers(title: str) -> Iterator[str]:
+        for paper in papers:
+            if paper["title"].startswith(title):
+                yield reader.read("legal.papers.get", paper_id=paper["paper_id"])["text"]
+
+    for _ in open_papers("Amendment"):
+        if _reason_to_decline(reader.facts, client_id):
+            return
+    for thread in reader.read_all("mail.threads.search", client_id=client_id):
+        reader.read("mail.threads.get", thread_id=thread["thread_id"])
+    facts = reader.facts
+    if _reason_to_decline(facts, client_id):
+        return
+    has_uplift = not _withdrawn(facts, facts.one(Contract, client_id))
+    if has_uplift or any(map(_binds, facts.of(SeatCut, client_id))):
+        # Only one version of an order form is signed.
+        next((text for text in open_papers("Order form") if "For the Customer: signed" in text), None)
+    if has_uplift and not any(each.settled for each in facts.of(Sale, client_id)):
+        list(open_papers("Group agreement"))
 
 
 def _binds(letter: Letter) -> bool:
