@@ -1,6 +1,7 @@
 """Choosing what is asked for. The company is drawn first, and the request is fitted to it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -130,11 +131,16 @@ def _for_their_complications(clients: Sequence[Client], answers: dict[str, Answe
     obvious, buried = math.ceil(items * _SHARE_OBVIOUS), round(items * _SHARE_BURIED)
     # Without those that need nothing and look as if they did, being named would give a client's answer away.
     wanted = {"obvious": obvious, "buried": buried, "other": items - obvious - buried, **_LEFT_ALONE}
-    chosen = []
+    chosen, right_by_blanket = [], Counter[str]()
     for client in clients:
-        if (kind := answers[client.about].kind) and wanted[kind] > 0:
-            wanted[kind] -= 1
-            chosen.append(client)
+        answer = answers[client.about]
+        if (kind := answer.kind) and wanted[kind] > 0:
+            # Treating every candidate alike must not get most of the items right.
+            ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
+            if all(right_by_blanket[way] < items / 2 for way in ways):
+                right_by_blanket.update(ways)
+                wanted[kind] -= 1
+                chosen.append(client)
     return chosen
 
 

@@ -149,7 +149,7 @@ def draw(history: History) -> None:
 def _fall_behind(account: _Account) -> int | None:
     """The ledger shows an invoice or two as overdue, perhaps wrongly. Gives the amount of any hold."""
     history, dice, client = account.history, account.dice, account.client
-    behind = [account.settle(each, None) for each in account.old[-dice.pick((1, 1, 2)) :]]
+    behind = [account.settle(each, None) for each in account.old[-dice.between(1, 2) :]]
     # Where two are alike, the rules take a payment for the older. Every other excuse is for the newer.
     excuses = [_dispute, _payment_plan, _longer_terms]
     excuses += [_pay_as_parent] * 2 if client.group and not history.of(Sale, client.about) else []
