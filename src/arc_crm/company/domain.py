@@ -1,7 +1,8 @@
 """The company as the engine takes it."""
 
 from arc_crm.company import reads, writes
+from arc_crm.company.screens import SCREENS
 from arc_crm.company.tables import SCHEMA
 from arc_crm.world.blueprint import Domain
 
-DOMAIN = Domain(SCHEMA, (*reads.TOOLS, *writes.TOOLS))
+DOMAIN = Domain(SCHEMA, (*reads.TOOLS, *writes.TOOLS), screens=SCREENS)

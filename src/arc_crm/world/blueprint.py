@@ -3,7 +3,8 @@
 import sqlite3
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from arc_crm.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
@@ -11,6 +12,33 @@ from arc_crm.world.seed import Scenario
 from arc_crm.world.tools import Tool, answer_tool
 
 _MOST_IDLE_CONNECTIONS = 4
+
+
+@dataclass(frozen=True)
+class View:
+    """How the web app draws a table's records, where labelled values won't do. Other columns are still shown."""
+
+    look: Literal["mail", "comments", "chat", "paper", "markdown"]
+    text: str
+    """The field that holds the words: of the record or, with `messages`, of each message."""
+    messages: str = ""
+    """For mail and comments, the column that lists them."""
+    author: str = ""
+    time: str = ""
+    channel: str = ""
+    reply_to: str = ""
+
+
+@dataclass(frozen=True)
+class Screens:
+    """What the web app can't work out from names and results. A table or a tool needs no entry."""
+
+    sections: Mapping[str, str] = field(default_factory=dict)
+    """By server, its heading in the menu. Servers may share one."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """By tool."""
+    views: Mapping[str, View] = field(default_factory=dict)
+    """By table."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +51,8 @@ class Domain:
     """The read that a download is traced as. It takes an `asset_id`."""
     entity_tables: tuple[str, ...] = ()
     """Those on whose records a note or an attachment can be put."""
+    screens: Screens = field(default_factory=Screens)
+    """For a shared schema. One with SQL has the workflows' pages."""
 
 
 def connect(database: str = ":memory:") -> sqlite3.Connection:

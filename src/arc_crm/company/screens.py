@@ -1,0 +1,29 @@
+"""How the company's systems look in the web app."""
+
+from arc_crm.world.blueprint import Screens, View
+
+SCREENS = Screens(
+    sections={
+        "hubbench": "Work",
+        "handbook": "Work",
+        "people": "Work",
+        "crm": "Sales",
+        "legal": "Sales",
+        "mail": "Messages",
+        "chat": "Messages",
+        "phone": "Messages",
+    },
+    titles={
+        "hubbench.context.get": "Handbook",
+        "billing.bank.search": "Bank feed",
+        "mail.threads.search": "Mail",
+        "chat.posts.search": "Chat",
+    },
+    views={
+        "articles": View("markdown", text="text"),
+        "papers": View("paper", text="text"),
+        "threads": View("mail", messages="messages", text="body", author="from", time="sent_at"),
+        "tickets": View("comments", messages="comments", text="text", author="author", time="posted_at"),
+        "posts": View("chat", text="text", author="author", time="posted_at", channel="channel", reply_to="reply_to"),
+    },
+)
