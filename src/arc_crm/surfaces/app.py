@@ -1,24 +1,26 @@
 """The one HTTP application that mounts every open surface."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, compile_path
 from starlette.types import ASGIApp
 
 from arc_crm.canonical import excerpt
-from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.errors import ArcCrmError, EpisodeError, ToolError
 from arc_crm.surfaces import rest
 from arc_crm.surfaces.guard import Guard
-from arc_crm.surfaces.site import Site, error_response, json_response, result_response
-from arc_crm.surfaces.web.pages import WebApp
+from arc_crm.surfaces.site import Site, budget_of, error_response, json_response, status_of
+from arc_crm.surfaces.web.routes import problem_page, web_routes
 from arc_crm.world.machine import machine_fault
-from arc_crm.world.result import Result
+from arc_crm.world.result import Failure
 from arc_crm.world.snapshot import INTERNAL
+from arc_crm.world.world import World
 
 
 def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Sequence[Route] = ()) -> ASGIApp:
@@ -29,7 +31,7 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
 
     routes = [*rest.routes(site), *(Route(f"{prefix}/health", health) for prefix in {"", site.prefix}), *extra_routes]
     if "web" in site.surfaces:
-        routes += WebApp(site).routes
+        routes += web_routes(site)
     mcp = None
     if "mcp" in site.surfaces:
         # The SDK takes a second to import.
@@ -45,16 +47,19 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
                 await stack.enter_async_context(mcp.running())
             yield
 
-    async def failed(_: Request, error: Exception) -> Response:
+    async def failed(request: Request, error: Exception) -> Response:
         assert isinstance(error, ToolError)
-        return result_response(Result.failed(error))
+        failure = Failure(error.code, error.message)
+        return await _refusal(site, request, status_of(failure), failure)
 
     async def unrouted(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         path, headers = excerpt(request.scope["path"]), error.headers or {}
         if error.status_code == 405:
-            return error_response(405, "invalid", f"{path} takes {headers['Allow']}, not {request.method}.", headers)
-        return error_response(404, "not_found", f"There is no route {path}. Open surfaces: {', '.join(site.surfaces)}.")
+            failure = Failure("invalid", f"{path} takes {headers['Allow']}, not {request.method}.")
+            return await _refusal(site, request, 405, failure, headers)
+        failure = Failure("not_found", f"There is no route {path}. Open surfaces: {', '.join(site.surfaces)}.")
+        return await _refusal(site, request, 404, failure)
 
     async def spoiled(_: Request, error: Exception) -> Response:
         return error_response(500, INTERNAL, str(error))
@@ -66,3 +71,30 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
 
     handlers = {ToolError: failed, HTTPException: unrouted, EpisodeError: spoiled, Exception: crashed}
     return Guard(Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers), allowed_hosts)
+
+
+async def _refusal(
+    site: Site, request: Request, status: int, failure: Failure, headers: Mapping[str, str] | None = None
+) -> Response:
+    """The reply to a request that failed before it became a call. It too says how many reads are left."""
+    body = {"error": dict(failure)}
+    found = await run_in_threadpool(_addressed_episode, site, request.scope["path"])
+    if found is None:
+        return json_response(body, status, headers)
+    world, base = found
+    is_from_a_browser = "web" in site.surfaces and "text/html" in request.headers.get("accept", "")
+    if is_from_a_browser and status == 404 and world.brief.budget is not None:
+        return await problem_page(request, world, base, failure)
+    return json_response(body | await budget_of(world), status, headers)
+
+
+def _addressed_episode(site: Site, path: str) -> tuple[World, str] | None:
+    """The world and the prefix that a path is under, whether or not it is a route."""
+    under = compile_path(site.prefix + "/{rest:path}")[0].match(path)
+    if under is None:
+        return None
+    try:
+        return site.find(under.groupdict()), site.prefix.format(**under.groupdict())
+    except (ArcCrmError, OSError):
+        # The failure at hand is the one to report.
+        return None

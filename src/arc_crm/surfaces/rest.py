@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.openapi import openapi
-from arc_crm.surfaces.site import NO_STORE, Site, call, json_response, read_body, result_response
+from arc_crm.surfaces.site import NO_STORE, Site, budget_of, call, json_response, read_body, result_response
 
 
 def routes(site: Site) -> list[Route]:
@@ -22,16 +22,17 @@ def routes(site: Site) -> list[Route]:
 
     async def task(request: Request) -> Response:
         surface_of(request)
-        brief = site.world(request).brief
-        return json_response({"title": brief.title, "brief": brief.text})
+        world = site.world(request)
+        return json_response({"title": world.brief.title, "brief": world.brief.text} | await budget_of(world))
 
     async def tools(request: Request) -> Response:
         surface_of(request)
-        return json_response({"tools": [tool.describe() for tool in site.world(request).blueprint.tools]})
+        world = site.world(request)
+        return json_response({"tools": [tool.describe() for tool in world.blueprint.tools]} | await budget_of(world))
 
     async def description(request: Request) -> Response:
         surface_of(request)
-        return json_response(openapi(site.world(request).blueprint.tools, site.base(request)))
+        return json_response(openapi(site.world(request).blueprint, site.base(request)))
 
     async def call_tool(request: Request) -> Response:
         surface, world = surface_of(request), site.world(request)
@@ -40,7 +41,7 @@ def routes(site: Site) -> list[Route]:
     async def download(request: Request) -> Response:
         surface, world = surface_of(request, also_web=True), site.world(request)
         if (file_tool := world.blueprint.domain.file_tool) is None:
-            raise ToolError("not_found", "This task has no files to download.")
+            raise ToolError("not_found", "This task has no files to download. Its records are read with its tools.")
         result = await call(world, file_tool, {"asset_id": request.path_params["asset_id"]}, surface)
         if not result.ok:
             return result_response(result)

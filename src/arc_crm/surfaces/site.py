@@ -11,9 +11,19 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
-from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, TOO_MANY_BYTES, TOO_MANY_CALLS, require_within_limits
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.limits import (
+    MAX_REQUEST_BYTES,
+    NO_READS_LEFT,
+    TOO_LARGE,
+    TOO_MANY_BYTES,
+    TOO_MANY_CALLS,
+    TOO_MANY_OTHER_CALLS,
+    require_within_limits,
+)
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.world import World
 
@@ -28,8 +38,11 @@ _STATUSES = {
     "unavailable": 503,
     "outcome_unknown": 504,
 }
+_SPENT = (TOO_MANY_CALLS, TOO_MANY_OTHER_CALLS, TOO_MANY_BYTES, NO_READS_LEFT)
+"""The limits that an episode uses up. The others are on the size of one request."""
 _MOST_DRAINED_BYTES = 64 * MAX_REQUEST_BYTES
 _MOST_QUICK_BYTES = 8 * 1024
+_MOST_QUICK_ROWS = 5000
 _turns: WeakValueDictionary[World, asyncio.Lock] = WeakValueDictionary()
 
 NO_STORE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -54,8 +67,19 @@ async def call(
     world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
 ) -> Result:
     # Any call that could be slow goes to a thread, so that other requests don't wait with it.
-    quick = world.call_if_quick(name, arguments, surface, server, receipt) if _is_small(arguments) else None
+    may_be_quick = _is_small(arguments) and not _is_long_search(world.blueprint, name)
+    quick = world.call_if_quick(name, arguments, surface, server, receipt) if may_be_quick else None
     return quick or await off_the_loop(world, world.call, name, arguments, surface, server, receipt)
+
+
+def rows_in(blueprint: Blueprint) -> int:
+    return sum(map(len, blueprint.scenario.seed.rows.values()))
+
+
+def _is_long_search(blueprint: Blueprint, name: str) -> bool:
+    """The first search of a large table's words builds their index."""
+    tool = blueprint.tool(name) if blueprint.schema.is_shared else None
+    return bool(tool and "cursor" in tool.arguments.schema["properties"] and rows_in(blueprint) > _MOST_QUICK_ROWS)
 
 
 def _is_small(arguments: object) -> bool:
@@ -72,6 +96,13 @@ async def off_the_loop(world: World, work: Callable[..., T], *arguments: object)
     """Does an episode's work in a thread. Its requests take turns, so that it can't take up all of the threads."""
     async with _turns.setdefault(world, asyncio.Lock()):
         return await run_in_threadpool(work, *arguments)
+
+
+async def budget_of(world: World) -> Record:
+    """What to add to a reply that no call made: `reads_left`, or nothing where reads aren't counted."""
+    if world.brief.budget is None:
+        return {}
+    return {"reads_left": await off_the_loop(world, lambda: world.reads_left)}
 
 
 async def read_body(request: Request) -> bytes:
@@ -94,7 +125,7 @@ async def read_body(request: Request) -> bytes:
 def status_of(failure: Failure | None) -> int:
     if failure is None:
         return 200
-    return 429 if failure.message in (TOO_MANY_CALLS, TOO_MANY_BYTES) else _STATUSES[failure.code]
+    return 429 if failure.message in _SPENT else _STATUSES[failure.code]
 
 
 def json_response(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

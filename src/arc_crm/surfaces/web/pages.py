@@ -1,13 +1,11 @@
-"""The web app's routes.
+"""The web app's pages.
 
 `/app/…` is a tool's form, and runs no call until it is posted. `/view/…` runs one read and shows its result.
 `/done/…` shows the reply to a write that was already made.
 """
 
 import secrets
-from collections.abc import Awaitable, Callable
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -15,12 +13,10 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
-from starlette.routing import Route
 
 from arc_crm.canonical import Record, digest, excerpt
 from arc_crm.errors import ToolError
-from arc_crm.surfaces.rest import only_get
-from arc_crm.surfaces.site import NO_STORE, Site, call, off_the_loop, read_body, status_of
+from arc_crm.surfaces.site import NO_STORE, call, off_the_loop, read_body, status_of
 from arc_crm.surfaces.web import display, forms
 from arc_crm.surfaces.web.labels import operation_of, resource_of
 from arc_crm.surfaces.web.links import Links
@@ -31,18 +27,19 @@ from arc_crm.world.world import World
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_HEADERS = {**NO_STORE, "Content-Security-Policy": _POLICY, "Referrer-Policy": "same-origin"}
+HEADERS = {**NO_STORE, "Content-Security-Policy": _POLICY, "Referrer-Policy": "same-origin"}
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("arc_crm.surfaces.web")
+def templates(*packages: str) -> jinja2.Environment:
+    """A template of these packages takes the place of ours by the same name."""
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in (*packages, "arc_crm.surfaces.web")])
     return jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
 
 
-class _Visit:
+class Visit:
     """One request to one episode's pages. What takes longer with the agent's input is done off the loop."""
 
     def __init__(self, request: Request, world: World, base: str) -> None:
@@ -53,8 +50,8 @@ class _Visit:
     def page(self, template: str, title: str, failure: Failure | None = None, **values: Any) -> Response:
         url = self.request.scope["path"]
         values |= {"title": title, "failure": failure, "links": self.links, "here": url, "brief": self.world.brief}
-        html = _templates().get_template(f"{template}.html").render(values)
-        response = Response(html.encode(errors="backslashreplace"), status_of(failure), _HEADERS, "text/html")
+        html = templates().get_template(f"{template}.html").render(values)
+        response = Response(html.encode(errors="backslashreplace"), status_of(failure), HEADERS, "text/html")
         # Chromium keeps even a no-store page for its Back button, unless a cookie has changed since.
         response.set_cookie(
             "visit", secrets.token_hex(4), path=self.links.base or "/", httponly=True, samesite="strict"
@@ -77,6 +74,9 @@ class _Visit:
         placed = failure is not None and any(failure.field in control.names for control in controls)
         values = {"tool": tool, "controls": controls, "placed": placed, "token": secrets.token_urlsafe(12)}
         return self.page("form", self.links.title(tool), failure, **values)
+
+    async def problem(self, failure: Failure) -> Response:
+        return await off_the_loop(self.world, self.page, "problem", "That didn't work", failure)
 
     async def home(self) -> Response:
         brief = MarkdownIt("commonmark", {"html": False}).disable(["link", "image", "autolink"])
@@ -110,18 +110,19 @@ class _Visit:
     async def done(self) -> Response:
         return await off_the_loop(self.world, self.done_page)
 
-    def done_page(self) -> Response:
+    def confirmed(self) -> tuple[Tool, str, Record]:
+        """The write that the address names, its page's title, and its reply."""
         found = self.world.receipted(self.request.path_params["receipt"])
         tool = self.world.blueprint.tool(found[0]) if found else None
         if not (found and tool and found[1].ok):
             raise ToolError("not_found", "There is no such confirmation.")
         title = "Answer submitted" if tool.kind == "answer" else f"{self.links.title(tool)}: done"
-        return self.page(
-            "done",
-            title,
-            tool=tool,
-            record=display.card(display.in_column_order(found[1].data, self.links.schema), self.links),
-        )
+        return tool, title, found[1].data
+
+    def done_page(self) -> Response:
+        tool, title, reply = self.confirmed()
+        record = display.card(display.in_column_order(reply, self.links.schema), self.links)
+        return self.page("done", title, tool=tool, record=record)
 
     async def view(self) -> Response:
         tool = self.tool()
@@ -162,29 +163,3 @@ class _Visit:
             download=links.download(data["asset_id"]) if table == "files" else None,
             again=links.form(tool, **arguments) if arguments and not is_record else None,
         )
-
-
-class WebApp:
-    def __init__(self, site: Site) -> None:
-        def route(path: str, page: Callable[[_Visit], Awaitable[Response]], method: str = "GET") -> Route:
-            async def endpoint(request: Request) -> Response:
-                visit = _Visit(request, site.world(request), site.base(request))
-                try:
-                    return await page(visit)
-                except ToolError as error:
-                    return visit.page("problem", "That didn't work", Result.failed(error).error)
-
-            return Route(site.prefix + path, endpoint, methods=[method])
-
-        async def style(_: Request) -> Response:
-            return Response((files("arc_crm.surfaces.web") / "style.css").read_bytes(), media_type="text/css")
-
-        self.routes = [
-            route("/", _Visit.home),
-            route("/app", _Visit.index),
-            route("/app/{name:path}", _Visit.form),
-            route("/app/{name:path}", _Visit.submit, "POST"),
-            only_get(route("/view/{name:path}", _Visit.view)),
-            route("/done/{receipt}", _Visit.done),
-            Route(f"{site.prefix}/style.css", style),
-        ]

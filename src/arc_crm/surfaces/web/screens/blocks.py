@@ -1,0 +1,184 @@
+"""A tool's result as the blocks of a page. Every value in it is shown, since the trace says that it was."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from arc_crm.canonical import Record
+from arc_crm.money import CURRENCIES, spell_bps, spell_money
+from arc_crm.surfaces.web.labels import field_label
+from arc_crm.surfaces.web.links import Link
+from arc_crm.surfaces.web.screens.links import ScreenLinks
+from arc_crm.world.blueprint import View
+
+_LONGEST_FACT = 160
+_NAMES = ("name", "subject", "title")
+
+
+@dataclass(frozen=True)
+class Value:
+    label: str
+    text: str | None
+    href: str | None = None
+    aside: str = ""
+    """The same again, as a person would write it."""
+
+
+@dataclass(frozen=True)
+class Row:
+    values: list[Value]
+    actions: list[Link]
+
+
+@dataclass(frozen=True)
+class Message:
+    author: str
+    time: str
+    text: str
+    others: list[Value]
+    id: Value | None = None
+    channel: str = ""
+    reply_to: Value | None = None
+    is_in_thread: bool = False
+    """Only there does a reply follow what it answers."""
+    is_opened: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Literal["facts", "table", "prose", "paper", "markdown", "mail", "comments", "chat", "group"]
+    label: str = ""
+    text: str = ""
+    parts: Sequence["Value | Row | Message | Block"] = field(default_factory=list)
+
+
+def render_markdown(text: str) -> Markup:
+    """HTML, links and images stay as they were typed."""
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+    tokens = parser.disable(["link", "image", "autolink", "reference"]).parse(text)
+    for token in tokens:
+        if token.type == "list_item_open" and token.info:
+            # A rule may be cited by its number, which HTML would count afresh.
+            token.attrSet("value", token.info)
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value))
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
+
+
+class Arranger:
+    """Arranges one result. A table with no `View` gets labelled values for a record, and a table for a list."""
+
+    def __init__(self, links: ScreenLinks, currency: str, result: Record) -> None:
+        self._links = links
+        self._currency = currency
+        self._result = result
+        self.table = self._table_of(result)
+        """The result's own, if it is a record."""
+        self._own_id = next(iter(result.values())) if self.table else None
+
+    def _table_of(self, record: Record) -> str | None:
+        """A record's first field is its key, and the id's prefix tells its table."""
+        key, record_id = next(iter(record.items()), ("", ""))
+        table = self._links.schema.table_of(str(record_id))
+        return table.name if table and self._links.schema.layouts[table.name].key == key else None
+
+    def _view_of(self, record: Record) -> View | None:
+        return self._links.screens.views.get(self._table_of(record) or "")
+
+    def heading(self) -> str:
+        """For a result that is a record."""
+        noun = self._links.schema.layouts[self.table or ""].table.noun
+        names = [str(self._result[name]) for name in _NAMES if self._result.get(name)]
+        return names[0] if names else f"{noun.capitalize()} {self._own_id}"
+
+    def page(self) -> list[Block]:
+        record, view = self._result, self._view_of(self._result)
+        if view and view.look == "chat":
+            for name, value in record.items():
+                if _is_rows(value) and (post := next((each for each in value if each.items() <= record.items()), None)):
+                    # The post is shown in its thread, and not a second time above it.
+                    return self.blocks({field: record[field] for field in record if field == name or field not in post})
+        heading = next((name for name in _NAMES if self.table and record.get(name)), None)
+        return self.blocks({name: value for name, value in record.items() if name != heading})
+
+    def blocks(self, record: Record) -> list[Block]:
+        view, facts, below = self._view_of(record), [], []
+        for name, value in record.items():
+            label = "" if name == "records" else field_label(name)
+            if view and name == view.messages and _is_rows(value):
+                below.append(Block(view.look, parts=[self._message(each, view) for each in value]))
+            elif view and name == view.text and view.look in ("paper", "markdown") and isinstance(value, str):
+                below.append(Block(view.look, text=render_markdown(value) if view.look == "markdown" else value))
+            elif _is_rows(value):
+                below.append(self._list(label, value))
+            elif isinstance(value, dict) and value:
+                below.append(Block("group", label, parts=self.blocks(value)))
+            elif isinstance(value, str) and ("\n" in value or len(value) > _LONGEST_FACT):
+                below.append(Block("prose", label, value))
+            else:
+                facts.append(self._value(name, record))
+        return [Block("facts", parts=facts), *below] if facts else below
+
+    def _list(self, label: str, records: list[Record]) -> Block:
+        view = self._view_of(records[0])
+        if view and view.look == "chat" and all(view.text in record for record in records):
+            return Block("chat", label, parts=[self._post(record, view) for record in records])
+        if any(_is_rows(value) or isinstance(value, dict) for record in records for value in record.values()):
+            return Block("group", label, parts=[Block("group", parts=self.blocks(record)) for record in records])
+        columns = dict.fromkeys(name for record in records for name in record)
+        rows = []
+        for record in records:
+            table = self._table_of(record)
+            actions = self._links.actions(table, record) if table else []
+            rows.append(Row([self._value(name, record) for name in columns], actions))
+        return Block("table", label, parts=rows)
+
+    def _message(self, message: Record, view: View) -> Message:
+        drawn = (view.author, view.time, view.text)
+        author, time, text = (_as_text(message.get(name, "")) for name in drawn)
+        return Message(author, time, text, [self._value(name, message) for name in message if name not in drawn])
+
+    def _post(self, post: Record, view: View) -> Message:
+        key = next(iter(post))
+        plain = self._message(
+            {name: post[name] for name in post if name not in (key, view.channel, view.reply_to)}, view
+        )
+        # In a thread, a link to any of its posts would spend a read on the same page again.
+        is_in_thread = self.table == self._table_of(post)
+
+        def link(name: str) -> Value:
+            return Value(field_label(name), post[name]) if is_in_thread else self._value(name, post)
+
+        return replace(
+            plain,
+            id=link(key),
+            channel=post.get(view.channel) or "",
+            reply_to=link(view.reply_to) if post.get(view.reply_to) else None,
+            is_in_thread=is_in_thread,
+            is_opened=post[key] == self._own_id,
+        )
+
+    def _value(self, name: str, record: Record) -> Value:
+        label, value = field_label(name), record.get(name)
+        if value is None or value in ([], {}):
+            return Value(label, None)
+        text, currency = _as_text(value), str(record.get("currency", self._currency))
+        if type(value) is int and name.endswith("_minor") and currency in CURRENCIES:
+            return Value(label, text, aside=spell_money(value, currency))
+        if type(value) is int and name.endswith("_bps"):
+            return Value(label, text, aside=spell_bps(value))
+        return Value(label, text, None if text == self._own_id else self._links.record(text))
