@@ -7,12 +7,15 @@ from html.parser import HTMLParser
 from urllib.parse import quote, urlencode
 
 from arc_crm.agents.connection import fetch
-from arc_crm.canonical import excerpt
+from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, ToolError
 
 _BLOCKS = {"p", "div", "li", "tr", "h1", "h2", "article", "section", "form", "fieldset", "legend", "pre", "main"}
+_BLOCKS |= {"h3", "h4", "h5", "h6", "br"}
 _SEPARATORS = {"dd": ": ", "td": " | ", "th": " | ", "li": "- ", "h1": "# ", "h2": "## ", "small": " = "}
-_PATH = re.compile(r"/(app(/[\w/]+)?|view/[\w/]+|done/\w+)?(\?[^#]*)?", re.ASCII)
+_PATH = re.compile(r"/(app(/[\w/-]+)?|view/[\w/-]+|done/\w+)?(\?[^#]*)?", re.ASCII)
+_LONGEST_ADDRESS = 60_000
+"""Past 64 KiB, the HTTP server may drop the connection without a reply."""
 
 
 @dataclass
@@ -23,11 +26,17 @@ class Form:
 
 
 class Page(HTMLParser):
+    """An element with `data-text` reads as that text. So a page can shorten what is only there for the eye."""
+
     def __init__(self, html: str, prefix: str) -> None:
         super().__init__()
         self.forms: list[Form] = []
         self.error_code: str | None = None
         self.error_message = ""
+        self.budget: Record = {}
+        """`reads_left`, if the page gives it."""
+        self._replaced: list[str] = []
+        """The element that `data-text` stands for, once for each of its kind that is open."""
         self._prefix = prefix
         self._parts: list[str] = []
         self._open: dict[str, dict[str, str]] = {}
@@ -38,8 +47,22 @@ class Page(HTMLParser):
         return href.removeprefix(self._prefix)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._open[tag] = given = {name: value or "" for name, value in attrs}
-        self._parts.append("\n" * (tag in _BLOCKS) + _SEPARATORS.get(tag, ""))
+        given = {name: value or "" for name, value in attrs}
+        if "data-reads-left" in given:
+            self.budget = {"reads_left": int(given["data-reads-left"])}
+        if self._replaced:
+            if tag == self._replaced[0]:
+                self._replaced.append(tag)
+        elif "data-text" in given:
+            self._replaced.append(tag)
+            self._parts.append("\n" * (tag in _BLOCKS) + given["data-text"])
+        else:
+            self._start(tag, given)
+
+    def _start(self, tag: str, given: dict[str, str]) -> None:
+        self._open[tag] = given
+        mark = f"{given['value']}. " if tag == "li" and "value" in given else _SEPARATORS.get(tag, "")
+        self._parts.append("\n" * (tag in _BLOCKS) + mark)
         self.error_code = given.get("data-code", self.error_code)
         if tag == "form":
             self.forms.append(Form(self._path(given["action"]), given.get("method", "get")))
@@ -60,6 +83,10 @@ class Page(HTMLParser):
                 self._parts.append(f"{given['value']}{' (chosen)' * chosen} / ")
 
     def handle_endtag(self, tag: str) -> None:
+        if self._replaced:
+            if tag == self._replaced[0]:
+                self._replaced.pop()
+            return
         given = self._open.pop(tag, {})
         if tag == "a":
             self._parts.append(f"]({self._path(given['href'])})")
@@ -69,7 +96,7 @@ class Page(HTMLParser):
             self._parts.append("\n")
 
     def handle_data(self, data: str) -> None:
-        if self._open.keys() & {"head", "option", "button"}:
+        if self._replaced or self._open.keys() & {"head", "option", "button"}:
             return
         if "data-code" in self._open.get("p", ()) and "strong" not in self._open:
             self.error_message += data.strip()
@@ -91,6 +118,8 @@ class Browser:
         if not _PATH.fullmatch(path):
             raise ToolError("not_found", f"There is no page {excerpt(path)}. Give a link's path, such as /app.")
         target = quote(path, safe="/?&=%+[]", errors="backslashreplace")
+        if len(target) > _LONGEST_ADDRESS:
+            raise ToolError("limit", f"An address may have {_LONGEST_ADDRESS:,} characters at most.")
         response, content = fetch(self._url + target, body, {"Content-Type": "application/x-www-form-urlencoded"})
         if response.status == 303:
             return self.open(response.getheader("Location", "").removeprefix(self._prefix))
@@ -105,6 +134,8 @@ class Browser:
             raise ToolError("invalid", "The open page has no form. Open one first.")
         form = self.page.forms[0]
         encoded = urlencode(form.values | dict(values), errors="backslashreplace")
-        return (
-            self.open(form.action, encoded.encode()) if form.method == "post" else self.open(f"{form.action}?{encoded}")
-        )
+        address = f"{form.action}?{encoded}"
+        if form.method == "get" and len(address) <= _LONGEST_ADDRESS:
+            return self.open(address)
+        # What is too long for an address goes to the same tool's form, which can say what is wrong with it.
+        return self.open(re.sub("^/view/", "/app/", form.action), encoded.encode())

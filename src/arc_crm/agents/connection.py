@@ -14,14 +14,17 @@ from urllib.parse import quote, urlsplit
 from arc_crm.agents.usage import Usage, read_usage
 from arc_crm.canonical import Record
 from arc_crm.client import tool
-from arc_crm.errors import EpisodeError
+from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.world import World
 
 
 class Connection(ABC):
-    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `report_usage()`, and on a network `url`."""
+    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `reads_left` and `report_usage()`.
+
+    On a network it also has a `url`.
+    """
 
     def __init__(self, world: World, url: str = "") -> None:
         self._world = world
@@ -36,6 +39,11 @@ class Connection(ABC):
     @property
     def answered(self) -> bool:
         return self._world.answered
+
+    @property
+    def reads_left(self) -> int | None:
+        """None where reads aren't counted. Asking is free."""
+        return self._world.reads_left
 
     def tools(self) -> list[Record]:
         return [each.describe() for each in self._world.blueprint.tools]
@@ -56,6 +64,12 @@ class Connection(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Most connections hold nothing open."""
+
+
+def failed_early(error: ToolError, reads_left: int | None) -> Result:
+    """The result of a call that never reached the world. Like any other, it says how many reads are left."""
+    result = Result.failed(error)
+    return result if reads_left is None else Result(result.data | {"reads_left": reads_left}, result.error)
 
 
 def result_of(body: Record) -> Result:

@@ -9,7 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp.client.client import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from arc_crm.agents.connection import Connection, as_json, result_of
+from arc_crm.agents.connection import Connection, as_json, failed_early, result_of
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
 from arc_crm.world.result import Result
@@ -36,7 +36,7 @@ class McpConnection(Connection):
         try:
             parsed = parse_json(sent)
         except ToolError as error:
-            return Result.failed(error)
+            return failed_early(error, self.reads_left)
         if not _fits_mcp(name, parsed, len(sent)):
             # The SDK would raise before sending, and a malformed call must still go back to the agent as a result.
             return self._world.call(name, parsed, "mcp")

@@ -6,7 +6,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
-from arc_crm.agents.connection import CliConnection
+from arc_crm.agents.connection import CliConnection, failed_early
 from arc_crm.agents.web_connection import WebConnection, form_values
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, ToolError
@@ -23,6 +23,8 @@ class Crm(Protocol):
     def done(self) -> bool: ...
     @property
     def answered(self) -> bool: ...
+    @property
+    def reads_left(self) -> int | None: ...
     def tools(self) -> list[Record]: ...
     def call(self, name: str, arguments: Any = None) -> Result: ...
 
@@ -70,7 +72,7 @@ class Toolkit(ABC):
         try:
             return self._run(name, arguments)
         except ToolError as error:
-            return _as_text(Result.failed(error))
+            return _as_text(failed_early(error, self.crm.reads_left))
 
 
 class Functions(Toolkit):
@@ -117,6 +119,9 @@ class Command(Toolkit):
         printed = (finished.stdout + finished.stderr).decode(errors="replace")
         if finished.stderr.startswith((b"tool: Can't", b"Traceback")):
             raise EpisodeError(f"The tool client failed: {printed.strip()}")
+        if finished.returncode == 2 and (left := self.crm.reads_left) is not None:
+            # Bad usage never reaches the server, which would have given the count.
+            return f"{printed}Reads left: {left}."
         return printed
 
 

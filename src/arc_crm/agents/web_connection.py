@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from arc_crm.agents.browser import Browser, Page
-from arc_crm.agents.connection import Connection, as_json
+from arc_crm.agents.connection import Connection, as_json, failed_early, result_of
 from arc_crm.errors import ToolError
 from arc_crm.world.limits import parse_json
 from arc_crm.world.result import Result
@@ -12,7 +12,7 @@ from arc_crm.world.world import World
 
 
 class WebConnection(Connection):
-    """A result's data is `{"page": text}`: what a person would see."""
+    """A result's data is `{"page": text}`: what a person would see. With a budget, it also has `reads_left`."""
 
     def __init__(self, world: World, url: str) -> None:
         super().__init__(world, url)
@@ -26,10 +26,10 @@ class WebConnection(Connection):
                 self._add_rows(page, values)
                 page = self.browser.submit(values)
         except ToolError as error:
-            return Result.failed(error)
+            return failed_early(error, self.reads_left)
         if page.error_code:
-            return Result.failed(ToolError(page.error_code, page.error_message))  # type: ignore[arg-type]
-        return Result({"page": page.text})
+            return result_of({"error": {"code": page.error_code, "message": page.error_message}} | page.budget)
+        return Result({"page": page.text} | page.budget)
 
     def _add_rows(self, page: Page, values: dict[str, str]) -> None:
         for path in values:

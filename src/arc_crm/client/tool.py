@@ -21,10 +21,12 @@ Work in the CRM. Results are printed as JSON.
   {prog} list                   the tools, their arguments, and what each does
   {prog} schema NAME            a tool's arguments, each with its meaning
   {prog} NAME 'JSON'            call a tool; leave the JSON out for none, or give - to read it from standard input
-  {prog} download ASSET_ID      save an evidence file as it is (PDF, XLSX or EML)
+  {prog} download ASSET_ID      save an evidence file as it is (PDF, XLSX or EML), if the task has any
   {prog} brief                  the task, as text
 
-Example: {prog} arccrm.clients.search '{{"query": "marine"}}'
+Start with `{prog} list` and `{prog} hubbench.context.get`.
+A search takes JSON such as '{{"query": "marine"}}'.
+If the task has a budget, each result gives `reads_left`. list, schema and brief are free.
 
 Exit status: 0 done, 1 the call failed, 2 bad usage or no server."""
 
@@ -81,8 +83,20 @@ def shape(schema: dict[str, Any]) -> str:
     return "|".join(schema.get("enum", ()))
 
 
-def summary(tool: dict[str, Any]) -> dict[str, Any]:
-    arguments = fields(tool["input_schema"])
+def explained(schema: dict[str, Any]) -> str:
+    """Like `fields`, with what each one means."""
+    listed = []
+    for name, field in schema["properties"].items():
+        label = name if name in schema["required"] else f"{name}?"
+        takes = "YYYY-MM-DD" if field.get("format") == "date" else shape(field)
+        meaning = field.get("description", "").removesuffix(".")
+        listed.append(label + (f": {takes}" if takes else "") + (f" ({meaning})" if meaning else ""))
+    return ", ".join(listed)
+
+
+def summary(tool: dict[str, Any], has_budget: bool) -> dict[str, Any]:
+    # Where a wrong guess at a filter costs a read, the list leaves nothing to guess.
+    arguments = explained(tool["input_schema"]) if has_budget else fields(tool["input_schema"])
     return {"name": tool["name"], "arguments": arguments, "description": tool["description"], "write": tool["write"]}
 
 
@@ -90,11 +104,12 @@ def describe(url: str, name: str | None) -> dict[str, Any]:
     body = parse(url, request(url, "/api/v1/tools")[1])
     if "tools" not in body:
         return body
+    budget = {"reads_left": body["reads_left"]} if "reads_left" in body else {}
     if name is None:
-        return {"tools": [summary(tool) for tool in body["tools"]]}
+        return {"tools": [summary(tool, bool(budget)) for tool in body["tools"]], **budget}
     wanted = name.strip().lower().replace(".", "_")
     missing = {"error": {"code": "not_found", "message": f"There is no tool {name!r}. See `list`."}}
-    return next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing)
+    return {**next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing), **budget}
 
 
 def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:

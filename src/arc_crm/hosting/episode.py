@@ -47,6 +47,11 @@ class Episode:
     def answered(self) -> bool:
         return self._world.answered
 
+    @property
+    def reads_left(self) -> int | None:
+        """Of an assignment's budget. None for a workflow's task."""
+        return self._world.reads_left
+
     def tools(self) -> list[Record]:
         """Each tool's `name`, `description`, `input_schema` and `write`."""
         return [tool.describe() for tool in self._world.blueprint.tools]

@@ -73,6 +73,10 @@ class _Container:
     def brief(self) -> str:
         return str(self._json("tool brief --json")["brief"])
 
+    @property
+    def reads_left(self) -> int | None:
+        return self._json("tool brief --json").get("reads_left")
+
     def tools(self) -> list[Record]:
         tools: list[Record] = self._json("cat /opt/task/tools.json")["tools"]
         self._names = {
