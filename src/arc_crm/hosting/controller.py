@@ -17,7 +17,7 @@ from arc_crm.errors import ArcCrmError, InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app
-from arc_crm.surfaces.site import Site, error_response, json_response, read_body
+from arc_crm.surfaces.site import Site, error_response, json_response, read_body, rows_in
 from arc_crm.tasks.task import Task
 from arc_crm.world.limits import parse_json
 from arc_crm.world.machine import machine_fault
@@ -25,6 +25,8 @@ from arc_crm.world.snapshot import INTERNAL
 
 _PREFIX = "/episodes/{episode}"
 _IDLE_TASKS_KEPT = 32
+_IDLE_ROWS_KEPT = 40_000
+"""About two large companies. Each takes 20 MB, and lengthens the pause of every full garbage collection."""
 Handler = Callable[[Request], Awaitable[Response]]
 
 
@@ -75,6 +77,8 @@ class _Controller:
             task = self._tasks[task_id] = self._catalog.load(task_id)
             Episode(task).close()
             self._recent.append(task)
+            while len(self._recent) > 1 and sum(rows_in(each.blueprint) for each in self._recent) > _IDLE_ROWS_KEPT:
+                self._recent.popleft()
         return task
 
     async def _added(self, request: Request, make: Callable[[], Episode], task_id: str) -> Response:
