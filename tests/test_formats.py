@@ -9,6 +9,7 @@ from arc_crm.grading.key import KEY, resolve
 from arc_crm.grading.verdict import VERDICT
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
+from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
 from tests.support import ROOT, cli_json
 
@@ -45,3 +46,22 @@ def test_a_freeze_and_what_harbor_made_of_it_open(samples):
     verdict = grade(key, Snapshot.loads((samples / "snapshot.json").read_bytes(), "snapshot"))
     assert (verdict.reward, verdict.state_sha256) == (1, VERDICT.load(samples / "verdict.json").state_sha256)
     assert len(RECEIPT.load(samples / "local-oracle-receipt.json").trials) == 6
+
+
+def test_an_unfinished_assignment_keeps_its_budget_and_is_finished(samples):
+    # 368.00 a seat, plus 6%, less 7%, rounded down.
+    quote = {"contract_id": "CTR-546211", "sku": "RTP", "seats": 129, "unit_price_minor": 36277}
+    with open_episode(samples / "assignments/episode") as episode:
+        assert (episode.reads_left, episode.grade().items[0].status) == (1997, "wrong")
+        assert episode.call("crm.renewals.draft", quote | {"starts_on": "2028-07-23", "contact_id": "CON-29651"}).ok
+    assert cli_json("grade", samples / "assignments/episode")["strict_pass"]
+
+
+def test_a_run_of_an_assignment_and_its_other_files_open(samples):
+    folder = samples / "assignments"
+    (result,) = cli_json("grade", folder / "run")["results"]
+    assert (result["score"], result["calls"], result["input_tokens"]) == (100, 11, 577_500)
+    assert cli_json("report", folder / "run")["runs"][0]["episodes"] == 1
+    assert TRANSCRIPT.load(folder / "run/episodes/renewal-book-easy-1006/1/transcript.json").end == "answered"
+    assert VERDICT.load(folder / "verdict.json").items[0].complications == ("concession-corrected",)
+    assert SCENARIO.load(folder / "scenario.json").brief.budget == 2000

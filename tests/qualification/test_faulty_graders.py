@@ -45,7 +45,7 @@ def after_the_first_write(readback, done, name, label, fields):
 
 def only_writes_that_do_nothing(done, write):
     changes = done.rows[write.name].changes
-    return any(change.before and records.changed_columns(change) == [write.counter] for change in changes)
+    return any(change.before and change.columns == [write.counter] for change in changes)
 
 
 def not_found_is_free(sort, done, entry, changes):

@@ -1,7 +1,7 @@
 """The milestone that judges restraint."""
 
 from arc_crm.grading.key import Write, resolve
-from arc_crm.grading.records import changed_columns, listing
+from arc_crm.grading.records import listing
 from arc_crm.grading.verdict import Check, check
 from arc_crm.grading.work import Work
 
@@ -46,7 +46,7 @@ def _is_reworked(work: Work, write: Write) -> bool:
         settled = {column for column, value in resolve(write.values, work.ids).items() if created[column] != value}
     for change in changes:
         if change.before is not None:
-            columns = set(changed_columns(change)) - {write.counter}
+            columns = set(change.columns) - {write.counter}
             if not columns or columns & settled:
                 return True
             settled |= columns

@@ -6,7 +6,6 @@ from arc_crm.canonical import excerpt
 from arc_crm.grading.key import NOTE, Read, Write, resolve
 from arc_crm.grading.verdict import Check, check
 from arc_crm.grading.work import Work
-from arc_crm.world.snapshot import Change
 
 _MOST_LISTED = 5
 
@@ -76,7 +75,7 @@ def _write(work: Work, write: Write) -> Check:
     for change in row.changes:
         if change.before is not None:
             # A column that the key doesn't name must be as the agent found it.
-            for column in changed_columns(change):
+            for column in change.columns:
                 expected.setdefault(column, change.before.get(column))
     if write.counter:
         expected[write.counter] = (row.changes[-1].before or {}).get(write.counter, 0) + 1
@@ -89,11 +88,6 @@ def _write(work: Work, write: Write) -> Check:
         return check("write", write.label, None)
     problem = f"Expected other values in {write.label} ({row.record_id}), which has {listing(wrong)}."
     return check("write", write.label, problem, *row.steps)
-
-
-def changed_columns(change: Change) -> list[str]:
-    before, after = change.before or {}, change.after or {}
-    return [column for column in before | after if before.get(column) != after.get(column)]
 
 
 def readback(work: Work) -> list[Check]:
