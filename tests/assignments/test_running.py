@@ -68,6 +68,8 @@ def test_the_naive_agent_is_run_regraded_and_reported_beside_a_workflow(tmp_path
     listed = list(csv.DictReader((tmp_path / "all.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [(row["causes"], row["outcome"]) for row in listed[3:]] == [("never_shown", ""), ("", ""), ("", "30.0")]
     page = chromium.new_page()
+    page.goto((tmp_path / "naive/report.html").as_uri())
+    assert page.get_by_role("row", name="medium 4").get_by_role("cell").last.inner_text() == "0.00 ×"
     page.goto(f"{(tmp_path / 'naive/report.html').as_uri()}#r1-{ids[0]}-1")
     wrong = next(item for item in naive["results"][0]["items"] if item["status"] != "right")
     page.get_by_text(next(each["words"] for each in wrong["records"] if each["words"])).first.wait_for()

@@ -56,6 +56,7 @@ class Player:
                 seconds=transcript.seconds,
                 served_models=tuple(transcript.served_models),
                 cluster=self.catalog.instance(task.id).cluster,
+                par=task.par,
                 verdict=verdict,
                 error=error,
                 detail=transcript.detail,

@@ -58,6 +58,8 @@ class EpisodeResult:
     served_models: tuple[str, ...] = ()
     cluster: str | None = None
     """Its workflow or, for an assignment, its company. None in a result of version 1, where it is the workflow."""
+    par: int | None = None
+    """Of an assignment."""
     verdict: Verdict | None = None
     error: str | None = None
     detail: str | None = None

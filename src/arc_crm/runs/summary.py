@@ -9,6 +9,7 @@ from statistics import fmean
 from arc_crm.agents.usage import total
 from arc_crm.grading.verdict import WEIGHTS
 from arc_crm.runs.causes import causes_of, records_right
+from arc_crm.runs.item_figures import AtBudget, Outcomes, by_budget, by_complication
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
 
@@ -46,6 +47,8 @@ class Summary:
     """Of assignments: how many items have each status."""
     reads: int
     """Of assignments."""
+    by_budget: dict[str, AtBudget]
+    by_complication: dict[str, Outcomes]
     by_workflow: dict[str, Group]
     by_tier: dict[str, Group]
     by_twist: dict[str, Group]
@@ -139,6 +142,8 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
         items=dict(Counter[str](item.status for verdict in verdicts for item in verdict.items).most_common()),
         reads=sum(verdict.reads or 0 for verdict in verdicts),
+        by_budget=by_budget(results),
+        by_complication=by_complication(results),
         by_workflow=_groups(results, lambda result: [result.workflow]),
         by_tier=_groups(results, lambda result: [result.tier]),
         by_twist=_groups(results, lambda result: result.twists),

@@ -1,0 +1,71 @@
+"""A run's figures for assignments: how it does as the budget shrinks, and which complications defeat it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from arc_crm.grading.verdict import Verdict
+from arc_crm.runs.itemscore import mistake_of
+from arc_crm.runs.records import EpisodeResult
+from arc_crm.runs.statistics import Estimate, Tries, pass_rate
+
+_LEAST_BUDGET_FIRST = ("tight", "par", "open", "medium", "easy")
+_NO_COMPLICATION = "none"
+
+
+@dataclass(frozen=True)
+class AtBudget:
+    """The graded episodes of one tier."""
+
+    episodes: int
+    items_right: Estimate
+    """Each task's share of items right, as a mean over tasks."""
+    mean_reads: float
+    reads_over_par: float | None
+    """All the reads, over the sum of the episodes' pars."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """How many items of one kind ended in each way."""
+
+    right: int = 0
+    never_shown: int = 0
+    shown_and_wrong: int = 0
+    """Wrong, missed or stray, though no deciding record went unseen."""
+
+    @property
+    def items(self) -> int:
+        return self.right + self.never_shown + self.shown_and_wrong
+
+
+def by_budget(results: Sequence[EpisodeResult]) -> dict[str, AtBudget]:
+    graded = [(result, result.verdict) for result in results if result.verdict and result.verdict.items]
+    tiers = {tier: [pair for pair in graded if pair[0].tier == tier] for tier in _LEAST_BUDGET_FIRST}
+    return {tier: _at_budget(episodes) for tier, episodes in tiers.items() if episodes}
+
+
+def _at_budget(episodes: Sequence[tuple[EpisodeResult, Verdict]]) -> AtBudget:
+    tasks: dict[str, Tries] = {}
+    for result, verdict in episodes:
+        so_far = tasks.get(result.scenario_sha256, Tries(result.cluster or result.workflow, 0, 0))
+        right = sum(item.status == "right" for item in verdict.items)
+        tasks[result.scenario_sha256] = Tries(
+            so_far.cluster, so_far.attempts + len(verdict.items), so_far.passes + right
+        )
+    reads, pars = [verdict.reads or 0 for _, verdict in episodes], [result.par or 0 for result, _ in episodes]
+    over_par = sum(reads) / sum(pars) if all(pars) else None
+    return AtBudget(len(episodes), pass_rate([*tasks.values()]), fmean(reads), over_par)
+
+
+def by_complication(results: Sequence[EpisodeResult]) -> dict[str, Outcomes]:
+    """The worst first. An item with two complications counts under both."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for item in (item for result in results if result.verdict for item in result.verdict.items):
+        mistake = mistake_of(item)
+        outcome = "right" if mistake is None else mistake if mistake == "never_shown" else "shown_and_wrong"
+        for name in item.complications or (_NO_COMPLICATION,):
+            counts[name][outcome] += 1
+    outcomes = {name: Outcomes(**count) for name, count in sorted(counts.items())}
+    return dict(sorted(outcomes.items(), key=lambda named: named[1].right / named[1].items))
