@@ -154,6 +154,16 @@ def test_the_dataset_folder_holds_the_freeze_unmodified_and_claims_no_run(freeze
     assert "No Harbor job has been admitted" in (out / "README.md").read_text()
 
 
+def test_a_freeze_of_both_families_fits_each_time_out_and_counts_both_on_its_card(tmp_path):
+    assignment = "credit-holds-easy-100"
+    cli_json("release", "build", tmp_path / "freeze", TASK, assignment)
+    settings = [(tmp_path / "freeze/harbor/tasks" / each / "task.toml").read_text() for each in (TASK, assignment)]
+    assert [tomllib.loads(each)["agent"]["timeout_sec"] for each in settings] == [1200, 1200 + 30 * 2000]
+    cli_json("release", "dataset", tmp_path / "freeze")
+    card = (tmp_path / "freeze-dataset/README.md").read_text()
+    assert ("| Workflows | 1 |" in card, "| Assignments | 1 |" in card) == (True, True)
+
+
 def test_bad_options_build_nothing(tmp_path):
     assert_one_line_error(
         cli("release", "build", tmp_path / "a", "--base-image", "x\nRUN y"), "not the name of an image"

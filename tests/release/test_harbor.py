@@ -38,13 +38,13 @@ def harbor_python(code, *arguments):
     return subprocess.check_output([python, "-c", code, *arguments], text=True, env=harbor_environment()).split()
 
 
-def build(folder, task_id):
+def build(folder, *task_ids):
     tools = harbor_environment()
     cli_json(
         "release",
         "build",
         folder,
-        task_id,
+        *task_ids,
         "--base-image",
         tools["ARC_BASE_IMAGE"],
         "--wheelhouse",

@@ -27,7 +27,7 @@ def serve() -> None:
     from arc_crm.world.seed import SCENARIO
     from arc_crm.world.world import World
 
-    files = {path.name: path.read_bytes() for path in (PAYLOAD / "files").iterdir()}
+    files = {path.name: path.read_bytes() for path in PAYLOAD.glob("files/*")}
     scenario = SCENARIO.load(PAYLOAD / "scenario.json")
     world = World(Blueprint(domain_named(scenario.domain), scenario, files))
     credential = secrets.token_urlsafe(32)

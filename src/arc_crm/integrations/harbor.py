@@ -111,8 +111,8 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         api_base: str | None = None,
         model_args: Record | None = None,
         api_key_env: str | None = None,
-        max_turns: int = Limits.turns,
-        max_tokens: int = Limits.tokens,
+        max_turns: int | None = None,
+        max_tokens: int | None = None,
         api: str | None = None,
         price: str | None = None,
         retries: int = RETRIES,
@@ -126,7 +126,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         self._endpoint.check()
         open_client(self._endpoint).close()
         self._price = GivenPrice.read(price) if price else list_price(self.model_name, self._endpoint.url)
-        self._limits = Limits(int(max_turns), int(max_tokens))
+        self._limits = Limits.given(*(None if each is None else int(each) for each in (max_turns, max_tokens)))
 
     @staticmethod
     def name() -> str:
@@ -138,12 +138,15 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
     async def setup(self, environment: BaseEnvironment) -> None:
         """Nothing is installed in the container."""
 
+    def _converse(self, crm: _Container, transcript: Transcript) -> None:
+        # Nothing has been read yet, so what is left is the whole budget.
+        limits = self._limits.fitted(crm.reads_left)
+        converse(self._endpoint, Functions(crm), limits, transcript, self._price, _PATIENCE)
+
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         crm, transcript = _Container(environment, asyncio.get_running_loop()), Transcript()
         try:
-            await asyncio.to_thread(
-                converse, self._endpoint, Functions(crm), self._limits, transcript, self._price, _PATIENCE
-            )
+            await asyncio.to_thread(self._converse, crm, transcript)
         except InputError as error:
             raise AgentAuthenticationError(str(error)) from error
         except Exception as error:

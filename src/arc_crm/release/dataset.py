@@ -36,6 +36,7 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
                 "twists": " ".join(task.twists),
                 "title": brief.title,
                 "brief": brief.text,
+                "budget": brief.budget or 0,
                 "reference_calls": len(snapshot.trace),
                 "harbor_digest": task.digest,
                 "harbor_path": f"frozen/{TASKS_FOLDER}/{task.task_id}",
@@ -50,8 +51,9 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
     beside = (folder.resolve().parent / name for name in RECEIPT_FILES.values())
     receipts = [path for path in beside if path.exists() and RECEIPT.load(path).release_sha256 == ours]
     yield from ((f"evidence/{path.name}", path.read_bytes()) for path in receipts)
-    values = {"release": release, "report": qualification.report, "receipts": [path.name for path in receipts]}
-    yield "README.md", templates().get_template("card.md.jinja").render(values).encode()
+    values = {"release": release, "rows": rows, "report": qualification.report}
+    card = templates().get_template("card.md.jinja").render(values, receipts=[path.name for path in receipts])
+    yield "README.md", card.encode()
 
 
 def _lines(rows: list[dict[str, object]]) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from arc_crm.agents.limits import Limits
 from arc_crm.canonical import digest, excerpt
 from arc_crm.errors import InputError
 from arc_crm.release.payloads import PACKAGE, libraries, payload, source
@@ -61,6 +62,7 @@ class Packer:
             "name": harbor_name(task.id),
             "servers": blueprint.servers,
             "calls": calls,
+            "seconds": float(Limits.given().fitted(task.budget).seconds),
             "tag": lambda each: digest([each.digest, self.base_image, self._libraries["world"].digest])[:16],
             "main": main,
             "world": world,
