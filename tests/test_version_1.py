@@ -46,7 +46,7 @@ def later_release(tmp_path_factory):
     insert("crm/schema.sql", None, "CREATE TABLE surveys (survey_id TEXT PRIMARY KEY, score INTEGER) STRICT;\n")
     insert("crm/tables.py", '        Table("employees", "employee", "EMP"),\n', SURVEYS_TABLE)
     insert("crm/domain.py", None, SURVEYS_TOOL)
-    insert("world/seed.py", "    answer_fields: tuple[AnswerField, ...]\n", '    language: str = "en"\n')
+    insert("world/seed.py", "    answer_fields: tuple[Field, ...]\n", '    language: str = "en"\n')
     insert("grading/key.py", "    scripted: tuple[str, ...] = ()\n", "    hints: tuple[str, ...] = ()\n")
     workflow = (ROOT / "examples/lost_deal.py").read_text()
     (package / "workflows/lost_deal.py").write_text(

@@ -1,8 +1,9 @@
 """The company as the engine takes it."""
 
 from arc_crm.company import reads, writes
+from arc_crm.company.own_tables import with_tables
 from arc_crm.company.screens import SCREENS
 from arc_crm.company.tables import SCHEMA
 from arc_crm.world.blueprint import Domain
 
-DOMAIN = Domain(SCHEMA, (*reads.TOOLS, *writes.TOOLS), screens=SCREENS)
+DOMAIN = Domain(SCHEMA, (*reads.TOOLS, *writes.TOOLS), screens=SCREENS, with_tables=with_tables)

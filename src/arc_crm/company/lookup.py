@@ -82,10 +82,10 @@ def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
     }
 
 
-def headers(table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
-    """Copies of the rows, with their columns in order. Those that are left in hold nothing nested."""
-    columns = [column for column in SCHEMA.layouts[table].columns if column not in without]
-    return [{column: row[column] for column in columns} for row in rows]
+def show(session: SharedSession, table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
+    """Notes that the rows are shown, and gives copies with their columns in order. What is nested is not copied."""
+    columns = [column for column in session.schema.layouts[table].columns if column not in without]
+    return session.show(table, [{column: row[column] for column in columns} for row in rows])
 
 
 def search_tool(name: str, table: str, description: str, filters: Mapping[str, Filter], hidden: str = "") -> Tool:
@@ -104,7 +104,7 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
         positions = list(islice(positions_in(found, start), limit + 1))
         page = [rows.rows[position] for position in positions[:limit]]
         return {
-            "records": session.show(table, headers(table, page, hidden.split())),
+            "records": show(session, table, page, hidden.split()),
             "total": found.bit_count(),
             "next_cursor": f"{positions[limit]}-{tag}" if len(positions) > limit else None,
         }
@@ -136,7 +136,7 @@ def get_tool(
     key = SCHEMA.layouts[table].key
 
     def get(session: SharedSession, **arguments: str) -> Record:
-        (record,) = session.show(table, headers(table, [session.get(table, arguments[key])]))
+        (record,) = show(session, table, [session.get(table, arguments[key])])
         return record | related(session, record) if related else record
 
     return Tool(name, "read", description, object_of("", {key: id_in(table)}), get)

@@ -1,7 +1,7 @@
 """The tools that read the company's systems. Each call costs one read."""
 
 from arc_crm.canonical import Record
-from arc_crm.company.lookup import Filter, dated, get_tool, headers, of_client, one_of, search_tool, words
+from arc_crm.company.lookup import Filter, dated, get_tool, of_client, one_of, search_tool, show, words
 from arc_crm.company.tables import CHANNELS
 from arc_crm.world.arguments import integer
 from arc_crm.world.shared import SharedSession
@@ -10,17 +10,16 @@ from arc_crm.world.tools import GET_CONTEXT, tool
 
 @tool(GET_CONTEXT, "read", "Start here. Gives the date, the currency and the handbook's articles.")
 def context(session: SharedSession) -> Record:
-    articles = headers("articles", session.rows("articles").rows, without=["text"])
     return {
         "today": session.brief.today,
         "currency": session.brief.currency,
-        "handbook": session.show("articles", articles),
+        "handbook": show(session, "articles", session.rows("articles").rows, without=["text"]),
     }
 
 
 @tool("billing.prices.list", "read", "List the products, with their yearly list price for a seat.")
 def prices(session: SharedSession) -> Record:
-    return {"records": session.show("prices", headers("prices", session.rows("prices").rows))}
+    return {"records": show(session, "prices", session.rows("prices").rows)}
 
 
 def _client_page(session: SharedSession, client: Record) -> Record:
@@ -29,20 +28,16 @@ def _client_page(session: SharedSession, client: Record) -> Record:
 
     of_group = session.rows("papers").where("group_id", client["group_id"]) if client["group_id"] else []
     return {
-        "contacts": session.show("contacts", headers("contacts", theirs("contacts"), ["client_id", "email"])),
-        "contracts": session.show(
-            "contracts", headers("contracts", theirs("contracts"), ["client_id", "client", "owner"])
-        ),
-        "papers": session.show(
-            "papers", headers("papers", [*theirs("papers"), *of_group], ["client_id", "group_id", "text"])
-        ),
+        "contacts": show(session, "contacts", theirs("contacts"), ["client_id", "email"]),
+        "contracts": show(session, "contracts", theirs("contracts"), ["client_id", "client", "owner"]),
+        "papers": show(session, "papers", [*theirs("papers"), *of_group], ["client_id", "group_id", "text"]),
     }
 
 
 def _chat_thread(session: SharedSession, post: Record) -> Record:
     posts, first_id = session.rows("posts"), post["reply_to"] or post["post_id"]
     thread = [session.get("posts", first_id), *reversed(posts.where("reply_to", first_id))]
-    return {"thread": session.show("posts", headers("posts", thread))}
+    return {"thread": show(session, "posts", thread)}
 
 
 _OWNER = {"owner": words("The account manager's name.", "owner")}

@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from arc_crm.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
-from arc_crm.world.seed import Scenario
+from arc_crm.world.seed import Scenario, Table
 from arc_crm.world.tools import Tool, answer_tool
 
 _MOST_IDLE_CONNECTIONS = 4
@@ -53,6 +53,8 @@ class Domain:
     """Those on whose records a note or an attachment can be put."""
     screens: Screens = field(default_factory=Screens)
     """For a shared schema. One with SQL has the workflows' pages."""
+    with_tables: "Callable[[Domain, tuple[Table, ...]], Domain] | None" = None
+    """Gives the domain with a task's own tables, and their tools. None if it takes none."""
 
 
 def connect(database: str = ":memory:") -> sqlite3.Connection:
@@ -66,6 +68,8 @@ def connect(database: str = ":memory:") -> sqlite3.Connection:
 
 class Blueprint:
     def __init__(self, domain: Domain, scenario: Scenario, files: Mapping[str, bytes]) -> None:
+        if scenario.tables and domain.with_tables:
+            domain = domain.with_tables(domain, scenario.tables)
         self.domain = domain
         if unknown := [name for name in scenario.seed.rows if name not in domain.schema.layouts]:
             raise InputError(f"The task needs the table {unknown[0]}, which this release of arc-crm lacks.")

@@ -1,5 +1,6 @@
 """What a world is made from: the public brief and the seed. Both are plain, versioned data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -13,12 +14,28 @@ from arc_crm.stored import Format
 
 @released_with("name kind description choices required")
 @dataclass(frozen=True)
-class AnswerField:
+class Field:
+    """A field of the answer, or of a job's own table."""
+
     name: str
     kind: Literal["id", "integer", "date", "choice", "text"]
     description: str
-    choices: tuple[str, ...] = ()
+    choices: Sequence[str] = ()
     required: bool = True
+
+
+@released_with("")
+@dataclass(frozen=True)
+class Table:
+    """A table that a job adds to the company. Each row is about one client."""
+
+    name: str
+    prefix: str
+    """Its ids are this, a hyphen and a number."""
+    description: str
+    fields: Sequence[Field]
+    write: str | None = None
+    """The last word of the tool that sets a client's one row. None if the table is only read."""
 
 
 @released_with("title text today currency agent_id start_at tools answer_fields")
@@ -36,7 +53,7 @@ class Brief:
     start_at: str
     """The record to open first."""
     tools: tuple[str, ...]
-    answer_fields: tuple[AnswerField, ...]
+    answer_fields: tuple[Field, ...]
     budget: int | None = None
     """The reads that are allowed. None if they aren't counted."""
 
@@ -100,6 +117,8 @@ class Scenario:
     seed: Seed
     domain: str = "crm"
     """The name of its tables and tools. Version 1 knew only the first CRM."""
+    tables: tuple[Table, ...] = ()
+    """Those that the task adds to its domain."""
 
     @cached_property
     def sha256(self) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, get_type_hints
 
 from arc_crm.canonical import Record
 from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
-from arc_crm.world.seed import AnswerField
+from arc_crm.world.seed import Field
 
 Kind = Literal["read", "write", "answer"]
 Function = Callable[..., Record]
@@ -58,17 +58,17 @@ def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()
     return declare
 
 
-def answer_tool(fields: Sequence[AnswerField]) -> Tool:
+def answer_tool(fields: Sequence[Field]) -> Tool:
     description = (
         "Submit the final answer. A well-formed answer ends the episode, so do this last. "
         "The reply never says whether it was right."
     )
     optional = {field.name: None for field in fields if not field.required}
-    arguments = object_of("", {field.name: _answer_argument(field) for field in fields}, optional)
+    arguments = object_of("", {field.name: argument_for(field) for field in fields}, optional)
     return Tool(SUBMIT_ANSWER, "answer", description, arguments, lambda session, /, **answer: {"submitted": True})
 
 
-def _answer_argument(field: AnswerField) -> Argument:
+def argument_for(field: Field) -> Argument:
     match field.kind:
         case "id":
             return identifier(field.description)

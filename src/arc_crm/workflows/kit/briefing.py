@@ -7,7 +7,7 @@ from arc_crm.dates import spell_date
 from arc_crm.workflows.kit.desk import Desk
 from arc_crm.workflows.kit.twists import REASONS
 from arc_crm.workflows.kit.values import Reported
-from arc_crm.world.seed import AnswerField
+from arc_crm.world.seed import Field
 
 REASON_LABEL = "Reason code"
 
@@ -95,13 +95,13 @@ class Briefing:
     reports: list[Reported] = field(default_factory=list)
 
     @property
-    def answer_fields(self) -> tuple[AnswerField, ...]:
+    def answer_fields(self) -> tuple[Field, ...]:
         fields = tuple(each.field for each in self.reports)
         if not self.may_escalate:
             return fields
         return (
-            AnswerField("outcome", "choice", "Whether the work is `done` or `escalated`.", ("done", "escalated")),
-            AnswerField("reason_code", "choice", "Only if escalated: the note's reason code.", (*REASONS,), False),
+            Field("outcome", "choice", "Whether the work is `done` or `escalated`.", ("done", "escalated")),
+            Field("reason_code", "choice", "Only if escalated: the note's reason code.", (*REASONS,), False),
             *(
                 replace(each, description=f"{each.description} Leave out if escalated.", required=False)
                 for each in fields

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arc_crm.canonical import Record
 from arc_crm.grading.key import Fact
 from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.world.seed import AnswerField
+from arc_crm.world.seed import Field
 
 
 class Money(NamedTuple):
@@ -36,7 +36,7 @@ Value = Record | Money | Bps | Percent | Choice | int | date | str
 class Reported:
     fact: Fact
     meaning: str
-    field: AnswerField
+    field: Field
 
 
 def reported(label: str, field: str, value: Value, meaning: str) -> Reported:
@@ -45,22 +45,22 @@ def reported(label: str, field: str, value: Value, meaning: str) -> Reported:
 
     match value:
         case dict():
-            fact, answer = Fact(label, "id", id_of(value), names=_names(value)), AnswerField(field, "id", described())
+            fact, answer = Fact(label, "id", id_of(value), names=_names(value)), Field(field, "id", described())
         case Money(minor, currency):
             fact = Fact(label, "money", minor, currency)
-            answer = AnswerField(field, "integer", described(", in minor units"))
+            answer = Field(field, "integer", described(", in minor units"))
         case Bps(points):
-            fact, answer = Fact(label, "bps", points), AnswerField(field, "integer", described(", in basis points"))
+            fact, answer = Fact(label, "bps", points), Field(field, "integer", described(", in basis points"))
         case Percent(points):
-            fact, answer = Fact(label, "percent", points), AnswerField(field, "integer", described(", in percent"))
+            fact, answer = Fact(label, "percent", points), Field(field, "integer", described(", in percent"))
         case Choice(text, options):
-            fact, answer = Fact(label, "text", text), AnswerField(field, "choice", described(), options)
+            fact, answer = Fact(label, "text", text), Field(field, "choice", described(), options)
         case int():
-            fact, answer = Fact(label, "count", value), AnswerField(field, "integer", described())
+            fact, answer = Fact(label, "count", value), Field(field, "integer", described())
         case date():
-            fact, answer = Fact(label, "date", value.isoformat()), AnswerField(field, "date", described())
+            fact, answer = Fact(label, "date", value.isoformat()), Field(field, "date", described())
         case str():
-            fact, answer = Fact(label, "text", value), AnswerField(field, "text", described())
+            fact, answer = Fact(label, "text", value), Field(field, "text", described())
     return Reported(fact, meaning, answer)
 
 
