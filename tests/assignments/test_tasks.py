@@ -101,8 +101,7 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
 
 def fragments(pool):
     """The longest stretch of each wording that has no slot in it."""
-    keys = [key for name in ("mail", "chat", "tickets") for key in texts._load("phrasebook", name)]
-    return [max(re.split(r"\{\w+\}", each), key=len) for key in keys for each in texts.wordings(key, pool)]
+    return [max(re.split(r"\{\w+\}", each), key=len) for pools in texts.phrasebook().values() for each in pools[pool]]
 
 
 @pytest.mark.parametrize(

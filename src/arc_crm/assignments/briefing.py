@@ -5,6 +5,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.tiers import SMALL
 from arc_crm.company import reads
+from arc_crm.company.own_tables import tool_names
 from arc_crm.dates import spell_date
 from arc_crm.world.seed import Brief
 from arc_crm.world.tools import GET_CONTEXT
@@ -46,7 +47,7 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         currency=firm.currency,
         agent_id="",
         start_at="",
-        tools=(*offered, *job.writes),
+        tools=(*offered, *job.writes, *(name for table in job.tables for name in tool_names(table))),
         answer_fields=(),
         budget=budget,
     )

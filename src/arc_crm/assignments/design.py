@@ -45,7 +45,7 @@ class Design:
 
     def blueprint(self, budget: int) -> Blueprint:
         brief = brief_for(self.job, self.company.history, self.request, budget)
-        return Blueprint(DOMAIN, Scenario(brief, self.company.seed, "company"), {})
+        return Blueprint(DOMAIN, Scenario(brief, self.company.seed, "company", self.company.tables), {})
 
     @cached_property
     def writes(self) -> list[Call]:
@@ -56,7 +56,10 @@ class Design:
         request = self.request
         with closing(World(blueprint)) as world:
             reader = Reader(world, self.company)
-            return reader, self.job.read(reader, request.filters, () if request.filters else request.candidates)
+            reader.open_article(self.job.article_title)
+            candidates = self.job.find(reader, request.filters) if request.filters else list(request.candidates)
+            self.job.read(reader, candidates)
+            return reader, candidates
 
     @cached_property
     def reader(self) -> Reader:
@@ -76,7 +79,12 @@ class Design:
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
         """Those that are required, and the candidates that must be left alone. An item is what its write changes."""
-        changes = {change.step: change for change in play(blueprint, self.writes).changes}
+        played = play(blueprint, self.writes)
+        for entry in played.trace:
+            if entry.code:
+                said = entry.result["error"]["message"]
+                raise WorkflowError(f"The job {self.job.name} decides on a call of {entry.tool} that fails: {said}")
+        changes = {change.step: change for change in played.changes}
         required, left_alone, steps = [], [], itertools.count(1)
         for answer in self.answers:
             label = self.company.history.one(Client, answer.client_id).name
@@ -85,7 +93,7 @@ class Design:
                 left_alone.append(Item(answer.client_id, label, {}, answer.complications, records))
             for call in answer.right:
                 if (change := changes.get(next(steps))) is None or change.after is None:
-                    raise WorkflowError(f"The job {self.job.name} decides on a write that sets nothing: {call}.")
+                    raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
                 values = {column: change.after[column] for column in change.columns}
                 required.append(Item(change.record_id, label, values, answer.complications, records))
         return tuple(required), tuple(left_alone)
@@ -94,18 +102,23 @@ class Design:
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
     is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
-    for company in _companies(tier, seed, pool):
+    for company in _companies(job, tier, seed, pool):
         if chosen := choose(job, company.history, tier, is_complicated):
             made = Design(job, company, *chosen)
             if tier.size is not SMALL or made.characters_in_context() <= _MOST_EASY_CHARACTERS:
                 return made
-    raise WorkflowError(f"The job {job.name} finds no request that suits a {tier.size.name} company.")
+    if tier.size is SMALL:
+        needs = f"a client with one item and {'one' if is_complicated else 'no'} complication, in a short episode"
+    else:
+        needs = f"{tier.items.start} items or more, which the naive agent and each blanket fail"
+        needs += ", though the naive agent gets some right" if tier.size is LARGE else ""
+    raise WorkflowError(f"The job {job.name} finds no request for a {tier.size.name} company. It needs {needs}.")
 
 
-def _companies(tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
+def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
     """A smaller company may happen to have no such work, and is then drawn again. A large one is shared, and stays."""
-    if tier.size is LARGE:
+    if tier.size is LARGE and not job.article:
         yield large_company(f"{seed}/0", pool)
         return
-    for attempt in range(_MOST_COMPANIES_DRAWN):
-        yield Company(simulate(f"{seed}/{attempt}", tier.size), pool)
+    for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
+        yield Company(simulate(f"{seed}/{attempt}", tier.size), pool, job if job.article else None)

@@ -6,12 +6,13 @@ from arc_crm.assignments.company import Company
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.records.books import Evidence
 from arc_crm.canonical import Record, canonical
+from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
 from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
 
 
-class ReadFailed(Exception):
+class ReadFailed(WorkflowError):
     """A call of the reader's came back with an error."""
 
 
@@ -37,13 +38,14 @@ class Reader:
     def call_that_showed(self, evidence: Evidence) -> int | None:
         return self._shown_by.get((evidence.record_id, evidence.field))
 
-    def read(self, tool: str, **arguments: Any) -> Record:
+    def read(self, tool: str, /, **arguments: Any) -> Record:
         """What has been read once is remembered, as is a group's agreement that two clients share."""
         if (known := self._results.get(canonical([tool, arguments]))) is not None:
             return known
         result = self._world.call(tool, arguments, "python")
         if result.error:
-            raise ReadFailed(f"{tool} came back {result.error.code}: {result.error.message}")
+            hint = "" if self._world.blueprint.tool(tool) else " At `easy`, only the job's `easy_reads` are offered."
+            raise ReadFailed(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
         with self._world.viewing() as store:
             for _, record_ids, fields in store.journal.trace[-1].shown:
                 for key in ((record_id, field) for record_id in record_ids for field in fields):
@@ -52,7 +54,7 @@ class Reader:
         self._results[canonical([tool, arguments])] = result.data
         return result.data
 
-    def read_all(self, tool: str, **filters: Any) -> list[Record]:
+    def read_all(self, tool: str, /, **filters: Any) -> list[Record]:
         """Every page of a search."""
         page = self.read(tool, **filters)
         records = page["records"]

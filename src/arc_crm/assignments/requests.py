@@ -12,6 +12,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.tiers import LARGE, SMALL, Tier
 from arc_crm.dice import Dice
+from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
 
 MOST_CANDIDATES = 25
@@ -37,11 +38,19 @@ class Answer:
 
     @cached_property
     def right(self) -> list[Call]:
-        return self.job.decide(self._facts, self.client_id)
+        calls = self.job.decide(self._facts, self.client_id)
+        if not (isinstance(calls, list) and all(isinstance(call, Call) for call in calls)):
+            raise WorkflowError(f"`decide` gives a list of arc_crm.Call, and that of {self.job.name} gave {calls!r}.")
+        return calls
 
     @cached_property
     def naive(self) -> list[Call]:
-        return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.client_id)
+        try:
+            return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.client_id)
+        except Unknown as error:
+            raise WorkflowError(
+                f"The naive agent can't decide. {error} Set `in_crm = True` if a table shows it."
+            ) from None
 
     @cached_property
     def blankets(self) -> dict[str, list[Call]]:
@@ -59,7 +68,7 @@ class Answer:
         marks = self.history.marks
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding if fact in marks))
 
-    @property
+    @cached_property
     def kind(self) -> str | None:
         """How it tests an agent. None if it plainly needs nothing."""
         if not self.right:
@@ -131,10 +140,12 @@ def _for_their_complications(clients: Sequence[Client], answers: dict[str, Answe
     obvious, buried = math.ceil(items * _SHARE_OBVIOUS), round(items * _SHARE_BURIED)
     # Without those that need nothing and look as if they did, being named would give a client's answer away.
     wanted = {"obvious": obvious, "buried": buried, "other": items - obvious - buried, **_LEFT_ALONE}
+    takes_any = not any(answers[client.about].kind == "buried" for client in clients)
     chosen, right_by_blanket = [], Counter[str]()
     for client in clients:
         answer = answers[client.about]
-        if (kind := answer.kind) and wanted[kind] > 0:
+        kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] else answer.kind
+        if kind and wanted[kind] > 0:
             # Treating every candidate alike must not get most of the items right.
             ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
             if all(right_by_blanket[way] < items / 2 for way in ways):
@@ -152,4 +163,4 @@ def _is_easy(answer: Answer, is_complicated: bool) -> bool:
 def _named(job: Job, clients: Sequence[Client]) -> Request:
     *others, last = [f"{client.short_name} ({client.about})" for client in clients]
     names = f"{', '.join(others)} and {last}" if others else last
-    return Request(job.by_name(names), tuple(client.about for client in clients))
+    return Request(job.request.replace("{clients}", names), tuple(client.about for client in clients))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from arc_crm.canonical import Record, excerpt
+from arc_crm.canonical import Record, excerpt, fold
 from arc_crm.grading.item_key import Item, ItemKey
 from arc_crm.grading.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict
 from arc_crm.world.snapshot import Change, Snapshot
@@ -55,7 +55,7 @@ class _FinalState:
                 item_id, "missed", f"{item.label}: expected {_spelled(expected)}, and found no change.", item
             )
         final = change.after or {}
-        if wrong := [column for column, value in item.values.items() if final.get(column) != value]:
+        if wrong := [column for column, value in item.values.items() if _plain(final.get(column)) != _plain(value)]:
             due, found = ({column: row.get(column) for column in wrong} for row in (item.values, final))
             message = f"{item.label}: expected {_spelled(due)}, and found {_spelled(found)}."
             return self._verdict(item_id, "wrong", message, item, change.step)
@@ -85,6 +85,11 @@ class _FinalState:
             for each in item.records
         )
         return ItemVerdict(item_id, status, message, item.complications, records, steps)
+
+
+def _plain(value: object) -> object:
+    """Letter case and spacing don't make a text wrong."""
+    return fold(value) if isinstance(value, str) else value
 
 
 def _spelled(values: Record) -> str:

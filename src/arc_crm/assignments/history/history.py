@@ -10,6 +10,8 @@ from arc_crm.assignments.history.facts import FIRM, F, Fact, Facts, Index
 from arc_crm.assignments.history.names import Names
 from arc_crm.company.tables import SCHEMA
 from arc_crm.dice import Dice
+from arc_crm.errors import WorkflowError
+from arc_crm.world.schema import Schema
 
 REMEMBERED_DAYS = 240
 """How far back the mail and the chat go."""
@@ -48,6 +50,8 @@ class History:
 
     def add(self, fact: F, complication: str | None = None, is_twin: bool = False) -> F:
         """A complication makes the obvious answer wrong. Its twin looks like it, and changes nothing."""
+        if not isinstance(fact, Fact) or type(fact).__eq__ is not object.__eq__:
+            raise WorkflowError(f"{type(fact).__name__} must be a Fact, under @dataclass(frozen=True, eq=False).")
         self._index.setdefault((type(fact), fact.about), []).append(fact)
         self._by_kind.setdefault(type(fact), []).append(fact)
         if complication:
@@ -67,11 +71,12 @@ class History:
         return Facts(self._index, knows)
 
     def happens(self, dice: Dice, rate: float) -> bool:
+        """Draws whether a complication or its twin happens. A small company has fewer than the rate says."""
         return dice.chance(rate * self.size.eventfulness)
 
-    def new_id(self, table: str) -> str:
+    def new_id(self, table: str, schema: Schema = SCHEMA) -> str:
         if table not in self._ids:
-            self._ids[table] = _Ids(SCHEMA.layouts[table].table.prefix, self.dice.fork(f"ids/{table}"), self.size)
+            self._ids[table] = _Ids(schema.layouts[table].table.prefix, self.dice.fork(f"ids/{table}"), self.size)
         return self._ids[table].next()
 
     def day(self, offset: int) -> date:

@@ -21,7 +21,6 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
-from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
 
 _SET_CREDIT = "crm.clients.set_credit"
@@ -30,6 +29,11 @@ _SET_CREDIT = "crm.clients.set_credit"
 class CreditHolds(Job):
     name = "credit-holds"
     title = "Review the credit holds"
+    request = (
+        "Could you do the credit review for {clients}? Anyone who is really overdue should be on hold, and anyone who "
+        "isn't should be released."
+    )
+    article_title = "Credit holds"
     writes = (_SET_CREDIT,)
     easy_reads = (
         "crm.clients.get",
@@ -45,19 +49,12 @@ class CreditHolds(Job):
     def requester(self, history: History) -> Person:
         return history.one(Firm).controller
 
-    def eligible(self, history: History) -> list[Client]:
-        return history.all(Client)
-
     def by_filter(self, history: History) -> Iterator[Request]:
         for manager in history.one(Firm).managers:
             book = tuple(client.about for client in history.all(Client) if client.owner is manager)
-            yield Request(self.by_name(f"all of {manager.name}'s clients"), book, {"owner": manager.name})
-
-    def by_name(self, names: str) -> str:
-        return (
-            f"Could you do the credit review for {names}? Anyone who is really overdue should be on hold, and anyone "
-            "who isn't should be released."
-        )
+            yield Request(
+                self.request.format(clients=f"all of {manager.name}'s clients"), book, {"owner": manager.name}
+            )
 
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
         overdue = sum(invoice.amount for invoice in _overdue(facts, client_id))
@@ -72,11 +69,11 @@ class CreditHolds(Job):
         overdue = sum(invoice.amount for invoice in _overdue(facts, client_id))
         return {"hold them all": [_hold(client_id, overdue)], "release them all": []}
 
-    def read(self, reader: Reader, filters: Record, named: Sequence[str]) -> list[str]:
-        reader.open_article("Credit holds")
-        for client_id in named:
-            reader.read("crm.clients.get", client_id=client_id)
-        candidates = [*named] or [row["client_id"] for row in reader.read_all("crm.clients.search", **filters)]
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        for client_id in candidates:
+            # A search has shown those that a filter lists.
+            if not reader.facts.of(Client, client_id):
+                reader.read("crm.clients.get", client_id=client_id)
         reader.read_all("billing.bank.search", status="unapplied")
         controller = reader.facts.one(CreditRules).controller.name
         for client_id in candidates:
@@ -92,7 +89,6 @@ class CreditHolds(Job):
                 for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
                     if paper["title"].startswith("Amendment"):
                         reader.read("legal.papers.get", paper_id=paper["paper_id"])
-        return candidates
 
 
 def _hold(client_id: str, overdue: int) -> Call:

@@ -1,16 +1,25 @@
 """What a job is made of."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.facts import Facts
+from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.records.scribe import Scribe
+from arc_crm.assignments.records.texts import POOLS, Phrasebook
 from arc_crm.canonical import Record
+from arc_crm.company.domain import DOMAIN
+from arc_crm.dice import Dice
+from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
+from arc_crm.world.seed import Table
 
 
 @dataclass(frozen=True)
@@ -24,29 +33,30 @@ class Request:
 
 
 class Job(ABC):
-    """A kind of work: how it is asked for, what the right result is, and how an expert finds it."""
+    """A kind of work: how it is asked for, what the right result is, and how an expert finds it.
+
+    A job with an `article` adds to the company: that article, its `tables`, and the facts that it draws and writes.
+    """
 
     name: str
     title: str
-    writes: tuple[str, ...]
-    """The tools that change records. Every tool that reads is offered with them."""
-    easy_reads: tuple[str, ...]
-    """The only tools that read at `easy`, beside the context and the handbook."""
+    """Of the brief, and of the article if the job has its own."""
+    request: str
+    """What the colleague writes, with `{clients}` where they are named."""
+    easy_reads: Sequence[str]
+    """Those of the company's tools that the reader uses, beside the context and the handbook. `easy` has no others."""
+    writes: Sequence[str] = ()
+    """Those of the company's tools that change records. A job's own tables bring their own."""
+    article: str = ""
+    """Markdown: every rule that isn't common sense, and where each kind of fact is recorded."""
+    tables: Sequence[Table] = ()
+    wordings: Phrasebook = MappingProxyType({})
 
-    @abstractmethod
-    def requester(self, history: History) -> Person: ...
+    def draw(self, history: History, dice: Dice) -> None:  # noqa: B027
+        """Adds the job's own facts to the history, for every client at the same rates."""
 
-    @abstractmethod
-    def eligible(self, history: History) -> list[Client]:
-        """The clients that it would make sense to ask about."""
-
-    @abstractmethod
-    def by_filter(self, history: History) -> Iterator[Request]:
-        """Every request that lists its candidates by a filter."""
-
-    @abstractmethod
-    def by_name(self, names: str) -> str:
-        """The text of a request about these clients."""
+    def write(self, history: History, scribe: Scribe) -> None:  # noqa: B027
+        """Puts each of those facts into the records."""
 
     @abstractmethod
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
@@ -57,8 +67,49 @@ class Job(ABC):
         """For each way of treating every candidate alike, the writes for this one."""
 
     @abstractmethod
-    def read(self, reader: Reader, filters: Record, named: Sequence[str]) -> list[str]:
-        """Looks wherever the handbook says that something could change a candidate's result. Gives their ids.
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        """Looks wherever the article says that something could change a result, in the same way for every seed."""
 
-        It is told what the brief says: the filters, or else the clients' ids. Its procedure is the same for every seed.
-        """
+    def eligible(self, history: History) -> list[Client]:
+        """The clients that it would make sense to ask about."""
+        return history.all(Client)
+
+    def requester(self, history: History) -> Person:
+        return history.one(Firm).director
+
+    @property
+    def article_title(self) -> str:
+        return self.title
+
+    def by_filter(self, history: History) -> Iterator[Request]:
+        """Every request that lists its candidates by a filter, and doesn't name them."""
+        return iter(())
+
+    def find(self, reader: Reader, filters: Record) -> list[str]:
+        """The ids of the candidates that such a request's filters list."""
+        return [row["client_id"] for row in reader.read_all("crm.clients.search", **filters)]
+
+
+def check_own(job: Job) -> None:
+    """Raises WorkflowError for the first thing that a user's job declares wrongly."""
+    if missing := [
+        name for name in ("name", "title", "request", "easy_reads", "article") if not getattr(job, name, None)
+    ]:
+        raise WorkflowError(f"The job {type(job).__name__} needs its `{missing[0]}`.")
+    if not re.fullmatch(r"[a-z]+(-[a-z]+)*", job.name):
+        raise WorkflowError(f'A job\'s name is lower-case words joined by hyphens, not "{job.name}".')
+    if "{clients}" not in job.request:
+        raise WorkflowError(f"The request of {job.name} needs {{clients}}, where they are named.")
+    for attribute, kind in (("easy_reads", "read"), ("writes", "write")):
+        known = [tool.name for tool in DOMAIN.tools if tool.kind == kind]
+        if unknown := [name for name in getattr(job, attribute) if name not in known]:
+            raise WorkflowError(f'`{attribute}` of {job.name} is a list of {", ".join(known)}. It has "{unknown[0]}".')
+    if not isinstance(job.tables, list | tuple) or not all(isinstance(table, Table) for table in job.tables):
+        raise WorkflowError(f"`tables` of {job.name} is a list of Table.")
+    if not job.writes and not any(table.write for table in job.tables):
+        raise WorkflowError(f"The job {job.name} can change nothing. Give one of its tables a `write`.")
+    for key, pools in job.wordings.items():
+        if not (
+            isinstance(pools, dict) and all(pools.get(pool) and not isinstance(pools[pool], str) for pool in POOLS)
+        ):
+            raise WorkflowError(f'The wordings of "{key}" are two lists, as in {{"held_out": [...], "train": [...]}}.')

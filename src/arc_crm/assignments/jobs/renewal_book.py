@@ -19,7 +19,6 @@ from arc_crm.assignments.history.facts import Facts, Unknown
 from arc_crm.assignments.history.firm import Firm, Product, RenewalRules
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.letters import Letter, NewBuyer, Notice, Sale, SeatCut, Withdrawal
-from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.canonical import Record
@@ -31,6 +30,8 @@ _DRAFT, _DECLINE = "crm.renewals.draft", "crm.renewals.decline"
 class RenewalBook(Job):
     name = "renewal-book"
     title = "Draft the renewals"
+    request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
+    article_title = "Renewals"
     writes = (_DRAFT, _DECLINE, "crm.renewals.clear")
     easy_reads = (
         "crm.clients.get",
@@ -41,9 +42,6 @@ class RenewalBook(Job):
         "chat.posts.search",
     )
 
-    def requester(self, history: History) -> Person:
-        return history.one(Firm).director
-
     def eligible(self, history: History) -> list[Client]:
         return [client for client in history.all(Client) if is_in_season(history, client.about)]
 
@@ -53,10 +51,12 @@ class RenewalBook(Job):
             for until in map(history.day, (SEASON_DAYS, 90, 75, 60)):
                 due = tuple(client.about for client, end in ends if client.owner is manager and end <= until)
                 which = f"every contract of {manager.name}'s that the CRM shows as ending on or before {until}"
-                yield Request(self.by_name(which), due, {"owner": manager.name, "until": until.isoformat()})
+                yield Request(
+                    self.request.format(clients=which), due, {"owner": manager.name, "until": until.isoformat()}
+                )
 
-    def by_name(self, names: str) -> str:
-        return f"Could you draft the renewal quote for {names}? Where there shouldn't be one, log why."
+    def find(self, reader: Reader, filters: Record) -> list[str]:
+        return [row["client_id"] for row in reader.read_all("crm.contracts.search", **filters)]
 
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
         contract = facts.one(Contract, client_id)
@@ -77,10 +77,8 @@ class RenewalBook(Job):
         decline = {"contract_id": facts.one(Contract, client_id).contract_id, "reason": "notice_given"}
         return {"decline them all": [Call(_DECLINE, decline)]}
 
-    def read(self, reader: Reader, filters: Record, named: Sequence[str]) -> list[str]:
-        reader.open_article("Renewals")
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
         since = reader.facts.one(RenewalRules).season_opened.isoformat()
-        candidates = [*named] or [row["client_id"] for row in reader.read_all("crm.contracts.search", **filters)]
         reader.read_all("chat.posts.search", channel="announcements", since=since)
         for client_id in candidates:
             _read_client(reader, client_id)
@@ -90,7 +88,6 @@ class RenewalBook(Job):
             reader.read_all("chat.posts.search", channel="deal-desk", since=since)
         if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):
             reader.read("billing.prices.list")
-        return candidates
 
 
 def _read_client(reader: Reader, client_id: str) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from arc_crm.assignments.design import Design
 from arc_crm.assignments.history.facts import Unknown
-from arc_crm.assignments.reader import ReadFailed
-from arc_crm.assignments.requests import NAIVE_SHARES
+from arc_crm.assignments.reader import Reader, ReadFailed
+from arc_crm.assignments.requests import NAIVE_SHARES, Answer
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.canonical import canonical, fold
 from arc_crm.grading.item_key import ItemKey
@@ -35,7 +35,8 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
         except Unknown as error:
             found = str(error)
         if found != answer.right:
-            yield f"From what it was shown, the reader gets {answer.client_id} wrong: {found}"
+            missed = " ".join(_unseen(made, reader, answer)) or f"It decides on {found}."
+            yield f"From what it was shown, the reader gets {answer.client_id} wrong. {missed}"
 
     trace = play(blueprint, reader.calls).trace
     seen = task.brief + canonical([tool.arguments.schema for tool in blueprint.tools])
@@ -52,6 +53,24 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
         yield f"The reader is shown {share:.0%} of the company's records."
 
 
+def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
+    for fact in answer.deciding:
+        kind, evidence = type(fact).__name__, made.company.evidence.get(fact)
+        if evidence is None:
+            yield f"Its {kind} is in no record."
+        for each in evidence or ():
+            if reader.call_that_showed(each) is None:
+                yield f"Its {kind} needs the {each.field} of {each.record_id}, which no call showed."
+
+
+def without_twins(made: Design) -> Iterator[str]:
+    """Only a large company is sure to have each kind."""
+    marks = set(made.company.history.marks.values())
+    for mark in sorted(marks) if made.company.history.size is LARGE else ():
+        if not mark.is_twin and mark._replace(is_twin=True) not in marks:
+            yield f"The complication {mark.complication} has no twin."
+
+
 def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
     """A complication that an item names must change its answer and be in the records. A twin must change nothing."""
     history, company = made.company.history, made.company
@@ -65,7 +84,11 @@ def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
         facts = history.view()
         made.job.decide(facts, answer.client_id)
         for fact in facts.given:
-            if (mark := history.marks.get(fact)) is None or answer.without(fact) == answer.right:
+            if answer.without(fact) == answer.right:
+                continue
+            if (mark := history.marks.get(fact)) is None:
+                if not fact.in_crm:
+                    yield f"A {type(fact).__name__} decides for {answer.client_id}, and was added as no complication."
                 continue
             if mark.is_twin:
                 yield f"A twin of {mark.complication} changes the answer for {answer.client_id}."

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from arc_crm.assignments.design import Design
-from arc_crm.assignments.qualification.fairness import not_deciding, too_obvious, unreachable
+from arc_crm.assignments.qualification.fairness import not_deciding, too_obvious, unreachable, without_twins
 from arc_crm.assignments.qualification.plays import Plays
 from arc_crm.assignments.qualification.tells import trials
+from arc_crm.assignments.qualification.wordings import wording_problems
 from arc_crm.grading.item_key import ItemKey
 from arc_crm.tasks.findings import Case, TaskReport
 from arc_crm.tasks.task import Task, play
@@ -27,6 +28,7 @@ def qualify(task: Task, made: Design, key: ItemKey, sibling: Task | None) -> Tas
     if report.problems:
         return report
     report.problems += [*unreachable(task, made), *not_deciding(made, key), *too_obvious(task, made)]
+    report.problems += [*without_twins(made), *wording_problems(made.job.wordings)]
     report.trials += trials(task, made)
     if sibling:
         Plays(task, made, key, report).try_all(sibling)

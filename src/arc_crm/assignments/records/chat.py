@@ -49,12 +49,17 @@ def _some_time(dice: Dice, day: date) -> str:
     return stamp(day, dice.between(8 * 60, 18 * 60))
 
 
+def post(books: Books, dice: Dice, channel: str, day: date, author: Person, text: str) -> Record:
+    """One that begins a thread, at some time of that day."""
+    return _post(books, channel, _some_time(dice, day), author, text)
+
+
 def _announcements(books: Books, dice: Dice) -> None:
     history = books.history
 
     def announce(said: Said, key: str, **slots: str) -> None:
         words = books.word(dice, key, said.settled, **slots)
-        row = _post(books, "announcements", _some_time(dice, said.said_on), said.author, words)
+        row = post(books, dice, "announcements", said.said_on, said.author, words)
         books.tells(said, "posts", row, "text", words)
 
     for away in history.all(Delegation):
@@ -73,7 +78,7 @@ def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:
     signatory = contact_in(history, ask.about, "signatory")
     name = f"{signatory.person.name}'s firm" if ask.by_signatory else history.one(Client, ask.about).short_name
     asked = books.word(dice, "concession_ask", client=name, percent=f"{ask.percent}%")
-    first = _post(books, "deal-desk", _some_time(dice, ask.said_on), ask.author, asked)
+    first = post(books, dice, "deal-desk", ask.said_on, ask.author, asked)
     books.tells(ask, "posts", first, "text", asked)
     if ask.by_signatory:
         books.evidence[ask] += books.evidence[signatory]

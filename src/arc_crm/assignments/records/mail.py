@@ -10,13 +10,12 @@ from datetime import date, timedelta
 from functools import cache
 
 from arc_crm.assignments.history.billing import PaymentPlan
-from arc_crm.assignments.history.clients import Client, Contact, Role, contact_in
-from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.clients import Client, Role, contact_in
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import next_workday, workday_between
 from arc_crm.assignments.history.letters import NewBuyer, Notice, Sale, SeatCut, Withdrawal, mail_began
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.books import Books, stamp
+from arc_crm.assignments.records.books import Aside, Books, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.canonical import Record
@@ -24,18 +23,6 @@ from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 
 _ORDINARY_ROLES: tuple[Role, ...] = ("signatory", "signatory", "signatory", "buyer", "buyer", "admin")
-
-
-@dataclass(frozen=True)
-class _Aside:
-    """Who writes to whom, on which day, and the fact that they tell, if any."""
-
-    contact: Contact
-    colleague: Person
-    is_ours: bool
-    day: date
-    fact: Fact | None = None
-    words: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,7 +35,7 @@ class _Manner:
 def write(books: Books) -> None:
     history, writer = books.history, _Writer(books)
     for client in history.all(Client):
-        asides = list(writer.told(client))
+        asides = [*writer.told(client), *books.asides.get(client.about, ())]
         count = max(1, round(writer.dice.between(2, 6) * history.size.chatter))
         asides += [writer.small_talk(client) for _ in range(count - len(asides))]
         used: list[Record] = []
@@ -70,7 +57,7 @@ class _Writer:
         self._stock = ordinary("asides")
         self._manners: dict[str, _Manner] = {}
 
-    def told(self, client: Client) -> Iterator[_Aside]:
+    def told(self, client: Client) -> Iterator[Aside]:
         history, word = self.history, self.books.word
         group = client.group.name if client.group else ""
         letters = [
@@ -82,24 +69,22 @@ class _Writer:
         ]
         for letter, key, slots in letters:
             words = word(self.dice, key, letter.settled, **slots)
-            yield _Aside(letter.sender, client.owner, False, letter.sent_on, letter, words)
+            yield Aside(letter.sender, client.owner, False, letter.sent_on, letter, words)
         for plan in history.of(PaymentPlan, client.about):
             words = word(
                 self.dice, "payment_plan", plan.agreed, invoice=plan.invoice.invoice_id, date=spell_date(plan.until)
             )
             buyer = contact_in(history, client.about, "buyer")
-            yield _Aside(buyer, plan.answered_by, True, plan.answered_on, plan, words)
+            yield Aside(buyer, plan.answered_by, True, plan.answered_on, plan, words)
 
-    def small_talk(self, client: Client) -> _Aside:
+    def small_talk(self, client: Client) -> Aside:
         history, dice = self.history, self.dice
         day = workday_between(dice, mail_began(history, client.about), history.day(-1))
         if dice.chance(0.17):
-            return _Aside(contact_in(history, client.about, "buyer"), self._firm.controller, dice.chance(0.7), day)
-        return _Aside(
-            contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day
-        )
+            return Aside(contact_in(history, client.about, "buyer"), self._firm.controller, dice.chance(0.7), day)
+        return Aside(contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day)
 
-    def thread(self, client: Client, aside: _Aside, used: list[Record]) -> None:
+    def thread(self, client: Client, aside: Aside, used: list[Record]) -> None:
         """`used` has the client's topics so far, which don't come up twice."""
         dice, desk = self.dice, "finance" if aside.colleague is self._firm.controller else "account"
         topics = _topics(desk, aside.contact.role)

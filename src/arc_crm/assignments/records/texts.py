@@ -1,7 +1,7 @@
 """The data files of prose: the phrasebook, which words facts, and the ordinary traffic that they sit among."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from functools import cache
 from importlib.resources import files
@@ -14,8 +14,12 @@ from arc_crm.assignments.history.history import History, next_workday
 from arc_crm.canonical import Record
 from arc_crm.dates import MONTHS
 from arc_crm.dice import Dice
+from arc_crm.errors import WorkflowError
 
 Pool = Literal["held_out", "train"]
+POOLS: tuple[Pool, ...] = ("held_out", "train")
+Phrasebook = Mapping[str, Mapping[str, Sequence[str]]]
+"""By what they convey, and then by pool, the wordings."""
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 
@@ -25,9 +29,27 @@ def _load(folder: str, name: str) -> Record:
 
 
 @cache
-def wordings(key: str, pool: Pool) -> Sequence[str]:
-    phrasebook = _load("phrasebook", "mail") | _load("phrasebook", "chat") | _load("phrasebook", "tickets")
-    return tuple(phrasebook[key][pool])
+def phrasebook() -> Phrasebook:
+    return _load("phrasebook", "mail") | _load("phrasebook", "chat") | _load("phrasebook", "tickets")
+
+
+class Dealer:
+    """Deals the wordings of one pool like cards, so that none comes up again before all have."""
+
+    def __init__(self, wordings: Phrasebook, pool: Pool) -> None:
+        self._wordings = wordings
+        self._pool = pool
+        self._undealt: dict[str, list[str]] = {}
+
+    def deal(self, dice: Dice, key: str, slots: Mapping[str, object]) -> str:
+        if key not in self._wordings:
+            raise WorkflowError(f'There are no wordings for "{key}". There are for: {", ".join(self._wordings)}.')
+        if not self._undealt.get(key):
+            self._undealt[key] = dice.shuffled(self._wordings[key][self._pool])
+        try:
+            return self._undealt[key].pop().format_map(slots)
+        except KeyError as error:
+            raise WorkflowError(f'A wording of "{key}" has the slot {error}, which was given no value.') from None
 
 
 def ordinary(name: str) -> Record:
