@@ -118,7 +118,7 @@ class Catalog:
     def load(self, task_id: str) -> Task:
         instance = self.instance(task_id)
         workflow = instance.workflow
-        with faults_blamed_on(workflow.name in self.own and f"The workflow of {instance.task_id}"):
+        with faults_blamed_on(workflow.name in self.own and f"The code of {instance.task_id}"):
             return workflow.task(instance.task_id, instance.tier, instance.seed)
 
 

@@ -86,7 +86,8 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
         instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
     elif suite == "assignments":
         # Seed by seed, since the tasks of one share their companies.
-        kinds = _kinds(catalog, Filters(), "assignments")
+        named = {*filters.workflows, *(name for name in catalog.workflows if name not in catalog.own)}
+        kinds = [kind for kind in _kinds(catalog, Filters(), "assignments") if kind[0].name in named]
         instances = (catalog.numbered(*kind, seed) for seed in TEST_SEEDS for kind in kinds)
     else:
         instances = _endless(catalog, filters, _FAMILIES[suite])

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -61,7 +61,8 @@ def one_of(option: str, value: str, options: Sequence[str]) -> str:
 
 def _catalog(
     workflows: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A Python file with your own workflows. Repeatable.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A Python file with your own workflows or jobs. Repeatable."),
     ] = None,
     secret: Annotated[str | None, typer.Option(envvar="ARC_SECRET", help="Derive private tasks from this.")] = None,
 ) -> "Catalog":
@@ -113,15 +114,11 @@ def _selection(
         if count is not None or filters != Filters():
             raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
         return Selection(catalog, tuple(dict.fromkeys(named)), None)
-    if suite is None and filters.asks_for_assignments(catalog):
-        suite = "assignments"
     if suite is None and catalog.files:
-        own = list(catalog.own)
-        suite, count, filters = (
-            "train",
-            count or 10,
-            Filters(workflow or own, without_workflow or (), tier or (), twist or ()),
-        )
+        filters, count = replace(filters, workflows=workflow or list(catalog.own)), count or 10
+        suite = "assignments-train" if filters.asks_for_assignments(catalog) else "train"
+    elif suite is None and filters.asks_for_assignments(catalog):
+        suite = "assignments"
     suite = (suite if suite is not None else "test" if catalog.secret else "core").strip().lower()
     return Selection(catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite)
 

@@ -62,8 +62,9 @@ def qualify(
         print(f"{report.valid_variations:,} valid variations, {report.false_rejects} false rejects")
         print(f"{report.tamperings:,} changes injected into snapshots\n")
     rules = [(name, each.decisions, each.right, each.by_chance) for name, each in report.rules_of_thumb.items()]
-    print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
-    print()
+    if rules:
+        print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
+        print()
     print_problems(report.problems)
     passed = "Solved and grounded" if quick else "Qualified"
     print(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from arc_crm.catalog.catalog import Catalog
+from arc_crm.catalog.user_files import faults_blamed_on
 from arc_crm.errors import WorkflowError
 from arc_crm.parallel import Compute
 from arc_crm.tasks.findings import TaskReport
@@ -19,6 +20,9 @@ def _qualify_by_id(catalog: Catalog, quick: bool, task_id: str) -> TaskReport:
     instance = catalog.instance(task_id)
     sibling_id = f"{instance.workflow.name}-{instance.tier}-{int(instance.seed == '0')}"
     try:
-        return catalog.load(task_id).qualify(None if quick else catalog.load(sibling_id))
+        task, sibling = catalog.load(task_id), None if quick else catalog.load(sibling_id)
+        # Qualifying a job runs its author's code again.
+        with faults_blamed_on(instance.workflow.name in catalog.own and f"The code of {task.id}"):
+            return task.qualify(sibling)
     except WorkflowError as error:
         return TaskReport(instance.task_id, "", [str(error)])

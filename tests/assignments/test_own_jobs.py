@@ -1,0 +1,131 @@
+"""A user's own job, from one file."""
+
+import pytest
+
+import arc_crm
+from arc_crm.agents.connect import connect
+from arc_crm.assignments.qualification.wordings import wording_problems
+from arc_crm.assignments.records.texts import phrasebook
+from arc_crm.hosting.local import LocalServer
+from arc_crm.surfaces.names import SURFACES
+from tests.support import ROOT, assert_one_line_error, cli, cli_json, hashes
+
+EXAMPLE = ROOT / "examples/site_visits.py"
+EASY, MEDIUM = "site-visits-easy-1000", "site-visits-medium-1000"
+BOOK = "apps.visits.book"
+
+
+@pytest.fixture(scope="module")
+def visits():
+    return arc_crm.load_task(MEDIUM, workflows=EXAMPLE)
+
+
+def changed(folder, old, new):
+    source = EXAMPLE.read_text()
+    assert old in source
+    (folder / "job.py").write_text(source.replace(old, new))
+    return folder / "job.py"
+
+
+def test_the_example_is_short_and_qualifies_at_every_tier():
+    assert len(EXAMPLE.read_text().splitlines()) < 150
+    finished = cli("qualify", "--workflows", EXAMPLE, "--count", 5)
+    assert (finished.returncode, "Qualified: all 5 tasks" in finished.stdout) == (0, True), finished.stdout
+
+
+def test_its_tools_are_on_every_surface_with_the_same_hashes(visits):
+    local, verdicts = LocalServer(SURFACES), []
+    booking = next(call.arguments for call in visits.solution if call.tool == BOOK)
+    whose = {"client_id": booking["client_id"]}
+    for surface in ("python", *SURFACES):
+        with arc_crm.Episode(visits) as episode, connect(surface, episode._world, local) as crm:
+            assert crm.call(BOOK, whose | {"city": "<b>Oslo</b>"}).ok
+            assert crm.call("apps.visits.search", whose).ok
+            assert crm.call("apps.visits.clear", whose).ok
+            assert all(crm.call(call.tool, call.arguments).ok for call in visits.solution)
+            verdicts.append(episode.grade())
+    assert [(each.strict_pass, hashes(each)) for each in verdicts] == [(True, hashes(verdicts[0]))] * 5
+
+
+def test_a_row_is_replaced_found_and_cleared_and_a_write_gives_nothing_away(visits):
+    whose = {"client_id": next(call.arguments["client_id"] for call in visits.solution if call.tool == BOOK)}
+    with arc_crm.Episode(visits) as episode:
+        for city in ("Oslo", "Riga"):
+            episode.call(BOOK, whose | {"city": city})
+        nobody = episode.call(BOOK, {"client_id": "CL-1", "city": "Riga"})
+        assert nobody.data == {"visit_id": "VIS-1", "client_id": "CL-1", "city": "Riga", "reads_left": 2000}
+        found = episode.call("apps.visits.search", {"query": "RIGA"}).data["records"]
+        assert [(row["client_id"], row["city"]) for row in found] == [(whose["client_id"], "Riga")]
+        episode.call("apps.visits.clear", whose)
+        assert episode.call("apps.visits.search").data["total"] == 0
+
+
+def test_a_run_is_regraded_and_reported_without_the_file(tmp_path):
+    path = changed(tmp_path, "site visit for", "visit for")
+    cli_json("run", EASY, "--workflows", path, "--agent", "oracle", "--out", tmp_path / "run")
+    path.unlink()
+    assert cli_json("grade", tmp_path / "run")["results"][0]["strict_pass"]
+    assert cli_json("report", tmp_path / "run")["runs"][0]["episodes"] == 1
+
+
+def test_a_fact_may_be_posted_in_chat_by_someone_whom_the_article_names(tmp_path):
+    path = changed(tmp_path, "scribe.mail(", "scribe.post(")
+    source = path.read_text().replace("sender=move.sender", 'author="director", channel="support"')
+    source = source.replace("Each client gets", "Ask {director}. Each client gets")
+    path.write_text(source + '        reader.read_all("chat.posts.search", channel="support")\n')
+    with arc_crm.Episode(arc_crm.load_task(MEDIUM, workflows=path)) as episode:
+        said = [record for item in episode.grade().items for record in item.records if record.words]
+        post = episode.call("chat.posts.get", {"post_id": said[0].id}).data["thread"][0]
+        (listed,) = [
+            each for each in episode.call("hubbench.context.get").data["handbook"] if "visits" in each["title"]
+        ]
+        article = episode.call("handbook.articles.get", {"article_id": listed["article_id"]}).data
+    assert (post["channel"], post["text"]) == ("support", said[0].words)
+    assert article["text"].startswith(f"Ask {post['author']}. ")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('    title = "Book the site visits"\n', "", "needs its `title`"),
+        ('"site-visits"', '"Site visits"', "lower-case words joined by hyphens"),
+        ('"site-visits"', '"lead-intake"', "name is taken"),
+        ("{clients}", "them", "needs {clients}"),
+        ("def blanket(", "def blankets(", "blanket"),
+        ('"VIS"', '"CL"', "prefix CL is taken"),
+        ('"city", "text"', '"city", "str"', "a field's kind is one of"),
+        (', "book"),)', "),)", "can change nothing"),
+        ("frozen=True, eq=False", "frozen=True", "eq=False"),
+        ('"move_twin": {', '"twin": {', 'no wordings for "move_twin"'),
+        (", city=move.city)", ")", "slot 'city'"),
+        ("sender=move.sender", 'sender="boss"', "one of signatory, buyer, admin"),
+        ('"city": city}', '"town": city}', "decides on a call of apps.visits.book that fails"),
+        (', "mail.threads.get")', ")", "only the job's `easy_reads`"),
+        ("dice.pick([each", "dice.choose([each", "job.py: AttributeError"),
+        ("history.happens(dice, 0.6)", "False", "finds no request"),
+    ],
+)
+def test_a_usual_mistake_is_one_clear_line(tmp_path, old, new, words):
+    task_id = MEDIUM if new in ("False", '"twin": {') else "site-visits-easy-1001"
+    assert_one_line_error(cli("solution", task_id, "--workflows", changed(tmp_path, old, new)), words)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('reader.read("mail.threads.get", thread_id=thread["thread_id"])', "pass", "which no call showed"),
+        ('is_twin=sender != "signatory" or not done', "is_twin=True", "A twin of moved changes the answer"),
+        ('                "Do note that {city}', '                # "Do note that {city}', "has 7 wordings"),
+    ],
+)
+def test_qualify_names_what_makes_a_job_unfair(tmp_path, old, new, words):
+    finished = cli("qualify", MEDIUM, "--workflows", changed(tmp_path, old, new), "--quick")
+    assert (finished.returncode, words in " ".join(finished.stdout.split())) == (1, True), finished.stdout
+
+
+def test_our_own_wordings_pass_the_check_and_guessable_ones_do_not():
+    assert list(wording_problems(phrasebook())) == []
+    pools = {pool: [f"We moved {pool[0] * count}" for count in range(1, 9)] for pool in ("held_out", "train")}
+    assert list(wording_problems({"move": pools})) == [
+        f'"mov" is in more than half of the {pool} pool of "move", so one search would find it.' for pool in pools
+    ]
