@@ -7,7 +7,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-RECORD_ID = re.compile(rb"\b(?:CL|CTR|CON|THR|POST|PAP|INV|PAY|ART|GRP)-\d{4,}")
+RECORD_ID = re.compile(rb"\b(?:CL|CTR|CON|THR|POST|PAP|INV|BNK|TKT|CALL|DEAL|INC|ART|GRP)-\d{4,}")
 
 
 def fetch(path, body=None):

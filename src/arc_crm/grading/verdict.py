@@ -88,6 +88,8 @@ class Verdict:
 
     def to_dict(self) -> Record:
         plain: Record = VERDICT.plain(self)
+        if self.metric == "HubScore":
+            del plain["reads"], plain["items"]
         return plain
 
 
