@@ -61,7 +61,7 @@ def hubscore() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
         failures = [check["message"] for each in verdict["milestones"] for check in each["checks"] if check["message"]]
-        failures += [item["message"] for item in verdict["items"] if item["message"]]
+        failures += [item["message"] for item in verdict.get("items", ()) if item["message"]]
         value = {"strict_pass": verdict["reward"], "score": verdict["score"]}
         return Score(value=value, explanation="\n".join(failures), metadata=verdict)
 
