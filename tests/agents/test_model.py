@@ -148,7 +148,10 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_with_each_result_once(en
         return {path: path.stat().st_ino for path in tmp_path.glob("episodes/*/*/result.json")}
 
     for count, how, status in ((20, signal.SIGINT, 130), (90, signal.SIGKILL, -9)):
-        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        # A shell's background job inherits SIGINT as ignored.
+        process = subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
         wait_until(lambda count=count: len(finished()) >= count)
         process.send_signal(how)
         assert "Traceback" not in process.communicate()[1]
