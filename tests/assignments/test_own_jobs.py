@@ -123,6 +123,14 @@ def test_qualify_names_what_makes_a_job_unfair(tmp_path, old, new, words):
     assert (finished.returncode, words in " ".join(finished.stdout.split())) == (1, True), finished.stdout
 
 
+def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one_does_not(tmp_path):
+    path = changed(tmp_path, ', ("signatory", False), ("buyer", True)])', "])")
+    finished = cli("qualify", "site-visits-open-1000", "credit-holds-open-704", "--workflows", path, "--quick")
+    assert [line for line in finished.stdout.splitlines() if "twin" in line] == [
+        "site-visits-open-1000: The complication moved has no twin."
+    ]
+
+
 def test_our_own_wordings_pass_the_check_and_guessable_ones_do_not():
     assert list(wording_problems(phrasebook())) == []
     pools = {pool: [f"We moved {pool[0] * count}" for count in range(1, 9)] for pool in ("held_out", "train")}

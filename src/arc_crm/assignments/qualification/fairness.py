@@ -1,9 +1,12 @@
 """Whether an assignment's answer can be found by reading, follows from what it names, and isn't obvious."""
 
 from collections.abc import Iterator
+from itertools import chain
 
+from arc_crm.assignments.company import Company
 from arc_crm.assignments.design import Design
 from arc_crm.assignments.history.facts import Unknown
+from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.reader import Reader, ReadFailed
 from arc_crm.assignments.requests import NAIVE_SHARES, Answer
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
@@ -15,6 +18,7 @@ from arc_crm.world.shared import seed_rows
 
 MOST_SHOWN_TOKENS = 120_000
 MOST_SHARE_SHOWN = 0.2
+_OTHER_SEEDS = ("twins/1", "twins/2", "twins/3")
 _CHARACTERS_A_TOKEN = 2.9
 """As few as a small model's tokenizer takes, so that the count errs on the long side."""
 
@@ -64,11 +68,15 @@ def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
 
 
 def without_twins(made: Design) -> Iterator[str]:
-    """Only a large company is sure to have each kind."""
-    marks = set(made.company.history.marks.values())
-    for mark in sorted(marks) if made.company.history.size is LARGE else ():
-        if not mark.is_twin and mark._replace(is_twin=True) not in marks:
-            yield f"The complication {mark.complication} has no twin."
+    """Having twins is a matter of the job. A rare twin may be absent from one company, so a few others are searched."""
+    history, job = made.company.history, made.job
+    lacking = {mark.complication for mark in history.marks.values()} if history.size is LARGE else set()
+    others = (Company(simulate(seed, LARGE), "train", job if job.article else None).history for seed in _OTHER_SEEDS)
+    for each in chain([history], others):
+        lacking -= {mark.complication for mark in each.marks.values() if mark.is_twin}
+        if not lacking:
+            return
+    yield from (f"The complication {name} has no twin." for name in sorted(lacking))
 
 
 def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
