@@ -8,7 +8,8 @@ from statistics import fmean
 from arc_crm.grading.verdict import Verdict
 from arc_crm.runs.itemscore import mistake_of
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.statistics import Estimate, Tries, pass_rate
+from arc_crm.runs.statistics import Estimate, pass_rate
+from arc_crm.runs.tally import by_task
 
 _LEAST_BUDGET_FIRST = ("tight", "par", "open", "medium", "easy")
 _NO_COMPLICATION = "none"
@@ -47,13 +48,10 @@ def by_budget(results: Sequence[EpisodeResult]) -> dict[str, AtBudget]:
 
 
 def _at_budget(episodes: Sequence[tuple[EpisodeResult, Verdict]]) -> AtBudget:
-    tasks: dict[str, Tries] = {}
-    for result, verdict in episodes:
-        so_far = tasks.get(result.scenario_sha256, Tries(result.cluster or result.workflow, 0, 0))
-        right = sum(item.status == "right" for item in verdict.items)
-        tasks[result.scenario_sha256] = Tries(
-            so_far.cluster, so_far.attempts + len(verdict.items), so_far.passes + right
-        )
+    tasks = by_task(
+        (result, len(verdict.items), sum(item.status == "right" for item in verdict.items))
+        for result, verdict in episodes
+    )
     reads, pars = [verdict.reads or 0 for _, verdict in episodes], [result.par or 0 for result, _ in episodes]
     over_par = sum(reads) / sum(pars) if all(pars) else None
     return AtBudget(len(episodes), pass_rate([*tasks.values()]), fmean(reads), over_par)

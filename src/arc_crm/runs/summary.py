@@ -12,6 +12,7 @@ from arc_crm.runs.causes import causes_of, records_right
 from arc_crm.runs.item_figures import AtBudget, Outcomes, by_budget, by_complication
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
+from arc_crm.runs.tally import by_task
 
 _MOST_K = 16
 
@@ -82,14 +83,7 @@ def _strict_pass(result: EpisodeResult) -> bool:
 def _tries(
     results: Iterable[EpisodeResult], errors_fail: bool = False, passed: Callable[[EpisodeResult], bool] = _strict_pass
 ) -> dict[str, Tries]:
-    """By scenario, so that a task that changed between two runs is not paired with its former self."""
-    found: dict[str, Tries] = {}
-    for result in results:
-        if result.verdict or errors_fail:
-            so_far = found.get(result.scenario_sha256, Tries(result.cluster or result.workflow, 0, 0))
-            passes = so_far.passes + passed(result)
-            found[result.scenario_sha256] = Tries(result.cluster or result.workflow, so_far.attempts + 1, passes)
-    return found
+    return by_task((result, 1, passed(result)) for result in results if result.verdict or errors_fail)
 
 
 def _group(results: Sequence[EpisodeResult]) -> Group:
