@@ -84,7 +84,8 @@ def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
 
 def show(session: SharedSession, table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
     """Notes that the rows are shown, and gives copies with their columns in order. What is nested is not copied."""
-    columns = [column for column in session.schema.layouts[table].columns if column not in without]
+    listed = session.schema.layouts[table].columns
+    columns = [column for column in listed if column not in without and all(column in row for row in rows[:1])]
     return session.show(table, [{column: row[column] for column in columns} for row in rows])
 
 

@@ -2,10 +2,12 @@
 
 from arc_crm.canonical import Record
 from arc_crm.company.lookup import Filter, dated, get_tool, of_client, one_of, search_tool, show, words
-from arc_crm.company.tables import CHANNELS
+from arc_crm.company.tables import CHANNELS, STAGES
 from arc_crm.world.arguments import integer
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import GET_CONTEXT, tool
+
+GET_FILE = "vault.files.get"
 
 
 @tool(GET_CONTEXT, "read", "Start here. Gives the date, the currency and the handbook's articles.")
@@ -27,10 +29,12 @@ def _client_page(session: SharedSession, client: Record) -> Record:
         return session.rows(table).where("client_id", client["client_id"])
 
     of_group = session.rows("papers").where("group_id", client["group_id"]) if client["group_id"] else []
+    credits = theirs("credits") if "credits" in session.schema.layouts else []
     return {
         "contacts": show(session, "contacts", theirs("contacts"), ["client_id", "email"]),
         "contracts": show(session, "contracts", theirs("contracts"), ["client_id", "client", "owner"]),
         "papers": show(session, "papers", [*theirs("papers"), *of_group], ["client_id", "group_id", "text"]),
+        **({"credits": show(session, "credits", credits, ["client_id"])} if credits else {}),
     }
 
 
@@ -61,7 +65,7 @@ TOOLS = (
     get_tool(
         "crm.clients.get",
         "clients",
-        "Open a client, with its contacts, its contracts and the headers of its own and its group's papers.",
+        "Open a client: its contacts, contracts and credit notes, and headers of its own and its group's papers.",
         _client_page,
     ),
     search_tool(
@@ -86,7 +90,9 @@ TOOLS = (
         "deals",
         "Find deals, latest first.",
         {
-            "query": words("Words in its name or stage.", "name stage"),
+            "query": words("Words in its id, name or stage.", "deal_id name stage"),
+            "kind": one_of("kind", ("subscription", "services")),
+            "stage": one_of("stage", STAGES),
             **of_client(),
             **_OWNER,
             **dated("Closes", "close_date"),
@@ -100,6 +106,8 @@ TOOLS = (
         "List the renewals that you have drafted or declined.",
         {"outcome": one_of("outcome", ("quoted", "declined"))},
     ),
+    search_tool("crm.campaigns.search", "enrolments", "List the win-back campaign's enrolments.", {}),
+    search_tool("crm.imports.search", "imports", "List the spreadsheet rows that you have dealt with.", {}),
     search_tool(
         "legal.papers.search",
         "papers",
@@ -131,6 +139,7 @@ TOOLS = (
             **dated("Booked", "booked_on"),
         },
     ),
+    search_tool("billing.credits.search", "credits", "Find credit notes, your drafts among them.", of_client()),
     search_tool(
         "support.tickets.search",
         "tickets",
@@ -148,7 +157,10 @@ TOOLS = (
         "support.incidents.search",
         "incidents",
         "Find incidents of the service, latest first.",
-        {"query": words("Words in the title or summary.", "title summary"), **dated("Began", "began_at")},
+        {
+            "query": words("Words in its id, title or summary.", "incident_id title summary"),
+            **dated("Began", "began_at"),
+        },
     ),
     search_tool(
         "phone.calls.search",
@@ -193,4 +205,7 @@ TOOLS = (
         "Find colleagues.",
         {"query": words("Words in the name or title.", "name title")},
     ),
+    search_tool("people.commissions.search", "commissions", "List the commissions that you have entered.", {}),
+    search_tool("inbox.messages.search", "messages", "List your inbox, earliest first. Gives the whole text.", {}),
+    get_tool(GET_FILE, "files", "Read a file as text. A spreadsheet has a line for each row."),
 )

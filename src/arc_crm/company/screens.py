@@ -6,7 +6,9 @@ SCREENS = Screens(
     sections={
         "hubbench": "Work",
         "handbook": "Work",
+        "inbox": "Work",
         "people": "Work",
+        "vault": "Work",
         "crm": "Sales",
         "legal": "Sales",
         "mail": "Messages",
@@ -18,6 +20,11 @@ SCREENS = Screens(
         "billing.bank.search": "Bank feed",
         "mail.threads.search": "Mail",
         "chat.posts.search": "Chat",
+        "inbox.messages.search": "Inbox",
+        "crm.campaigns.search": "Win-back",
+        "crm.campaigns.enrol": "Enrol in win-back",
+        "crm.campaigns.unenrol": "Take out of win-back",
+        "billing.credits.search": "Credit notes",
     },
     views={
         "articles": View("markdown", text="text"),

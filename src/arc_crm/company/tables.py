@@ -1,9 +1,14 @@
-"""The company's tables. A row's first column is its id."""
+"""The company's tables. A row's first column is its id.
+
+A saved episode keeps the rows that it began with, so they may lack a table or a column that was added later.
+"""
 
 from arc_crm.world.schema import Schema, Table
 
 CHANNELS = ("announcements", "deal-desk", "sales", "finance", "support", "random")
 DECLINE_REASONS = ("notice_given", "already_renewed")
+RIVALS = ("ardenta", "kestrix", "novalune", "quillon", "tessaro")
+STAGES = ("discovery", "proposal", "negotiation", "closed_won", "closed_lost")
 
 
 def _table(name: str, noun: str, prefix: str, columns: str) -> Table:
@@ -24,12 +29,19 @@ SCHEMA = Schema(
             "client_id name former_name sector city owner group_id group credit overdue_minor",
         ),
         _table("contacts", "contact", "CON", "contact_id client_id name title role email"),
-        _table("deals", "deal", "DEAL", "deal_id client_id name owner stage amount_minor close_date history"),
+        _table(
+            "deals",
+            "deal",
+            "DEAL",
+            "deal_id client_id name kind owner stage amount_minor close_date changed_on paper_id contact_id contact "
+            "competitor history",
+        ),
         _table(
             "contracts",
             "contract",
             "CTR",
-            "contract_id client_id client owner sku product seats unit_price_minor starts_on ends_on",
+            "contract_id client_id client owner sku product seats unit_price_minor starts_on ends_on value_minor "
+            "source cluster",
         ),
         _table(
             "renewals",
@@ -50,5 +62,12 @@ SCHEMA = Schema(
         _table("calls", "call", "CALL", "call_id client_id title held_on speakers transcript"),
         _table("threads", "mail thread", "THR", "thread_id client_id subject senders began_on last_on messages"),
         _table("posts", "post", "POST", "post_id channel posted_at author reply_to text"),
+        _table("credits", "credit note", "CRN", "credit_id client_id kind issued_on incident_id amount_minor"),
+        _table("commissions", "commission", "COM", "commission_id staff_id amount_minor"),
+        _table("enrolments", "enrolment", "ENR", "enrolment_id deal_id contact_id"),
+        _table("files", "file", "FILE", "asset_id file_name media_type content"),
+        _table("badges", "badge", "BDG", "badge_id asset_id"),
+        _table("imports", "imported row", "IMP", "import_id badge outcome contact_id client_id owner reason"),
+        _table("messages", "inbox message", "MSG", "message_id received_at sender text declined"),
     ),
 )

@@ -46,7 +46,7 @@ class Rows:
     def containing(self, columns: tuple[str, ...], word: str) -> int:
         """The rows that have this folded word anywhere in these columns, or in what is nested in them."""
         if columns not in self._texts:
-            texts = [fold(text_of([row[each] for each in columns])).encode() + b"\n" for row in self.rows]
+            texts = [fold(text_of([row.get(each) for each in columns])).encode() + b"\n" for row in self.rows]
             self._texts[columns] = b"".join(texts), list(accumulate(map(len, texts)))
         (text, ends), sought, positions = self._texts[columns], word.encode(), []
         at = text.find(sought)
@@ -65,7 +65,7 @@ class Rows:
         if column not in self._by_value:
             index: dict[object, list[int]] = {}
             for position, row in enumerate(self.rows):
-                index.setdefault(row[column], []).append(position)
+                index.setdefault(row.get(column), []).append(position)
             self._by_value[column] = index
         return self._by_value[column]
 
