@@ -124,9 +124,21 @@ class _Account:
         return changed
 
     def day_after(self, invoice: Invoice) -> date:
-        """One on which something is done about the invoice, before the next quarter's is issued."""
-        first = invoice.issued_on + timedelta(days=self.rules.terms_days - 3)
-        return workday_between(self.dice, first, min(first + timedelta(days=25), self.history.day(-6)))
+        return day_of_chasing(self.history, self.dice, invoice)
+
+
+def day_of_chasing(history: History, dice: Dice, invoice: Invoice) -> date:
+    """One on which something is done about an unpaid invoice, before the next quarter's is issued."""
+    first = invoice.issued_on + timedelta(days=history.one(CreditRules).terms_days - 3)
+    return workday_between(dice, first, min(first + timedelta(days=25), history.day(-6)))
+
+
+def chased(history: History, client_id: str) -> Invoice | None:
+    """The client's newest invoice that the ledger shows as well overdue."""
+    rules = history.one(CreditRules)
+    cutoff = history.day(-2 * _MARGIN_DAYS - rules.terms_days - rules.grace_days)
+    behind = [each for each in history.of(Invoice, client_id) if each.paid_on is None and each.issued_on <= cutoff]
+    return behind[-1] if behind else None
 
 
 def draw(history: History) -> None:

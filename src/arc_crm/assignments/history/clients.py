@@ -1,20 +1,21 @@
 """The clients: who they are, who owns them, and who works there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.names import CITIES, SECTORS, Person
+from arc_crm.assignments.history.names import CITIES, SECTORS, Person, named
 from arc_crm.dice import Dice
 
 Role = Literal["signatory", "buyer", "admin", "user"]
+USER_TITLES = ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager")
 _TITLES: dict[Role, tuple[str, ...]] = {
     "signatory": ("Managing Director", "Finance Director", "Chief Operating Officer"),
     "buyer": ("Procurement Manager", "Purchasing Lead", "Commercial Manager"),
     "admin": ("IT Manager", "Systems Administrator", "Planning Lead"),
-    "user": ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager"),
+    "user": USER_TITLES,
 }
 _SHARE_IN_GROUPS = 0.3
 
@@ -69,6 +70,17 @@ def _client(history: History, dice: Dice, owner: Person, group: Group | None) ->
         if role != "user" or dice.chance(0.7):
             person = history.names.person(dice.pick(titles), f"{stem.lower()}.example")
             history.add(Contact(client_id, history.new_id("contacts"), person, role))
+
+
+def add_user(
+    history: History, dice: Dice, client: Client, name: str | None = None, title: str | None = None
+) -> Contact:
+    """One more of the client's people, who has no say in its contract."""
+    title, domain = title or dice.pick(USER_TITLES), f"{client.short_name.lower()}.example"
+    person = named(name, title, domain) if name else history.names.person(title, domain)
+    if any(each.person.email == person.email for each in history.of(Contact, client.about)):
+        person = replace(person, email=person.email.replace("@", "2@"))
+    return history.add(Contact(client.about, history.new_id("contacts"), person, "user"))
 
 
 def contact_in(history: History, client_id: str, role: Role) -> Contact:

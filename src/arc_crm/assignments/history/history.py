@@ -13,6 +13,8 @@ from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.world.schema import Schema
 
+MARGIN = timedelta(days=4)
+"""Nothing is drawn this close to a deadline, where a careful person might count the days another way."""
 REMEMBERED_DAYS = 240
 """How far back the mail and the chat go."""
 
@@ -58,6 +60,11 @@ class History:
             self.marks[fact] = Mark(complication, is_twin)
         return fact
 
+    def file_under(self, fact: F, about: str) -> F:
+        """Lets a fact that has been added be looked up by something else too, as a deal is by its owner."""
+        self._index.setdefault((type(fact), about), []).append(fact)
+        return fact
+
     def all(self, kind: type[F]) -> list[F]:
         return cast(list[F], self._by_kind.get(kind, []))
 
@@ -101,8 +108,8 @@ class _Ids:
     """Walks a range of numbers in long strides, so that ids never repeat and their order says nothing."""
 
     def __init__(self, prefix: str, dice: Dice, size: Size) -> None:
-        # Clients' ids are longer, so that another company's almost never exist in this one.
-        self._least = 100_000 if prefix in ("CL", "CTR") or size.clients > 5000 else 10_000
+        # What is written to has a longer id, so that another company's almost never exists in this one.
+        self._least = 100_000 if prefix in ("CL", "CTR", "DEAL", "BDG", "MSG") or size.clients > 5000 else 10_000
         self._span = 9 * self._least
         self._prefix, self._at = prefix, dice.between(0, self._span)
         self._stride = dice.between(self._span // 5, self._span // 2)

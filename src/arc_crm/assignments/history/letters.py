@@ -5,13 +5,11 @@ from datetime import date, timedelta
 
 from arc_crm.assignments.history.clients import Client, Contact, Role, contact_in
 from arc_crm.assignments.history.contracts import Contract, RenewedEarly, SeatFloor, SeatsAdded, real_end
-from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import RenewalRules
-from arc_crm.assignments.history.history import REMEMBERED_DAYS, History, workday_between
+from arc_crm.assignments.history.history import MARGIN, REMEMBERED_DAYS, History, workday_between
 from arc_crm.dice import Dice
 
-_MARGIN = timedelta(days=4)
-"""Nothing is drawn this close to a deadline, where a careful person might count the days another way."""
 _VOICES_OF_TWINS: tuple[tuple[Role, bool], ...] = (
     ("signatory", False),
     ("signatory", False),
@@ -58,6 +56,20 @@ class NewBuyer(Letter):
     buyer: Contact
 
 
+@dataclass(frozen=True, eq=False)
+class OptOut(Letter):
+    """The sender wants no more marketing."""
+
+
+def binds(letter: Letter) -> bool:
+    """For what only the signatory can settle."""
+    return letter.settled and letter.sender.role == "signatory"
+
+
+def has_opted_out(facts: Facts, contact: Contact) -> bool:
+    return any(each.settled and each.sender is contact for each in facts.of(OptOut, contact.about))
+
+
 def mail_began(history: History, client_id: str) -> date:
     """The first day of the client's mail. All of it is from the present term."""
     return max(history.day(-REMEMBERED_DAYS), history.one(Contract, client_id).starts_on + timedelta(days=7))
@@ -84,7 +96,7 @@ def _any_day(history: History, dice: Dice, client_id: str) -> date:
     return workday_between(dice, mail_began(history, client_id), history.day(-1))
 
 
-def _voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool, bool]:
+def voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool, bool]:
     """For what only the signatory can settle: who writes, whether it is settled, and whether it is then a twin."""
     if dice.chance(0.6):
         return contact_in(history, client_id, "signatory"), True, False
@@ -94,28 +106,28 @@ def _voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool,
 
 def _notice(history: History, dice: Dice, client_id: str) -> None:
     period = timedelta(days=history.one(RenewalRules).notice_days)
-    too_late = real_end(history, client_id) - period + _MARGIN
+    too_late = real_end(history, client_id) - period + MARGIN
     if too_late < history.day(-4) and dice.chance(0.5):
         sent_on = workday_between(dice, too_late, history.day(-1))
         history.add(Notice(client_id, contact_in(history, client_id, "signatory"), sent_on, True), "notice", True)
         return
-    in_time = min(history.one(Contract, client_id).ends_on - period - _MARGIN, history.day(-12))
-    sender, settled, is_twin = _voice(history, dice, client_id)
+    in_time = min(history.one(Contract, client_id).ends_on - period - MARGIN, history.day(-12))
+    sender, settled, is_twin = voice(history, dice, client_id)
     sent_on = workday_between(dice, mail_began(history, client_id), in_time)
     history.add(Notice(client_id, sender, sent_on, settled), "notice", is_twin)
     if not is_twin and dice.chance(0.55):
-        sender, settled, is_twin = _voice(history, dice, client_id)
+        sender, settled, is_twin = voice(history, dice, client_id)
         later = workday_between(dice, sent_on + timedelta(days=7), history.day(-1))
         history.add(Withdrawal(client_id, sender, later, settled), "notice-withdrawn", is_twin)
 
 
 def _seat_cut(history: History, dice: Dice, client_id: str) -> None:
     # It comes after any amendment to the seats, so that there is no doubt which of the two stands.
-    amended = [each.dated + _MARGIN for each in history.of(SeatsAdded, client_id)]
+    amended = [each.dated + MARGIN for each in history.of(SeatsAdded, client_id)]
     sent_on = workday_between(dice, max([mail_began(history, client_id), *amended]), history.day(-1))
     floors = [each.seats for each in history.of(SeatFloor, client_id)]
     most = floors[0] if floors and dice.chance(0.8) else history.one(Contract, client_id).seats
-    sender, settled, is_twin = _voice(history, dice, client_id)
+    sender, settled, is_twin = voice(history, dice, client_id)
     cut = SeatCut(client_id, sender, sent_on, settled, most * dice.between(65, 93) // 100)
     history.add(cut, "seat-cut", is_twin)
 

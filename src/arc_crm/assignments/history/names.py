@@ -1,6 +1,7 @@
 """Invented people, firms, places and products."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -74,6 +75,18 @@ class Person:
     def first(self) -> str:
         return self.name.partition(" ")[0]
 
+    @property
+    def last(self) -> str:
+        return self.name.partition(" ")[2]
+
+
+def named(name: str, title: str, domain: str) -> Person:
+    return Person(name, title, f"{'.'.join(map(_plain, name.split()))}@{domain}")
+
+
+def given_names() -> list[str]:
+    return _words(_GIVEN)
+
 
 class Names:
     """Draws names, each of them once."""
@@ -87,10 +100,13 @@ class Names:
         return self._unused(_words(_STEM_STARTS), _words(_STEM_ENDS), "")
 
     def person(self, title: str, domain: str) -> Person:
-        name = self._unused(_words(_GIVEN), _words(_FAMILY), " ")
-        return Person(name, title, f"{'.'.join(map(_plain, name.split()))}@{domain}")
+        return named(self.full_name(), title, domain)
 
-    def _unused(self, firsts: list[str], lasts: list[str], between: str) -> str:
+    def full_name(self, given: Sequence[str] = (), family: Sequence[str] = ()) -> str:
+        """Of any names, unless it is told which to choose from."""
+        return self._unused(given or given_names(), family or _words(_FAMILY), " ")
+
+    def _unused(self, firsts: Sequence[str], lasts: Sequence[str], between: str) -> str:
         name = f"{self._dice.pick(firsts)}{between}{self._dice.pick(lasts)}"
         while name in self._taken:
             name = f"{self._dice.pick(firsts)}{between}{self._dice.pick(lasts)}"

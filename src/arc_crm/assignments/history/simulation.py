@@ -1,9 +1,21 @@
 """Drawing a whole history from a seed."""
 
-from arc_crm.assignments.history import billing, clients, concessions, contracts, firm, letters
+from arc_crm.assignments.history import (
+    attendees,
+    billing,
+    clients,
+    concessions,
+    contracts,
+    firm,
+    inbox,
+    letters,
+    losses,
+    outage,
+    wins,
+)
 from arc_crm.assignments.history.history import History, Size
 
-_PARTS = (firm, clients, contracts, letters, concessions, billing)
+_PARTS = (firm, clients, contracts, letters, concessions, billing, outage, wins, losses, attendees, inbox)
 """Each may build on those before it, and has dice of its own."""
 
 

@@ -1,0 +1,189 @@
+"""The one big outage, and what bears on each client's credit for it. A time of day is in minutes after midnight."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.concessions import Said
+from arc_crm.assignments.history.contracts import Clause, Contract
+from arc_crm.assignments.history.facts import FIRM, Fact
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import MARGIN, History, workday_between
+from arc_crm.assignments.history.letters import Letter, mail_began, voice
+from arc_crm.assignments.history.names import Person
+from arc_crm.dice import Dice
+
+OTHER_CLUSTER = {"north-1": "north-2", "north-2": "north-1", "south-1": "south-2", "south-2": "south-1"}
+"""A tenant only ever moves within its region."""
+
+
+@dataclass(frozen=True, eq=False)
+class ServiceRules(Fact):
+    in_crm = True
+    percent_an_hour: int
+    product_head: Person
+    controller: Person
+
+
+@dataclass(frozen=True, eq=False)
+class Outage(Fact):
+    """As its incident entry has it."""
+
+    in_crm = True
+    incident_id: str
+    day: date
+    began: int
+    ended: int
+    clusters: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class EndCorrected(Said):
+    """It is about a cluster."""
+
+    ended: int
+
+
+@dataclass(frozen=True, eq=False)
+class Hosting(Fact):
+    """What the CRM's contract says of where a client runs today, and of what it is worth."""
+
+    in_crm = True
+    cluster: str
+    value: int
+
+
+@dataclass(frozen=True, eq=False)
+class Imported(Fact):
+    """The contract came from an older system."""
+
+    holds_a_month: bool
+
+
+@dataclass(frozen=True, eq=False)
+class BetterLevel(Clause):
+    percent: int
+
+
+@dataclass(frozen=True, eq=False)
+class CreditNote(Fact):
+    """One that was issued before the outage."""
+
+    kind: str
+    issued_on: date
+    amount: int
+
+
+@dataclass(frozen=True, eq=False)
+class Told(Fact):
+    """Something that one of the firm's people told the client."""
+
+    in_passing = True
+    told_on: date
+    settled: bool
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterMove(Told):
+    """Its tenant went to the other cluster on that day."""
+
+
+@dataclass(frozen=True, eq=False)
+class DownLonger(Told):
+    ended: int
+
+
+@dataclass(frozen=True, eq=False)
+class HandCredit(Told):
+    amount: int
+
+
+@dataclass(frozen=True, eq=False)
+class Waiver(Letter):
+    """They want no credit."""
+
+
+def was_a_client_then(history: History, client_id: str) -> bool:
+    return mail_began(history, client_id) + 3 * MARGIN < history.one(Outage).day
+
+
+def draw(history: History) -> None:
+    dice, firm = history.dice.fork("outage"), history.one(Firm)
+    history.add(ServiceRules(FIRM, dice.between(2, 4), firm.product_head, firm.controller))
+    began = dice.between(7 * 60, 9 * 60)
+    clusters = (f"north-{dice.between(1, 2)}", f"south-{dice.between(1, 2)}")
+    day = workday_between(dice, history.day(-95), history.day(-75))
+    ended = _hours_later(dice, began, dice.between(4, 5))
+    outage = history.add(Outage(FIRM, history.new_id("incidents"), day, began, ended, clusters))
+    for cluster, settled in zip(dice.shuffled(clusters), (True, False), strict=True):
+        if history.happens(dice, 1):
+            ended = _hours_later(dice, began, dice.pick((3, 6, 7)))
+            said_on = workday_between(dice, day + MARGIN, day + timedelta(days=30))
+            history.add(
+                EndCorrected(cluster, firm.product_head, said_on, settled, ended), "times-corrected", not settled
+            )
+    for client in history.all(Client):
+        contract = history.one(Contract, client.about)
+        cluster = _hosting(history, dice, contract)
+        if was_a_client_then(history, client.about):
+            _terms(history, dice, contract)
+            if _cluster_on_the_day(history, dice, client.about, cluster) in outage.clusters:
+                _aftermath(history, dice, contract)
+
+
+def _hours_later(dice: Dice, began: int, hours: int) -> int:
+    """And some minutes, so that nobody need wonder whether the last hour is whole."""
+    return began + 60 * hours + dice.between(10, 50)
+
+
+def day_since_the_outage(history: History, dice: Dice) -> date:
+    return workday_between(dice, history.one(Outage).day + MARGIN, history.day(-1))
+
+
+def _hosting(history: History, dice: Dice, contract: Contract) -> str:
+    value = contract.seats * contract.unit_price
+    if history.happens(dice, 0.2):
+        holds_a_month = value % 12 == 0 and dice.chance(0.7)
+        history.add(Imported(contract.about, holds_a_month), "monthly-value", not holds_a_month)
+        value //= 12 if holds_a_month else 1
+    return history.add(Hosting(contract.about, dice.pick(list(OTHER_CLUSTER)), value)).cluster
+
+
+def _terms(history: History, dice: Dice, contract: Contract) -> None:
+    before = workday_between(dice, mail_began(history, contract.about), history.one(Outage).day - MARGIN)
+    if history.happens(dice, 0.2):
+        # One that is dated before the term is in the order form, and a later one is an amendment.
+        dated = before if dice.chance(0.4) else contract.starts_on - timedelta(days=7)
+        level = BetterLevel(contract.about, dated, dice.chance(0.6), dice.between(5, 8))
+        history.add(level, "better-service-level", not level.signed)
+    if history.happens(dice, 0.15):
+        kind, month = dice.pick(("service", "service", "billing_error")), contract.seats * contract.unit_price // 12
+        note = CreditNote(contract.about, kind, before, month * dice.between(90, 96) // 100)
+        history.add(note, "cap-partly-used", kind != "service")
+
+
+def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str) -> str:
+    if not history.happens(dice, 0.45):
+        return today
+    is_since, settled = dice.pick((*[(True, True)] * 6, *[(True, False)] * 3, (False, True)))
+    before = workday_between(dice, mail_began(history, client_id), history.one(Outage).day - MARGIN)
+    move = ClusterMove(client_id, day_since_the_outage(history, dice) if is_since else before, settled)
+    history.add(move, "moved-cluster", not (is_since and settled))
+    return OTHER_CLUSTER[today] if is_since and settled else today
+
+
+def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
+    """For a client that the outage hit."""
+    client_id = contract.about
+    if history.happens(dice, 0.35):
+        ended = _hours_later(dice, history.one(Outage).began, dice.between(8, 11))
+        longer = DownLonger(client_id, day_since_the_outage(history, dice), dice.chance(0.6), ended)
+        history.add(longer, "down-longer", not longer.settled)
+    if history.happens(dice, 0.35):
+        # Up to 3% of a month's fees, in fives of the currency, and so less than any credit that is earned.
+        amount = 500 * max(1, contract.seats * contract.unit_price * dice.between(1, 3) // (1200 * 500))
+        credit = HandCredit(client_id, day_since_the_outage(history, dice), dice.chance(0.6), amount)
+        history.add(credit, "credited-by-hand", not credit.settled)
+    elif history.happens(dice, 0.3):
+        sender, settled, is_twin = voice(history, dice, client_id)
+        history.add(Waiver(client_id, sender, day_since_the_outage(history, dice), settled), "credit-waived", is_twin)
