@@ -10,8 +10,8 @@ import pytest
 FOLDER = Path(__file__).parents[2] / "src/arc_crm/assignments/records/phrasebook"
 BOOK = {
     key: table
-    for name in ("mail", "chat", "tickets")
-    for key, table in tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8")).items()
+    for path in sorted(FOLDER.glob("*.toml"))
+    for key, table in tomllib.loads(path.read_text(encoding="utf-8")).items()
 }
 POOLS = ("held_out", "train")
 SLOTS = {
@@ -29,8 +29,32 @@ SLOTS = {
     "product_withdrawn": "product successor",
     "dispute_raised": "invoice",
     "dispute_accepted": "",
+    "moved": "",
+    "down_longer": "time",
+    "credited": "amount",
+    "waived": "",
+    "outage_end": "cluster time",
+    "split": "client percent",
+    "cancelled": "",
+    "rate": "person percent date",
+    "rival": "rival",
+    "rival_corrected": "rival",
+    "departure": "person",
+    "opt_out": "",
+    "new_surname": "surname",
+    "new_employer": "employer",
+    "standing_order": "sector person",
+    "renewal_ask": "client",
+    "credit_ask": "client",
+    "outage_ask": "client incident",
+    "loss_ask": "client",
+    "rival_ask": "client rival",
+    "done_rumour": "client",
+    "ask_withdrawn": "client",
+    "ask_amended": "client other",
+    "addressee": "client person",
 }
-TWINNED = [key for key in SLOTS if key not in ("concession_ask", "dispute_raised")]
+TWINNED = [key for key in SLOTS if not key.endswith(("_ask", "_raised", "_rumour"))]
 
 SLOT = re.compile(r"\{(\w+)\}")
 GRAMMAR_WORDS = """

@@ -38,8 +38,8 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         request=request.text,
         budget=budget,
     )
-    few = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads)
-    offered = few if history.size is SMALL else tuple(tool.name for tool in reads.TOOLS)
+    few = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads, *job.easy_writes)
+    offered = few if history.size is SMALL else (*(tool.name for tool in reads.TOOLS), *job.writes)
     return Brief(
         title=job.title,
         text=text,
@@ -47,7 +47,7 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         currency=firm.currency,
         agent_id="",
         start_at="",
-        tools=(*offered, *job.writes, *(name for table in job.tables for name in tool_names(table))),
+        tools=(*offered, *(name for table in job.tables for name in tool_names(table))),
         answer_fields=(),
         budget=budget,
     )

@@ -1,65 +1,84 @@
 """One company: its history, and the records that are written from it."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.simulation import simulate
-from arc_crm.assignments.records import chat, crm, handbook, ledger, mail, papers, support
+from arc_crm.assignments.records import calls, chat, crm, deals, handbook, ledger, mail, papers, support
 from arc_crm.assignments.records.books import Books, Evidence
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.tiers import LARGE
 from arc_crm.company.domain import DOMAIN
 from arc_crm.company.own_tables import with_tables
+from arc_crm.evidence.model import Document
 from arc_crm.world.seed import Seed
+from arc_crm.world.shared import seed_rows
 
 if TYPE_CHECKING:
     from arc_crm.assignments.jobs.job import Job
 
-_SYSTEMS = (handbook, crm, papers, ledger, mail, chat, support)
+_SYSTEMS = (handbook, crm, deals, papers, ledger, mail, chat, support, calls)
+
+
+@dataclass(frozen=True)
+class Records:
+    """All that an agent can read."""
+
+    seed: Seed
+    evidence: dict[Fact, list[Evidence]]
+    """For each fact, every record that is needed to make sense of it."""
+    documents: dict[str, Document] = field(default_factory=dict)
 
 
 class Company:
     """Its records are written when they are first needed, since a history may turn out not to suit the job."""
 
     def __init__(self, history: History, pool: Pool, job: "Job | None" = None) -> None:
-        """`job` is one that adds to the company."""
+        """A job with an article of its own adds to the company. Any other leaves it as it is."""
         self.history = history
-        self.tables = tuple(job.tables) if job else ()
+        self._job = job if job and job.article else None
+        self.tables = tuple(self._job.tables) if self._job else ()
+        self.schema = with_tables(DOMAIN, self.tables).schema
         self._pool = pool
-        self._job = job
-        if job:
-            job.draw(history, history.dice.fork(f"job/{job.name}"))
+        if self._job:
+            self._job.draw(history, history.dice.fork(f"job/{self._job.name}"))
         self._lock = threading.Lock()
-        self._written: tuple[Seed, dict[Fact, list[Evidence]]] | None = None
+        self._records: Records | None = None
 
-    def _write(self) -> tuple[Seed, dict[Fact, list[Evidence]]]:
+    @property
+    def records(self) -> Records:
         # Writing draws ids from the history, so it must happen once.
         with self._lock:
-            if self._written is None:
-                job, schema = self._job, with_tables(DOMAIN, self.tables).schema
-                books = Books(self.history, schema, self._pool)
-                if job:
-                    scribe = Scribe(books, self.tables, job.wordings)
-                    scribe.article(job.article_title, job.article)
-                    job.write(self.history, scribe)
-                for system in _SYSTEMS:
-                    system.write(books)
-                self._written = Seed(books.rows), books.evidence
-            return self._written
+            self._records = self._records or self._write()
+            return self._records
 
-    @property
-    def seed(self) -> Seed:
-        """Its records, as a world is made from them."""
-        return self._write()[0]
+    def _write(self) -> Records:
+        books = Books(self.history, self.schema, self._pool)
+        if job := self._job:
+            scribe = Scribe(books, self.tables, job.wordings)
+            scribe.article(job.article_title, job.article)
+            job.write(self.history, scribe)
+        for system in _SYSTEMS:
+            system.write(books)
+        return Records(Seed(books.rows), books.evidence)
 
-    @property
-    def evidence(self) -> dict[Fact, list[Evidence]]:
-        """For each fact, every record that is needed to make sense of it."""
-        return self._write()[1]
+    def records_with(self, enclose: Callable[[Books], None]) -> Records:
+        """With what comes with one request, such as a spreadsheet. That fills only tables which were empty."""
+        shared, books = self.records, Books(self.history, self.schema, self._pool)
+        enclose(books)
+        added = {table: rows for table, rows in books.rows.items() if rows}
+        if not added:
+            return shared
+        seed = Seed(shared.seed.rows | added)
+        for table in shared.seed.rows.keys() - added.keys():
+            seed.indexes[table] = seed_rows(self.schema, shared.seed, table)
+        return Records(seed, shared.evidence | books.evidence, books.documents)
 
 
 @lru_cache(maxsize=2)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arc_crm.assignments.briefing import brief_for
-from arc_crm.assignments.company import Company, large_company
-from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.company import Company, Records, large_company
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
@@ -17,9 +16,11 @@ from arc_crm.assignments.records.books import Evidence
 from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.requests import Answer, choose
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
+from arc_crm.canonical import Record
 from arc_crm.company.domain import DOMAIN
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
+from arc_crm.evidence.render import RenderedFiles
 from arc_crm.grading.item_key import DecidingRecord, Item
 from arc_crm.tasks.task import Call, play
 from arc_crm.world.blueprint import Blueprint
@@ -43,9 +44,14 @@ class Design:
     answers: list[Answer]
     """One for each candidate."""
 
+    @cached_property
+    def records(self) -> Records:
+        return self.company.records_with(lambda books: self.job.enclose(books, self.request.candidates))
+
     def blueprint(self, budget: int) -> Blueprint:
         brief = brief_for(self.job, self.company.history, self.request, budget)
-        return Blueprint(DOMAIN, Scenario(brief, self.company.seed, "company", self.company.tables), {})
+        scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
+        return Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
 
     @cached_property
     def writes(self) -> list[Call]:
@@ -55,7 +61,7 @@ class Design:
         """Gives the reader when it has finished, and the candidates that it found. Raises ReadFailed."""
         request = self.request
         with closing(World(blueprint)) as world:
-            reader = Reader(world, self.company)
+            reader = Reader(world, self.company.history, self.records.evidence)
             reader.open_article(self.job.article_title)
             candidates = self.job.find(reader, request.filters) if request.filters else list(request.candidates)
             self.job.read(reader, candidates)
@@ -74,8 +80,10 @@ class Design:
         calls = sum(len(entry.tool + entry.arguments_json + entry.result_json) for entry in trace)
         return len(tools) + len(blueprint.scenario.brief.text) + calls
 
-    def evidence(self, answer: Answer) -> list[Evidence]:
-        return list(dict.fromkeys(each for fact in answer.deciding for each in self.company.evidence.get(fact, ())))
+    def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
+        """What decides one of an answer's calls or, with no call, the whole answer."""
+        told = self.records.evidence
+        return list(dict.fromkeys(each for fact in answer.deciding(call) for each in told.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
         """Those that are required, and the candidates that must be left alone. An item is what its write changes."""
@@ -87,16 +95,26 @@ class Design:
         changes = {change.step: change for change in played.changes}
         required, left_alone, steps = [], [], itertools.count(1)
         for answer in self.answers:
-            label = self.company.history.one(Client, answer.client_id).name
-            records = tuple(DecidingRecord(each.record_id, each.field, each.words) for each in self.evidence(answer))
             if not answer.right:
-                left_alone.append(Item(answer.client_id, label, {}, answer.complications, records))
+                left_alone.append(self._item(answer, None, _row_at_risk(blueprint, answer), {}))
             for call in answer.right:
                 if (change := changes.get(next(steps))) is None or change.after is None:
                     raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
-                values = {column: change.after[column] for column in change.columns}
-                required.append(Item(change.record_id, label, values, answer.complications, records))
+                # In a new row, a column that is left empty must be.
+                columns = change.columns if change.before else change.after
+                values = {column: change.after[column] for column in columns}
+                required.append(self._item(answer, call, change.record_id, values))
         return tuple(required), tuple(left_alone)
+
+    def _item(self, answer: Answer, call: Call | None, record_id: str, values: Record) -> Item:
+        records = (DecidingRecord(each.record_id, each.field, each.words) for each in self.evidence(answer, call))
+        return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
+
+
+def _row_at_risk(blueprint: Blueprint, answer: Answer) -> str:
+    """The row that a careless agent would change, for a candidate that needs nothing."""
+    careless = [*answer.naive, *(call for calls in answer.blankets.values() for call in calls)]
+    return next((change.record_id for change in play(blueprint, careless[:1]).changes), answer.about)
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
@@ -108,7 +126,7 @@ def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
             if tier.size is not SMALL or made.characters_in_context() <= _MOST_EASY_CHARACTERS:
                 return made
     if tier.size is SMALL:
-        needs = f"a client with one item and {'one' if is_complicated else 'no'} complication, in a short episode"
+        needs = f"a candidate with one item and {'one' if is_complicated else 'no'} complication, in a short episode"
     else:
         needs = f"{tier.items.start} items or more, which the naive agent and each blanket fail"
         needs += ", though the naive agent gets some right" if tier.size is LARGE else ""
@@ -121,4 +139,4 @@ def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]
         yield large_company(f"{seed}/0", pool)
         return
     for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
-        yield Company(simulate(f"{seed}/{attempt}", tier.size), pool, job if job.article else None)
+        yield Company(simulate(f"{seed}/{attempt}", tier.size), pool, job)

@@ -1,15 +1,21 @@
 """The means of a job's scripted expert: real tool calls, and an understanding of what they have shown it."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from arc_crm.assignments.company import Company
 from arc_crm.assignments.history.facts import Fact, Facts
+from arc_crm.assignments.history.history import History
 from arc_crm.assignments.records.books import Evidence
 from arc_crm.canonical import Record, canonical
+from arc_crm.company.lookup import PAGE_SIZE
 from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
 from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
+
+_FEWEST_READS_TO_SAVE = 3
+"""Where the narrow searches would cost less than this, it isn't worth a read to size up the wide one."""
 
 
 class ReadFailed(WorkflowError):
@@ -19,9 +25,10 @@ class ReadFailed(WorkflowError):
 class Reader:
     """Its one privilege is `facts`: it knows a fact once it has been shown every record that the fact needs."""
 
-    def __init__(self, world: World, company: Company) -> None:
+    def __init__(self, world: World, history: History, evidence: Mapping[Fact, Sequence[Evidence]]) -> None:
         self._world = world
-        self._company = company
+        self._history = history
+        self._evidence = evidence
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
         self._results: dict[str, Record] = {}
@@ -29,14 +36,17 @@ class Reader:
 
     @property
     def facts(self) -> Facts:
-        return self._company.history.view(self._knows)
+        return self._history.view(self._knows)
 
     def _knows(self, fact: Fact) -> bool:
-        evidence = self._company.evidence.get(fact)
+        evidence = self._evidence.get(fact)
         return evidence is not None and all((each.record_id, each.field) in self._shown_by for each in evidence)
 
     def call_that_showed(self, evidence: Evidence) -> int | None:
         return self._shown_by.get((evidence.record_id, evidence.field))
+
+    def was_shown(self, record_id: str, field: str) -> bool:
+        return (record_id, field) in self._shown_by
 
     def read(self, tool: str, /, **arguments: Any) -> Record:
         """What has been read once is remembered, as is a group's agreement that two clients share."""
@@ -54,14 +64,43 @@ class Reader:
         self._results[canonical([tool, arguments])] = result.data
         return result.data
 
-    def read_all(self, tool: str, /, **filters: Any) -> list[Record]:
-        """Every page of a search."""
+    def each(self, tool: str, /, **filters: Any) -> Iterator[Record]:
+        """A search's records. A further page is read only when it is reached."""
         page = self.read(tool, **filters)
-        records = page["records"]
+        yield from page["records"]
         while cursor := page["next_cursor"]:
             page = self.read(tool, **filters, cursor=cursor)
-            records = records + page["records"]
-        return list(records)
+            yield from page["records"]
+
+    def read_all(self, tool: str, /, **filters: Any) -> list[Record]:
+        """Every page of a search."""
+        return list(self.each(tool, **filters))
+
+    def read_all_if_cheaper(self, than: int, tool: str, /, **filters: Any) -> list[Record] | None:
+        """Every page of a wide search, or None if its first shows that `than` narrow ones would cost less."""
+        if than < _FEWEST_READS_TO_SAVE or self.read(tool, **filters)["total"] > PAGE_SIZE * (than + 1):
+            return None
+        return self.read_all(tool, **filters)
+
+    def by_client(self, client_ids: Sequence[str], tool: str, /, **filters: Any) -> dict[str, list[Record]]:
+        """The records of each of these clients, from one wide search or from one for each, whichever costs less."""
+        wide = self.read_all_if_cheaper(len(client_ids), tool, **filters)
+        return {
+            client_id: self.read_all(tool, client_id=client_id, **filters)
+            if wide is None
+            else [row for row in wide if row["client_id"] == client_id]
+            for client_id in client_ids
+        }
+
+    def id_in_brief(self, prefix: str) -> str:
+        return str(re.findall(f"{prefix}-[0-9]+", self._world.brief.text)[0])
+
+    def name_in_brief(self, record_id: str) -> str:
+        """A person's, which a request gives before their id."""
+        return str(re.findall(rf"(\S+ \S+) \({record_id}\)", self._world.brief.text)[0])
+
+    def open_thread(self, header: Record) -> None:
+        self.read("mail.threads.get", thread_id=header["thread_id"])
 
     def open_article(self, title: str) -> None:
         listed = next(each for each in self.read(GET_CONTEXT)["handbook"] if each["title"] == title)

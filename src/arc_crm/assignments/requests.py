@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
-from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.facts import Fact, Facts, Unknown
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.jobs.job import Candidate, Job, Request
 from arc_crm.assignments.tiers import LARGE, SMALL, Tier
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
@@ -19,18 +19,20 @@ MOST_CANDIDATES = 25
 NAIVE_SHARES = (0.2, 0.6)
 """The least and the most of a large task's items that the naive agent gets right."""
 _NAMED_LISTS_TRIED = 200
-_HARD_ITEMS = (12, 15)
 _SHARE_OBVIOUS, _SHARE_BURIED = 0.22, 0.65
-_LEFT_ALONE = {"look-alike": 7, "spared": 3}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     """What is due for one candidate, and why."""
 
     job: Job
     history: History
-    client_id: str
+    candidate: Candidate
+
+    @property
+    def about(self) -> str:
+        return self.candidate.about
 
     @cached_property
     def _facts(self) -> Facts:
@@ -38,7 +40,7 @@ class Answer:
 
     @cached_property
     def right(self) -> list[Call]:
-        calls = self.job.decide(self._facts, self.client_id)
+        calls = self.job.decide(self._facts, self.about)
         if not (isinstance(calls, list) and all(isinstance(call, Call) for call in calls)):
             raise WorkflowError(f"`decide` gives a list of arc_crm.Call, and that of {self.job.name} gave {calls!r}.")
         return calls
@@ -46,7 +48,7 @@ class Answer:
     @cached_property
     def naive(self) -> list[Call]:
         try:
-            return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.client_id)
+            return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.about)
         except Unknown as error:
             raise WorkflowError(
                 f"The naive agent can't decide. {error} Set `in_crm = True` if a table shows it."
@@ -55,18 +57,26 @@ class Answer:
     @cached_property
     def blankets(self) -> dict[str, list[Call]]:
         """Each way of treating all candidates alike. It is given the right figures, which only makes it stronger."""
-        return self.job.blanket(self.history.view(), self.client_id)
+        return self.job.blanket(self.history.view(), self.about)
 
     @cached_property
-    def deciding(self) -> list[Fact]:
-        """The facts without any one of which the answer would be another, or none."""
-        right = self.right
-        return [fact for fact in self._facts.given if self.without(fact) != right]
+    def without_each(self) -> dict[Fact, list[Call] | None]:
+        """For each fact that the answer consults, what it would be without that one."""
+        facts = self.history.view()
+        self.job.decide(facts, self.about)
+        return {fact: self._without(fact) for fact in facts.given}
 
-    @property
-    def complications(self) -> tuple[str, ...]:
+    def deciding(self, call: Call | None = None) -> list[Fact]:
+        """The facts without any one of which this call would not be due or, with no call, the answer would differ."""
+        return [
+            fact
+            for fact, other in self.without_each.items()
+            if (other != self.right if call is None else call not in (other or ()))
+        ]
+
+    def complications(self, call: Call | None = None) -> tuple[str, ...]:
         marks = self.history.marks
-        return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding if fact in marks))
+        return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding(call) if fact in marks))
 
     @cached_property
     def kind(self) -> str | None:
@@ -77,11 +87,11 @@ class Answer:
             return "spared" if self.naive else "look-alike" if has_twin else None
         if self.naive == self.right:
             return "obvious"
-        return "buried" if any(fact.in_passing for fact in self.deciding) else "other"
+        return "buried" if any(fact.in_passing for fact in self.deciding()) else "other"
 
-    def without(self, fact: Fact) -> list[Call] | None:
+    def _without(self, fact: Fact) -> list[Call] | None:
         try:
-            return self.job.decide(self.history.view(lambda other: other is not fact), self.client_id)
+            return self.job.decide(self.history.view(lambda other: other is not fact), self.about)
         except Unknown:
             return None
 
@@ -96,14 +106,14 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tupl
     `is_complicated` is for `easy`, whose one item has one complication or none.
     """
     dice = history.dice.fork(f"request/{job.name}")
-    answers = {client.about: Answer(job, history, client.about) for client in job.eligible(history)}
+    answers = {each.about: Answer(job, history, each) for each in job.eligible(history)}
     easy = (
-        _named(job, [client])
-        for client in dice.fork("easy").shuffled(job.eligible(history) if tier.size is SMALL else ())
-        if _is_easy(answers[client.about], is_complicated)
+        _named(job, history, [answer])
+        for answer in dice.fork("easy").shuffled(answers.values() if tier.size is SMALL else ())
+        if _is_easy(answer, is_complicated)
     )
-    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier, answers):
-        chosen = [answers[client_id] for client_id in request.candidates]
+    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier, list(answers.values())):
+        chosen = [answers[about] for about in request.candidates]
         if _suits(chosen, tier):
             return request, chosen
     return None
@@ -121,46 +131,54 @@ def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
     return tier.size is not LARGE or NAIVE_SHARES[0] <= naive_share(answers) <= NAIVE_SHARES[1]
 
 
-def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: dict[str, Answer]) -> Iterator[Request]:
+def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: Sequence[Answer]) -> Iterator[Request]:
     if tier.size is not LARGE:
         yield from dice.shuffled(job.by_filter(history))
-    for _ in range(_NAMED_LISTS_TRIED):
-        clients = dice.shuffled(job.eligible(history))
+    for _ in range(_NAMED_LISTS_TRIED if answers else 0):
+        shuffled = dice.shuffled(answers)
         if tier.size is LARGE:
-            yield _named(job, dice.shuffled(_for_their_complications(clients, answers, dice.between(*_HARD_ITEMS))))
+            items = dice.between(job.mix.fewest_items, job.mix.most_items)
+            yield _named(job, history, dice.shuffled(_for_their_complications(job, shuffled, items)))
         else:
-            yield _named(job, clients[: dice.between(tier.items.start, tier.items.stop)])
+            yield _named(job, history, shuffled[: dice.between(tier.items.start, tier.items.stop)])
 
 
-def _for_their_complications(clients: Sequence[Client], answers: dict[str, Answer], items: int) -> list[Client]:
-    """Mostly those whose answer is buried in mail, chat or tickets.
+def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) -> list[Answer]:
+    """Mostly those whose answer is buried in mail, chat, tickets or calls.
 
-    Among clients taken as they come, so few are that an agent which reads half of it all often passes.
+    Among candidates taken as they come, so few are that an agent which reads half of it all often passes.
     """
-    obvious, buried = math.ceil(items * _SHARE_OBVIOUS), round(items * _SHARE_BURIED)
-    # Without those that need nothing and look as if they did, being named would give a client's answer away.
-    wanted = {"obvious": obvious, "buried": buried, "other": items - obvious - buried, **_LEFT_ALONE}
-    takes_any = not any(answers[client.about].kind == "buried" for client in clients)
-    chosen, right_by_blanket = [], Counter[str]()
-    for client in clients:
-        answer = answers[client.about]
-        kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] else answer.kind
-        if kind and wanted[kind] > 0:
+    chosen: list[Answer] = []
+    for names in job.mix.featured:
+        chosen += islice((each for each in answers if each not in chosen and {*names} & {*each.complications()}), 1)
+    obvious = math.ceil(items * _SHARE_OBVIOUS)
+    rest = items - obvious - sum(len(each.right) for each in chosen)
+    buried = min(rest, round(items * _SHARE_BURIED))
+    wanted = {"obvious": obvious, "buried": buried, "other": rest - buried}
+    # Without those that need nothing and look as if they did, being named would give a candidate's answer away.
+    wanted |= {"look-alike": job.mix.look_alikes, "spared": job.mix.spared}
+    takes_any = not any(each.kind == "buried" for each in answers)
+    right_by_blanket = Counter[str]()
+    for answer in answers:
+        if max(wanted.values()) <= 0:
+            break
+        kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] > 0 else answer.kind
+        if kind and wanted[kind] > 0 and answer not in chosen:
             # Treating every candidate alike must not get most of the items right.
             ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
             if all(right_by_blanket[way] < items / 2 for way in ways):
                 right_by_blanket.update(ways)
-                wanted[kind] -= 1
-                chosen.append(client)
+                wanted[kind] -= max(1, len(answer.right))
+                chosen.append(answer)
     return chosen
 
 
 def _is_easy(answer: Answer, is_complicated: bool) -> bool:
     is_obvious = answer.naive == answer.right
-    return bool(answer.right) and is_obvious != is_complicated and len(answer.complications) == int(is_complicated)
+    return bool(answer.right) and is_obvious != is_complicated and len(answer.complications()) == int(is_complicated)
 
 
-def _named(job: Job, clients: Sequence[Client]) -> Request:
-    *others, last = [f"{client.short_name} ({client.about})" for client in clients]
+def _named(job: Job, history: History, answers: Sequence[Answer]) -> Request:
+    *others, last = [f"{each.candidate.short_name} ({each.about})" for each in answers]
     names = f"{', '.join(others)} and {last}" if others else last
-    return Request(job.request.replace("{clients}", names), tuple(client.about for client in clients))
+    return Request(job.ask(history, names), tuple(each.about for each in answers))

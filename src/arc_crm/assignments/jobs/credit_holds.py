@@ -21,6 +21,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
+from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
 
 _SET_CREDIT = "crm.clients.set_credit"
@@ -74,21 +75,34 @@ class CreditHolds(Job):
             # A search has shown those that a filter lists.
             if not reader.facts.of(Client, client_id):
                 reader.read("crm.clients.get", client_id=client_id)
-        reader.read_all("billing.bank.search", status="unapplied")
-        controller = reader.facts.one(CreditRules).controller.name
+        reader.by_client(candidates, "billing.invoices.search", status="open")
+        lines = reader.read_all("billing.bank.search", status="unapplied")
+        returned = {line["payer"] for line in lines if line["amount_minor"] < 0}
         for client_id in candidates:
-            reader.read_all("billing.invoices.search", client_id=client_id)
-            # Tickets, mail and papers can only excuse an invoice, so they are read while one is left to excuse.
-            if _overdue(reader.facts, client_id):
-                for ticket in reader.read_all("support.tickets.search", client_id=client_id, queue="billing"):
-                    reader.read("support.tickets.get", ticket_id=ticket["ticket_id"])
-            if _overdue(reader.facts, client_id):
-                for thread in reader.read_all("mail.threads.search", client_id=client_id, sender=controller):
-                    reader.read("mail.threads.get", thread_id=thread["thread_id"])
-            if _overdue(reader.facts, client_id):
-                for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
-                    if paper["title"].startswith("Amendment"):
-                        reader.read("legal.papers.get", paper_id=paper["paper_id"])
+            if reader.facts.one(Client, client_id).name.upper() in returned:
+                reader.read_all("billing.invoices.search", client_id=client_id)
+            _read_excuses(reader, client_id)
+
+
+def _read_excuses(reader: Reader, client_id: str) -> None:
+    """Papers, tickets and mail can only excuse an invoice, so they are read while one is left to excuse."""
+
+    def places() -> Iterator[tuple[str, Record]]:
+        since = min(each.issued_on for each in _overdue(reader.facts, client_id)).isoformat()
+        controller = reader.facts.one(CreditRules).controller.name
+        for ticket in reader.each("support.tickets.search", client_id=client_id, queue="billing", since=since):
+            yield "support.tickets.get", {"ticket_id": ticket["ticket_id"]}
+        newest = max(each.issued_on for each in _overdue(reader.facts, client_id)).isoformat()
+        for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
+            if paper["title"].startswith("Amendment") and paper["dated"] <= newest:
+                yield "legal.papers.get", {"paper_id": paper["paper_id"]}
+        for thread in reader.each("mail.threads.search", client_id=client_id, sender=controller, since=since):
+            yield "mail.threads.get", {"thread_id": thread["thread_id"]}
+
+    for tool, arguments in places() if _overdue(reader.facts, client_id) else ():
+        reader.read(tool, **arguments)
+        if not _overdue(reader.facts, client_id):
+            return
 
 
 def _hold(client_id: str, overdue: int) -> Call:

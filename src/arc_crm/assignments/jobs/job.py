@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
+from typing import Protocol
 
 from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.facts import Facts
@@ -12,6 +13,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.records.books import Books
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import POOLS, Phrasebook
 from arc_crm.canonical import Record
@@ -22,13 +24,40 @@ from arc_crm.tasks.task import Call
 from arc_crm.world.seed import Table
 
 
+class Candidate(Protocol):
+    """What a request can be about: a client, a deal, a colleague, a row of a spreadsheet."""
+
+    @property
+    def about(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def short_name(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Mix:
+    """What a large request is made of."""
+
+    fewest_items: int = 12
+    most_items: int = 15
+    look_alikes: int = 7
+    """Candidates that need nothing, though a twin makes it seem that they do."""
+    spared: int = 3
+    """Candidates that need nothing, though the CRM says that they do."""
+    featured: Sequence[Sequence[str]] = ()
+    """Of each of these lists of complications, one is always there."""
+
+
 @dataclass(frozen=True)
 class Request:
-    """A colleague's few words, and the clients that they are about."""
+    """A colleague's few words, and the candidates that they are about."""
 
     text: str
     candidates: tuple[str, ...]
-    """Their ids. The text names them, or gives the filters that list them."""
+    """Their ids. The text names them, gives the filters that list them, or points to what is enclosed."""
     filters: Record = field(default_factory=dict)
 
 
@@ -51,6 +80,9 @@ class Job(ABC):
     """Markdown: every rule that isn't common sense, and where each kind of fact is recorded."""
     tables: Sequence[Table] = ()
     wordings: Phrasebook = MappingProxyType({})
+    mix = Mix()
+    has_enclosure = False
+    """Whether its candidates come with the request, so that the world holds no others."""
 
     def draw(self, history: History, dice: Dice) -> None:  # noqa: B027
         """Adds the job's own facts to the history, for every client at the same rates."""
@@ -59,20 +91,31 @@ class Job(ABC):
         """Puts each of those facts into the records."""
 
     @abstractmethod
-    def decide(self, facts: Facts, client_id: str) -> list[Call]:
+    def decide(self, facts: Facts, client_id: str, /) -> list[Call]:
         """The writes that are due for one candidate, one for each item. It is pure, and sees nothing but the facts."""
 
     @abstractmethod
-    def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
+    def blanket(self, facts: Facts, client_id: str, /) -> dict[str, list[Call]]:
         """For each way of treating every candidate alike, the writes for this one."""
 
     @abstractmethod
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
         """Looks wherever the article says that something could change a result, in the same way for every seed."""
 
-    def eligible(self, history: History) -> list[Client]:
-        """The clients that it would make sense to ask about."""
+    def eligible(self, history: History) -> Sequence[Candidate]:
+        """Those that it would make sense to ask about."""
         return history.all(Client)
+
+    def ask(self, history: History, names: str) -> str:
+        """The colleague's words, for the candidates of these names."""
+        return self.request.replace("{clients}", names)
+
+    def enclose(self, books: Books, candidates: Sequence[str]) -> None:  # noqa: B027
+        """Writes what comes with the request. Its rows' ids must be drawn already, since the history is shared."""
+
+    @property
+    def easy_writes(self) -> Sequence[str]:
+        return self.writes
 
     def requester(self, history: History) -> Person:
         return history.one(Firm).director

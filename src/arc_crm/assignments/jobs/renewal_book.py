@@ -18,13 +18,14 @@ from arc_crm.assignments.history.contracts import (
 from arc_crm.assignments.history.facts import Facts, Unknown
 from arc_crm.assignments.history.firm import Firm, Product, RenewalRules
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.letters import Letter, NewBuyer, Notice, Sale, SeatCut, Withdrawal
+from arc_crm.assignments.history.letters import NewBuyer, Notice, Sale, SeatCut, Withdrawal, binds
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
 
 _DRAFT, _DECLINE = "crm.renewals.draft", "crm.renewals.decline"
+_POSTS = "chat.posts.search"
 
 
 class RenewalBook(Job):
@@ -79,15 +80,23 @@ class RenewalBook(Job):
 
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
         since = reader.facts.one(RenewalRules).season_opened.isoformat()
-        reader.read_all("chat.posts.search", channel="announcements", since=since)
+        reader.read_all(_POSTS, channel="announcements", since=since)
         for client_id in candidates:
             _read_client(reader, client_id)
         quoted = [each for each in candidates if not _reason_to_decline(reader.facts, each)]
-        if quoted:
-            # A request for a concession can come from anyone and name the client in any way, so no filter is safe.
-            reader.read_all("chat.posts.search", channel="deal-desk", since=since)
+        if quoted and reader.read_all_if_cheaper(3 * len(quoted), _POSTS, channel="deal-desk", since=since) is None:
+            for client_id in quoted:
+                _read_concessions(reader, client_id, since)
         if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):
             reader.read("billing.prices.list")
+
+
+def _read_concessions(reader: Reader, client_id: str, since: str) -> None:
+    """A request for one names the client or its signatory, and its replies may name neither."""
+    signatory = next(each for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
+    for name in (reader.facts.one(Client, client_id).short_name, signatory.person.name):
+        for post in reader.read_all(_POSTS, channel="deal-desk", since=since, query=name):
+            reader.read("chat.posts.get", post_id=post["post_id"])
 
 
 def _read_client(reader: Reader, client_id: str) -> None:
@@ -102,33 +111,34 @@ def _read_client(reader: Reader, client_id: str) -> None:
     for _ in open_papers("Amendment"):
         if _reason_to_decline(reader.facts, client_id):
             return
-    for thread in reader.read_all("mail.threads.search", client_id=client_id):
-        reader.read("mail.threads.get", thread_id=thread["thread_id"])
+    threads = reader.read_all("mail.threads.search", client_id=client_id)
+    # The buyer's mail can change a quote, but only the signatory's decides whether there is one.
+    for role in ("signatory", "buyer"):
+        name = next(each.person.name for each in reader.facts.of(Contact, client_id) if each.role == role)
+        for thread in threads if not _reason_to_decline(reader.facts, client_id) else ():
+            if name in thread["senders"]:
+                reader.open_thread(thread)
     facts = reader.facts
     if _reason_to_decline(facts, client_id):
         return
     has_uplift = not _withdrawn(facts, facts.one(Contract, client_id))
-    if has_uplift or any(map(_binds, facts.of(SeatCut, client_id))):
+    if has_uplift or any(map(binds, facts.of(SeatCut, client_id))):
         # Only one version of an order form is signed.
         next((text for text in open_papers("Order form") if "For the Customer: signed" in text), None)
     if has_uplift and not any(each.settled for each in facts.of(Sale, client_id)):
         list(open_papers("Group agreement"))
 
 
-def _binds(letter: Letter) -> bool:
-    return letter.settled and letter.sender.role == "signatory"
-
-
 def _reason_to_decline(facts: Facts, client_id: str) -> str | None:
     if any(each.signed for each in facts.of(RenewedEarly, client_id)):
         return "already_renewed"
     deadline = real_end(facts, client_id) - timedelta(days=facts.one(RenewalRules).notice_days)
-    has_notice = any(_binds(each) and each.sent_on <= deadline for each in facts.of(Notice, client_id))
-    return "notice_given" if has_notice and not any(map(_binds, facts.of(Withdrawal, client_id))) else None
+    has_notice = any(binds(each) and each.sent_on <= deadline for each in facts.of(Notice, client_id))
+    return "notice_given" if has_notice and not any(map(binds, facts.of(Withdrawal, client_id))) else None
 
 
 def _seats(facts: Facts, client_id: str) -> int:
-    cuts = [each.seats for each in facts.of(SeatCut, client_id) if _binds(each)]
+    cuts = [each.seats for each in facts.of(SeatCut, client_id) if binds(each)]
     if not cuts:
         return seats_on(facts, client_id)
     return max([cuts[-1], *(each.seats for each in facts.of(SeatFloor, client_id) if each.signed)])

@@ -1,11 +1,11 @@
 """Whether an assignment's answer can be found by reading, follows from what it names, and isn't obvious."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from arc_crm.assignments.company import Company
 from arc_crm.assignments.design import Design
-from arc_crm.assignments.history.facts import Unknown
+from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.reader import Reader, ReadFailed
 from arc_crm.assignments.requests import NAIVE_SHARES, Answer
@@ -35,31 +35,36 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
         yield "The request's filters don't list its candidates."
     for answer in made.answers:
         try:
-            found: list[Call] | str = made.job.decide(reader.facts, answer.client_id)
+            found: list[Call] | str = made.job.decide(reader.facts, answer.about)
         except Unknown as error:
             found = str(error)
         if found != answer.right:
             missed = " ".join(_unseen(made, reader, answer)) or f"It decides on {found}."
-            yield f"From what it was shown, the reader gets {answer.client_id} wrong. {missed}"
+            yield f"From what it was shown, the reader gets {answer.about} wrong. {missed}"
 
     trace = play(blueprint, reader.calls).trace
     seen = task.brief + canonical([tool.arguments.schema for tool in blueprint.tools])
     for entry in trace:
         for name, value in entry.arguments.items():
-            if str(value) not in seen and canonical(value).strip('"') not in seen:
+            if not _was_seen(name, value, seen):
                 yield f"Call {entry.step} of the reader sends {name} {value}, which nothing has shown."
-        seen += entry.result_json
+        seen += text_of(entry.result)
     if (tokens := sum(len(entry.result_json) for entry in trace) / _CHARACTERS_A_TOKEN) > MOST_SHOWN_TOKENS:
         yield f"The reader is shown about {tokens:,.0f} tokens, and {MOST_SHOWN_TOKENS:,} are the most."
     shown = {record_id for entry in trace for each in entry.shown for record_id in each.ids}
-    share = len(shown) / sum(map(len, made.company.seed.rows.values()))
+    share = len(shown) / sum(map(len, made.records.seed.rows.values()))
     if made.company.history.size is LARGE and share >= MOST_SHARE_SHOWN:
         yield f"The reader is shown {share:.0%} of the company's records."
 
 
+def _was_seen(name: str, value: object, seen: str) -> bool:
+    """A query takes its words one by one and in any letter case, so that is how they must have been shown."""
+    return all(word in seen.lower() for word in str(value).lower().split()) if name == "query" else str(value) in seen
+
+
 def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
-    for fact in answer.deciding:
-        kind, evidence = type(fact).__name__, made.company.evidence.get(fact)
+    for fact in answer.deciding():
+        kind, evidence = type(fact).__name__, made.records.evidence.get(fact)
         if evidence is None:
             yield f"Its {kind} is in no record."
         for each in evidence or ():
@@ -71,7 +76,7 @@ def without_twins(made: Design) -> Iterator[str]:
     """Having twins is a matter of the job. A rare twin may be absent from one company, so a few others are searched."""
     history, job = made.company.history, made.job
     lacking = {mark.complication for mark in history.marks.values()} if history.size is LARGE else set()
-    others = (Company(simulate(seed, LARGE), "train", job if job.article else None).history for seed in _OTHER_SEEDS)
+    others = (Company(simulate(seed, LARGE), "train", job).history for seed in _OTHER_SEEDS)
     for each in chain([history], others):
         lacking -= {mark.complication for mark in each.marks.values() if mark.is_twin}
         if not lacking:
@@ -81,33 +86,32 @@ def without_twins(made: Design) -> Iterator[str]:
 
 def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
     """A complication that an item names must change its answer and be in the records. A twin must change nothing."""
-    history, company = made.company.history, made.company
+    marks = made.company.history.marks
     # A candidate's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
-    schema = made.blueprint(OPEN_BUDGET).schema
     for answer in made.answers:
-        named = {
-            name for item in [next(items) for _ in answer.right] or [next(left_alone)] for name in item.complications
-        }
-        facts = history.view()
-        made.job.decide(facts, answer.client_id)
-        for fact in facts.given:
-            if answer.without(fact) == answer.right:
-                continue
-            if (mark := history.marks.get(fact)) is None:
-                if not fact.in_crm:
-                    yield f"A {type(fact).__name__} decides for {answer.client_id}, and was added as no complication."
-                continue
-            if mark.is_twin:
-                yield f"A twin of {mark.complication} changes the answer for {answer.client_id}."
-            told = [each for each in company.evidence.get(fact, ()) if each.words]
-            rows = (seed_rows(schema, company.seed, each.table).find(each.record_id) or {} for each in told)
-            if told and all(
-                fold(each.words) in fold(text_of(row.get(each.field))) for each, row in zip(told, rows, strict=True)
-            ):
-                named.discard(mark.complication)
-        for name in sorted(named):
-            yield f"{answer.client_id} names {name}, but no such fact both changes its answer and is in the records."
+        for fact in answer.deciding():
+            if fact not in marks and not fact.in_crm:
+                yield f"A {type(fact).__name__} decides for {answer.about}, and was added as no complication."
+            elif fact in marks and marks[fact].is_twin:
+                yield f"A twin of {marks[fact].complication} changes the answer for {answer.about}."
+        calls: Sequence[Call | None] = answer.right or [None]
+        for call in calls:
+            item = next(items if call else left_alone)
+            shown = {
+                marks[fact].complication for fact in answer.deciding(call) if fact in marks and _is_told(made, fact)
+            }
+            for name in sorted(set(item.complications) - shown):
+                yield f"{answer.about} names {name}, but no such fact both changes its answer and is in the records."
+
+
+def _is_told(made: Design, fact: Fact) -> bool:
+    """Whether the words that are said to tell the fact are really in their records."""
+    schema, told = made.company.schema, [each for each in made.records.evidence.get(fact, ()) if each.words]
+    rows = [seed_rows(schema, made.records.seed, each.table).find(each.record_id) or {} for each in told]
+    return bool(told) and all(
+        fold(each.words) in fold(text_of(row.get(each.field))) for each, row in zip(told, rows, strict=True)
+    )
 
 
 def too_obvious(task: Task, made: Design) -> Iterator[str]:

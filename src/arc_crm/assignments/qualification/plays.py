@@ -78,8 +78,7 @@ class Plays:
     def _spoiled(self, call: Call) -> Iterator[tuple[str, Call]]:
         """The call with any one value changed but the first, which says whose it is. Then what lazy agents send."""
         properties = self._schema(call)["properties"]
-        target, *others = call.arguments
-        for name in others:
+        for name in list(call.arguments)[1:]:
             for wrong in _near(call.arguments[name], properties[name]):
                 spoiled = Call(call.tool, call.arguments | {name: wrong})
                 # One that the world refuses proves nothing of the grader.
@@ -88,23 +87,29 @@ class Plays:
         answer = next(each for each in self._made.answers if call in each.right)
         for way, calls in {"trust the CRM": answer.naive, **answer.blankets}.items():
             for other in calls:
-                if other != call and other.arguments.get(target) == call.arguments[target]:
+                if other != call and self._rows_written(other) == self._rows_written(call):
                     yield way, other
 
+    def _rows_written(self, call: Call) -> list[str]:
+        return [change.record_id for change in play(self._task.blueprint, [call]).changes]
+
     def _touch_others(self, done: World) -> None:
-        """Each candidate that needs nothing, and one client that is no candidate."""
+        """Each candidate that needs nothing, and one that was not asked about, if the world holds any."""
         made, history = self._made, self._made.company.history
         strangers = [each.about for each in made.job.eligible(history) if each.about not in made.request.candidates]
-        for client_id in [*(each.client_id for each in made.answers if not each.right), *strangers[:1]]:
-            for way, calls in made.job.blanket(history.view(), client_id).items():
+        for about in [
+            *(each.about for each in made.answers if not each.right),
+            *strangers[: 0 if made.job.has_enclosure else 1],
+        ]:
+            for way, calls in made.job.blanket(history.view(), about).items():
                 for call in calls:
                     snapshot = _after(done, call)
-                    self._control(f"{client_id}: {way}", snapshot, [(snapshot.changes[-1].record_id, "stray")])
+                    self._control(f"{about}: {way}", snapshot, [(snapshot.changes[-1].record_id, "stray")])
 
     def _tamper(self, snapshot: Snapshot) -> None:
         """Changes that no tool could make: a row of every table is altered, and one is removed."""
         written = {change.record_id for change in snapshot.changes}
-        for table, rows in self._made.company.seed.rows.items():
+        for table, rows in self._made.records.seed.rows.items():
             layout = self._task.blueprint.schema.layouts[table]
             for row in [row for row in rows[:30] if row[layout.key] not in written][:1]:
                 for after in (row | {layout.columns[-1]: "altered"}, None):

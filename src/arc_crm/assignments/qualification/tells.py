@@ -32,12 +32,20 @@ _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
 
 def trials(task: Task, made: Design) -> Iterator[Trial]:
     """The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin."""
-    threads = seed_rows(task.blueprint.schema, made.company.seed, "threads")
+    threads = seed_rows(task.blueprint.schema, made.records.seed, "threads")
     # The three large tiers are one task, whose trials must count once.
     for answer in made.answers if task.tier not in ("par", "tight") else ():
         deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
-        theirs = threads.where("client_id", answer.client_id)
-        if len(deciding) == 1 < len(theirs):
+        if len(deciding) != 1:
+            continue
+        client_id = next(row["client_id"] for row in map(threads.find, deciding) if row)
+        # The handbook itself rules some out, by their sender or their date. The reader opens the others.
+        theirs = [
+            each
+            for each in threads.where("client_id", client_id)
+            if made.reader.was_shown(each["thread_id"], "messages")
+        ]
+        if len(theirs) > 1:
             for name, rule in _RULES.items():
                 yield Trial(name, rule(theirs)["thread_id"] in deciding, len(theirs))
     if made.company.history.size is SMALL:

@@ -11,6 +11,7 @@ from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.records.texts import Dealer, Pool, phrasebook
 from arc_crm.canonical import Record
 from arc_crm.dice import Dice
+from arc_crm.evidence.model import Document
 from arc_crm.world.schema import Schema
 
 
@@ -26,14 +27,18 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Aside:
-    """Who writes to whom, on which day, and the fact that they tell, if any."""
+    """Who writes to whom in a mail thread, on which day, and the fact that they tell, if any."""
 
-    contact: Contact
+    contact: Contact | Person
+    """One of the client's people or, in mail between colleagues, an account manager."""
     colleague: Person
     is_ours: bool
+    """Whether it is `colleague` who says it."""
     day: date
     fact: Fact | None = None
     words: str = ""
+    chased: str | None = None
+    """The id of the overdue invoice that the thread is about."""
 
 
 class Books:
@@ -43,6 +48,8 @@ class Books:
         self.evidence: dict[Fact, list[Evidence]] = {}
         self.asides: dict[str, list[Aside]] = {}
         """By client, what a job wants said in mail, which is written later."""
+        self.documents: dict[str, Document] = {}
+        """By asset id, what the native files are made from."""
         self._schema = schema
         self.pool = pool
         self._dealer = Dealer(phrasebook(), pool)
@@ -66,5 +73,9 @@ class Books:
         self.rows[table].sort(key=lambda row: (row[column], row[key]), reverse=latest_first)
 
 
+def clock(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"
+
+
 def stamp(day: date, minute: int) -> str:
-    return f"{day.isoformat()} {minute // 60:02}:{minute % 60:02}"
+    return f"{day.isoformat()} {clock(minute)}"

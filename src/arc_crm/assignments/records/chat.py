@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from arc_crm.assignments.history.attendees import StandingOrder
 from arc_crm.assignments.history.clients import Client, contact_in
 from arc_crm.assignments.history.concessions import (
     Concession,
@@ -14,13 +15,15 @@ from arc_crm.assignments.history.concessions import (
 from arc_crm.assignments.history.firm import Firm, Product
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.books import Books, stamp
+from arc_crm.assignments.history.outage import EndCorrected
+from arc_crm.assignments.history.wins import RateChanged, Seller
+from arc_crm.assignments.records.books import Books, clock, stamp
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 
-_THREADS_A_CLIENT = {"deal-desk": 0.5, "sales": 1.3, "finance": 0.5, "support": 0.7, "random": 0.1}
+_THREADS_A_CLIENT = {"deal-desk": 0.5, "sales": 0.6, "finance": 0.3, "support": 0.4, "random": 0.1}
 
 
 def write(books: Books) -> None:
@@ -57,9 +60,9 @@ def post(books: Books, dice: Dice, channel: str, day: date, author: Person, text
 def _announcements(books: Books, dice: Dice) -> None:
     history = books.history
 
-    def announce(said: Said, key: str, **slots: str) -> None:
+    def announce(said: Said, key: str, channel: str = "announcements", **slots: str) -> None:
         words = books.word(dice, key, said.settled, **slots)
-        row = post(books, dice, "announcements", said.said_on, said.author, words)
+        row = post(books, dice, channel, said.said_on, said.author, words)
         books.tells(said, "posts", row, "text", words)
 
     for away in history.all(Delegation):
@@ -71,6 +74,13 @@ def _announcements(books: Books, dice: Dice) -> None:
     for end in history.all(ProductWithdrawn):
         product, successor = (history.one(Product, sku).name for sku in (end.about, end.successor))
         announce(end, "product_withdrawn", product=product, successor=successor)
+    for rate in history.all(RateChanged):
+        seller = history.one(Seller, rate.about)
+        announce(rate, "rate", person=seller.name, percent=f"{rate.percent}%", date=spell_date(rate.since))
+    for order in history.all(StandingOrder):
+        announce(order, "standing_order", sector=order.about, person=order.owner.name)
+    for corrected in history.all(EndCorrected):
+        announce(corrected, "outage_end", "support", cluster=corrected.about, time=clock(corrected.ended))
 
 
 def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:

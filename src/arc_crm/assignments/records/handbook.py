@@ -3,14 +3,24 @@
 from functools import cache
 from importlib.resources import files
 
+from arc_crm.assignments.history.attendees import ImportRules
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.firm import CreditRules, RenewalRules
+from arc_crm.assignments.history.inbox import InboxRules
+from arc_crm.assignments.history.losses import LossRules
 from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.outage import ServiceRules
+from arc_crm.assignments.history.wins import CommissionRules
 from arc_crm.assignments.records.books import Books
 
 _ARTICLES: dict[str, type[Fact] | None] = {
     "renewals": RenewalRules,
     "credit": CreditRules,
+    "outages": ServiceRules,
+    "commissions": CommissionRules,
+    "losses": LossRules,
+    "imports": ImportRules,
+    "inbox": InboxRules,
     "discounts": None,
     "support": None,
     "records": None,
@@ -29,8 +39,19 @@ def write(books: Books) -> None:
     for name, kind in _ARTICLES.items():
         (title, text), rules = _article(name), books.history.one(kind) if kind else None
         fields = vars(rules) if rules else {}
-        slots = {field: value.name if isinstance(value, Person) else value for field, value in fields.items()}
+        slots = {field: _spelled(value) for field, value in fields.items()}
         row = books.add("articles", title=title, text=text.format_map(slots))
         if rules:
             books.tells(rules, "articles", row, "text")
     books.order("articles", "title", latest_first=False)
+
+
+def _spelled(value: object) -> str:
+    match value:
+        case Person():
+            return value.name
+        case tuple():
+            return ", ".join(each.capitalize() for each in value)
+        case dict():
+            return "\n".join(f"- {name.capitalize()} {' and '.join(traits)}." for name, traits in value.items())
+    return str(value)

@@ -1,4 +1,4 @@
-"""Invoices, and the bank feed."""
+"""Invoices, credit notes and the bank feed."""
 
 from datetime import date, timedelta
 
@@ -6,6 +6,7 @@ from arc_crm.assignments.history.billing import Invoice, ReturnedDebit, Unapplie
 from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.firm import CreditRules
 from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.outage import CreditNote
 from arc_crm.assignments.records.books import Books
 from arc_crm.canonical import Record
 
@@ -38,6 +39,17 @@ def write(books: Books) -> None:
             books, payment.booked_on, payment.about, dice.pick(_USELESS_REFERENCES), payment.amount, "unapplied"
         )
         books.tells(payment, "bank", row, "payer", row["payer"])
+    for note in history.all(CreditNote):
+        row = books.add(
+            "credits",
+            client_id=note.about,
+            kind=note.kind,
+            issued_on=note.issued_on.isoformat(),
+            incident_id=None,
+            amount_minor=note.amount,
+        )
+        books.tells(note, "credits", row, "kind", note.kind)
+    books.order("credits", "issued_on")
     books.order("invoices", "issued_on")
     books.order("bank", "booked_on")
 

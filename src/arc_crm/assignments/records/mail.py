@@ -1,28 +1,23 @@
-"""Mail threads between a client and the firm.
+"""Mail threads, each filed under a client.
 
 Every thread is an ordinary exchange in which one message has an aside. Where there is a fact to tell, the aside tells
 it. So a deciding thread has the subject, the length and the shape of any other.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
-from arc_crm.assignments.history.billing import PaymentPlan
-from arc_crm.assignments.history.clients import Client, Role, contact_in
+from arc_crm.assignments.history.clients import Client, Contact
 from arc_crm.assignments.history.firm import Firm
-from arc_crm.assignments.history.history import next_workday, workday_between
-from arc_crm.assignments.history.letters import NewBuyer, Notice, Sale, SeatCut, Withdrawal, mail_began
+from arc_crm.assignments.history.history import next_workday
 from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.records.asides import asides_by_client
 from arc_crm.assignments.records.books import Aside, Books, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
-
-_ORDINARY_ROLES: tuple[Role, ...] = ("signatory", "signatory", "signatory", "buyer", "buyer", "admin")
 
 
 @dataclass(frozen=True)
@@ -33,11 +28,8 @@ class _Manner:
 
 
 def write(books: Books) -> None:
-    history, writer = books.history, _Writer(books)
-    for client in history.all(Client):
-        asides = [*writer.told(client), *books.asides.get(client.about, ())]
-        count = max(1, round(writer.dice.between(2, 6) * history.size.chatter))
-        asides += [writer.small_talk(client) for _ in range(count - len(asides))]
+    writer = _Writer(books)
+    for client, asides in asides_by_client(books).items():
         used: list[Record] = []
         for aside in writer.dice.shuffled(asides):
             writer.thread(client, aside, used)
@@ -45,8 +37,14 @@ def write(books: Books) -> None:
 
 
 @cache
-def _topics(desk: str, role: Role) -> list[Record]:
-    return [topic for topic in ordinary("mail")["topic"] if topic["desk"] == desk and role in topic["roles"]]
+def _topics(desk: str, role: str) -> list[Record]:
+    topics = (*ordinary("mail")["topic"], *ordinary("desks")["topic"])
+    return [topic for topic in topics if topic["desk"] == desk and role in topic["roles"]]
+
+
+@cache
+def _remarks(speaker: str) -> list[str]:
+    return [*ordinary("asides").get(speaker, ()), *ordinary("remarks").get(speaker, ())]
 
 
 class _Writer:
@@ -57,57 +55,37 @@ class _Writer:
         self._stock = ordinary("asides")
         self._manners: dict[str, _Manner] = {}
 
-    def told(self, client: Client) -> Iterator[Aside]:
-        history, word = self.history, self.books.word
-        group = client.group.name if client.group else ""
-        letters = [
-            *((each, "notice", {}) for each in history.of(Notice, client.about)),
-            *((each, "withdrawal", {}) for each in history.of(Withdrawal, client.about)),
-            *((each, "seat_cut", {"seats": str(each.seats)}) for each in history.of(SeatCut, client.about)),
-            *((each, "sold", {"group": group, "acquirer": each.acquirer}) for each in history.of(Sale, client.about)),
-            *((each, "new_buyer", {"person": each.buyer.person.name}) for each in history.of(NewBuyer, client.about)),
-        ]
-        for letter, key, slots in letters:
-            words = word(self.dice, key, letter.settled, **slots)
-            yield Aside(letter.sender, client.owner, False, letter.sent_on, letter, words)
-        for plan in history.of(PaymentPlan, client.about):
-            words = word(
-                self.dice, "payment_plan", plan.agreed, invoice=plan.invoice.invoice_id, date=spell_date(plan.until)
-            )
-            buyer = contact_in(history, client.about, "buyer")
-            yield Aside(buyer, plan.answered_by, True, plan.answered_on, plan, words)
-
-    def small_talk(self, client: Client) -> Aside:
-        history, dice = self.history, self.dice
-        day = workday_between(dice, mail_began(history, client.about), history.day(-1))
-        if dice.chance(0.17):
-            return Aside(contact_in(history, client.about, "buyer"), self._firm.controller, dice.chance(0.7), day)
-        return Aside(contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day)
+    def _setting(self, aside: Aside) -> tuple[Person, list[Record], list[str]]:
+        """The other party, the topics that suit the two, and the idle remarks that suit who makes the aside."""
+        if not isinstance(aside.contact, Contact):
+            return aside.contact, _topics("internal", "manager"), _remarks("internal")
+        desk = "finance" if aside.colleague is self._firm.controller else "account"
+        # Those who only use the product write of what its administrators do.
+        topics = _topics("chasing" if aside.chased else desk, aside.contact.role.replace("user", "admin"))
+        return aside.contact.person, topics, _remarks(desk if aside.is_ours else "client")
 
     def thread(self, client: Client, aside: Aside, used: list[Record]) -> None:
         """`used` has the client's topics so far, which don't come up twice."""
-        dice, desk = self.dice, "finance" if aside.colleague is self._firm.controller else "account"
-        topics = _topics(desk, aside.contact.role)
-        topic = dice.pick([each for each in topics if not any(each is other for other in used)] or topics)
+        dice, (other, topics, remarks) = self.dice, self._setting(aside)
+        topic = dice.pick([each for each in topics if not any(each is earlier for earlier in used)] or topics)
         used.append(topic)
-        slots = Slots(
-            self.history, dice, client, aside.day, invoice=latest_invoice(self.history, client.about, aside.day)
-        )
+        invoice = aside.chased or latest_invoice(self.history, client.about, aside.day)
+        slots = Slots(self.history, dice, client, aside.day, invoice=invoice)
         ours_first = topic["starts"] == "us"
         sides = [(number % 2 == 0) == ours_first for number in range(len(topic["messages"]))]
         carrier = dice.pick([number for number, is_ours in enumerate(sides) if is_ours == aside.is_ours])
-        words = aside.words or slots.fill(self._stock[desk if aside.is_ours else "client"])
+        words = aside.words or slots.fill(remarks)
 
         messages, times = [], self._times(len(sides), carrier, aside.day)
         for number, (is_ours, variants) in enumerate(zip(sides, topic["messages"], strict=True)):
-            people = (aside.colleague, aside.contact.person)
+            people = (aside.colleague, other)
             writer, reader = people if is_ours else people[::-1]
             manner, paragraphs = self._manner(writer), [slots.fill(variants)]
             if number == carrier:
                 paragraphs.append(manner.lead_in + words)
             elif number == carrier + 1 and dice.chance(0.25):
                 paragraphs.append(dice.pick(self._stock["acknowledgements"]))
-            company = self._firm.name if is_ours else client.name
+            company = self._firm.name if is_ours or other is aside.contact else client.name
             greeting = manner.greeting.format(first=reader.first, full=reader.name)
             sign_off = manner.sign_off.format(first=writer.first, full=writer.name, title=writer.title, company=company)
             body = "\n\n".join(filter(None, (greeting, *paragraphs, sign_off)))

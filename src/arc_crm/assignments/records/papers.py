@@ -1,4 +1,4 @@
-"""Order forms, amendments and group agreements. Only a paper's own last lines say whether it was signed."""
+"""Orders, amendments and group agreements. Only a paper's own last lines say whether it was signed."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -16,6 +16,8 @@ from arc_crm.assignments.history.contracts import (
 )
 from arc_crm.assignments.history.firm import CreditRules, Firm, Product
 from arc_crm.assignments.history.history import workday_between
+from arc_crm.assignments.history.outage import BetterLevel
+from arc_crm.assignments.history.wins import Countersigned, WonDeal
 from arc_crm.assignments.records.books import Books
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
@@ -50,6 +52,10 @@ _CLAUSES: dict[type[Clause], tuple[str, ...]] = {
         "Invoices issued from this date are payable {days} days after issue.",
         "For invoices raised on or after this date, the Customer has {days} days from the invoice date to pay.",
     ),
+    BetterLevel: (
+        "Service credits are {percent}% of a month's fees for each whole hour of an outage.",
+        "For every complete hour that the service is down, service credits accrue at {percent}% of one month's fees.",
+    ),
 }
 _ROUTINE_CLAUSES = (
     "Support is given on working days, from 8:00 to 18:00.",
@@ -77,6 +83,9 @@ def write(books: Books) -> None:
     for client in books.history.all(Client):
         _order_forms(books, dice, client)
         _amendments(books, dice, client)
+    # A deal that was entered twice has one order.
+    for deal in {each.paper_id: each for each in books.history.all(WonDeal)}.values():
+        _services_order(books, dice, deal)
     books.order("papers", "dated")
 
 
@@ -133,6 +142,7 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
     clauses: list[Clause] = [*history.of(UpliftCap, client.about), *history.of(SeatFloor, client.about)]
     usual_day = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
     dated, routine = clauses[0].dated if clauses else usual_day, _routine(dice)
+    clauses += [each for each in history.of(BetterLevel, client.about) if each.dated < contract.starts_on]
     agreed = [*routine, *(_line(dice, clause) for clause in clauses if clause.signed)]
     _paper(books, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
     if dropped := [_line(dice, clause) for clause in clauses if not clause.signed]:
@@ -145,9 +155,12 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
 
 def _amendments(books: Books, dice: Dice, client: Client) -> None:
     history, contract = books.history, books.history.one(Contract, client.about)
-    kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms)
+    kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms, BetterLevel)
     changes = [
-        (each.dated, each.signed, _line(dice, each)) for kind in kinds for each in history.of(kind, client.about)
+        (each.dated, each.signed, _line(dice, each))
+        for kind in kinds
+        for each in history.of(kind, client.about)
+        if each.dated >= contract.starts_on
     ]
     if dice.chance(0.3 * history.size.chatter):
         dated = workday_between(dice, contract.starts_on + timedelta(days=20), history.day(-2))
@@ -155,3 +168,29 @@ def _amendments(books: Books, dice: Dice, client: Client) -> None:
     for number, (dated, signed, line) in enumerate(sorted(changes, key=lambda change: change[0]), start=1):
         rest = f"In all else, contract {contract.contract_id} stands."
         _paper(books, dice, client, f"Amendment {number}", dated, signed, [line, (rest, None)])
+
+
+def _services_order(books: Books, dice: Dice, deal: WonDeal) -> None:
+    history, client, firm = books.history, deal.client, books.history.one(Firm)
+    near_a_turn = history.of(Countersigned, deal.about)
+    usual_day = workday_between(dice, deal.closed_on, deal.closed_on + timedelta(days=10))
+    signer = contact_in(history, client.about, "signatory").person.name
+    signature = f"signed by {signer} on {spell_date(near_a_turn[0].signed_on if near_a_turn else usual_day)}"
+    text = [
+        f"Between {firm.name} (the Supplier) and {client.name} (the Customer), {spell_date(deal.closed_on)}.",
+        f"1. One {deal.project}, for {spell_money(deal.amount, firm.currency)}, payable on completion.",
+        "2. This order is apart from the subscription.",
+        f"For the Supplier: signed by {firm.director.name}",
+        f"For the Customer: {signature}",
+    ]
+    row = books.add(
+        "papers",
+        deal.paper_id,
+        client_id=client.about,
+        group_id=None,
+        title=f"Services order, {client.short_name}",
+        dated=deal.closed_on.isoformat(),
+        text="\n".join(text),
+    )
+    for each in near_a_turn:
+        books.tells(each, "papers", row, "text", signature)

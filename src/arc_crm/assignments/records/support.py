@@ -1,15 +1,17 @@
-"""Tickets, incidents and recorded calls."""
+"""Tickets and incidents. As in mail, what an engineer tells a client is an aside in an ordinary ticket."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
+from functools import cache
 
-from arc_crm.assignments.history.billing import Dispute
+from arc_crm.assignments.history.billing import Dispute, chased, day_of_chasing
 from arc_crm.assignments.history.clients import Client, contact_in
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.letters import mail_began
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.books import Books, stamp
+from arc_crm.assignments.history.outage import ClusterMove, DownLonger, Outage, day_since_the_outage, was_a_client_then
+from arc_crm.assignments.records.books import Books, clock, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.canonical import Record
@@ -19,21 +21,69 @@ from arc_crm.dice import Dice
 def write(books: Books) -> None:
     history, dice = books.history, books.history.dice.fork("support")
     for client in history.all(Client):
-        for dispute in history.of(Dispute, client.about):
-            _dispute(books, dice, client, dispute)
-        for _ in range(int(dice.between(0, 3) * history.size.chatter + 0.25)):
-            _ordinary_ticket(books, dice, client)
-        if dice.chance(0.6 * history.size.chatter):
-            _call(books, dice, client)
+        _billing_tickets(books, dice, client)
+        _support_tickets(books, dice, client)
+    _incidents(books, dice)
+    books.order("tickets", "opened_on")
+
+
+@cache
+def _scripts(queue: str) -> list[Record]:
+    return [each for each in ordinary("tickets")["ticket"] if each["queue"] == queue]
+
+
+def _some(books: Books, dice: Dice, most: int) -> int:
+    """How many ordinary tickets there are of one kind."""
+    return int(dice.between(0, most) * books.history.size.chatter + 0.25)
+
+
+def _billing_tickets(books: Books, dice: Dice, client: Client) -> None:
+    history = books.history
+    for dispute in history.of(Dispute, client.about):
+        _dispute(books, dice, client, dispute)
+    if invoice := chased(history, client.about):
+        for _ in range(_some(books, dice, 2)):
+            _ordinary(books, dice, client, "billing", day_of_chasing(history, dice, invoice))
+    elif dice.chance(0.15 * history.size.chatter):
+        _ordinary(
+            books, dice, client, "billing", workday_between(dice, mail_began(history, client.about), history.day(-1))
+        )
+
+
+def _support_tickets(books: Books, dice: Dice, client: Client) -> None:
+    history = books.history
+    moves, delays = history.of(ClusterMove, client.about), history.of(DownLonger, client.about)
+    for told, words in (
+        *((each, books.word(dice, "moved", each.settled)) for each in moves),
+        *((each, books.word(dice, "down_longer", each.settled, time=clock(each.ended))) for each in delays),
+    ):
+        row = _ordinary(books, dice, client, "support", told.told_on, words)
+        books.tells(told, "tickets", row, "comments", words)
+    for _ in range(_some(books, dice, 3) - len(moves) - len(delays)):
+        day = workday_between(dice, mail_began(history, client.about), history.day(-1))
+        if was_a_client_then(history, client.about) and dice.chance(0.8):
+            day = day_since_the_outage(history, dice)
+        _ordinary(books, dice, client, "support", day)
+
+
+def _incidents(books: Books, dice: Dice) -> None:
+    history, outage = books.history, books.history.one(Outage)
     for incident in ordinary("tickets")["incident"]:
         day, minute = workday_between(dice, history.day(-REMEMBERED_DAYS), history.day(-1)), dice.between(360, 960)
         began_at, ended_at = stamp(day, minute), stamp(day, minute + dice.between(20, 200))
         books.add(
             "incidents", title=incident["title"], began_at=began_at, ended_at=ended_at, summary=incident["summary"]
         )
-    books.order("tickets", "opened_on")
+    row = books.add(
+        "incidents",
+        outage.incident_id,
+        title="Outage on two clusters",
+        began_at=stamp(outage.day, outage.began),
+        ended_at=stamp(outage.day, outage.ended),
+        summary=f"A storage fault took down {' and '.join(outage.clusters)}. The other clusters were not affected.",
+    )
+    books.tells(outage, "incidents", row, "summary")
     books.order("incidents", "began_at")
-    books.order("calls", "held_on")
 
 
 def _ticket(
@@ -50,7 +100,7 @@ def _ticket(
 
 def _dispute(books: Books, dice: Dice, client: Client, dispute: Dispute) -> None:
     number = dispute.invoice.invoice_id
-    script = dice.pick([each for each in ordinary("tickets")["ticket"] if each["queue"] == "billing"])
+    script = dice.pick(_scripts("billing"))
     subject = Slots(books.history, dice, client, dispute.answered_on, invoice=number).fill(script["subjects"])
     answer = books.word(dice, "dispute_accepted", dispute.agreed)
     raised = (
@@ -61,32 +111,14 @@ def _dispute(books: Books, dice: Dice, client: Client, dispute: Dispute) -> None
     books.tells(dispute, "tickets", row, "comments", answer)
 
 
-def _ordinary_ticket(books: Books, dice: Dice, client: Client) -> None:
-    history, firm, script = books.history, books.history.one(Firm), dice.pick(ordinary("tickets")["ticket"])
-    day, is_billing = (
-        workday_between(dice, mail_began(history, client.about), history.day(-1)),
-        script["queue"] == "billing",
-    )
-    theirs = contact_in(history, client.about, "buyer" if is_billing else "admin").person
-    people = (theirs, firm.controller if is_billing else dice.pick(firm.support))
+def _ordinary(books: Books, dice: Dice, client: Client, queue: str, day: date, aside: str = "") -> Record:
+    history, firm, script = books.history, books.history.one(Firm), dice.pick(_scripts(queue))
+    theirs = contact_in(history, client.about, "buyer" if queue == "billing" else "admin").person
+    people = (theirs, firm.controller if queue == "billing" else dice.pick(firm.support))
     slots = Slots(history, dice, client, day, invoice=latest_invoice(history, client.about, day))
-    said = [(people[number % 2], slots.fill(variants)) for number, variants in enumerate(script["messages"])]
-    _ticket(books, dice, client, script["queue"], slots.fill(script["subjects"]), day, said)
-
-
-def _call(books: Books, dice: Dice, client: Client) -> None:
-    history, script = books.history, dice.pick(ordinary("calls")["call"])
-    day = workday_between(dice, mail_began(history, client.about), history.today - timedelta(days=1))
-    people = (client.owner, contact_in(history, client.about, dice.pick(("admin", "buyer"))).person)
-    slots = Slots(history, dice, client, day)
-    turns = [
-        f"{people[number % 2].first}: {slots.fill(variants)}" for number, variants in enumerate(script["messages"])
-    ]
-    books.add(
-        "calls",
-        client_id=client.about,
-        title=slots.fill(script["titles"]),
-        held_on=day.isoformat(),
-        speakers=", ".join(person.name for person in people),
-        transcript="\n".join(turns),
-    )
+    texts = [slots.fill(variants) for variants in script["messages"]]
+    if queue == "support":
+        lead_in = dice.pick(ordinary("asides")["lead_ins"])
+        texts[1] += f"\n\n{lead_in}{aside or slots.fill(ordinary('remarks')['engineer'])}"
+    said = [(people[number % 2], text) for number, text in enumerate(texts)]
+    return _ticket(books, dice, client, queue, slots.fill(script["subjects"]), day, said)

@@ -20,6 +20,7 @@ Pool = Literal["held_out", "train"]
 POOLS: tuple[Pool, ...] = ("held_out", "train")
 Phrasebook = Mapping[str, Mapping[str, Sequence[str]]]
 """By what they convey, and then by pool, the wordings."""
+_PHRASEBOOK_FILES = ("mail", "chat", "tickets", "outage", "commissions", "losses", "attendees", "inbox")
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 
@@ -30,7 +31,7 @@ def _load(folder: str, name: str) -> Record:
 
 @cache
 def phrasebook() -> Phrasebook:
-    return _load("phrasebook", "mail") | _load("phrasebook", "chat") | _load("phrasebook", "tickets")
+    return {key: pools for name in _PHRASEBOOK_FILES for key, pools in _load("phrasebook", name).items()}
 
 
 class Dealer:

@@ -1,0 +1,134 @@
+"""What is said in passing in each client's mail: the facts that are told, and the small talk that hides them.
+
+Small talk has the same writers as the facts, and is dated as they are, so that a thread's header says little.
+"""
+
+from collections.abc import Iterator
+from datetime import date
+
+from arc_crm.assignments.history.attendees import Correspondent, NewEmployer, NewSurname, day_before_the_event
+from arc_crm.assignments.history.billing import PaymentPlan, chased, day_of_chasing
+from arc_crm.assignments.history.clients import Client, Role, contact_in
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import workday_between
+from arc_crm.assignments.history.letters import (
+    Letter,
+    NewBuyer,
+    Notice,
+    OptOut,
+    Sale,
+    SeatCut,
+    Withdrawal,
+    mail_began,
+)
+from arc_crm.assignments.history.losses import Departure, LostDeal, day_after_losing
+from arc_crm.assignments.history.outage import HandCredit, Waiver, day_since_the_outage, was_a_client_then
+from arc_crm.assignments.history.wins import Cancelled, Split, WonDeal, day_after_closing
+from arc_crm.assignments.records.books import Aside, Books
+from arc_crm.dates import spell_date
+from arc_crm.money import CURRENCIES, major_units
+
+_ORDINARY_ROLES: tuple[Role, ...] = ("signatory", "signatory", "signatory", "buyer", "buyer", "admin")
+_CURRENCY_WORDS = {"GBP": "pounds", "EUR": "euros", "USD": "dollars"}
+_FEWEST_DAYS_TO_DRAW_ON = 30
+
+
+def asides_by_client(books: Books) -> dict[Client, list[Aside]]:
+    """One for each thread."""
+    asides = _Asides(books)
+    told = {client: [*asides.told(client), *books.asides.get(client.about, ())] for client in books.history.all(Client)}
+    days = [each.day for theirs in told.values() for each in theirs if _is_on_the_contract(each)]
+    return {client: [*theirs, *asides.small_talk(client, theirs, days)] for client, theirs in told.items()}
+
+
+def _is_on_the_contract(aside: Aside) -> bool:
+    """Whether it is a letter of the kinds that any client may write, at any time of its term."""
+    is_from_a_users_job = not aside.is_ours and not isinstance(aside.fact, Letter)
+    return is_from_a_users_job or isinstance(aside.fact, Notice | Withdrawal | SeatCut | Sale | NewBuyer)
+
+
+class _Asides:
+    def __init__(self, books: Books) -> None:
+        self._books, self._history = books, books.history
+        self._dice = books.history.dice.fork("asides")
+        self._firm = books.history.one(Firm)
+
+    def told(self, client: Client) -> Iterator[Aside]:
+        history, dice, word = self._history, self._dice, self._books.word
+        for letter, key, slots in self._letters(client):
+            words = word(dice, key, letter.settled, **slots)
+            yield Aside(letter.sender, client.owner, False, letter.sent_on, letter, words)
+        buyer = contact_in(history, client.about, "buyer")
+        for plan in history.of(PaymentPlan, client.about):
+            invoice = plan.invoice.invoice_id
+            words = word(dice, "payment_plan", plan.agreed, invoice=invoice, date=spell_date(plan.until))
+            chased_by_controller = invoice if plan.answered_by is self._firm.controller else None
+            yield Aside(buyer, plan.answered_by, True, plan.answered_on, plan, words, chased_by_controller)
+        for credit in history.of(HandCredit, client.about):
+            words = word(dice, "credited", credit.settled, amount=self._in_words(credit.amount))
+            yield Aside(buyer, self._firm.controller, True, credit.told_on, credit, words)
+        for deal in history.of(WonDeal, client.about):
+            for split in history.of(Split, deal.about):
+                words = word(dice, "split", split.settled, client=client.short_name, percent=f"{split.percent}%")
+                yield Aside(split.sharer.person, split.author, True, split.said_on, split, words)
+
+    def _letters(self, client: Client) -> list[tuple[Letter, str, dict[str, str]]]:
+        """Each with the key of its wordings, and their slots."""
+        of, about, group = self._history.of, client.about, client.group.name if client.group else ""
+        return [
+            *((each, "notice", {}) for each in of(Notice, about)),
+            *((each, "withdrawal", {}) for each in of(Withdrawal, about)),
+            *((each, "seat_cut", {"seats": str(each.seats)}) for each in of(SeatCut, about)),
+            *((each, "sold", {"group": group, "acquirer": each.acquirer}) for each in of(Sale, about)),
+            *((each, "new_buyer", {"person": each.buyer.person.name}) for each in of(NewBuyer, about)),
+            *((each, "waived", {}) for each in of(Waiver, about)),
+            *((each, "cancelled", {}) for each in of(Cancelled, about)),
+            *((each, "departure", {"person": each.successor.person.name}) for each in of(Departure, about)),
+            *((each, "opt_out", {}) for each in of(OptOut, about)),
+            *((each, "new_surname", {"surname": each.surname}) for each in of(NewSurname, about)),
+            *((each, "new_employer", {"employer": each.employer}) for each in of(NewEmployer, about)),
+        ]
+
+    def _in_words(self, amount: int) -> str:
+        """Spelled in several ways, so that no one search finds every sum."""
+        currency = self._firm.currency
+        sum_ = f"{major_units(amount, currency):,.0f}"
+        return self._dice.pick(
+            (f"{sum_} {_CURRENCY_WORDS[currency]}", f"{CURRENCIES[currency].sign}{sum_}", f"{currency} {sum_}")
+        )
+
+    def small_talk(self, client: Client, told: list[Aside], days: list[date]) -> Iterator[Aside]:
+        """`days` are those on which clients wrote about their contracts."""
+        history, dice, controller = self._history, self._dice, self._firm.controller
+        began, buyer = mail_began(history, client.about), contact_in(history, client.about, "buyer")
+        for _ in range(max(1, self._some(2, 5)) - sum(map(_is_on_the_contract, told))):
+            day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
+            day = day if day >= began else workday_between(dice, began, history.day(-1))
+            yield Aside(
+                contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day
+            )
+        if invoice := chased(history, client.about):
+            for _ in range(self._some(2, 3) - len(history.of(PaymentPlan, client.about))):
+                yield Aside(buyer, controller, True, day_of_chasing(history, dice, invoice), chased=invoice.invoice_id)
+        if was_a_client_then(history, client.about) and dice.chance(0.3 * history.size.chatter):
+            yield Aside(buyer, controller, True, day_since_the_outage(history, dice))
+        for won in history.of(WonDeal, client.about)[:1]:
+            yield from self._after_a_win(won)
+        for lost in history.of(LostDeal, client.about):
+            for _ in range(self._some(1, 3) - sum(each.contact is lost.contact for each in told)):
+                yield Aside(lost.contact, client.owner, False, day_after_losing(dice, lost))
+        for each in history.of(Correspondent, client.about):
+            for _ in range(self._some(2, 4) - sum(aside.contact is each.contact for aside in told)):
+                yield Aside(each.contact, client.owner, False, day_before_the_event(history, dice, client.about))
+
+    def _after_a_win(self, deal: WonDeal) -> Iterator[Aside]:
+        history, dice, client = self._history, self._dice, deal.client
+        if not history.of(Cancelled, client.about) and dice.chance(0.5 * history.size.chatter):
+            sender = contact_in(history, client.about, dice.pick(_ORDINARY_ROLES))
+            yield Aside(sender, client.owner, False, day_after_closing(history, dice, deal))
+        if dice.chance(0.3 * history.size.chatter):
+            manager = dice.pick([each for each in self._firm.managers if each is not client.owner])
+            yield Aside(manager, self._firm.director, True, day_after_closing(history, dice, deal))
+
+    def _some(self, fewest: int, most: int) -> int:
+        return round(self._dice.between(fewest, most) * self._history.size.chatter)

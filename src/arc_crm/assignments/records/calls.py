@@ -1,0 +1,50 @@
+"""Recorded calls. Each is an ordinary conversation, at the end of which the client's person adds an aside."""
+
+from datetime import date
+
+from arc_crm.assignments.history.clients import Client, Contact, contact_in
+from arc_crm.assignments.history.history import workday_between
+from arc_crm.assignments.history.letters import mail_began
+from arc_crm.assignments.history.losses import Debrief, LostDeal, day_after_losing
+from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.texts import Slots, ordinary
+from arc_crm.canonical import Record
+from arc_crm.dice import Dice
+
+_OPENINGS = ("Oh, one more thing.", "While I've got you.", "By the way.", "Before you go.", "Different subject.")
+
+
+def write(books: Books) -> None:
+    history, dice = books.history, books.history.dice.fork("calls")
+    for client in history.all(Client):
+        if dice.chance(0.3 * history.size.chatter):
+            day = workday_between(dice, mail_began(history, client.about), history.day(-1))
+            _call(books, dice, client, contact_in(history, client.about, dice.pick(("admin", "buyer"))), day)
+    for deal in history.all(LostDeal):
+        debriefs = history.of(Debrief, deal.about)
+        for each in debriefs:
+            key = "rival_corrected" if each.is_correction else "rival"
+            words = books.word(dice, key, each.settled, rival=each.described_as or each.rival.capitalize())
+            row = _call(books, dice, deal.client, deal.contact, each.said_on, words)
+            books.tells(each, "calls", row, "transcript", words)
+        for _ in range(round(dice.between(2, 4) * history.size.chatter) - len(debriefs)):
+            _call(books, dice, deal.client, deal.contact, day_after_losing(dice, deal))
+    books.order("calls", "held_on")
+
+
+def _call(books: Books, dice: Dice, client: Client, contact: Contact, day: date, aside: str = "") -> Record:
+    script, people = dice.pick(ordinary("calls")["call"]), (client.owner, contact.person)
+    slots = Slots(books.history, dice, client, day)
+    turns = [
+        f"{people[number % 2].first}: {slots.fill(variants)}" for number, variants in enumerate(script["messages"])
+    ]
+    aside = f"{dice.pick(_OPENINGS)} {aside or slots.fill(ordinary('remarks')['caller'])}"
+    has_the_last_word = len(turns) % 2 == 0
+    return books.add(
+        "calls",
+        client_id=client.about,
+        title=slots.fill(script["titles"]),
+        held_on=day.isoformat(),
+        speakers=", ".join(person.name for person in people),
+        transcript="\n".join(turns) + (" " if has_the_last_word else f"\n{contact.person.first}: ") + aside,
+    )

@@ -1,0 +1,106 @@
+"""Deals, each with the history of its fields."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import pairwise
+
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.contracts import Contract
+from arc_crm.assignments.history.firm import Product
+from arc_crm.assignments.history.history import MARGIN, workday_between
+from arc_crm.assignments.history.losses import LaterDeal, LostDeal
+from arc_crm.assignments.history.wins import PROJECTS, LikeAnother, Reassigned, WonDeal
+from arc_crm.assignments.records.books import Books
+from arc_crm.canonical import Record
+from arc_crm.company.tables import STAGES
+from arc_crm.dice import Dice
+
+_OPEN_STAGES = STAGES[:3]
+
+
+def write(books: Books) -> None:
+    history, dice = books.history, books.history.dice.fork("deals")
+    for client in history.all(Client):
+        contract = history.one(Contract, client.about)
+        what = f"{history.one(Product, contract.sku).name}, {contract.seats} seats"
+        won_on = workday_between(dice, contract.starts_on - timedelta(days=3), contract.starts_on)
+        value = contract.seats * contract.unit_price
+        _deal(books, dice, client, what, "closed_won", value, won_on)["kind"] = "subscription"
+        is_idle = not history.of(WonDeal, client.about) and not history.of(LostDeal, client.about)
+        if is_idle and dice.chance(0.4 * history.size.chatter):
+            closes_on, amount = workday_between(dice, history.day(10), history.day(90)), 25_000 * dice.between(6, 60)
+            _deal(books, dice, client, dice.pick(PROJECTS), dice.pick(_OPEN_STAGES), amount, closes_on)
+    won = {deal: _won(books, dice, deal) for deal in history.all(WonDeal)}
+    for deal, row in won.items():
+        for twice in history.of(LikeAnother, deal.about):
+            for each in (row, won[twice.earlier]):
+                books.tells(twice, "deals", each, "paper_id", each["paper_id"])
+    for lost in history.all(LostDeal):
+        _lost(books, dice, lost)
+    books.order("deals", "close_date")
+
+
+def _won(books: Books, dice: Dice, deal: WonDeal) -> Record:
+    moves = books.history.of(Reassigned, deal.about)
+    edits = [_edit(each.changed_on, "owner", each.former.name, deal.owner.name) for each in moves]
+    # Some are edited for no reason that matters, so that a late change doesn't mean a new owner.
+    if dice.chance(0.5 if moves else 0.12):
+        day = workday_between(dice, deal.closed_on + MARGIN, books.history.day(-1))
+        edits.append(_edit(day, "purchase_order", None, f"PO-{dice.between(10_000, 99_999)}"))
+    row = _deal(books, dice, deal.client, deal.project, "closed_won", deal.amount, deal.closed_on, deal.about, edits)
+    row["paper_id"] = deal.paper_id
+    books.tells(deal, "deals", row, "owner")
+    for each in moves:
+        books.tells(each, "deals", row, "history", each.former.name)
+    return row
+
+
+def _lost(books: Books, dice: Dice, deal: LostDeal) -> None:
+    row = _deal(books, dice, deal.client, deal.project, "closed_lost", deal.amount, deal.closed_on, deal.about)
+    row |= {"contact_id": deal.contact.contact_id, "contact": deal.contact.person.name, "competitor": deal.competitor}
+    books.tells(deal, "deals", row, "competitor")
+    for later in books.history.of(LaterDeal, deal.about):
+        stage = "closed_won" if later.is_won else dice.pick(_OPEN_STAGES)
+        amount = 25_000 * dice.between(6, 60)
+        row = _deal(books, dice, deal.client, later.project, stage, amount, later.closes_on, later.deal_id)
+        books.tells(later, "deals", row, "stage", stage)
+
+
+def _edit(day: date, field: str, before: str | None, after: str) -> Record:
+    return {"changed_on": day.isoformat(), "field": field, "from": before, "to": after}
+
+
+def _deal(
+    books: Books,
+    dice: Dice,
+    client: Client,
+    what: str,
+    stage: str,
+    amount: int,
+    closes_on: date,
+    deal_id: str | None = None,
+    edits: Sequence[Record] = (),
+) -> Record:
+    passed = _OPEN_STAGES.index(stage) if stage in _OPEN_STAGES else dice.between(2, 3)
+    day, history = min(closes_on, books.history.day(-dice.between(1, 9) if stage in _OPEN_STAGES else -1)), [*edits]
+    last_changed = max([day.isoformat(), *(each["changed_on"] for each in edits)])
+    for before, after in reversed(list(pairwise([*_OPEN_STAGES[:passed], stage]))):
+        history.append(_edit(day, "stage", before, after))
+        day -= timedelta(weeks=dice.between(1, 4))
+    return books.add(
+        "deals",
+        deal_id,
+        client_id=client.about,
+        name=f"{client.short_name}: {what}",
+        kind="services",
+        owner=client.owner.name,
+        stage=stage,
+        amount_minor=amount,
+        close_date=closes_on.isoformat(),
+        changed_on=last_changed,
+        paper_id=None,
+        contact_id=None,
+        contact=None,
+        competitor=None,
+        history=sorted(history, key=lambda each: each["changed_on"]),
+    )

@@ -1,0 +1,110 @@
+"""An event's list of attendees, as the people at its two desks left it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arc_crm.assignments.history.attendees import (
+    Attendee,
+    Event,
+    Listed,
+    OldName,
+    Resembles,
+    SecondRow,
+    WorksAt,
+    badge_number,
+)
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.records.books import Books
+from arc_crm.canonical import Record
+from arc_crm.dice import Dice
+from arc_crm.evidence.model import Block, Cell, Heading, Paragraph, Table, Workbook
+
+_NOTES = (*[""] * 8, "vegetarian", "arrived late", "needs parking", "wants the slides", "left at lunch", "?")
+
+
+class _Line(NamedTuple):
+    attendee: Attendee
+    badge_id: str | None
+
+
+def write(books: Books, badge_ids: Sequence[str]) -> None:
+    history, dice, event = books.history, books.history.dice.fork("spreadsheet"), books.history.one(Event)
+    lines = [_Line(history.one(Attendee, badge_id), badge_id) for badge_id in badge_ids]
+    for first in list(lines):
+        for again in history.of(SecondRow, first.attendee.about):
+            lines.insert(dice.between(lines.index(first) + 1, len(lines)), _Line(first.attendee, again.badge_id))
+    morning, afternoon = lines[: (len(lines) + 1) // 2], lines[(len(lines) + 1) // 2 :]
+    blocks: list[Block] = [Heading("Morning desk"), _morning(dice, morning)]
+    blocks += [Heading("PM (from the sign-in tablet)"), _afternoon(dice, afternoon)] if afternoon else []
+    badges = [line.badge_id for line in lines if line.badge_id]
+    footer = Paragraph(f"Badges handed out: {len(badges)}. Lanyards are in the blue box!!")
+    sheet = Workbook(history.one(Firm).name, f"{event.name}: who came", event.held_on, (*blocks, footer))
+
+    books.documents[event.asset_id] = sheet
+    name = f"{event.name.replace(' ', '_')}_attendees_FINAL_v2.xlsx".encode("ascii", "ignore").decode()
+    file = books.add("files", event.asset_id, file_name=name, media_type=sheet.media_type, content=sheet.text)
+    for badge_id in badges:
+        books.add("badges", badge_id, asset_id=event.asset_id)
+    for badge_id in badge_ids:
+        _note_evidence(books, file, badge_id)
+
+
+def _note_evidence(books: Books, file: Record, badge_id: str) -> None:
+    """Who a row is takes the row, and the contact or the client that it is compared with."""
+    history = books.history
+    books.tells(history.one(Attendee, badge_id), "files", file, "content")
+    for again in history.of(SecondRow, badge_id):
+        books.tells(again, "files", file, "content", str(badge_number(again.badge_id)) if again.badge_id else "")
+    for listed in history.of(Listed, badge_id):
+        books.tells(listed, "contacts", {"contact_id": listed.contact.contact_id}, "email")
+    for like in history.of(Resembles, badge_id):
+        books.tells(like, "contacts", {"contact_id": like.contact.contact_id}, "name", like.contact.person.name)
+    for works in history.of(WorksAt, badge_id):
+        books.tells(works, "clients", {"client_id": works.client.about}, "name")
+    for old in history.of(OldName, badge_id):
+        books.tells(old, "clients", {"client_id": old.client.about}, "former_name", str(old.client.former_name))
+
+
+def _morning(dice: Dice, lines: Sequence[_Line]) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for line in lines:
+        person = line.attendee.person
+        name = dice.pick((person.name, person.name, f"{person.last}, {person.first}", f" {person.name.upper()}"))
+        rows.append(
+            (_badge(dice, line), name, _company(dice, line), person.title, _email(dice, line), _note(dice, line))
+        )
+        if dice.chance(0.15):
+            rows.append(("",) * 6)
+    return Table(("Badge #", "Name", "Company", "Job title", "E-mail ", "Notes"), tuple(rows))
+
+
+def _afternoon(dice: Dice, lines: Sequence[_Line]) -> Table:
+    """The tablet has other columns, in another order."""
+    rows = []
+    for line in lines:
+        person = line.attendee.person
+        names = (person.last.lower(), person.first.lower()) if dice.chance(0.3) else (person.last, person.first)
+        rows.append((*names, _email(dice, line), _company(dice, line), person.title, _badge(dice, line)))
+    return Table(("surname", "first", "email address", "org", "role", "badge no"), tuple(rows))
+
+
+def _badge(dice: Dice, line: _Line) -> Cell:
+    if line.badge_id is None:
+        return dice.pick(("", "n/a", "no show"))
+    number = badge_number(line.badge_id)
+    spellings: tuple[Cell, ...] = (number, number, number, f"{number} ", f"No. {number}")
+    return dice.pick(spellings)
+
+
+def _company(dice: Dice, line: _Line) -> str:
+    name = line.attendee.company
+    return dice.pick((name, name, name.upper(), name.lower(), f"{name}  ", name.rpartition(" ")[0]))
+
+
+def _email(dice: Dice, line: _Line) -> str:
+    address = line.attendee.person.email
+    return dice.pick((address, address, address.title(), f" {address}"))
+
+
+def _note(dice: Dice, line: _Line) -> str:
+    return dice.pick(_NOTES) if line.badge_id else "booked online"
