@@ -1,0 +1,137 @@
+"""Credit the clients that the outage hit."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.facts import Facts
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.letters import binds
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.outage import (
+    OTHER_CLUSTER,
+    BetterLevel,
+    ClusterMove,
+    CreditNote,
+    DownLonger,
+    EndCorrected,
+    HandCredit,
+    Hosting,
+    Imported,
+    Outage,
+    ServiceRules,
+    Waiver,
+    was_a_client_then,
+)
+from arc_crm.assignments.jobs.job import Job
+from arc_crm.assignments.reader import Reader
+from arc_crm.canonical import Record
+from arc_crm.tasks.task import Call
+
+_DRAFT = "billing.credits.draft"
+
+
+class OutageCredits(Job):
+    name = "outage-credits"
+    title = "Credit the outage"
+    request = "We never settled up for the outage, {incident}. Could you draft whatever credit is due to {clients}?"
+    article_title = "Outage credits"
+    writes = (_DRAFT,)
+    easy_reads = (
+        "crm.clients.get",
+        "legal.papers.get",
+        "support.incidents.search",
+        "support.tickets.search",
+        "support.tickets.get",
+        "mail.threads.search",
+        "mail.threads.get",
+        "chat.posts.search",
+    )
+
+    def requester(self, history: History) -> Person:
+        return history.one(Firm).controller
+
+    def eligible(self, history: History) -> list[Client]:
+        return [client for client in history.all(Client) if was_a_client_then(history, client.about)]
+
+    def ask(self, history: History, names: str) -> str:
+        return self.request.format(incident=history.one(Outage).incident_id, clients=names)
+
+    def decide(self, facts: Facts, client_id: str) -> list[Call]:
+        amount = _credit(facts, client_id) if _is_owed(facts, client_id) else 0
+        return [_draft(facts, client_id, amount)] if amount > 0 else []
+
+    def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
+        return {"credit them all the same": [_draft(facts, client_id, 12_345)]}
+
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        reader.read_all("support.incidents.search", query="outage")
+        rules, since = reader.facts.one(ServiceRules), reader.facts.one(Outage).day.isoformat()
+        for client_id in candidates:
+            reader.read("crm.clients.get", client_id=client_id)
+            for ticket in reader.read_all("support.tickets.search", client_id=client_id, queue="support", since=since):
+                reader.read("support.tickets.get", ticket_id=ticket["ticket_id"])
+            if _is_owed(reader.facts, client_id):
+                _read_mail(reader, client_id, since)
+        if owed := [each for each in candidates if _is_owed(reader.facts, each)]:
+            reader.read_all("chat.posts.search", channel="support", author=rules.product_head.name, since=since)
+            _read_papers(reader, owed)
+
+
+def _read_mail(reader: Reader, client_id: str, since: str) -> None:
+    """The signatory's first, since a waiver makes the rest needless."""
+    threads = reader.read_all("mail.threads.search", client_id=client_id, since=since)
+    signatory = next(each.person for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
+    for writer in (signatory, reader.facts.one(ServiceRules).controller):
+        for thread in threads:
+            if writer.name in thread["senders"] and _is_owed(reader.facts, client_id):
+                reader.open_thread(thread)
+
+
+def _read_papers(reader: Reader, client_ids: Sequence[str]) -> None:
+    day = reader.facts.one(Outage).day.isoformat()
+    papers: list[Record] = [
+        paper
+        for client_id in client_ids
+        for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]
+        if paper["title"].startswith(("Order form", "Amendment")) and paper["dated"] <= day
+    ]
+    # Below this many clients, opening each paper is about as cheap, and needs no further tool.
+    if len(client_ids) > 2:
+        found = reader.read_all_if_cheaper(len(papers) * 3 // 4, "legal.papers.search", query="service credits")
+        with_the_clause = {each["paper_id"] for each in (papers if found is None else found)}
+        papers = [paper for paper in papers if paper["paper_id"] in with_the_clause]
+    for paper in papers:
+        reader.read("legal.papers.get", paper_id=paper["paper_id"])
+
+
+def _draft(facts: Facts, client_id: str, amount: int) -> Call:
+    return Call(_DRAFT, {"client_id": client_id, "incident_id": facts.one(Outage).incident_id, "amount_minor": amount})
+
+
+def _cluster_on_the_day(facts: Facts, client_id: str) -> str:
+    today, day = facts.one(Hosting, client_id).cluster, facts.one(Outage).day
+    has_moved = any(each.settled and each.told_on > day for each in facts.of(ClusterMove, client_id))
+    return OTHER_CLUSTER[today] if has_moved else today
+
+
+def _is_owed(facts: Facts, client_id: str) -> bool:
+    was_hit = _cluster_on_the_day(facts, client_id) in facts.one(Outage).clusters
+    return was_hit and not any(map(binds, facts.of(Waiver, client_id)))
+
+
+def _whole_hours(facts: Facts, client_id: str) -> int:
+    outage = facts.one(Outage)
+    corrected = [each.ended for each in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id)) if each.settled]
+    their_own = [each.ended for each in facts.of(DownLonger, client_id) if each.settled]
+    return ([outage.ended, *corrected, *their_own][-1] - outage.began) // 60
+
+
+def _credit(facts: Facts, client_id: str) -> int:
+    holds_a_month = any(each.holds_a_month for each in facts.of(Imported, client_id))
+    month = Fraction(facts.one(Hosting, client_id).value, 1 if holds_a_month else 12)
+    better = [each.percent for each in facts.of(BetterLevel, client_id) if each.signed]
+    earned = month * _whole_hours(facts, client_id) * max([facts.one(ServiceRules).percent_an_hour, *better]) / 100
+    room = month - sum(each.amount for each in facts.of(CreditNote, client_id) if each.kind == "service")
+    return int(min(earned, room) - sum(each.amount for each in facts.of(HandCredit, client_id) if each.settled))
