@@ -1,0 +1,149 @@
+"""Enter last quarter's commission for some account managers."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import takewhile
+
+from arc_crm.assignments.history.facts import Facts
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.wins import (
+    Cancelled,
+    CommissionRules,
+    Countersigned,
+    LikeAnother,
+    RateChanged,
+    Reassigned,
+    Seller,
+    Split,
+    WonDeal,
+)
+from arc_crm.assignments.jobs.job import Job, Mix
+from arc_crm.assignments.reader import Reader
+from arc_crm.canonical import Record
+from arc_crm.tasks.task import Call
+
+_ENTER = "people.commissions.enter"
+
+
+class Commissions(Job):
+    name = "commissions"
+    title = "Enter the commissions"
+    request = "Payroll is asking for last quarter's commission. Could you work it out and enter it for {clients}?"
+    article_title = "Commission"
+    writes = (_ENTER,)
+    easy_reads = (
+        "crm.deals.search",
+        "crm.deals.get",
+        "legal.papers.get",
+        "mail.threads.search",
+        "mail.threads.get",
+        "chat.posts.search",
+    )
+    mix = Mix(fewest_items=9, most_items=13, look_alikes=1, spared=1)
+
+    def eligible(self, history: History) -> list[Seller]:
+        return history.all(Seller)
+
+    def decide(self, facts: Facts, staff_id: str) -> list[Call]:
+        earned = sum(_part(facts, deal, staff_id) for deal in _deals(facts, staff_id))
+        return [Call(_ENTER, {"staff_id": staff_id, "amount_minor": earned})] if earned else []
+
+    def blanket(self, facts: Facts, staff_id: str) -> dict[str, list[Call]]:
+        return {"pay them all the same": [Call(_ENTER, {"staff_id": staff_id, "amount_minor": 123_456})]}
+
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        rules = reader.facts.one(CommissionRules)
+        earliest = (rules.first - timedelta(days=rules.signing_days)).isoformat()
+        won = reader.each("crm.deals.search", kind="services", stage="closed_won", until=rules.last.isoformat())
+        rows = list(takewhile(lambda row: row["close_date"] >= earliest, won))
+        # Anybody's deal may once have been a candidate's.
+        for row in rows:
+            if row["changed_on"] > row["close_date"]:
+                reader.read("crm.deals.get", deal_id=row["deal_id"])
+        _check_their_deals(reader, candidates)
+        _read_splits(reader, candidates, rows)
+        _check_their_deals(reader, candidates)
+        reader.read_all("chat.posts.search", channel="announcements", author=rules.director.name)
+
+
+def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
+    """Whether each deal that is so far known to pay a candidate was signed in the quarter, and stands."""
+    rules = reader.facts.one(CommissionRules)
+
+    def is_in_the_quarter(day: date) -> bool:
+        return rules.first <= day <= rules.last
+
+    for staff_id in candidates:
+        for deal in _deals(reader.facts, staff_id):
+            if not _percent_of(reader.facts, deal, staff_id):
+                continue
+            if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
+                reader.read("legal.papers.get", paper_id=deal.paper_id)
+            if _counts(reader.facts, deal):
+                _read_clients_mail(reader, deal)
+
+
+def _read_clients_mail(reader: Reader, deal: WonDeal) -> None:
+    rules = reader.facts.one(CommissionRules)
+    last = (deal.closed_on + timedelta(days=rules.clawback_days)).isoformat()
+    for thread in reader.read_all("mail.threads.search", client_id=deal.client.about, since=deal.closed_on.isoformat()):
+        is_with_the_client = rules.director.name not in thread["senders"]
+        if is_with_the_client and thread["began_on"] <= last and _counts(reader.facts, deal):
+            reader.open_thread(thread)
+
+
+def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Record]) -> None:
+    """The director's mail about a deal that pays a candidate, or to a candidate about any deal that may count."""
+    facts, names = reader.facts, [reader.name_in_brief(each) for each in candidates]
+    deals = {row["client_id"]: facts.one(WonDeal, row["deal_id"]) for row in rows}
+    for thread in reader.read_all("mail.threads.search", sender=facts.one(CommissionRules).director.name):
+        if deal := deals.get(thread["client_id"]):
+            is_theirs = _earner(facts, deal).about in candidates
+            is_to_them = any(name in thread["senders"] for name in names)
+            if _counts(facts, deal) if is_theirs else is_to_them:
+                reader.open_thread(thread)
+
+
+def _deals(facts: Facts, staff_id: str) -> list[WonDeal]:
+    """Those that they own, once owned, or were promised a share of."""
+    others: list[Reassigned | Split] = [*facts.of(Reassigned, staff_id), *facts.of(Split, staff_id)]
+    deal_ids = dict.fromkeys([*(deal.about for deal in facts.of(WonDeal, staff_id)), *(each.about for each in others)])
+    return [deal for deal_id in deal_ids for deal in facts.of(WonDeal, deal_id)]
+
+
+def _earner(facts: Facts, deal: WonDeal) -> Seller:
+    since_closing = [each.former for each in facts.of(Reassigned, deal.about) if each.changed_on > deal.closed_on]
+    return since_closing[0] if since_closing else deal.owner
+
+
+def _counts(facts: Facts, deal: WonDeal) -> bool:
+    rules = facts.one(CommissionRules)
+    signed_on = next((each.signed_on for each in facts.of(Countersigned, deal.about)), deal.closed_on)
+    deadline = deal.closed_on + timedelta(days=rules.clawback_days)
+    return (
+        rules.first <= signed_on <= rules.last
+        and not any(each.is_the_same_order for each in facts.of(LikeAnother, deal.about))
+        and not any(each.settled and each.sent_on <= deadline for each in facts.of(Cancelled, deal.client.about))
+    )
+
+
+def _percent_of(facts: Facts, deal: WonDeal, staff_id: str) -> int:
+    """This person's share of the deal's commission."""
+    director = facts.one(CommissionRules).director
+    splits = [each for each in facts.of(Split, deal.about) if each.settled and each.author is director]
+    if _earner(facts, deal).about == staff_id:
+        return 100 - sum(each.percent for each in splits)
+    return sum(each.percent for each in splits if each.sharer.about == staff_id)
+
+
+def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
+    """Amounts and shares are drawn so that nothing need be rounded."""
+    rules, share = facts.one(CommissionRules), _percent_of(facts, deal, staff_id)
+    if not share or not _counts(facts, deal):
+        return 0
+    rates = [
+        each.percent
+        for each in facts.of(RateChanged, _earner(facts, deal).about)
+        if each.settled and each.author is rules.director and each.since <= deal.closed_on
+    ]
+    return deal.amount * [rules.percent, *rates][-1] * share // 100**2
