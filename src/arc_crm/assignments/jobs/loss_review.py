@@ -1,0 +1,125 @@
+"""Correct to whom some deals were lost, and enrol those that may be won back."""
+
+from collections.abc import Sequence
+
+from arc_crm.assignments.history.clients import Contact
+from arc_crm.assignments.history.facts import Facts, Unknown
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.letters import has_opted_out
+from arc_crm.assignments.history.losses import Debrief, Departure, LaterDeal, LossRules, LostDeal
+from arc_crm.assignments.jobs.job import Job, Mix
+from arc_crm.assignments.reader import Reader
+from arc_crm.company.tables import RIVALS
+from arc_crm.tasks.task import Call
+
+SET_COMPETITOR = "crm.deals.set_competitor"
+_ENROL, _DEALS = "crm.campaigns.enrol", "crm.deals.search"
+
+
+class LossReview(Job):
+    name = "loss-review"
+    title = "Review the lost deals"
+    request = (
+        "I don't trust what the CRM says of these losses: {clients}. Could you correct whom we lost each to, and "
+        "enrol those that we may win back?"
+    )
+    article_title = "Lost deals"
+    writes = (SET_COMPETITOR, _ENROL, "crm.campaigns.unenrol")
+    easy_reads = (
+        _DEALS,
+        "crm.contacts.search",
+        "phone.calls.search",
+        "phone.calls.get",
+        "mail.threads.search",
+        "mail.threads.get",
+    )
+    mix = Mix(fewest_items=15, most_items=18, look_alikes=5, spared=4)
+
+    def eligible(self, history: History) -> list[LostDeal]:
+        return history.all(LostDeal)
+
+    def decide(self, facts: Facts, deal_id: str) -> list[Call]:
+        deal = facts.one(LostDeal, deal_id)
+        calls = correction(facts, deal)
+        if _may_be_won_back(facts, deal) and not has_opted_out(
+            facts, contact := _successor(facts, deal) or deal.contact
+        ):
+            calls.append(_enrol(deal, contact))
+        return calls
+
+    def blanket(self, facts: Facts, deal_id: str) -> dict[str, list[Call]]:
+        deal = facts.one(LostDeal, deal_id)
+        blamed = [] if deal.competitor == RIVALS[0] else [set_competitor(deal, RIVALS[0])]
+        return {"enrol them all": [_enrol(deal, deal.contact)], "blame one rival for them all": blamed}
+
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        if reader.read_all_if_cheaper(len(candidates), _DEALS, stage="closed_lost") is None:
+            for deal_id in candidates:
+                reader.read_all(_DEALS, query=deal_id)
+        deals = [reader.facts.one(LostDeal, deal_id) for deal_id in candidates]
+        for deal in deals:
+            read_calls(reader, deal)
+        hopeful = [deal for deal in deals if _may_be_won_back(reader.facts, deal)]
+        if hopeful:
+            since = min(deal.closed_on for deal in hopeful).isoformat()
+            clients = [deal.client.about for deal in hopeful]
+            reader.by_client(clients, _DEALS, kind="services", stage="closed_won", since=since)
+        for deal in hopeful:
+            if _may_be_won_back(reader.facts, deal):
+                _read_mail(reader, deal)
+
+
+def read_calls(reader: Reader, deal: LostDeal) -> None:
+    """Latest first, since the last word stands."""
+    for call in reader.read_all("phone.calls.search", client_id=deal.client.about, since=deal.closed_on.isoformat()):
+        is_known = any(each.settled for each in reader.facts.of(Debrief, deal.about))
+        if deal.contact.person.name in call["speakers"] and not is_known:
+            reader.read("phone.calls.get", call_id=call["call_id"])
+
+
+def _read_mail(reader: Reader, deal: LostDeal) -> None:
+    threads = reader.read_all("mail.threads.search", client_id=deal.client.about, since=deal.closed_on.isoformat())
+
+    def leaving() -> list[Departure]:
+        return [each for each in reader.facts.of(Departure, deal.client.about) if each.settled]
+
+    for thread in threads:
+        if deal.contact.person.name in thread["senders"] and not leaving():
+            reader.open_thread(thread)
+    for successor in (each.successor for each in leaving()):
+        for thread in threads:
+            if successor.person.name in thread["senders"] and not has_opted_out(reader.facts, successor):
+                reader.open_thread(thread)
+        if not has_opted_out(reader.facts, successor):
+            reader.read_all("crm.contacts.search", client_id=deal.client.about)
+
+
+def correction(facts: Facts, deal: LostDeal) -> list[Call]:
+    """The write that puts the deal's competitor right, if it is wrong."""
+    winner = _winner(facts, deal)
+    return [] if winner == deal.competitor else [set_competitor(deal, winner)]
+
+
+def set_competitor(deal: LostDeal, rival: str) -> Call:
+    return Call(SET_COMPETITOR, {"deal_id": deal.about, "competitor": rival})
+
+
+def _enrol(deal: LostDeal, contact: Contact) -> Call:
+    return Call(_ENROL, {"deal_id": deal.about, "contact_id": contact.contact_id})
+
+
+def _winner(facts: Facts, deal: LostDeal) -> str:
+    return [deal.competitor, *(each.rival for each in facts.of(Debrief, deal.about) if each.settled)][-1]
+
+
+def _may_be_won_back(facts: Facts, deal: LostDeal) -> bool:
+    return _winner(facts, deal) in facts.one(LossRules).beatable and not any(
+        each.is_won and each.project == deal.project for each in facts.of(LaterDeal, deal.about)
+    )
+
+
+def _successor(facts: Facts, deal: LostDeal) -> Contact | None:
+    successor = next((each.successor for each in facts.of(Departure, deal.client.about) if each.settled), None)
+    if successor and not has_opted_out(facts, successor) and successor not in facts.of(Contact, deal.client.about):
+        raise Unknown(f"The id of {successor.person.name} is not known.")
+    return successor
