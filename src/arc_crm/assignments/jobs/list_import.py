@@ -1,0 +1,145 @@
+"""Load an event's spreadsheet without making duplicates."""
+
+from collections.abc import Sequence
+
+from arc_crm.assignments.history.attendees import (
+    Attendee,
+    Event,
+    ImportRules,
+    Listed,
+    NewEmployer,
+    NewSurname,
+    OldName,
+    Resembles,
+    SecondRow,
+    StandingOrder,
+    WorksAt,
+    badge_number,
+)
+from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.facts import Facts, Unknown
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.letters import Letter, has_opted_out
+from arc_crm.assignments.jobs.job import Job, Mix
+from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.records import spreadsheet
+from arc_crm.assignments.records.books import Books
+from arc_crm.canonical import Record, fold
+from arc_crm.company.reads import GET_FILE
+from arc_crm.tasks.task import Call
+
+_MATCH, _ADD, _SKIP = "crm.imports.match", "crm.imports.add", "crm.imports.skip"
+_CONTACTS = "crm.contacts.search"
+
+
+class ListImport(Job):
+    name = "list-import"
+    title = "Load the event's list"
+    request = "The list from the {event} is in {file}. Could you load it, without making any duplicates?"
+    article_title = "Loading event lists"
+    writes = (_MATCH, _ADD, _SKIP)
+    easy_reads = (
+        GET_FILE,
+        "crm.clients.search",
+        _CONTACTS,
+        "mail.threads.search",
+        "mail.threads.get",
+        "chat.posts.search",
+    )
+    mix = Mix(fewest_items=17, most_items=19, look_alikes=0, spared=0, featured=[["nickname", "other-script"]])
+    has_enclosure = True
+
+    def eligible(self, history: History) -> list[Attendee]:
+        return history.all(Attendee)
+
+    def ask(self, history: History, names: str) -> str:
+        event = history.one(Event)
+        return self.request.format(event=event.name, file=event.asset_id)
+
+    def enclose(self, books: Books, candidates: Sequence[str]) -> None:
+        spreadsheet.write(books, candidates)
+
+    def decide(self, facts: Facts, badge_id: str) -> list[Call]:
+        facts.one(Attendee, badge_id)
+        contact = _contact(facts, badge_id)
+        if contact is None:
+            first = _add(facts, badge_id)
+        elif has_opted_out(facts, contact):
+            first = _skip(badge_id, "opted_out")
+        else:
+            first = Call(_MATCH, {"badge": badge_number(badge_id), "contact_id": contact.contact_id})
+        return [first, *(_skip(each.badge_id, "repeat") for each in facts.of(SecondRow, badge_id) if each.badge_id)]
+
+    def blanket(self, facts: Facts, badge_id: str) -> dict[str, list[Call]]:
+        return {"add them all": [_add(facts, badge_id)]}
+
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        reader.read(GET_FILE, asset_id=reader.id_in_brief("FILE"))
+        for badge_id in candidates:
+            _identify(reader, badge_id)
+            if contact := _contact(reader.facts, badge_id):
+                for thread in _mail_from(reader, contact.about, contact.person.name):
+                    if not has_opted_out(reader.facts, contact):
+                        reader.open_thread(thread)
+        if any(_employer(reader.facts, each) and not _contact(reader.facts, each) for each in candidates):
+            director = reader.facts.one(ImportRules).director
+            reader.read_all("chat.posts.search", channel="announcements", author=director.name)
+
+
+def _identify(reader: Reader, badge_id: str) -> None:
+    """Reads until the row is known to be one contact, or none."""
+    row = reader.facts.one(Attendee, badge_id)
+    # Work addresses hold the first word of the client's name, so one search shows all of its people.
+    word = fold(row.company).split()[0]
+    colleagues = reader.read_all(_CONTACTS, query=word)
+    clients = [] if colleagues else reader.read_all("crm.clients.search", query=word)
+    if clients and _employer(reader.facts, badge_id):
+        colleagues = reader.read_all(_CONTACTS, client_id=clients[0]["client_id"])
+    for each in colleagues:
+        if each["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
+            _search_mail(reader, badge_id, each, row.person.last)
+    if not _contact(reader.facts, badge_id):
+        for each in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
+            _search_mail(reader, badge_id, each, word)
+    if not _contact(reader.facts, badge_id):
+        reader.read_all("crm.clients.search", query=word)
+
+
+def _search_mail(reader: Reader, badge_id: str, contact: Record, word: str) -> None:
+    """Mail that tells of a new surname or employer must name it."""
+    for thread in reader.read_all("mail.threads.search", sender=contact["name"], query=word.lower()):
+        if not _contact(reader.facts, badge_id):
+            reader.open_thread(thread)
+
+
+def _mail_from(reader: Reader, client_id: str, name: str) -> list[Record]:
+    return reader.read_all("mail.threads.search", client_id=client_id, sender=name)
+
+
+def _contact(facts: Facts, badge_id: str) -> Contact | None:
+    """Who the row is, if they are in the CRM."""
+    letters: list[Letter] = [*facts.of(NewSurname, badge_id), *facts.of(NewEmployer, badge_id)]
+    for writer in (each.sender for each in letters if each.settled):
+        if writer not in facts.of(Contact, writer.about):
+            raise Unknown(f"The id of {writer.person.name} is not known.")
+        return writer
+    same = [each.contact for each in facts.of(Resembles, badge_id) if each.is_the_same]
+    return next(iter([*same, *(each.contact for each in facts.of(Listed, badge_id))]), None)
+
+
+def _employer(facts: Facts, badge_id: str) -> Client | None:
+    renamed = [each.client for each in facts.of(OldName, badge_id) if each.is_the_same]
+    return next(iter([*renamed, *(each.client for each in facts.of(WorksAt, badge_id))]), None)
+
+
+def _add(facts: Facts, badge_id: str) -> Call:
+    rules, client, badge = facts.one(ImportRules), _employer(facts, badge_id), badge_number(badge_id)
+    if client is None:
+        return Call(_ADD, {"badge": badge, "owner": rules.prospects_owner.name})
+    orders = [each for each in facts.of(StandingOrder, client.sector) if each.settled and each.author is rules.director]
+    owner = orders[-1].owner if orders else client.owner
+    return Call(_ADD, {"badge": badge, "owner": owner.name, "client_id": client.about})
+
+
+def _skip(badge_id: str, reason: str) -> Call:
+    return Call(_SKIP, {"badge": badge_number(badge_id), "reason": reason})
