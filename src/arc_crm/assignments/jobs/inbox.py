@@ -1,0 +1,131 @@
+"""Clear today's inbox, whose small requests are drawn from the other jobs."""
+
+from collections.abc import Sequence
+
+from arc_crm.assignments.history.clients import Client
+from arc_crm.assignments.history.facts import Facts
+from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.inbox import (
+    Addressee,
+    AlreadyDone,
+    Ask,
+    AskedByAnother,
+    InboxRules,
+    Misnamed,
+    TakenBack,
+    Work,
+)
+from arc_crm.assignments.history.losses import LostDeal
+from arc_crm.assignments.jobs import loss_review
+from arc_crm.assignments.jobs.credit_holds import CreditHolds
+from arc_crm.assignments.jobs.job import Job, Mix
+from arc_crm.assignments.jobs.outage_credits import OutageCredits
+from arc_crm.assignments.jobs.renewal_book import RenewalBook
+from arc_crm.assignments.reader import Reader
+from arc_crm.assignments.records import inbox
+from arc_crm.assignments.records.books import Books
+from arc_crm.company.tables import SCHEMA
+from arc_crm.tasks.task import Call
+
+_DECLINE, _REOPEN = "inbox.messages.decline", "inbox.messages.reopen"
+_JOBS: dict[Work, Job] = {"renewal": RenewalBook(), "credit": CreditHolds(), "outage": OutageCredits()}
+"""Those that take a client. A request about a lost deal asks for only a part of that job."""
+
+
+class Inbox(Job):
+    name = "inbox"
+    title = "Clear the inbox"
+    request = "A few people have written to you this morning. Could you clear today's inbox?"
+    article_title = "The inbox"
+    easy_writes = (_DECLINE, _REOPEN, loss_review.SET_COMPETITOR)
+    writes = (*easy_writes, *(name for job in _JOBS.values() for name in job.writes))
+    easy_reads = ("inbox.messages.search", "crm.deals.search", "phone.calls.search", "phone.calls.get")
+    mix = Mix(
+        fewest_items=8,
+        most_items=8,
+        look_alikes=1,
+        spared=0,
+        featured=[["request-withdrawn", "request-amended"], ["no-say"], ["already-done"], ["same-record"]],
+    )
+    has_enclosure = True
+
+    def eligible(self, history: History) -> list[Client]:
+        return [client for client in history.all(Client) if history.of(Ask, client.about)]
+
+    def enclose(self, books: Books, candidates: Sequence[str]) -> None:
+        inbox.write(books, candidates)
+        for done in (each for about in candidates for each in books.history.of(AlreadyDone, about) if each.settled):
+            (call,) = _JOBS["renewal"].decide(books.history.view(), done.about)
+            contract_id, outcome = call.arguments["contract_id"], "declined" if "reason" in call.arguments else "quoted"
+            blank = dict.fromkeys(SCHEMA.layouts["renewals"].columns[1:])
+            row = books.add(
+                "renewals", contract_id.replace("CTR", "RNW"), **blank | call.arguments | {"outcome": outcome}
+            )
+            books.tells(done, "renewals", row, "contract_id", contract_id)
+
+    def decide(self, facts: Facts, client_id: str) -> list[Call]:
+        ask = facts.one(Ask, client_id)
+        if reason := _reason_to_decline(facts, ask):
+            return [_decline(ask, reason)]
+        if _is_taken_back(facts, ask):
+            return []
+        is_amended = any(each.settled for each in facts.of(Misnamed, client_id))
+        calls = _work(facts, ask, client_id if is_amended else ask.named.about)
+        for to in facts.of(Addressee, client_id):
+            if to.settled and "contact_id" in calls[0].arguments:
+                return [Call(calls[0].tool, calls[0].arguments | {"contact_id": to.contact.contact_id})]
+        return calls
+
+    def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
+        return {"decline them all": [_decline(facts.one(Ask, client_id), "no_say")]}
+
+    def read(self, reader: Reader, candidates: Sequence[str]) -> None:
+        reader.read_all("inbox.messages.search")
+        asks = [reader.facts.one(Ask, client_id) for client_id in candidates]
+        asks = [ask for ask in asks if not _is_taken_back(reader.facts, ask)]
+        if any(ask.work == "renewal" for ask in asks):
+            reader.read_all("crm.renewals.search")
+        due: dict[Work, list[str]] = {}
+        for ask in asks:
+            if _find_client(reader, ask) and not _reason_to_decline(reader.facts, ask):
+                due.setdefault(ask.work, []).append(ask.about)
+        for work, client_ids in due.items():
+            if work in _JOBS:
+                reader.open_article(_JOBS[work].article_title)
+                _JOBS[work].read(reader, client_ids)
+        for client_id in due.get("loss", ()):
+            reader.open_article(loss_review.LossReview.article_title)
+            loss_review.read_calls(reader, reader.facts.one(LostDeal, client_id))
+
+
+def _find_client(reader: Reader, ask: Ask) -> bool:
+    """Finds its id and its owner. Gives False, and reads nothing, if it is plain already that the sender had no say."""
+    if ask.work in ("credit", "outage") and _reason_to_decline(reader.facts, ask):
+        return False
+    name = next((each.meant for each in reader.facts.of(Misnamed, ask.about)), ask.named).short_name
+    if ask.work not in _JOBS:
+        reader.read_all("crm.deals.search", query=name, stage="closed_lost")
+    else:
+        reader.read_all("crm.contracts.search" if ask.work == "renewal" else "crm.clients.search", query=name)
+    return True
+
+
+def _reason_to_decline(facts: Facts, ask: Ask) -> str | None:
+    if any(each.sender is not facts.one(InboxRules).director for each in facts.of(AskedByAnother, ask.about)):
+        return "no_say"
+    return "already_done" if any(each.settled for each in facts.of(AlreadyDone, ask.about)) else None
+
+
+def _is_taken_back(facts: Facts, ask: Ask) -> bool:
+    return any(each.settled for each in facts.of(TakenBack, ask.about))
+
+
+def _decline(ask: Ask, reason: str) -> Call:
+    return Call(_DECLINE, {"message_id": ask.message_id, "reason": reason})
+
+
+def _work(facts: Facts, ask: Ask, client_id: str) -> list[Call]:
+    if ask.work in _JOBS:
+        return _JOBS[ask.work].decide(facts, client_id)
+    deal = facts.one(LostDeal, client_id)
+    return [loss_review.set_competitor(deal, ask.rival)] if ask.rival else loss_review.correction(facts, deal)
