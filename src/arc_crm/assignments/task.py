@@ -4,8 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from arc_crm.assignments.design import FINISH, Design, design
+from arc_crm.assignments.jobs.commissions import Commissions
 from arc_crm.assignments.jobs.credit_holds import CreditHolds
+from arc_crm.assignments.jobs.inbox import Inbox
 from arc_crm.assignments.jobs.job import Job
+from arc_crm.assignments.jobs.list_import import ListImport
+from arc_crm.assignments.jobs.loss_review import LossReview
+from arc_crm.assignments.jobs.outage_credits import OutageCredits
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
 from arc_crm.assignments.qualification.qualifier import qualify
 from arc_crm.assignments.tiers import TIERS, par_for
@@ -83,4 +88,7 @@ def _number(seed: str) -> int:
     return int(seed.partition("-")[0])
 
 
-JOBS = {job.name: JobGenerator(job) for job in (RenewalBook(), CreditHolds())}
+JOBS = {
+    job.name: JobGenerator(job)
+    for job in (RenewalBook(), CreditHolds(), OutageCredits(), Commissions(), LossReview(), ListImport(), Inbox())
+}
