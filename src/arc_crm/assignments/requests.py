@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from arc_crm.assignments.history.facts import Fact, Facts, Unknown
+from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Candidate, Job, Request
 from arc_crm.assignments.tiers import LARGE, SMALL, Tier
@@ -35,12 +35,8 @@ class Answer:
         return self.candidate.about
 
     @cached_property
-    def _facts(self) -> Facts:
-        return self.history.view()
-
-    @cached_property
     def right(self) -> list[Call]:
-        calls = self.job.decide(self._facts, self.about)
+        calls = self.job.decide(self.history.view(), self.about)
         if not (isinstance(calls, list) and all(isinstance(call, Call) for call in calls)):
             raise WorkflowError(f"`decide` gives a list of arc_crm.Call, and that of {self.job.name} gave {calls!r}.")
         return calls
@@ -60,17 +56,20 @@ class Answer:
         return self.job.blanket(self.history.view(), self.about)
 
     @cached_property
-    def without_each(self) -> dict[Fact, list[Call] | None]:
-        """For each fact that the answer consults, what it would be without that one."""
+    def _consulted(self) -> list[Fact]:
         facts = self.history.view()
         self.job.decide(facts, self.about)
-        return {fact: self._without(fact) for fact in facts.given}
+        return list(facts.given)
+
+    @cached_property
+    def _without_each(self) -> dict[Fact, list[Call] | None]:
+        return {fact: self._without(fact) for fact in self._consulted}
 
     def deciding(self, call: Call | None = None) -> list[Fact]:
         """The facts without any one of which this call would not be due or, with no call, the answer would differ."""
         return [
             fact
-            for fact, other in self.without_each.items()
+            for fact, other in self._without_each.items()
             if (other != self.right if call is None else call not in (other or ()))
         ]
 
@@ -79,12 +78,15 @@ class Answer:
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding(call) if fact in marks))
 
     @cached_property
+    def has_twin(self) -> bool:
+        marks = self.history.marks
+        return any(marks[fact].is_twin for fact in self._consulted if fact in marks)
+
+    @cached_property
     def kind(self) -> str | None:
         """How it tests an agent. None if it plainly needs nothing."""
         if not self.right:
-            marks = self.history.marks
-            has_twin = any(marks[fact].is_twin for fact in self._facts.given if fact in marks)
-            return "spared" if self.naive else "look-alike" if has_twin else None
+            return "spared" if self.naive else "look-alike" if self.has_twin else None
         if self.naive == self.right:
             return "obvious"
         return "buried" if any(fact.in_passing for fact in self.deciding()) else "other"
@@ -158,18 +160,22 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
     # Without those that need nothing and look as if they did, being named would give a candidate's answer away.
     wanted |= {"look-alike": job.mix.look_alikes, "spared": job.mix.spared}
     takes_any = not any(each.kind == "buried" for each in answers)
-    right_by_blanket = Counter[str]()
-    for answer in answers:
+    right_by_blanket, seen = Counter[str](), Counter[tuple[str, ...]]()
+    for is_choosy, answer in ((is_choosy, answer) for is_choosy in (True, False) for answer in answers):
         if max(wanted.values()) <= 0:
             break
         kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] > 0 else answer.kind
-        if kind and wanted[kind] > 0 and answer not in chosen:
-            # Treating every candidate alike must not get most of the items right.
-            ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
-            if all(right_by_blanket[way] < items / 2 for way in ways):
-                right_by_blanket.update(ways)
-                wanted[kind] -= max(1, len(answer.right))
-                chosen.append(answer)
+        if not kind or wanted[kind] <= 0 or answer in chosen:
+            continue
+        # If most look-alikes were real, or most answers had one cause, guessing would pay.
+        is_guessable = not answer.has_twin if kind == "obvious" else seen[answer.complications()] >= items / 5
+        # Treating every candidate alike must not get most of the items right.
+        ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
+        if not (is_choosy and is_guessable) and all(right_by_blanket[way] < items / 2 for way in ways):
+            right_by_blanket.update(ways)
+            seen[answer.complications()] += bool(answer.complications())
+            wanted[kind] -= max(1, len(answer.right))
+            chosen.append(answer)
     return chosen
 
 

@@ -106,7 +106,8 @@ def describe(url: str, name: str | None) -> dict[str, Any]:
         return body
     budget = {"reads_left": body["reads_left"]} if "reads_left" in body else {}
     if name is None:
-        return {"tools": [summary(tool, bool(budget)) for tool in body["tools"]], **budget}
+        hint = {"call_as": """tool NAME '{"argument": "value"}'"""} if budget else {}
+        return {**hint, "tools": [summary(tool, bool(budget)) for tool in body["tools"]], **budget}
     wanted = name.strip().lower().replace(".", "_")
     missing = {"error": {"code": "not_found", "message": f"There is no tool {name!r}. See `list`."}}
     return {**next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing), **budget}
