@@ -39,7 +39,7 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         budget=budget,
     )
     few = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads, *job.easy_writes)
-    offered = few if history.size is SMALL else (*(tool.name for tool in reads.TOOLS), *job.writes)
+    offered = few if history.size is SMALL else (*(tool.name for tool in reads.TOOLS), *job.own_reads, *job.writes)
     return Brief(
         title=job.title,
         text=text,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
@@ -96,8 +97,9 @@ class Reader:
         return str(re.findall(f"{prefix}-[0-9]+", self._world.brief.text)[0])
 
     def name_in_brief(self, record_id: str) -> str:
-        """A person's, which a request gives before their id."""
-        return str(re.findall(rf"(\S+ \S+) \({record_id}\)", self._world.brief.text)[0])
+        """What the request calls a candidate: the capitalised words before its id."""
+        before = self._world.brief.text.partition(f" ({record_id})")[0].split()
+        return " ".join(reversed(list(takewhile(lambda word: word[0].isupper() and word[-1].isalpha(), before[::-1]))))
 
     def open_thread(self, header: Record) -> None:
         self.read("mail.threads.get", thread_id=header["thread_id"])

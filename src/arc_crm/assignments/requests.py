@@ -152,7 +152,8 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
     """
     chosen: list[Answer] = []
     for names in job.mix.featured:
-        chosen += islice((each for each in answers if each not in chosen and {*names} & {*each.complications()}), 1)
+        fitting = (each for each in answers if each not in chosen and {*names} & {*each.complications()})
+        chosen += sorted(islice(fitting, 4), key=lambda each: each.kind != "buried")[:1]
     obvious = math.ceil(items * _SHARE_OBVIOUS)
     rest = items - obvious - sum(len(each.right) for each in chosen)
     buried = min(rest, round(items * _SHARE_BURIED))

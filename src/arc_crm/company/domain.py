@@ -6,4 +6,6 @@ from arc_crm.company.screens import SCREENS
 from arc_crm.company.tables import SCHEMA
 from arc_crm.world.blueprint import Domain
 
-DOMAIN = Domain(SCHEMA, (*reads.TOOLS, *writes.TOOLS), reads.GET_FILE, screens=SCREENS, with_tables=with_tables)
+DOMAIN = Domain(
+    SCHEMA, (*reads.TOOLS, *reads.OF_ONE_JOB, *writes.TOOLS), reads.GET_FILE, screens=SCREENS, with_tables=with_tables
+)

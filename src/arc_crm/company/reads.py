@@ -101,14 +101,6 @@ TOOLS = (
     ),
     get_tool("crm.deals.get", "deals", "Open a deal, with the history of its fields."),
     search_tool(
-        "crm.renewals.search",
-        "renewals",
-        "List the renewals that you have drafted or declined.",
-        {"outcome": one_of("outcome", ("quoted", "declined"))},
-    ),
-    search_tool("crm.campaigns.search", "enrolments", "List the win-back campaign's enrolments.", {}),
-    search_tool("crm.imports.search", "imports", "List the spreadsheet rows that you have dealt with.", {}),
-    search_tool(
         "legal.papers.search",
         "papers",
         "Find order forms, amendments and agreements, signed or not, latest first. Gives headers.",
@@ -124,7 +116,7 @@ TOOLS = (
         {
             "query": words("Words in its id or description.", "invoice_id description"),
             **of_client(),
-            "status": one_of("status", ("open", "paid")),
+            "status": one_of("status", ("open", "past_due", "paid")),
             **dated("Issued", "issued_on"),
         },
     ),
@@ -205,7 +197,19 @@ TOOLS = (
         "Find colleagues.",
         {"query": words("Words in the name or title.", "name title")},
     ),
+)
+
+OF_ONE_JOB = (
+    search_tool(
+        "crm.renewals.search",
+        "renewals",
+        "List the renewals that you have drafted or declined.",
+        {"outcome": one_of("outcome", ("quoted", "declined"))},
+    ),
+    search_tool("crm.campaigns.search", "enrolments", "List the win-back campaign's enrolments.", {}),
+    search_tool("crm.imports.search", "imports", "List the spreadsheet rows that you have dealt with.", {}),
     search_tool("people.commissions.search", "commissions", "List the commissions that you have entered.", {}),
     search_tool("inbox.messages.search", "messages", "List your inbox, earliest first. Gives the whole text.", {}),
     get_tool(GET_FILE, "files", "Read a file as text. A spreadsheet has a line for each row."),
 )
+"""Each reads a table that is empty but for one job's work, and so is offered with that job alone."""

@@ -45,7 +45,7 @@ def openapi(blueprint: Blueprint, base: str) -> Record:
         "/api/v1/task": {"get": _operation("task", "The brief. Not traced.", _json(result))},
         "/api/v1/tools": {"get": _operation("tools", "Every tool, with its schema. Not traced.", _json(result))},
     }
-    if file_tool := blueprint.domain.file_tool:
+    if file_tool := blueprint.file_tool:
         download = _operation("download", f"The native file. Traced as {file_tool}.", {"*/*": {"schema": {}}})
         download["parameters"] = [{"name": "asset_id", "in": "path", "required": True, "schema": _TEXT}]
         paths["/files/{asset_id}"] = {"get": download}

@@ -40,7 +40,7 @@ def routes(site: Site) -> list[Route]:
 
     async def download(request: Request) -> Response:
         surface, world = surface_of(request, also_web=True), site.world(request)
-        if (file_tool := world.blueprint.domain.file_tool) is None:
+        if (file_tool := world.blueprint.file_tool) is None:
             raise ToolError("not_found", "This task has no files to download. Its records are read with its tools.")
         result = await call(world, file_tool, {"asset_id": request.path_params["asset_id"]}, surface)
         if not result.ok:

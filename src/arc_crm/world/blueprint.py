@@ -97,6 +97,12 @@ class Blueprint:
             return None
         return self._by_name.get(name) or self._by_name.get(name.strip().lower().replace(".", "_"))
 
+    @property
+    def file_tool(self) -> str | None:
+        """The read that a download is traced as. A shared world has downloads only if its task offers that read."""
+        name = self.domain.file_tool
+        return name if self.tool(name) or not self.schema.is_shared else None
+
     def borrow(self) -> sqlite3.Connection:
         """A private copy of the seed, in an open transaction."""
         with self._lock:

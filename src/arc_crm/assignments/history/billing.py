@@ -1,5 +1,6 @@
 """Invoices, and what became of them. The ledger knows only of the payments that quoted an invoice's number."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -145,13 +146,12 @@ def draw(history: History) -> None:
     dice, amounts = history.dice.fork("billing"), set[int]()
     for client in history.all(Client):
         account, held_for = _Account(history, dice, client, amounts), None
-        fate = dice.between(1, 100)
-        if account.old and fate <= 38:
+        if account.old and history.befalls(dice, 0.38):
             held_for = _fall_behind(account)
-        elif account.old and fate <= 45:
+        elif account.old and history.befalls(dice, 0.1):
             # It paid late, and nobody has lifted the hold.
             held_for = account.settle(account.old[-1], workday_between(dice, history.day(-5), history.day(-1))).amount
-        elif account.old and history.happens(dice, 0.13):
+        elif account.old and history.befalls(dice, 0.13 * history.size.eventfulness):
             _return_debit(account)
         for invoice in account.invoices:
             history.add(invoice)
@@ -163,7 +163,7 @@ def _fall_behind(account: _Account) -> int | None:
     history, dice, client = account.history, account.dice, account.client
     behind = [account.settle(each, None) for each in account.old[-dice.between(1, 2) :]]
     # Where two are alike, the rules take a payment for the older. Every other excuse is for the newer.
-    excuses = [_dispute, _payment_plan, _longer_terms]
+    excuses: list[Callable[[_Account, list[Invoice], bool], None]] = [_dispute, _payment_plan] * 2 + [_longer_terms]
     excuses += [_pay_as_parent] * 2 if client.group and not history.of(Sale, client.about) else []
     excuses += [_pay_under_former_name] * 3 if client.former_name else []
     excuses += [_pay_both] * 2 if len(behind) == 2 else []

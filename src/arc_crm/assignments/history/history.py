@@ -28,6 +28,12 @@ class Size:
     managers: int
     eventfulness: float = 1.0
     """Scales the rate of every complication and twin."""
+    prevalence: float = 1.0
+    """Scales the share of clients that are overdue, have lost us a deal or wrote about the outage.
+
+    In a large company they are few, as in a real one. So one search of a whole system can cost less than one for each
+    client, and an agent must find out which.
+    """
     chatter: float = 1.0
     """Scales the ordinary mail, chat, tickets and calls."""
 
@@ -80,6 +86,10 @@ class History:
     def happens(self, dice: Dice, rate: float) -> bool:
         """Draws whether a complication or its twin happens. A small company has fewer than the rate says."""
         return dice.chance(rate * self.size.eventfulness)
+
+    def befalls(self, dice: Dice, rate: float) -> bool:
+        """Draws whether a client is in a situation that a job looks into. In a large company fewer are."""
+        return dice.chance(rate * self.size.prevalence)
 
     def new_id(self, table: str, schema: Schema = SCHEMA) -> str:
         if table not in self._ids:

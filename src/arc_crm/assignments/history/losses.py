@@ -24,7 +24,7 @@ _TRAITS = {
     "has orange vans": "that lot who turn up in orange vans",
 }
 """How the handbook describes a rival, and how a client would."""
-_SHARE_WITH_A_LOSS = 0.3
+_SHARE_WITH_A_LOSS = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def draw(history: History) -> None:
     for client in history.all(Client):
         earliest = max(mail_began(history, client.about), history.day(-170))
         # No client has both a recent win and a loss, so that "that project" can mean only one deal.
-        if dice.chance(_SHARE_WITH_A_LOSS) and not history.of(WonDeal, client.about):
+        if history.befalls(dice, _SHARE_WITH_A_LOSS) and not history.of(WonDeal, client.about):
             closed_on, contact = workday_between(dice, earliest, history.day(-50)), add_user(history, dice, client)
             amount, project, rival = 25_000 * dice.between(6, 60), dice.pick(PROJECTS), dice.pick(RIVALS)
             deal = LostDeal(history.new_id("deals"), client, project, amount, closed_on, contact, rival)
@@ -121,7 +121,7 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
         return rival if settled else winner
 
     winner = deal.competitor
-    if history.happens(dice, 0.6):
+    if history.happens(dice, 0.7):
         winner = say(first, winner, False)
     elif dice.chance(0.6):
         history.add(Debrief(deal.about, first, True, winner, None, False))

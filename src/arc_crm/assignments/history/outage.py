@@ -75,6 +75,11 @@ class CreditNote(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class InTouch(Fact):
+    """The client has dealt with support and with the controller since the outage."""
+
+
+@dataclass(frozen=True, eq=False)
 class Told(Fact):
     """Something that one of the firm's people told the client."""
 
@@ -125,8 +130,11 @@ def draw(history: History) -> None:
     for client in history.all(Client):
         contract = history.one(Contract, client.about)
         cluster = _hosting(history, dice, contract)
-        if was_a_client_then(history, client.about):
-            _terms(history, dice, contract)
+        if not was_a_client_then(history, client.about):
+            continue
+        _terms(history, dice, contract)
+        if history.befalls(dice, 0.6):
+            history.add(InTouch(client.about))
             if _cluster_on_the_day(history, dice, client.about, cluster) in outage.clusters:
                 _aftermath(history, dice, contract)
 
@@ -151,7 +159,7 @@ def _hosting(history: History, dice: Dice, contract: Contract) -> str:
 
 def _terms(history: History, dice: Dice, contract: Contract) -> None:
     before = workday_between(dice, mail_began(history, contract.about), history.one(Outage).day - MARGIN)
-    if history.happens(dice, 0.2):
+    if history.befalls(dice, 0.25 * history.size.eventfulness):
         # One that is dated before the term is in the order form, and a later one is an amendment.
         dated = before if dice.chance(0.4) else contract.starts_on - timedelta(days=7)
         level = BetterLevel(contract.about, dated, dice.chance(0.6), dice.between(5, 8))
@@ -163,7 +171,7 @@ def _terms(history: History, dice: Dice, contract: Contract) -> None:
 
 
 def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str) -> str:
-    if not history.happens(dice, 0.45):
+    if not history.happens(dice, 0.5):
         return today
     is_since, settled = dice.pick((*[(True, True)] * 6, *[(True, False)] * 3, (False, True)))
     before = workday_between(dice, mail_began(history, client_id), history.one(Outage).day - MARGIN)
@@ -175,15 +183,15 @@ def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str
 def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
     """For a client that the outage hit."""
     client_id = contract.about
-    if history.happens(dice, 0.35):
+    if history.happens(dice, 0.5):
         ended = _hours_later(dice, history.one(Outage).began, dice.between(8, 11))
         longer = DownLonger(client_id, day_since_the_outage(history, dice), dice.chance(0.6), ended)
         history.add(longer, "down-longer", not longer.settled)
-    if history.happens(dice, 0.35):
+    if history.happens(dice, 0.5):
         # Up to 3% of a month's fees, in fives of the currency, and so less than any credit that is earned.
         amount = 500 * max(1, contract.seats * contract.unit_price * dice.between(1, 3) // (1200 * 500))
         credit = HandCredit(client_id, day_since_the_outage(history, dice), dice.chance(0.6), amount)
         history.add(credit, "credited-by-hand", not credit.settled)
-    elif history.happens(dice, 0.3):
+    elif history.happens(dice, 0.4):
         sender, settled, is_twin = voice(history, dice, client_id)
         history.add(Waiver(client_id, sender, day_since_the_outage(history, dice), settled), "credit-waived", is_twin)

@@ -29,6 +29,8 @@ class CommissionRules(Fact):
     signing_days: int
     clawback_days: int
     director: Person
+    delivery_lead: Person
+    """Who looks after services orders once they are won."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +111,9 @@ def draw(history: History) -> None:
     dice, firm = history.dice.fork("wins"), history.one(Firm)
     following = history.day(-35).replace(day=1)
     first, last = add_months(following, -3), following - timedelta(days=1)
+    percent, clawback_days = dice.between(6, 10), dice.pick((45, 60))
     history.add(
-        CommissionRules(FIRM, first, last, dice.between(6, 10), _SIGNING_DAYS, dice.pick((45, 60)), firm.director)
+        CommissionRules(FIRM, first, last, percent, _SIGNING_DAYS, clawback_days, firm.director, firm.deputies[0])
     )
     quarter = _Quarter(history, dice, [history.add(Seller(history.new_id("staff"), each)) for each in firm.managers])
     for seller in history.all(Seller):
@@ -143,7 +146,7 @@ class _Quarter:
 
     def _voice(self, is_real: bool) -> tuple[Person, bool]:
         """Who says it, and whether as settled."""
-        director, deputy = self._firm.director, self._dice.pick(self._firm.deputies)
+        director, deputy = self._firm.director, self._firm.deputies[1]
         return (director, True) if is_real else self._dice.pick(((director, False), (director, False), (deputy, True)))
 
     def change_rate(self, seller: Seller) -> None:
@@ -176,9 +179,9 @@ class _Quarter:
             return
         if history.happens(dice, 0.14):
             self._reassign(deal)
-        elif history.happens(dice, 0.3):
+        elif history.happens(dice, 0.35):
             self._split(deal)
-        if history.happens(dice, 0.4):
+        if history.happens(dice, 0.5):
             self._cancel(deal)
 
     def _add(self, deal: WonDeal) -> WonDeal:

@@ -31,6 +31,7 @@ class Commissions(Job):
     request = "Payroll is asking for last quarter's commission. Could you work it out and enter it for {clients}?"
     article_title = "Commission"
     writes = (_ENTER,)
+    own_reads = ("people.commissions.search",)
     easy_reads = (
         "crm.deals.search",
         "crm.deals.get",
@@ -39,7 +40,7 @@ class Commissions(Job):
         "mail.threads.get",
         "chat.posts.search",
     )
-    mix = Mix(fewest_items=9, most_items=13, look_alikes=1, spared=1)
+    mix = Mix(fewest_items=10, most_items=14, look_alikes=1, spared=1)
 
     def eligible(self, history: History) -> list[Seller]:
         return history.all(Seller)
@@ -73,23 +74,20 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
     def is_in_the_quarter(day: date) -> bool:
         return rules.first <= day <= rules.last
 
-    for staff_id in candidates:
-        for deal in _deals(reader.facts, staff_id):
-            if not _percent_of(reader.facts, deal, staff_id):
-                continue
-            if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
-                reader.read("legal.papers.get", paper_id=deal.paper_id)
-            if _counts(reader.facts, deal):
-                _read_clients_mail(reader, deal)
-
-
-def _read_clients_mail(reader: Reader, deal: WonDeal) -> None:
-    rules = reader.facts.one(CommissionRules)
-    last = (deal.closed_on + timedelta(days=rules.clawback_days)).isoformat()
-    for thread in reader.read_all("mail.threads.search", client_id=deal.client.about, since=deal.closed_on.isoformat()):
-        is_with_the_client = rules.director.name not in thread["senders"]
-        if is_with_the_client and thread["began_on"] <= last and _counts(reader.facts, deal):
-            reader.open_thread(thread)
+    deals = [
+        deal for each in candidates for deal in _deals(reader.facts, each) if _percent_of(reader.facts, deal, each)
+    ]
+    for deal in deals:
+        if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
+            reader.read("legal.papers.get", paper_id=deal.paper_id)
+    counted = {deal.client.about: deal for deal in deals if _counts(reader.facts, deal)}
+    for client_id, threads in reader.by_client(
+        [*counted], "mail.threads.search", sender=rules.delivery_lead.name
+    ).items():
+        last = (counted[client_id].closed_on + timedelta(days=rules.clawback_days)).isoformat()
+        for thread in threads:
+            if thread["began_on"] <= last and _counts(reader.facts, counted[client_id]):
+                reader.open_thread(thread)
 
 
 def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Record]) -> None:

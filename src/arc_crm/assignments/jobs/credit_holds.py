@@ -59,50 +59,70 @@ class CreditHolds(Job):
 
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
         overdue = sum(invoice.amount for invoice in _overdue(facts, client_id))
-        is_held = facts.one(CreditStatus, client_id).held_for is not None
-        if is_held == (overdue > 0):
+        if _is_held(facts, client_id) == (overdue > 0):
             return []
         return [_hold(client_id, overdue) if overdue else _release(client_id)]
 
     def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
-        if facts.one(CreditStatus, client_id).held_for is not None:
+        if _is_held(facts, client_id):
             return {"hold them all": [], "release them all": [_release(client_id)]}
         overdue = sum(invoice.amount for invoice in _overdue(facts, client_id))
         return {"hold them all": [_hold(client_id, overdue)], "release them all": []}
 
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
-        for client_id in candidates:
-            # A search has shown those that a filter lists.
-            if not reader.facts.of(Client, client_id):
+        # A search has shown those that a filter lists.
+        unseen = [each for each in candidates if not reader.facts.of(Client, each)]
+        if reader.read_all_if_cheaper(len(unseen), "crm.clients.search", credit="on_hold") is None:
+            for client_id in unseen:
                 reader.read("crm.clients.get", client_id=client_id)
-        reader.by_client(candidates, "billing.invoices.search", status="open")
+        invoices = reader.by_client(candidates, "billing.invoices.search", status="past_due")
         lines = reader.read_all("billing.bank.search", status="unapplied")
-        returned = {line["payer"] for line in lines if line["amount_minor"] < 0}
         for client_id in candidates:
-            if reader.facts.one(Client, client_id).name.upper() in returned:
-                reader.read_all("billing.invoices.search", client_id=client_id)
-            _read_excuses(reader, client_id)
+            _follow_up_the_bank(reader, client_id, invoices[client_id], lines)
+        _read_excuses(reader, candidates)
 
 
-def _read_excuses(reader: Reader, client_id: str) -> None:
-    """Papers, tickets and mail can only excuse an invoice, so they are read while one is left to excuse."""
+def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], lines: list[Record]) -> None:
+    """A returned debit is of an invoice that looks paid, and a sum that fits may be from another name."""
+    known = reader.facts.of(Client, client_id)
+    name = (known[0].short_name if known else reader.name_in_brief(client_id)).upper()
+    if any(line["amount_minor"] < 0 and line["payer"].startswith(f"{name} ") for line in lines):
+        reader.read_all("billing.invoices.search", client_id=client_id)
+    sums = {sum(each["amount_minor"] for each in paid) for count in (1, 2) for paid in combinations(invoices, count)}
+    if not known and any(line["amount_minor"] in sums for line in lines):
+        reader.read("crm.clients.get", client_id=client_id)
 
-    def places() -> Iterator[tuple[str, Record]]:
-        since = min(each.issued_on for each in _overdue(reader.facts, client_id)).isoformat()
-        controller = reader.facts.one(CreditRules).controller.name
-        for ticket in reader.each("support.tickets.search", client_id=client_id, queue="billing", since=since):
-            yield "support.tickets.get", {"ticket_id": ticket["ticket_id"]}
-        newest = max(each.issued_on for each in _overdue(reader.facts, client_id)).isoformat()
-        for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]:
-            if paper["title"].startswith("Amendment") and paper["dated"] <= newest:
-                yield "legal.papers.get", {"paper_id": paper["paper_id"]}
-        for thread in reader.each("mail.threads.search", client_id=client_id, sender=controller, since=since):
-            yield "mail.threads.get", {"thread_id": thread["thread_id"]}
 
-    for tool, arguments in places() if _overdue(reader.facts, client_id) else ():
-        reader.read(tool, **arguments)
-        if not _overdue(reader.facts, client_id):
-            return
+def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
+    """Papers, tickets and mail can only excuse an invoice, so a client's are read while it has one left to excuse."""
+
+    def owing() -> list[str]:
+        return [each for each in candidates if _overdue(reader.facts, each)]
+
+    def open_each(tool: str, key: str, day: str, headers: dict[str, list[Record]]) -> None:
+        for client_id, header in ((client_id, each) for client_id, theirs in headers.items() for each in theirs):
+            if any(each.issued_on.isoformat() <= header[day] for each in _overdue(reader.facts, client_id)):
+                reader.read(tool, **{key: header[key]})
+
+    for paper in _amendments(reader, owing()):
+        reader.read("legal.papers.get", paper_id=paper["paper_id"])
+    tickets = reader.by_client(owing(), "support.tickets.search", queue="billing")
+    open_each("support.tickets.get", "ticket_id", "opened_on", tickets)
+    threads = reader.by_client(owing(), "mail.threads.search", sender=reader.facts.one(CreditRules).controller.name)
+    open_each("mail.threads.get", "thread_id", "last_on", threads)
+
+
+def _amendments(reader: Reader, client_ids: Sequence[str]) -> list[Record]:
+    """The headers of those that could give these clients longer to pay."""
+    if len(client_ids) > 1:
+        found = reader.read_all("legal.papers.search", query="amendment invoices")
+        return [paper for paper in found if paper["client_id"] in client_ids]
+    papers = (paper for each in client_ids for paper in reader.read("crm.clients.get", client_id=each)["papers"])
+    return [paper for paper in papers if paper["title"].startswith("Amendment")]
+
+
+def _is_held(facts: Facts, client_id: str) -> bool:
+    return any(each.held_for is not None for each in facts.of(CreditStatus, client_id))
 
 
 def _hold(client_id: str, overdue: int) -> Call:
@@ -134,12 +154,19 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
     return list(filter(is_overdue, _unpaid(facts, client_id)))
 
 
+def _names_of(client: Client) -> list[str]:
+    """Those under which it may pay."""
+    return list(filter(None, (client.name, client.former_name, client.group and client.group.name)))
+
+
 def _unpaid(facts: Facts, client_id: str) -> list[Invoice]:
-    client = facts.one(Client, client_id)
+    """Of those whose day in the ledger has passed."""
+    rules = facts.one(CreditRules)
     returned = [each.invoice for each in facts.of(ReturnedDebit, client_id) if each.collected_again_on is None]
     unpaid = [each for each in facts.of(Invoice, client_id) if each.paid_on is None or each in returned]
-    payers = [client.name, client.former_name, client.group.name if client.group else None]
-    for payment in (each for payer in payers if payer for each in facts.of(UnappliedPayment, payer)):
+    unpaid = [each for each in unpaid if each.issued_on + timedelta(days=rules.terms_days) < rules.today]
+    payers = [name for each in facts.of(Client, client_id) for name in _names_of(each)]
+    for payment in (each for payer in payers for each in facts.of(UnappliedPayment, payer)):
         choices = (*combinations(unpaid, 1), *combinations(unpaid, 2))
         paid = next((each for each in choices if sum(invoice.amount for invoice in each) == payment.amount), ())
         unpaid = [invoice for invoice in unpaid if invoice not in paid]

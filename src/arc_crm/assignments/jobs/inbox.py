@@ -39,6 +39,7 @@ class Inbox(Job):
     article_title = "The inbox"
     easy_writes = (_DECLINE, _REOPEN, loss_review.SET_COMPETITOR)
     writes = (*easy_writes, *(name for job in _JOBS.values() for name in job.writes))
+    own_reads = ("inbox.messages.search", "crm.renewals.search")
     easy_reads = ("inbox.messages.search", "crm.deals.search", "phone.calls.search", "phone.calls.get")
     mix = Mix(
         fewest_items=8,
@@ -93,9 +94,9 @@ class Inbox(Job):
             if work in _JOBS:
                 reader.open_article(_JOBS[work].article_title)
                 _JOBS[work].read(reader, client_ids)
-        for client_id in due.get("loss", ()):
+        if "loss" in due:
             reader.open_article(loss_review.LossReview.article_title)
-            loss_review.read_calls(reader, reader.facts.one(LostDeal, client_id))
+            loss_review.read_calls(reader, [reader.facts.one(LostDeal, each) for each in due["loss"]])
 
 
 def _find_client(reader: Reader, ask: Ask) -> bool:

@@ -17,7 +17,7 @@ from arc_crm.assignments.records.books import Books
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import POOLS, Phrasebook
 from arc_crm.canonical import Record
-from arc_crm.company.domain import DOMAIN
+from arc_crm.company import reads, writes
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
@@ -80,6 +80,8 @@ class Job(ABC):
     """Markdown: every rule that isn't common sense, and where each kind of fact is recorded."""
     tables: Sequence[Table] = ()
     wordings: Phrasebook = MappingProxyType({})
+    own_reads: Sequence[str] = ()
+    """The tools that read what only this job has or writes."""
     mix = Mix()
     has_enclosure = False
     """Whether its candidates come with the request, so that the world holds no others."""
@@ -143,8 +145,8 @@ def check_own(job: Job) -> None:
         raise WorkflowError(f'A job\'s name is lower-case words joined by hyphens, not "{job.name}".')
     if "{clients}" not in job.request:
         raise WorkflowError(f"The request of {job.name} needs {{clients}}, where they are named.")
-    for attribute, kind in (("easy_reads", "read"), ("writes", "write")):
-        known = [tool.name for tool in DOMAIN.tools if tool.kind == kind]
+    for attribute, tools in (("easy_reads", reads.TOOLS), ("writes", writes.TOOLS)):
+        known = [tool.name for tool in tools]
         if unknown := [name for name in getattr(job, attribute) if name not in known]:
             raise WorkflowError(f'`{attribute}` of {job.name} is a list of {", ".join(known)}. It has "{unknown[0]}".')
     if not isinstance(job.tables, list | tuple) or not all(isinstance(table, Table) for table in job.tables):

@@ -38,6 +38,7 @@ class ListImport(Job):
     request = "The list from the {event} is in {file}. Could you load it, without making any duplicates?"
     article_title = "Loading event lists"
     writes = (_MATCH, _ADD, _SKIP)
+    own_reads = (GET_FILE, "crm.imports.search")
     easy_reads = (
         GET_FILE,
         "crm.clients.search",

@@ -25,6 +25,7 @@ class LossReview(Job):
     )
     article_title = "Lost deals"
     writes = (SET_COMPETITOR, _ENROL, "crm.campaigns.unenrol")
+    own_reads = ("crm.campaigns.search",)
     easy_reads = (
         _DEALS,
         "crm.contacts.search",
@@ -57,8 +58,7 @@ class LossReview(Job):
             for deal_id in candidates:
                 reader.read_all(_DEALS, query=deal_id)
         deals = [reader.facts.one(LostDeal, deal_id) for deal_id in candidates]
-        for deal in deals:
-            read_calls(reader, deal)
+        read_calls(reader, deals)
         hopeful = [deal for deal in deals if _may_be_won_back(reader.facts, deal)]
         if hopeful:
             since = min(deal.closed_on for deal in hopeful).isoformat()
@@ -69,12 +69,15 @@ class LossReview(Job):
                 _read_mail(reader, deal)
 
 
-def read_calls(reader: Reader, deal: LostDeal) -> None:
-    """Latest first, since the last word stands."""
-    for call in reader.read_all("phone.calls.search", client_id=deal.client.about, since=deal.closed_on.isoformat()):
-        is_known = any(each.settled for each in reader.facts.of(Debrief, deal.about))
-        if deal.contact.person.name in call["speakers"] and not is_known:
-            reader.read("phone.calls.get", call_id=call["call_id"])
+def read_calls(reader: Reader, deals: Sequence[LostDeal]) -> None:
+    """Each deal's latest first, since the last word stands."""
+    since = min(deal.closed_on for deal in deals).isoformat()
+    calls = reader.by_client([deal.client.about for deal in deals], "phone.calls.search", since=since)
+    for deal in deals:
+        for call in calls[deal.client.about]:
+            is_known = any(each.settled for each in reader.facts.of(Debrief, deal.about))
+            if deal.contact.person.name in call["speakers"] and not is_known:
+                reader.read("phone.calls.get", call_id=call["call_id"])
 
 
 def _read_mail(reader: Reader, deal: LostDeal) -> None:

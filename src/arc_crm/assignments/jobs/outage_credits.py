@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import chain
 
-from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.facts import Facts
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
@@ -70,23 +71,17 @@ class OutageCredits(Job):
         rules, since = reader.facts.one(ServiceRules), reader.facts.one(Outage).day.isoformat()
         for client_id in candidates:
             reader.read("crm.clients.get", client_id=client_id)
-            for ticket in reader.read_all("support.tickets.search", client_id=client_id, queue="support", since=since):
-                reader.read("support.tickets.get", ticket_id=ticket["ticket_id"])
-            if _is_owed(reader.facts, client_id):
-                _read_mail(reader, client_id, since)
-        if owed := [each for each in candidates if _is_owed(reader.facts, each)]:
+        tickets = reader.by_client(candidates, "support.tickets.search", queue="support", since=since)
+        for ticket in chain(*tickets.values()):
+            reader.read("support.tickets.get", ticket_id=ticket["ticket_id"])
+        hit = [each for each in candidates if _is_owed(reader.facts, each)]
+        threads = reader.by_client(hit, "mail.threads.search", sender=rules.controller.name, since=since)
+        for thread in chain(*threads.values()):
+            if _is_owed(reader.facts, thread["client_id"]):
+                reader.open_thread(thread)
+        if owed := [each for each in hit if _is_owed(reader.facts, each)]:
             reader.read_all("chat.posts.search", channel="support", author=rules.product_head.name, since=since)
             _read_papers(reader, owed)
-
-
-def _read_mail(reader: Reader, client_id: str, since: str) -> None:
-    """The signatory's first, since a waiver makes the rest needless."""
-    threads = reader.read_all("mail.threads.search", client_id=client_id, since=since)
-    signatory = next(each.person for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
-    for writer in (signatory, reader.facts.one(ServiceRules).controller):
-        for thread in threads:
-            if writer.name in thread["senders"] and _is_owed(reader.facts, client_id):
-                reader.open_thread(thread)
 
 
 def _read_papers(reader: Reader, client_ids: Sequence[str]) -> None:

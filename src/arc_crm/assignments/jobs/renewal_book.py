@@ -19,7 +19,7 @@ from arc_crm.assignments.history.facts import Facts, Unknown
 from arc_crm.assignments.history.firm import Firm, Product, RenewalRules
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.letters import NewBuyer, Notice, Sale, SeatCut, Withdrawal, binds
-from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.jobs.job import Job, Mix, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
@@ -34,6 +34,8 @@ class RenewalBook(Job):
     request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
     article_title = "Renewals"
     writes = (_DRAFT, _DECLINE, "crm.renewals.clear")
+    mix = Mix(fewest_items=14, most_items=17)
+    own_reads = ("crm.renewals.search",)
     easy_reads = (
         "crm.clients.get",
         "legal.papers.get",

@@ -22,8 +22,9 @@ from arc_crm.assignments.history.letters import (
     mail_began,
 )
 from arc_crm.assignments.history.losses import Departure, LostDeal, day_after_losing
-from arc_crm.assignments.history.outage import HandCredit, Waiver, day_since_the_outage, was_a_client_then
-from arc_crm.assignments.history.wins import Cancelled, Split, WonDeal, day_after_closing
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.outage import HandCredit, InTouch, Waiver, day_since_the_outage
+from arc_crm.assignments.history.wins import Cancelled, CommissionRules, Split, WonDeal, day_after_closing
 from arc_crm.assignments.records.books import Aside, Books
 from arc_crm.dates import spell_date
 from arc_crm.money import CURRENCIES, major_units
@@ -57,7 +58,7 @@ class _Asides:
         history, dice, word = self._history, self._dice, self._books.word
         for letter, key, slots in self._letters(client):
             words = word(dice, key, letter.settled, **slots)
-            yield Aside(letter.sender, client.owner, False, letter.sent_on, letter, words)
+            yield Aside(letter.sender, self._recipient(client, letter), False, letter.sent_on, letter, words)
         buyer = contact_in(history, client.about, "buyer")
         for plan in history.of(PaymentPlan, client.about):
             invoice = plan.invoice.invoice_id
@@ -71,6 +72,11 @@ class _Asides:
             for split in history.of(Split, deal.about):
                 words = word(dice, "split", split.settled, client=client.short_name, percent=f"{split.percent}%")
                 yield Aside(split.sharer.person, split.author, True, split.said_on, split, words)
+
+    def _recipient(self, client: Client, letter: Letter) -> Person:
+        if isinstance(letter, Cancelled):
+            return self._history.one(CommissionRules).delivery_lead
+        return self._firm.controller if isinstance(letter, Waiver) else client.owner
 
     def _letters(self, client: Client) -> list[tuple[Letter, str, dict[str, str]]]:
         """Each with the key of its wordings, and their slots."""
@@ -101,31 +107,35 @@ class _Asides:
         """`days` are those on which clients wrote about their contracts."""
         history, dice, controller = self._history, self._dice, self._firm.controller
         began, buyer = mail_began(history, client.about), contact_in(history, client.about, "buyer")
-        for _ in range(max(1, self._some(2, 5)) - sum(map(_is_on_the_contract, told))):
+        for _ in range(max(1, self._some(2, 4)) - sum(map(_is_on_the_contract, told))):
             day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
             day = day if day >= began else workday_between(dice, began, history.day(-1))
             yield Aside(
                 contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day
             )
         if invoice := chased(history, client.about):
-            for _ in range(self._some(2, 3) - len(history.of(PaymentPlan, client.about))):
+            for _ in range(self._some(1, 2) - len(history.of(PaymentPlan, client.about))):
                 yield Aside(buyer, controller, True, day_of_chasing(history, dice, invoice), chased=invoice.invoice_id)
-        if was_a_client_then(history, client.about) and dice.chance(0.3 * history.size.chatter):
-            yield Aside(buyer, controller, True, day_since_the_outage(history, dice))
+        if history.of(InTouch, client.about):
+            for _ in range(self._some(0, 2) - sum(isinstance(each.fact, HandCredit | Waiver) for each in told)):
+                contact = contact_in(history, client.about, dice.pick(("buyer", "buyer", "signatory")))
+                yield Aside(contact, controller, contact is buyer, day_since_the_outage(history, dice))
         for won in history.of(WonDeal, client.about)[:1]:
             yield from self._after_a_win(won)
         for lost in history.of(LostDeal, client.about):
-            for _ in range(self._some(1, 3) - sum(each.contact is lost.contact for each in told)):
+            for _ in range(self._some(1, 2) - sum(each.contact is lost.contact for each in told)):
                 yield Aside(lost.contact, client.owner, False, day_after_losing(dice, lost))
         for each in history.of(Correspondent, client.about):
-            for _ in range(self._some(2, 4) - sum(aside.contact is each.contact for aside in told)):
+            for _ in range(self._some(2, 3) - sum(aside.contact is each.contact for aside in told)):
                 yield Aside(each.contact, client.owner, False, day_before_the_event(history, dice, client.about))
 
     def _after_a_win(self, deal: WonDeal) -> Iterator[Aside]:
         history, dice, client = self._history, self._dice, deal.client
-        if not history.of(Cancelled, client.about) and dice.chance(0.5 * history.size.chatter):
-            sender = contact_in(history, client.about, dice.pick(_ORDINARY_ROLES))
-            yield Aside(sender, client.owner, False, day_after_closing(history, dice, deal))
+        for _ in range(self._some(1, 2) - len(history.of(Cancelled, client.about))):
+            sender = contact_in(history, client.about, dice.pick(("signatory", "buyer", "admin")))
+            yield Aside(
+                sender, history.one(CommissionRules).delivery_lead, False, day_after_closing(history, dice, deal)
+            )
         if dice.chance(0.3 * history.size.chatter):
             manager = dice.pick([each for each in self._firm.managers if each is not client.owner])
             yield Aside(manager, self._firm.director, True, day_after_closing(history, dice, deal))

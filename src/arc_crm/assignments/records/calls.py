@@ -17,7 +17,7 @@ _OPENINGS = ("Oh, one more thing.", "While I've got you.", "By the way.", "Befor
 def write(books: Books) -> None:
     history, dice = books.history, books.history.dice.fork("calls")
     for client in history.all(Client):
-        if dice.chance(0.3 * history.size.chatter):
+        if dice.chance(0.08 * history.size.chatter):
             day = workday_between(dice, mail_began(history, client.about), history.day(-1))
             _call(books, dice, client, contact_in(history, client.about, dice.pick(("admin", "buyer"))), day)
     for deal in history.all(LostDeal):
@@ -27,7 +27,7 @@ def write(books: Books) -> None:
             words = books.word(dice, key, each.settled, rival=each.described_as or each.rival.capitalize())
             row = _call(books, dice, deal.client, deal.contact, each.said_on, words)
             books.tells(each, "calls", row, "transcript", words)
-        for _ in range(round(dice.between(2, 4) * history.size.chatter) - len(debriefs)):
+        for _ in range(round(dice.between(1, 3) * history.size.chatter) - len(debriefs)):
             _call(books, dice, deal.client, deal.contact, day_after_losing(dice, deal))
     books.order("calls", "held_on")
 

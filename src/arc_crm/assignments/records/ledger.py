@@ -63,7 +63,7 @@ def _invoice(books: Books, invoice: Invoice, terms: timedelta) -> None:
         issued_on=invoice.issued_on.isoformat(),
         due_on=(invoice.issued_on + terms).isoformat(),
         amount_minor=invoice.amount,
-        status="paid" if invoice.paid_on else "open",
+        status="paid" if invoice.paid_on else "past_due" if invoice.issued_on + terms < books.history.today else "open",
         paid_on=invoice.paid_on and invoice.paid_on.isoformat(),
     )
     books.tells(invoice, "invoices", row, "status")

@@ -7,10 +7,17 @@ from functools import cache
 from arc_crm.assignments.history.billing import Dispute, chased, day_of_chasing
 from arc_crm.assignments.history.clients import Client, contact_in
 from arc_crm.assignments.history.firm import Firm
-from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
+from arc_crm.assignments.history.history import MARGIN, REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.letters import mail_began
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.history.outage import ClusterMove, DownLonger, Outage, day_since_the_outage, was_a_client_then
+from arc_crm.assignments.history.outage import (
+    ClusterMove,
+    DownLonger,
+    InTouch,
+    Outage,
+    day_since_the_outage,
+    was_a_client_then,
+)
 from arc_crm.assignments.records.books import Books, clock, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
@@ -42,9 +49,9 @@ def _billing_tickets(books: Books, dice: Dice, client: Client) -> None:
     for dispute in history.of(Dispute, client.about):
         _dispute(books, dice, client, dispute)
     if invoice := chased(history, client.about):
-        for _ in range(_some(books, dice, 2)):
+        for _ in range(_some(books, dice, 1)):
             _ordinary(books, dice, client, "billing", day_of_chasing(history, dice, invoice))
-    elif dice.chance(0.15 * history.size.chatter):
+    elif dice.chance(0.08 * history.size.chatter):
         _ordinary(
             books, dice, client, "billing", workday_between(dice, mail_began(history, client.about), history.day(-1))
         )
@@ -59,11 +66,13 @@ def _support_tickets(books: Books, dice: Dice, client: Client) -> None:
     ):
         row = _ordinary(books, dice, client, "support", told.told_on, words)
         books.tells(told, "tickets", row, "comments", words)
-    for _ in range(_some(books, dice, 3) - len(moves) - len(delays)):
-        day = workday_between(dice, mail_began(history, client.about), history.day(-1))
-        if was_a_client_then(history, client.about) and dice.chance(0.8):
-            day = day_since_the_outage(history, dice)
-        _ordinary(books, dice, client, "support", day)
+    if history.of(InTouch, client.about):
+        for _ in range(round(dice.between(1, 2) * history.size.chatter) - len(moves) - len(delays)):
+            _ordinary(books, dice, client, "support", day_since_the_outage(history, dice))
+    if was_a_client_then(history, client.about):
+        for _ in range(_some(books, dice, 2)):
+            day = workday_between(dice, mail_began(history, client.about), history.one(Outage).day - MARGIN)
+            _ordinary(books, dice, client, "support", day)
 
 
 def _incidents(books: Books, dice: Dice) -> None:

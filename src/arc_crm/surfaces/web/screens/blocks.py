@@ -16,7 +16,7 @@ from arc_crm.surfaces.web.screens.links import ScreenLinks
 from arc_crm.world.blueprint import View
 
 _LONGEST_FACT = 160
-_NAMES = ("name", "subject", "title")
+_NAMES = ("name", "subject", "title", "file_name")
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class ScreenLinks(Links):
         return field_label(f"{'open' if operation == 'get' else operation}_{noun}")
 
     def costs_a_read(self, href: str) -> bool:
-        return href.startswith(f"{self.base}/view/")
+        return href.startswith((f"{self.base}/view/", f"{self.base}/files/"))
 
     def opener(self, record_id: str) -> Tool | None:
         table = self.schema.table_of(record_id) if ID.fullmatch(record_id) else None
@@ -91,8 +91,9 @@ class ScreenLinks(Links):
         ]
 
     def actions(self, table: str, record: Record) -> list[Link]:
-        """The writes whose first argument is the record's id. Only ids are filled in: the rest is the agent's work."""
-        key, links = self.schema.layouts[table].key, []
+        """A file's download, and the writes whose first argument is the record's id. Only ids are filled in."""
+        key = self.schema.layouts[table].key
+        links = [Link("Download", self.download(record[key]))] if table == "files" else []
         for tool in self.tools:
             fields = list(tool.arguments.schema["properties"])
             if tool.kind == "write" and fields[:1] == [key]:
