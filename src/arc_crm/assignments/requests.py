@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
@@ -89,7 +89,12 @@ class Answer:
             return "spared" if self.naive else "look-alike" if self.has_twin else None
         if self.naive == self.right:
             return "obvious"
-        return "buried" if any(fact.in_passing for fact in self.deciding()) else "other"
+        return "buried" if self.buried_facts else "other"
+
+    @property
+    def buried_facts(self) -> int:
+        """How many of the facts that decide it are said only in passing."""
+        return sum(fact.in_passing for fact in self.deciding())
 
     def _without(self, fact: Fact) -> list[Call] | None:
         try:
@@ -150,34 +155,54 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
 
     Among candidates taken as they come, so few are that an agent which reads half of it all often passes.
     """
-    chosen: list[Answer] = []
-    for names in job.mix.featured:
-        fitting = (each for each in answers if each not in chosen and {*names} & {*each.complications()})
-        chosen += sorted(islice(fitting, 4), key=lambda each: each.kind != "buried")[:1]
-    obvious = math.ceil(items * _SHARE_OBVIOUS)
-    rest = items - obvious - sum(len(each.right) for each in chosen)
-    buried = min(rest, round(items * _SHARE_BURIED))
-    wanted = {"obvious": obvious, "buried": buried, "other": rest - buried}
-    # Without those that need nothing and look as if they did, being named would give a candidate's answer away.
-    wanted |= {"look-alike": job.mix.look_alikes, "spared": job.mix.spared}
+    chosen = _featured(job, answers)
+    wanted = _still_wanted(job, chosen, items)
     takes_any = not any(each.kind == "buried" for each in answers)
-    right_by_blanket, seen = Counter[str](), Counter[tuple[str, ...]]()
-    for is_choosy, answer in ((is_choosy, answer) for is_choosy in (True, False) for answer in answers):
+    right_by_blanket, causes = Counter[str](), Counter[tuple[str, ...]]()
+
+    def is_hard_to_guess(answer: Answer) -> bool:
+        """If most look-alikes were real, or most answers had one cause, guessing would pay."""
+        return answer.has_twin if answer.kind == "obvious" else causes[answer.complications()] < items / 5
+
+    tests: tuple[Callable[[Answer], bool], ...] = (
+        lambda each: each.buried_facts > 1 and is_hard_to_guess(each),
+        is_hard_to_guess,
+        lambda _: True,
+    )
+    for is_good_enough, answer in product(tests, answers):
         if max(wanted.values()) <= 0:
             break
         kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] > 0 else answer.kind
-        if not kind or wanted[kind] <= 0 or answer in chosen:
+        if not kind or wanted[kind] <= 0 or answer in chosen or not is_good_enough(answer):
             continue
-        # If most look-alikes were real, or most answers had one cause, guessing would pay.
-        is_guessable = not answer.has_twin if kind == "obvious" else seen[answer.complications()] >= items / 5
         # Treating every candidate alike must not get most of the items right.
         ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
-        if not (is_choosy and is_guessable) and all(right_by_blanket[way] < items / 2 for way in ways):
+        if all(right_by_blanket[way] < items / 2 for way in ways):
             right_by_blanket.update(ways)
-            seen[answer.complications()] += bool(answer.complications())
+            causes[answer.complications()] += bool(answer.complications())
             wanted[kind] -= max(1, len(answer.right))
             chosen.append(answer)
     return chosen
+
+
+def _featured(job: Job, answers: Sequence[Answer]) -> list[Answer]:
+    chosen: list[Answer] = []
+    for names in job.mix.featured:
+        if not any({*names} & {*each.complications()} for each in chosen):
+            fitting = islice((each for each in answers if {*names} & {*each.complications()}), 4)
+            chosen += sorted(fitting, key=lambda each: -each.buried_facts)[:1]
+    return chosen
+
+
+def _still_wanted(job: Job, featured: Sequence[Answer], items: int) -> dict[str, int]:
+    """By kind, how many more items or, where none is due, candidates."""
+    obvious = math.ceil(items * _SHARE_OBVIOUS)
+    rest = items - obvious - sum(len(each.right) for each in featured)
+    buried = min(rest, round(items * _SHARE_BURIED))
+    spared = job.mix.spared - sum(each.kind == "spared" for each in featured)
+    # Without those that need nothing and look as if they did, being named would give a candidate's answer away.
+    left_alone = {"look-alike": job.mix.look_alikes, "spared": spared}
+    return {"obvious": obvious, "buried": buried, "other": rest - buried, **left_alone}
 
 
 def _is_easy(answer: Answer, is_complicated: bool) -> bool:

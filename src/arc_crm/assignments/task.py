@@ -59,7 +59,7 @@ class JobGenerator:
     job: Job
     tiers: tuple[str, ...] = tuple(TIERS)
     family: str = "assignments"
-    version: str = "assignments-1"
+    version: str = "assignments-2"
 
     @property
     def name(self) -> str:

@@ -1,6 +1,5 @@
 """Invoices, and what became of them. The ledger knows only of the payments that quoted an invoice's number."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -163,7 +162,7 @@ def _fall_behind(account: _Account) -> int | None:
     history, dice, client = account.history, account.dice, account.client
     behind = [account.settle(each, None) for each in account.old[-dice.between(1, 2) :]]
     # Where two are alike, the rules take a payment for the older. Every other excuse is for the newer.
-    excuses: list[Callable[[_Account, list[Invoice], bool], None]] = [_dispute, _payment_plan] * 2 + [_longer_terms]
+    excuses = [_dispute, _dispute, _payment_plan, _payment_plan, _longer_terms]
     excuses += [_pay_as_parent] * 2 if client.group and not history.of(Sale, client.about) else []
     excuses += [_pay_under_former_name] * 3 if client.former_name else []
     excuses += [_pay_both] * 2 if len(behind) == 2 else []

@@ -65,8 +65,8 @@ class Debrief(Fact):
     said_on: date
     settled: bool
     rival: str
-    described_as: str | None
-    """What they called the rival, if not by its name."""
+    called: str
+    """The rival's name, or a description."""
     is_correction: bool
 
 
@@ -83,6 +83,11 @@ class LaterDeal(Fact):
     project: str
     is_won: bool
     closes_on: date
+
+
+def called(history: History, dice: Dice, rival: str) -> str:
+    """What a client calls the rival."""
+    return _TRAITS[dice.pick(history.one(LossRules).traits[rival])] if dice.chance(0.5) else rival.capitalize()
 
 
 def day_after_losing(dice: Dice, deal: LostDeal) -> date:
@@ -115,32 +120,35 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
     def say(day: date, winner: str, is_correction: bool) -> str:
         """Of a rival other than the winner. Gives who the winner then is."""
         rival, settled = dice.pick([each for each in RIVALS if each != winner]), dice.chance(0.65)
-        described_as = _TRAITS[dice.pick(history.one(LossRules).traits[rival])] if dice.chance(0.5) else None
-        name = "rival-corrected" if is_correction else "rival-described" if described_as else "debrief-differs"
-        history.add(Debrief(deal.about, day, settled, rival, described_as, is_correction), name, not settled)
+        words = called(history, dice, rival)
+        name = (
+            "rival-corrected" if is_correction else "debrief-differs" if words.lower() == rival else "rival-described"
+        )
+        history.add(Debrief(deal.about, day, settled, rival, words, is_correction), name, not settled)
         return rival if settled else winner
 
     winner = deal.competitor
     if history.happens(dice, 0.7):
         winner = say(first, winner, False)
     elif dice.chance(0.6):
-        history.add(Debrief(deal.about, first, True, winner, None, False))
-    if first < second and any(each.settled for each in history.of(Debrief, deal.about)) and history.happens(dice, 0.5):
+        history.add(Debrief(deal.about, first, True, winner, called(history, dice, winner), False))
+    if first < second and any(each.settled for each in history.of(Debrief, deal.about)) and history.happens(dice, 0.7):
         say(second, winner, True)
 
 
 def _letters(history: History, dice: Dice, deal: LostDeal) -> None:
     client_id, reachable = deal.client.about, deal.contact
     writers = [deal.contact]
-    if history.happens(dice, 0.45):
+    if history.happens(dice, 0.55):
         successor, settled = contact_in(history, client_id, "admin"), dice.chance(0.65)
         leaving = Departure(client_id, deal.contact, day_after_losing(dice, deal), settled, successor)
         history.add(leaving, "contact-left", not settled)
         reachable = successor if settled else reachable
-        writers.append(successor)
-    if history.happens(dice, 0.35):
+        writers += [successor] * 2
+    if history.happens(dice, 0.45):
         letter = OptOut(client_id, dice.pick(writers), day_after_losing(dice, deal), dice.chance(0.65))
-        history.add(letter, "opted-out", not letter.settled or letter.sender is not reachable)
+        name = "opted-out" if letter.sender is deal.contact else "successor-opted-out"
+        history.add(letter, name, not letter.settled or letter.sender is not reachable)
 
 
 def _later_deal(history: History, dice: Dice, deal: LostDeal) -> None:

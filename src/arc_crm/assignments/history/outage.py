@@ -171,7 +171,7 @@ def _terms(history: History, dice: Dice, contract: Contract) -> None:
 
 
 def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str) -> str:
-    if not history.happens(dice, 0.5):
+    if not history.happens(dice, 0.65):
         return today
     is_since, settled = dice.pick((*[(True, True)] * 6, *[(True, False)] * 3, (False, True)))
     before = workday_between(dice, mail_began(history, client_id), history.one(Outage).day - MARGIN)
@@ -183,7 +183,7 @@ def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str
 def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
     """For a client that the outage hit."""
     client_id = contract.about
-    if history.happens(dice, 0.5):
+    if history.happens(dice, 0.6):
         ended = _hours_later(dice, history.one(Outage).began, dice.between(8, 11))
         longer = DownLonger(client_id, day_since_the_outage(history, dice), dice.chance(0.6), ended)
         history.add(longer, "down-longer", not longer.settled)

@@ -40,7 +40,13 @@ class Commissions(Job):
         "mail.threads.get",
         "chat.posts.search",
     )
-    mix = Mix(fewest_items=10, most_items=14, look_alikes=1, spared=1)
+    mix = Mix(
+        fewest_items=10,
+        most_items=14,
+        look_alikes=1,
+        spared=1,
+        featured=[["reassigned"], ["signed-in-another-quarter"]],
+    )
 
     def eligible(self, history: History) -> list[Seller]:
         return history.all(Seller)

@@ -19,7 +19,7 @@ from arc_crm.assignments.history.facts import Facts
 from arc_crm.assignments.history.firm import CreditRules, Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.jobs.job import Job, Request
+from arc_crm.assignments.jobs.job import Job, Mix, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
@@ -36,6 +36,13 @@ class CreditHolds(Job):
     )
     article_title = "Credit holds"
     writes = (_SET_CREDIT,)
+    mix = Mix(
+        fewest_items=14,
+        most_items=16,
+        look_alikes=4,
+        spared=5,
+        featured=[["longer-terms"], ["returned-debit"], ["paid-by-parent", "paid-under-former-name"]],
+    )
     easy_reads = (
         "crm.clients.get",
         "legal.papers.get",
@@ -156,7 +163,7 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
 
 def _names_of(client: Client) -> list[str]:
     """Those under which it may pay."""
-    return list(filter(None, (client.name, client.former_name, client.group and client.group.name)))
+    return [name for name in (client.name, client.former_name, client.group.name if client.group else None) if name]
 
 
 def _unpaid(facts: Facts, client_id: str) -> list[Invoice]:

@@ -48,7 +48,7 @@ class Mix:
     spared: int = 3
     """Candidates that need nothing, though the CRM says that they do."""
     featured: Sequence[Sequence[str]] = ()
-    """Of each of these lists of complications, one is always there."""
+    """Of each of these lists of complications, one is there if the company has one. So no check is safe to skip."""
 
 
 @dataclass(frozen=True)

@@ -92,18 +92,27 @@ def _identify(reader: Reader, badge_id: str) -> None:
     row = reader.facts.one(Attendee, badge_id)
     # Work addresses hold the first word of the client's name, so one search shows all of its people.
     word = fold(row.company).split()[0]
-    colleagues = reader.read_all(_CONTACTS, query=word)
-    clients = [] if colleagues else reader.read_all("crm.clients.search", query=word)
-    if clients and _employer(reader.facts, badge_id):
-        colleagues = reader.read_all(_CONTACTS, client_id=clients[0]["client_id"])
-    for each in colleagues:
-        if each["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
-            _search_mail(reader, badge_id, each, row.person.last)
-    if not _contact(reader.facts, badge_id):
+
+    def by_name() -> None:
         for each in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
-            _search_mail(reader, badge_id, each, word)
-    if not _contact(reader.facts, badge_id):
-        reader.read_all("crm.clients.search", query=word)
+            if not _contact(reader.facts, badge_id):
+                _search_mail(reader, badge_id, each, word)
+
+    def by_company() -> None:
+        colleagues = reader.read_all(_CONTACTS, query=word)
+        clients = [] if colleagues else reader.read_all("crm.clients.search", query=word)
+        if clients and _employer(reader.facts, badge_id):
+            colleagues = reader.read_all(_CONTACTS, client_id=clients[0]["client_id"])
+        for each in colleagues:
+            if each["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
+                _search_mail(reader, badge_id, each, row.person.last)
+
+    # One who gave a work address has usually given their name as we have it.
+    for look in (by_name, by_company) if f"@{word}." in row.person.email else (by_company, by_name):
+        look()
+        if _contact(reader.facts, badge_id):
+            return
+    reader.read_all("crm.clients.search", query=word)
 
 
 def _search_mail(reader: Reader, badge_id: str, contact: Record, word: str) -> None:

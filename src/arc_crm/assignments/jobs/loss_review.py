@@ -34,7 +34,9 @@ class LossReview(Job):
         "mail.threads.search",
         "mail.threads.get",
     )
-    mix = Mix(fewest_items=15, most_items=18, look_alikes=5, spared=4)
+    mix = Mix(
+        16, 18, look_alikes=3, spared=6, featured=[["successor-opted-out"], ["since-bought"], ["rival-corrected"]]
+    )
 
     def eligible(self, history: History) -> list[LostDeal]:
         return history.all(LostDeal)

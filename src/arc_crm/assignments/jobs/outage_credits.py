@@ -25,7 +25,7 @@ from arc_crm.assignments.history.outage import (
     Waiver,
     was_a_client_then,
 )
-from arc_crm.assignments.jobs.job import Job
+from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
 from arc_crm.canonical import Record
 from arc_crm.tasks.task import Call
@@ -39,6 +39,7 @@ class OutageCredits(Job):
     request = "We never settled up for the outage, {incident}. Could you draft whatever credit is due to {clients}?"
     article_title = "Outage credits"
     writes = (_DRAFT,)
+    mix = Mix(15, 17, look_alikes=3, spared=5, featured=[["better-service-level"], ["credit-waived"]])
     easy_reads = (
         "crm.clients.get",
         "legal.papers.get",

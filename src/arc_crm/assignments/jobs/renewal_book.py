@@ -34,7 +34,7 @@ class RenewalBook(Job):
     request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
     article_title = "Renewals"
     writes = (_DRAFT, _DECLINE, "crm.renewals.clear")
-    mix = Mix(fewest_items=14, most_items=17)
+    mix = Mix(16, 18, featured=[["new-buyer"], ["subsidiary-sold"], ["notice-withdrawn"], ["seat-floor"]])
     own_reads = ("crm.renewals.search",)
     easy_reads = (
         "crm.clients.get",
@@ -86,7 +86,9 @@ class RenewalBook(Job):
         for client_id in candidates:
             _read_client(reader, client_id)
         quoted = [each for each in candidates if not _reason_to_decline(reader.facts, each)]
-        if quoted and reader.read_all_if_cheaper(3 * len(quoted), _POSTS, channel="deal-desk", since=since) is None:
+        # Whatever asks for or grants a concession gives its percentage.
+        deal_desk = {"channel": "deal-desk", "since": since, "query": "%"}
+        if quoted and reader.read_all_if_cheaper(3 * len(quoted), _POSTS, **deal_desk) is None:
             for client_id in quoted:
                 _read_concessions(reader, client_id, since)
         if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):

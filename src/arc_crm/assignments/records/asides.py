@@ -107,36 +107,36 @@ class _Asides:
         """`days` are those on which clients wrote about their contracts."""
         history, dice, controller = self._history, self._dice, self._firm.controller
         began, buyer = mail_began(history, client.about), contact_in(history, client.about, "buyer")
-        for _ in range(max(1, self._some(2, 4)) - sum(map(_is_on_the_contract, told))):
+        for _ in range(max(1, self._some(1, 3)) - sum(map(_is_on_the_contract, told))):
             day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
             day = day if day >= began else workday_between(dice, began, history.day(-1))
             yield Aside(
                 contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day
             )
         if invoice := chased(history, client.about):
-            for _ in range(self._some(1, 2) - len(history.of(PaymentPlan, client.about))):
+            for _ in range(self._some(0, 1) - len(history.of(PaymentPlan, client.about))):
                 yield Aside(buyer, controller, True, day_of_chasing(history, dice, invoice), chased=invoice.invoice_id)
         if history.of(InTouch, client.about):
-            for _ in range(self._some(0, 2) - sum(isinstance(each.fact, HandCredit | Waiver) for each in told)):
+            for _ in range(self._some(0, 1) - sum(isinstance(each.fact, HandCredit | Waiver) for each in told)):
                 contact = contact_in(history, client.about, dice.pick(("buyer", "buyer", "signatory")))
                 yield Aside(contact, controller, contact is buyer, day_since_the_outage(history, dice))
         for won in history.of(WonDeal, client.about)[:1]:
             yield from self._after_a_win(won)
         for lost in history.of(LostDeal, client.about):
-            for _ in range(self._some(1, 2) - sum(each.contact is lost.contact for each in told)):
+            for _ in range(self._some(0, 2) - sum(each.contact is lost.contact for each in told)):
                 yield Aside(lost.contact, client.owner, False, day_after_losing(dice, lost))
         for each in history.of(Correspondent, client.about):
-            for _ in range(self._some(2, 3) - sum(aside.contact is each.contact for aside in told)):
+            for _ in range(self._some(1, 2) - sum(aside.contact is each.contact for aside in told)):
                 yield Aside(each.contact, client.owner, False, day_before_the_event(history, dice, client.about))
 
     def _after_a_win(self, deal: WonDeal) -> Iterator[Aside]:
         history, dice, client = self._history, self._dice, deal.client
-        for _ in range(self._some(1, 2) - len(history.of(Cancelled, client.about))):
+        for _ in range(self._some(0, 1) - len(history.of(Cancelled, client.about))):
             sender = contact_in(history, client.about, dice.pick(("signatory", "buyer", "admin")))
             yield Aside(
                 sender, history.one(CommissionRules).delivery_lead, False, day_after_closing(history, dice, deal)
             )
-        if dice.chance(0.3 * history.size.chatter):
+        if dice.chance(0.2 * history.size.chatter):
             manager = dice.pick([each for each in self._firm.managers if each is not client.owner])
             yield Aside(manager, self._firm.director, True, day_after_closing(history, dice, deal))
 

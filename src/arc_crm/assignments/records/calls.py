@@ -24,10 +24,10 @@ def write(books: Books) -> None:
         debriefs = history.of(Debrief, deal.about)
         for each in debriefs:
             key = "rival_corrected" if each.is_correction else "rival"
-            words = books.word(dice, key, each.settled, rival=each.described_as or each.rival.capitalize())
+            words = books.word(dice, key, each.settled, rival=each.called)
             row = _call(books, dice, deal.client, deal.contact, each.said_on, words)
             books.tells(each, "calls", row, "transcript", words)
-        for _ in range(round(dice.between(1, 3) * history.size.chatter) - len(debriefs)):
+        for _ in range(round(dice.between(1, 2) * history.size.chatter) - len(debriefs)):
             _call(books, dice, deal.client, deal.contact, day_after_losing(dice, deal))
     books.order("calls", "held_on")
 
@@ -38,7 +38,8 @@ def _call(books: Books, dice: Dice, client: Client, contact: Contact, day: date,
     turns = [
         f"{people[number % 2].first}: {slots.fill(variants)}" for number, variants in enumerate(script["messages"])
     ]
-    aside = f"{dice.pick(_OPENINGS)} {aside or slots.fill(ordinary('remarks')['caller'])}"
+    aside = aside or slots.fill(ordinary("remarks")[dice.pick(("caller", "rivals"))])
+    aside = f"{dice.pick(_OPENINGS)} {aside}"
     has_the_last_word = len(turns) % 2 == 0
     return books.add(
         "calls",

@@ -23,7 +23,7 @@ from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 
-_THREADS_A_CLIENT = {"deal-desk": 0.5, "sales": 1.4, "finance": 0.6, "support": 0.7, "random": 0.1}
+_THREADS_A_CLIENT = {"deal-desk": 0.8, "sales": 1.6, "finance": 0.7, "support": 0.7, "random": 0.1}
 
 
 def write(books: Books) -> None:

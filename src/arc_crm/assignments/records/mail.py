@@ -12,6 +12,7 @@ from arc_crm.assignments.history.clients import Client, Contact
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import next_workday
 from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.wins import CommissionRules
 from arc_crm.assignments.records.asides import asides_by_client
 from arc_crm.assignments.records.books import Aside, Books, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
@@ -52,6 +53,7 @@ class _Writer:
         self.books, self.history = books, books.history
         self.dice: Dice = self.history.dice.fork("mail")
         self._firm = self.history.one(Firm)
+        self._delivery_lead = self.history.one(CommissionRules).delivery_lead
         self._stock = ordinary("asides")
         self._manners: dict[str, _Manner] = {}
 
@@ -62,7 +64,11 @@ class _Writer:
         desk = "finance" if aside.colleague is self._firm.controller else "account"
         # Those who only use the product write of what its administrators do.
         topics = _topics("chasing" if aside.chased else desk, aside.contact.role.replace("user", "admin"))
-        return aside.contact.person, topics, _remarks(desk if aside.is_ours else "client")
+        speaker = desk if aside.is_ours else "client"
+        # Some remarks have the words and the kind of date of the facts that these two would tell.
+        if self.dice.chance(0.6) and (aside.chased or aside.colleague is self._delivery_lead):
+            speaker = "chasing" if aside.chased else "delivery"
+        return aside.contact.person, topics, _remarks(speaker)
 
     def thread(self, client: Client, aside: Aside, used: list[Record]) -> None:
         """`used` has the client's topics so far, which don't come up twice."""

@@ -39,17 +39,12 @@ def _scripts(queue: str) -> list[Record]:
     return [each for each in ordinary("tickets")["ticket"] if each["queue"] == queue]
 
 
-def _some(books: Books, dice: Dice, most: int) -> int:
-    """How many ordinary tickets there are of one kind."""
-    return int(dice.between(0, most) * books.history.size.chatter + 0.25)
-
-
 def _billing_tickets(books: Books, dice: Dice, client: Client) -> None:
     history = books.history
     for dispute in history.of(Dispute, client.about):
         _dispute(books, dice, client, dispute)
     if invoice := chased(history, client.about):
-        for _ in range(_some(books, dice, 1)):
+        if dice.chance(0.3 * history.size.chatter):
             _ordinary(books, dice, client, "billing", day_of_chasing(history, dice, invoice))
     elif dice.chance(0.08 * history.size.chatter):
         _ordinary(
@@ -66,11 +61,10 @@ def _support_tickets(books: Books, dice: Dice, client: Client) -> None:
     ):
         row = _ordinary(books, dice, client, "support", told.told_on, words)
         books.tells(told, "tickets", row, "comments", words)
-    if history.of(InTouch, client.about):
-        for _ in range(round(dice.between(1, 2) * history.size.chatter) - len(moves) - len(delays)):
-            _ordinary(books, dice, client, "support", day_since_the_outage(history, dice))
+    if history.of(InTouch, client.about) and dice.chance((0.2 if moves or delays else 0.8) * history.size.chatter):
+        _ordinary(books, dice, client, "support", day_since_the_outage(history, dice))
     if was_a_client_then(history, client.about):
-        for _ in range(_some(books, dice, 2)):
+        for _ in range(round(dice.between(0, 3) * history.size.chatter)):
             day = workday_between(dice, mail_began(history, client.about), history.one(Outage).day - MARGIN)
             _ordinary(books, dice, client, "support", day)
 

@@ -10,9 +10,11 @@ from typing import Any, Literal
 from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.contracts import Contract
 from arc_crm.assignments.history.firm import Firm, Product
-from arc_crm.assignments.history.history import History, next_workday
+from arc_crm.assignments.history.history import History, next_workday, workday_between
+from arc_crm.assignments.history.losses import called
 from arc_crm.canonical import Record
-from arc_crm.dates import MONTHS
+from arc_crm.company.tables import RIVALS
+from arc_crm.dates import MONTHS, spell_date
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 
@@ -84,6 +86,10 @@ class Slots(dict[str, object]):
             case "soon":
                 soon = next_workday(self._day + timedelta(days=dice.between(10, 22)))
                 return f"{soon.day} {MONTHS[soon.month - 1]}"
+            case "ahead":
+                return spell_date(workday_between(dice, history.day(6), history.day(45)))
+            case "rival":
+                return called(history, dice, dice.pick(RIVALS))
             case "number":
                 return dice.between(3, 9)
             case "percent":
