@@ -1,41 +1,41 @@
-"""Each job's rules, on small histories that are written and worked out by hand."""
-
 from datetime import date
 
 import pytest
 
 from arc_crm.assignments.history import billing, concessions, contracts, letters
-from arc_crm.assignments.history.clients import Client, Contact, Group
 from arc_crm.assignments.history.facts import FIRM
 from arc_crm.assignments.history.firm import CreditRules, Product, RenewalRules
-from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.jobs.credit_holds import CreditHolds
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
-from arc_crm.assignments.tiers import SMALL
-
-DIRECTOR, DEPUTY, HEAD, CONTROLLER, MANAGER = (Person(name, "", "") for name in "DEHCM")
-CLIENT, GROUP, DAY = "CL-1", Group("GRP-1", "Parent Holdings"), date(2027, 3, 1)
-SIGNATORY, BUYER, ADMIN = (
-    Contact(CLIENT, f"CON-{n}", MANAGER, role) for n, role in enumerate(("signatory", "buyer", "admin"))
+from tests.assignments.rules.by_hand import (
+    ADMIN,
+    BUYER,
+    CLIENT,
+    CONTROLLER,
+    DAY,
+    DEPUTY,
+    DIRECTOR,
+    HEAD,
+    MANAGER,
+    SIGNATORY,
+    decide,
 )
+
 OLD = billing.Invoice(CLIENT, "INV-1", "", date(2027, 1, 4), 1000, None)
 NEW = billing.Invoice(CLIENT, "INV-2", "", date(2027, 3, 1), 700, None)
 PAID = billing.Invoice(CLIENT, "INV-3", "", date(2027, 2, 1), 50, date(2027, 2, 9))
 
 
 def decided(job, *facts):
-    history = History("0", SMALL)
-    for fact in (
+    return decide(
+        job,
+        CLIENT,
         RenewalRules(FIRM, 8, 30, date(2027, 2, 1), DIRECTOR, HEAD),
         CreditRules(FIRM, date(2027, 5, 3), 30, 10, CONTROLLER),
         Product("NEW", "New", 61_200),
-        Client(CLIENT, "Acme Ltd", "Acme", "Oldname Ltd", "food", "York", MANAGER, GROUP),
         contracts.Contract(CLIENT, "CTR-1", "OLD", 100, 40_400, date(2026, 6, 1), date(2027, 5, 31)),
-        *(SIGNATORY, BUYER, ADMIN, *facts),
-    ):
-        history.add(fact)
-    return [call.arguments for call in job.decide(history.view(), CLIENT)]
+        *facts,
+    )
 
 
 def notice(sender=SIGNATORY, sent_on=DAY, settled=True):
