@@ -23,7 +23,7 @@ OPEN = "renewal-book-open-100"
 
 def generating_assignments() -> Iterator[str]:
     arc_crm.load_task("renewal-book-easy-0")
-    for tier, count in (("easy", 100), ("medium", 10), ("open", 3)):
+    for tier, count in (("easy", 30), ("medium", 4), ("open", 1)):
         times = []
         # Each has a seed of its own, so that no company is shared.
         for seed, job in enumerate([*JOBS] * count, start=2000):
@@ -50,7 +50,7 @@ def open_episodes() -> Iterator[str]:
 def searches() -> Iterator[str]:
     def times_at(scale: int) -> tuple[int, list[float]]:
         size = replace(LARGE, clients=LARGE.clients * scale)
-        seed, template = Company(simulate("0", size), "train").seed, arc_crm.load_task(OPEN).blueprint
+        seed, template = Company(simulate("0", size), "train").records.seed, arc_crm.load_task(OPEN).blueprint
         client, times = seed.rows["clients"][0], []
         blueprint = Blueprint(template.domain, replace(template.scenario, seed=seed), {})
         filters = {

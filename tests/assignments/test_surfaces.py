@@ -16,6 +16,7 @@ from openapi_spec_validator import validate
 import arc_crm
 from arc_crm.agents.connect import connect
 from arc_crm.agents.toolkits import toolkit_kind
+from arc_crm.assignments.task import JOBS
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.hosting import controller
 from arc_crm.hosting.local import LocalServer
@@ -37,8 +38,16 @@ def local():
     return LocalServer(SURFACES)
 
 
-@pytest.mark.parametrize("surface", EVERY_SURFACE)
-@pytest.mark.parametrize("task_id", [EASY, MEDIUM, "credit-holds-easy-203", "credit-holds-medium-201", PAR, TIGHT])
+# The command line starts a process for each call, so it gets the shorter episodes.
+@pytest.mark.parametrize(
+    ("task_id", "surface"),
+    [
+        *((f"{job}-easy-203", surface) for job in JOBS for surface in EVERY_SURFACE),
+        *((f"{job}-medium-201", surface) for job in JOBS for surface in EVERY_SURFACE if surface != "cli"),
+        *((task_id, surface) for task_id in (PAR, TIGHT) for surface in EVERY_SURFACE if surface != "cli"),
+        (TIGHT, "cli"),
+    ],
+)
 def test_the_oracle_passes_with_the_same_hashes_and_wastes_no_read(task_id, surface, local):
     left = task(task_id).budget
     with arc_crm.Episode(task(task_id)) as episode, connect(surface, episode._world, local) as crm:

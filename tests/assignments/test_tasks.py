@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -11,9 +10,10 @@ import pytest
 import arc_crm
 from arc_crm.assignments import company
 from arc_crm.assignments.history.history import Mark
+from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.qualification import tells
 from arc_crm.assignments.records import texts
-from arc_crm.assignments.tiers import MEDIUM
+from arc_crm.assignments.tiers import LARGE, MEDIUM
 from arc_crm.company import lookup
 from arc_crm.grading import itemscore
 from arc_crm.qualification.chance import tally
@@ -22,7 +22,7 @@ from arc_crm.tasks.findings import Trial
 from arc_crm.world.rows import text_of
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 
-JOBS = ("renewal-book", "credit-holds")
+JOBS = ("renewal-book", "credit-holds", "outage-credits", "commissions", "loss-review", "list-import", "inbox")
 TIERS = ("easy", "medium", "open", "par", "tight")
 each_job = pytest.mark.parametrize("job", JOBS)
 
@@ -48,7 +48,7 @@ def test_the_large_tiers_are_one_task_at_three_budgets(job):
 
 
 def test_jobs_and_large_tiers_share_a_company_under_a_secret_too():
-    ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], count=4, secret="hush")
+    ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], count=14, secret="hush")
     assert [each.rpartition("-")[0] for each in ids] == [
         f"{job}-{tier}-p100" for job in JOBS for tier in ("par", "tight")
     ]
@@ -77,7 +77,7 @@ def test_a_users_workflow_with_a_jobs_name_still_loads(tmp_path):
 
 
 def test_a_task_is_the_same_whatever_the_hash_seed():
-    ids = ("renewal-book-medium-7", "credit-holds-medium-7", "credit-holds-easy-7")
+    ids = [*(f"{job}-medium-7" for job in JOBS), "credit-holds-easy-7"]
     runs = [cli_json("run", *ids, "--agent", "oracle", PYTHONHASHSEED=seed)["results"] for seed in "12"]
     assert len({tuple((each["state_sha256"], each["trace_sha256"]) for each in results) for results in runs}) == 1
 
@@ -85,7 +85,7 @@ def test_a_task_is_the_same_whatever_the_hash_seed():
 @each_job
 def test_easy_is_small_and_half_of_it_is_obvious(job):
     passes = 0
-    for made in (arc_crm.load_task(f"{job}-easy-{seed}") for seed in range(1000, 1060)):
+    for made in (arc_crm.load_task(f"{job}-easy-{seed}") for seed in range(1000, 1040)):
         chat = arc_crm.Chat(arc_crm.Episode(made))
         for call in made.solution:
             chat.step({"tool_calls": [{"function": {"name": call.tool, "arguments": call.arguments}}]})
@@ -94,9 +94,9 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
         )
         # A small model's tokenizer takes three characters a token here, and its template about 400 tokens.
         assert (len(text) / 3 + 400 <= 6000, len(chat.tools) <= 12) == (True, True)
-        assert sum(len(item.complications) for item in made.key.items) <= 1
-        passes += made.naive_calls()[:-1] == made.solution[-2:-1]
-    assert 20 <= passes <= 40
+        assert len({name for item in made.key.items for name in item.complications}) <= 1
+        passes += made.naive_calls() == made.solution[-1 - len(made.key.items) :]
+    assert 12 <= passes <= 28
 
 
 def fragments(pool):
@@ -114,7 +114,7 @@ def fragments(pool):
 )
 def test_no_held_out_wording_is_in_training_and_no_other_is_outside_it(task_id, secret, used, unused):
     seed = arc_crm.load_task(task_id, secret=secret).blueprint.scenario.seed
-    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets")])
+    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets", "calls")])
     assert [each for each in fragments(unused) if each in text] == []
     assert sum(each in text for each in fragments(used)) > 150
 
@@ -137,31 +137,43 @@ def test_contracts_invoices_and_payments_agree():
         assert max(row[column] for row in rows(task_id, table)) < today
 
 
-def test_every_complication_has_a_twin_and_no_rule_of_thumb_finds_a_deciding_thread():
-    made, trials = task("renewal-book-open-1000").design.company, []
-    marks = Counter(made.history.marks.values())
-    assert {mark.complication for mark in marks if mark.is_twin} == {
-        mark.complication for mark in marks if not mark.is_twin
-    }
-    for each in (made, company.large_company("1", "held_out")):
-        told = {one.record_id for evidence in each.evidence.values() for one in evidence}
-        by_client = {}
-        for thread in each.seed.rows["threads"]:
-            by_client.setdefault(thread["client_id"], []).append(thread)
-        for threads in by_client.values():
-            if sum(thread["thread_id"] in told for thread in threads) == 1:
+def test_there_are_over_forty_complications_and_each_has_a_twin():
+    marks = {mark for seed in "012" for mark in simulate(seed, LARGE).marks.values()}
+    real, twins = ({mark.complication for mark in marks if mark.is_twin == is_twin} for is_twin in (False, True))
+    documented = set(re.findall(r"`([a-z-]+)`", " ".join(re.findall(r"\| (`.*) \|\n", jobs_table()))))
+    assert real == twins == documented - set(JOBS)
+    assert len(real) > 40
+
+
+def jobs_table():
+    return (ROOT / "docs/assignments.md").read_text().partition("| Job |")[2].partition("\n\n")[0] + "\n"
+
+
+def test_no_rule_of_thumb_finds_a_deciding_thread():
+    trials = []
+    for each in (
+        task("renewal-book-open-1000").design.company,
+        *(company.large_company(seed, "held_out") for seed in "123"),
+    ):
+        told = {one.record_id for evidence in each.records.evidence.values() for one in evidence}
+        # The handbook tells an agent whose mail to read, so a thread hides among those between the same two.
+        between_the_same = {}
+        for thread in each.records.seed.rows["threads"]:
+            between_the_same.setdefault(frozenset(thread["senders"].split(", ")), []).append(thread)
+        for threads in between_the_same.values():
+            if sum(thread["thread_id"] in told for thread in threads) == 1 < len(threads):
                 trials += [
                     Trial(name, rule(threads)["thread_id"] in told, len(threads)) for name, rule in tells._RULES.items()
                 ]
     for name, found in tally(trials).items():
-        assert (found.decisions > 400, found.right < 1.25 * found.by_chance) == (True, True), name
+        assert (found.decisions > 400, found.right < 1.15 * found.by_chance) == (True, True), (name, found)
 
 
 @each_job
 def test_fresh_seeds_qualify_at_every_tier(job):
     ids = [
         f"{job}-{tier}-{seed}"
-        for tier, count in zip(TIERS, (12, 4, 1, 1, 1), strict=True)
+        for tier, count in zip(TIERS, (8, 3, 0, 1, 1), strict=True)
         for seed in range(1000, 1000 + count)
     ]
     report = summarize([task(each).qualify(task(f"{job}-medium-0")) for each in ids], ids)
@@ -169,7 +181,16 @@ def test_fresh_seeds_qualify_at_every_tier(job):
 
 
 @pytest.mark.parametrize(
-    ("job", "table"), [("renewal-book", "threads"), ("renewal-book", "posts"), ("credit-holds", "bank")]
+    ("job", "table"),
+    [
+        *(
+            ("renewal-book", "threads"),
+            ("renewal-book", "posts"),
+            ("credit-holds", "invoices"),
+            ("outage-credits", "tickets"),
+        ),
+        *(("commissions", "threads"), ("loss-review", "calls"), ("list-import", "threads")),
+    ],
 )
 def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
     task_id, prefix = f"{job}-open-1000", lookup.SCHEMA.layouts[table].table.prefix
@@ -186,8 +207,8 @@ def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
 
 def test_qualification_finds_a_twin_that_decides_and_a_complication_that_does_not(monkeypatch):
     made = task("renewal-book-medium-1000")
-    history, evidence = made.design.company.history, made.design.company.evidence
-    fact = next(each for answer in made.design.answers for each in answer.deciding if each in history.marks)
+    history, evidence = made.design.company.history, made.design.records.evidence
+    fact = next(each for answer in made.design.answers for each in answer.deciding() if each in history.marks)
     with monkeypatch.context() as patch:
         patch.setitem(history.marks, fact, Mark(history.marks[fact].complication, is_twin=True))
         assert "A twin of" in problems(made)

@@ -45,7 +45,7 @@ def words(text):
     return " ".join(re.sub(r"[*`]", "", text).split())
 
 
-@pytest.mark.parametrize("task_id", [EASY, "credit-holds-easy-203", MEDIUM])
+@pytest.mark.parametrize("task_id", [EASY, "credit-holds-easy-203", MEDIUM, "inbox-medium-201"])
 def test_every_link_works_and_a_page_is_either_free_and_bare_or_one_read_shown_whole(task_id, local):
     world = World(task(task_id).blueprint)
     client_id = rows(task_id, "clients")[0]["client_id"]

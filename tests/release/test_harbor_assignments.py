@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from arc_crm.assignments.task import JOBS
 from tests.assignments.test_running import playing
-from tests.release.test_harbor import MODEL_AGENT, build, reward, trial
+from tests.release.test_harbor import MODEL_AGENT, build, harbor, reward, trial
 from tests.support import cli_json, task
 
 pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
@@ -13,11 +14,15 @@ pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
 RENEWALS = "renewal-book-par-100"
 
 
-@pytest.mark.parametrize("task_id", [RENEWALS, "credit-holds-par-100"])
-def test_the_oracle_earns_1_and_is_admitted(tmp_path, task_id):
-    freeze = build(tmp_path / "freeze", task_id)
-    assert reward(trial(freeze, tmp_path, "oracle")[1]) == {"reward": 1}
+def test_the_oracle_earns_1_on_each_job_and_is_admitted(tmp_path):
+    freeze = build(tmp_path / "freeze", *(f"{job}-par-100" for job in JOBS))
+    options = ("-a", "oracle", "-e", "docker", "-r", 0, "-n", 2, "-o", tmp_path, "--job-name", "job")
+    assert harbor("run", "-p", freeze / "harbor/tasks", *options).returncode == 0
+    results = [json.loads(path.read_text()) for path in tmp_path.glob("job/*/result.json")]
+    assert [reward(result) for result in results] == [{"reward": 1}] * 7
     assert cli_json("release", "admit", freeze, tmp_path / "job")["ok"]
+    assert [path for path in freeze.glob("harbor/tasks/*/environment/**/files/*") if "/world/" not in str(path)] == []
+    assert len(list(freeze.glob("harbor/tasks/*/environment/world/**/files/FILE-*"))) == 1
 
 
 def test_the_model_agent_has_turns_enough_for_the_budget(tmp_path, endpoint):

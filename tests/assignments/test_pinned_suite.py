@@ -1,0 +1,26 @@
+"""The suite `assignments` is what it was when its version was pinned."""
+
+import json
+
+import pytest
+
+import arc_crm
+from arc_crm.assignments.task import JOBS
+from arc_crm.canonical import digest
+from arc_crm.grading.item_key import ITEM_KEY
+from tests.support import ROOT
+
+PINNED_ASSIGNMENTS = ROOT / f"tests/fixtures/tasks-{JOBS['inbox'].version}.json"
+
+
+def fingerprints(task_ids):
+    """The key holds the digest of the brief, with its budget, and of every record."""
+    return {each: digest(ITEM_KEY.dumps(arc_crm.load_task(each).key))[:16] for each in task_ids}
+
+
+@pytest.mark.parametrize("seed", range(100, 110))
+def test_the_suite_is_pinned(seed):
+    task_ids = [each for each in arc_crm.list_tasks("assignments") if each.endswith(f"-{seed}")]
+    pinned = json.loads(PINNED_ASSIGNMENTS.read_text())
+    assert (len(task_ids), len(pinned)) == (35, 350)
+    assert fingerprints(task_ids) == {each: pinned[each] for each in task_ids}, "A pinned assignment changed."
