@@ -54,6 +54,10 @@ class Design:
         return Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
 
     @cached_property
+    def _open_blueprint(self) -> Blueprint:
+        return self.blueprint(OPEN_BUDGET)
+
+    @cached_property
     def writes(self) -> list[Call]:
         return [call for answer in self.answers for call in answer.right]
 
@@ -70,15 +74,15 @@ class Design:
     @cached_property
     def reader(self) -> Reader:
         """As it is when it has finished, with reads to spare."""
-        return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
+        return self.send_reader(self._open_blueprint)[0]
 
     def characters_in_context(self) -> int:
         """About how long a chat is that makes the reader's calls: the tools, the brief, the calls and their results."""
-        blueprint = self.blueprint(OPEN_BUDGET)
+        blueprint = self._open_blueprint
         tools = json.dumps([tool.describe() for tool in blueprint.tools])
-        trace = play(blueprint, [*self.reader.calls, *self.writes, FINISH]).trace
-        calls = sum(len(entry.tool + entry.arguments_json + entry.result_json) for entry in trace)
-        return len(tools) + len(blueprint.scenario.brief.text) + calls
+        # A write's result repeats its arguments.
+        writes = sum(len(call.tool) + 2 * len(json.dumps(call.arguments)) for call in (*self.writes, FINISH))
+        return len(tools) + len(blueprint.scenario.brief.text) + self.reader.characters + writes
 
     def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
         """What decides one of an answer's calls or, with no call, the whole answer."""

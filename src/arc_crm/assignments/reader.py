@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
@@ -34,6 +34,8 @@ class Reader:
         """By record and field, the position in `calls` of the first call that showed it."""
         self._results: dict[str, Record] = {}
         self.calls: list[Call] = []
+        self.characters = 0
+        """Of its calls and their results."""
 
     @property
     def facts(self) -> Facts:
@@ -58,9 +60,11 @@ class Reader:
             hint = "" if self._world.blueprint.tool(tool) else " At `easy`, only the job's `easy_reads` are offered."
             raise ReadFailed(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
         with self._world.viewing() as store:
-            for _, record_ids, fields in store.journal.trace[-1].shown:
-                for key in ((record_id, field) for record_id in record_ids for field in fields):
-                    self._shown_by.setdefault(key, len(self.calls))
+            entry = store.journal.trace[-1]
+        for _, record_ids, fields in entry.shown:
+            for key in product(record_ids, fields):
+                self._shown_by.setdefault(key, len(self.calls))
+        self.characters += len(entry.tool + entry.arguments_json + entry.result_json)
         self.calls.append(Call(tool, arguments))
         self._results[canonical([tool, arguments])] = result.data
         return result.data
