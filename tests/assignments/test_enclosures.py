@@ -62,7 +62,7 @@ def test_a_new_contact_under_a_client_where_none_is_due_is_wrong():
 def test_an_inbox_has_five_to_ten_requests_and_each_of_its_own_complications(seed):
     key = task(f"inbox-open-{seed}").key
     named = Counter(name for item in (*key.items, *key.left_alone) for name in item.complications)
-    assert 5 <= len(key.items) + len(key.left_alone) <= 10
+    assert 5 <= len({item.label for item in (*key.items, *key.left_alone)}) <= 10
     assert named["request-withdrawn"] + named["request-amended"] >= 1
     assert min(named["no-say"], named["already-done"], named["same-record"]) >= 1
 
@@ -99,3 +99,16 @@ def test_a_stray_write_of_each_job_can_be_taken_back(task_id, table, stray, undo
         assert not episode.grade().strict_pass
         assert episode.call(*((undo, {key: record_id}) if undo else (tool, arguments | {"amount_minor": 0}))).ok
         assert episode.grade().strict_pass
+
+
+def test_a_stray_enrolment_is_explained_by_its_deals_records():
+    task_id = "loss-review-open-1000"
+    spared = next(
+        item
+        for item in task(task_id).key.left_alone
+        if "successor-opted-out" in item.complications and item.record_id.startswith("ENR")
+    )
+    enrol = ("crm.campaigns.enrol", {"deal_id": spared.record_id.replace("ENR", "DEAL"), "contact_id": "CON-1"})
+    (stray,) = (item for item in play(task_id, [enrol]).items if item.status == "stray")
+    assert ("successor-opted-out" in stray.complications, stray.message.startswith(spared.label)) == (True, True)
+    assert any(record.id.startswith("THR") and not record.shown for record in stray.records)

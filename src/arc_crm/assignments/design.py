@@ -90,7 +90,7 @@ class Design:
         return list(dict.fromkeys(each for fact in answer.deciding(call) for each in told.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
-        """Those that are required, and the candidates that must be left alone. An item is what its write changes."""
+        """Those that are required, and the rows that must be left alone. An item is what its write changes."""
         played = play(blueprint, self.writes)
         for entry in played.trace:
             if entry.code:
@@ -99,8 +99,7 @@ class Design:
         changes = {change.step: change for change in played.changes}
         required, left_alone, steps = [], [], itertools.count(1)
         for answer in self.answers:
-            if not answer.right:
-                left_alone.append(self._item(answer, None, _row_at_risk(blueprint, answer), {}))
+            left_alone += [self._item(answer, None, row, {}) for row in rows_at_risk(blueprint, answer)]
             for call in answer.right:
                 if (change := changes.get(next(steps))) is None or change.after is None:
                     raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
@@ -115,10 +114,12 @@ class Design:
         return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
 
 
-def _row_at_risk(blueprint: Blueprint, answer: Answer) -> str:
-    """The row that a careless agent would change, for a candidate that needs nothing."""
+def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:
+    """Those of a candidate's rows that a careless agent would change, and that must stay as they are."""
     careless = [*answer.naive, *(call for calls in answer.blankets.values() for call in calls)]
-    return next((change.record_id for change in play(blueprint, careless[:1]).changes), answer.about)
+    changes = play(blueprint, [*answer.right, *careless]).changes
+    due = {change.record_id for change in changes if change.step <= len(answer.right)}
+    return list(dict.fromkeys(change.record_id for change in changes if change.record_id not in due))
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:

@@ -48,6 +48,10 @@ class Reader:
     def call_that_showed(self, evidence: Evidence) -> int | None:
         return self._shown_by.get((evidence.record_id, evidence.field))
 
+    def is_offered(self, tool: str) -> bool:
+        """`easy` has only a few of the tools."""
+        return self._world.blueprint.tool(tool) is not None
+
     def was_shown(self, record_id: str, field: str) -> bool:
         return (record_id, field) in self._shown_by
 
@@ -57,7 +61,7 @@ class Reader:
             return known
         result = self._world.call(tool, arguments, "python")
         if result.error:
-            hint = "" if self._world.blueprint.tool(tool) else " At `easy`, only the job's `easy_reads` are offered."
+            hint = "" if self.is_offered(tool) else " At `easy`, only the job's `easy_reads` are offered."
             raise ReadFailed(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
         with self._world.viewing() as store:
             entry = store.journal.trace[-1]

@@ -115,7 +115,9 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
     return Tool(
         name,
         "read",
-        f"{description} {PAGE_SIZE} a page. `query` needs all its words." if "query" in filters else description,
+        f"{description} {PAGE_SIZE} a page. `query` needs each word, whole or not."
+        if "query" in filters
+        else description,
         object_of("", fields, dict.fromkeys(fields)),
         search,
     )

@@ -90,7 +90,7 @@ TOOLS = (
         "deals",
         "Find deals, latest first.",
         {
-            "query": words("Words in its id, name or stage.", "deal_id name stage"),
+            "query": words("Words in its id, name, stage or history.", "deal_id name stage history"),
             "kind": one_of("kind", ("subscription", "services")),
             "stage": one_of("stage", STAGES),
             **of_client(),
@@ -203,7 +203,7 @@ OF_ONE_JOB = (
     search_tool(
         "crm.renewals.search",
         "renewals",
-        "List the renewals that you have drafted or declined.",
+        "List the renewals that have been drafted or declined.",
         {"outcome": one_of("outcome", ("quoted", "declined"))},
     ),
     search_tool("crm.campaigns.search", "enrolments", "List the win-back campaign's enrolments.", {}),

@@ -36,7 +36,7 @@ class ItemKey:
     scenario_sha256: str
     items: tuple[Item, ...]
     left_alone: tuple[Item, ...]
-    """The candidates that need no change. They are no items, and serve only to explain a stray."""
+    """The candidates' rows that need no change. They are no items, and serve only to explain a stray."""
 
 
 ITEM_KEY = Format("arc-crm/item-key", 1, ItemKey)

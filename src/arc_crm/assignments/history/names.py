@@ -43,7 +43,7 @@ SECTORS = {
     "retail": ("Stores", "Retail", "Outfitters"),
     "manufacturing": ("Ceramics", "Instruments", "Packaging"),
     "hospitality": ("Hotels", "Inns", "Catering"),
-    "transport": ("Coaches", "Rail", "Ferries"),
+    "travel": ("Coaches", "Rail", "Ferries"),
     "facilities": ("Facilities", "Cleaning", "Lifts"),
 }
 """Each sector, and what its firms put in their names."""

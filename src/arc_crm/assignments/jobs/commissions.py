@@ -63,10 +63,11 @@ class Commissions(Job):
         earliest = (rules.first - timedelta(days=rules.signing_days)).isoformat()
         won = reader.each("crm.deals.search", kind="services", stage="closed_won", until=rules.last.isoformat())
         rows = list(takewhile(lambda row: row["close_date"] >= earliest, won))
-        # Anybody's deal may once have been a candidate's.
-        for row in rows:
-            if row["changed_on"] > row["close_date"]:
-                reader.read("crm.deals.get", deal_id=row["deal_id"])
+        # Anybody's deal may once have been a candidate's, and its history then has a change of owner.
+        if edited := [row["deal_id"] for row in rows if row["changed_on"] > row["close_date"]]:
+            found = reader.read_all_if_cheaper(len(edited), "crm.deals.search", kind="services", query="owner")
+            for deal_id in edited if found is None else [row["deal_id"] for row in found if row["deal_id"] in edited]:
+                reader.read("crm.deals.get", deal_id=deal_id)
         _check_their_deals(reader, candidates)
         _read_splits(reader, candidates, rows)
         _check_their_deals(reader, candidates)

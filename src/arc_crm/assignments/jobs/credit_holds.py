@@ -121,7 +121,7 @@ def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
 
 def _amendments(reader: Reader, client_ids: Sequence[str]) -> list[Record]:
     """The headers of those that could give these clients longer to pay."""
-    if len(client_ids) > 1:
+    if client_ids and reader.is_offered("legal.papers.search"):
         found = reader.read_all("legal.papers.search", query="amendment invoices")
         return [paper for paper in found if paper["client_id"] in client_ids]
     papers = (paper for each in client_ids for paper in reader.read("crm.clients.get", client_id=each)["papers"])

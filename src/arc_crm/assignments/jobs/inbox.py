@@ -42,9 +42,9 @@ class Inbox(Job):
     own_reads = ("inbox.messages.search", "crm.renewals.search")
     easy_reads = ("inbox.messages.search", "crm.deals.search", "phone.calls.search", "phone.calls.get")
     mix = Mix(
-        fewest_items=8,
-        most_items=8,
-        look_alikes=1,
+        fewest_items=9,
+        most_items=9,
+        look_alikes=0,
         spared=0,
         featured=[["request-withdrawn", "request-amended"], ["no-say"], ["already-done"], ["same-record"]],
     )

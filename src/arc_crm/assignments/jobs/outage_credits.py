@@ -81,23 +81,21 @@ class OutageCredits(Job):
             if _is_owed(reader.facts, thread["client_id"]):
                 reader.open_thread(thread)
         if owed := [each for each in hit if _is_owed(reader.facts, each)]:
-            reader.read_all("chat.posts.search", channel="support", author=rules.product_head.name, since=since)
+            # A correction must name its cluster.
+            for cluster in sorted({_cluster_on_the_day(reader.facts, each) for each in owed}):
+                reader.read_all("chat.posts.search", channel="support", author=rules.product_head.name, query=cluster)
             _read_papers(reader, owed)
 
 
 def _read_papers(reader: Reader, client_ids: Sequence[str]) -> None:
-    day = reader.facts.one(Outage).day.isoformat()
     papers: list[Record] = [
         paper
         for client_id in client_ids
         for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]
-        if paper["title"].startswith(("Order form", "Amendment")) and paper["dated"] <= day
+        if paper["title"].startswith(("Order form", "Amendment"))
     ]
-    # Below this many clients, opening each paper is about as cheap, and needs no further tool.
-    if len(client_ids) > 2:
-        found = reader.read_all_if_cheaper(len(papers) * 3 // 4, "legal.papers.search", query="service credits")
-        with_the_clause = {each["paper_id"] for each in (papers if found is None else found)}
-        papers = [paper for paper in papers if paper["paper_id"] in with_the_clause]
+    if reader.is_offered("legal.papers.search") and len(papers) > len(client_ids):
+        papers = list(chain(*reader.by_client(client_ids, "legal.papers.search", query="service credits").values()))
     for paper in papers:
         reader.read("legal.papers.get", paper_id=paper["paper_id"])
 

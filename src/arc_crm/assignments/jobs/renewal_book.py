@@ -26,6 +26,8 @@ from arc_crm.tasks.task import Call
 
 _DRAFT, _DECLINE = "crm.renewals.draft", "crm.renewals.decline"
 _POSTS = "chat.posts.search"
+_MOST_SOUGHT_BY_NAME = 4
+"""For more clients than this, it costs less to read all of the channel's posts that give a percentage."""
 
 
 class RenewalBook(Job):
@@ -86,21 +88,22 @@ class RenewalBook(Job):
         for client_id in candidates:
             _read_client(reader, client_id)
         quoted = [each for each in candidates if not _reason_to_decline(reader.facts, each)]
-        # Whatever asks for or grants a concession gives its percentage.
-        deal_desk = {"channel": "deal-desk", "since": since, "query": "%"}
-        if quoted and reader.read_all_if_cheaper(3 * len(quoted), _POSTS, **deal_desk) is None:
-            for client_id in quoted:
-                _read_concessions(reader, client_id, since)
+        _read_concessions(reader, quoted, since)
         if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):
             reader.read("billing.prices.list")
 
 
-def _read_concessions(reader: Reader, client_id: str, since: str) -> None:
-    """A request for one names the client or its signatory, and its replies may name neither."""
-    signatory = next(each for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
-    for name in (reader.facts.one(Client, client_id).short_name, signatory.person.name):
-        for post in reader.read_all(_POSTS, channel="deal-desk", since=since, query=name):
-            reader.read("chat.posts.get", post_id=post["post_id"])
+def _read_concessions(reader: Reader, client_ids: Sequence[str], since: str) -> None:
+    """Each post about one has a percentage. The request names the client or its signatory, and a reply neither."""
+    deal_desk = {"channel": "deal-desk", "since": since}
+    if client_ids and (len(client_ids) > _MOST_SOUGHT_BY_NAME or not reader.is_offered("chat.posts.get")):
+        reader.read_all(_POSTS, **deal_desk, query="%")
+        return
+    for client_id in client_ids:
+        signatory = next(each for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
+        for name in (reader.facts.one(Client, client_id).short_name, signatory.person.name):
+            for post in reader.read_all(_POSTS, **deal_desk, query=f"{name} %"):
+                reader.read("chat.posts.get", post_id=post["post_id"])
 
 
 def _read_client(reader: Reader, client_id: str) -> None:

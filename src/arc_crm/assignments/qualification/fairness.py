@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from arc_crm.assignments.company import Company
-from arc_crm.assignments.design import Design
+from arc_crm.assignments.design import Design, rows_at_risk
 from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.reader import Reader, ReadFailed
@@ -86,7 +86,7 @@ def without_twins(made: Design) -> Iterator[str]:
 
 def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
     """A complication that an item names must change its answer and be in the records. A twin must change nothing."""
-    marks = made.company.history.marks
+    marks, blueprint = made.company.history.marks, made.blueprint(OPEN_BUDGET)
     # A candidate's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
     for answer in made.answers:
@@ -95,7 +95,7 @@ def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
                 yield f"A {type(fact).__name__} decides for {answer.about}, and was added as no complication."
             elif fact in marks and marks[fact].is_twin:
                 yield f"A twin of {marks[fact].complication} changes the answer for {answer.about}."
-        calls: Sequence[Call | None] = answer.right or [None]
+        calls: Sequence[Call | None] = [*answer.right, *[None] * len(rows_at_risk(blueprint, answer))]
         for call in calls:
             item = next(items if call else left_alone)
             shown = {
