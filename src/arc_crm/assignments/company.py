@@ -42,12 +42,12 @@ class Company:
     def __init__(self, history: History, pool: Pool, job: "Job | None" = None) -> None:
         """A job with an article of its own adds to the company. Any other leaves it as it is."""
         self.history = history
-        self._job = job if job and job.article else None
-        self.tables = tuple(self._job.tables) if self._job else ()
+        self.added_to_by = job if job and job.article else None
+        self.tables = tuple(self.added_to_by.tables) if self.added_to_by else ()
         self.schema = with_tables(DOMAIN, self.tables).schema
         self._pool = pool
-        if self._job:
-            self._job.draw(history, history.dice.fork(f"job/{self._job.name}"))
+        if self.added_to_by:
+            self.added_to_by.draw(history, history.dice.fork(f"job/{self.added_to_by.name}"))
         self._lock = threading.Lock()
         self._records: Records | None = None
 
@@ -60,7 +60,7 @@ class Company:
 
     def _write(self) -> Records:
         books = Books(self.history, self.schema, self._pool)
-        if job := self._job:
+        if job := self.added_to_by:
             scribe = Scribe(books, self.tables, job.wordings)
             scribe.article(job.article_title, job.article)
             job.write(self.history, scribe)

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from arc_crm.assignments.briefing import brief_for
@@ -43,19 +43,19 @@ class Design:
     request: Request
     answers: list[Answer]
     """One for each candidate."""
+    _blueprints: dict[int, Blueprint] = field(default_factory=dict)
 
     @cached_property
     def records(self) -> Records:
         return self.company.records_with(lambda books: self.job.enclose(books, self.request.candidates))
 
     def blueprint(self, budget: int) -> Blueprint:
-        brief = brief_for(self.job, self.company.history, self.request, budget)
-        scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
-        return Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
-
-    @cached_property
-    def _open_blueprint(self) -> Blueprint:
-        return self.blueprint(OPEN_BUDGET)
+        """Kept, since its hash takes a pass over every record."""
+        if budget not in self._blueprints:
+            brief = brief_for(self.job, self.company.history, self.request, budget)
+            scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
+            self._blueprints[budget] = Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
+        return self._blueprints[budget]
 
     @cached_property
     def writes(self) -> list[Call]:
@@ -74,11 +74,11 @@ class Design:
     @cached_property
     def reader(self) -> Reader:
         """As it is when it has finished, with reads to spare."""
-        return self.send_reader(self._open_blueprint)[0]
+        return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
 
     def characters_in_context(self) -> int:
         """About how long a chat is that makes the reader's calls: the tools, the brief, the calls and their results."""
-        blueprint = self._open_blueprint
+        blueprint = self.blueprint(OPEN_BUDGET)
         tools = json.dumps([tool.describe() for tool in blueprint.tools])
         # A write's result repeats its arguments.
         writes = sum(len(call.tool) + 2 * len(json.dumps(call.arguments)) for call in (*self.writes, FINISH))

@@ -1,12 +1,14 @@
 """Whether an assignment's answer can be found by reading, follows from what it names, and isn't obvious."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import lru_cache
 
 from arc_crm.assignments.company import Company
 from arc_crm.assignments.design import Design, rows_at_risk
 from arc_crm.assignments.history.facts import Fact, Unknown
+from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.simulation import simulate
+from arc_crm.assignments.jobs.job import Job
 from arc_crm.assignments.reader import Reader, ReadFailed
 from arc_crm.assignments.requests import NAIVE_SHARES, Answer
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
@@ -74,19 +76,27 @@ def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
 
 def without_twins(made: Design) -> Iterator[str]:
     """Having twins is a matter of the job. A rare twin may be absent from one company, so a few others are searched."""
-    history, job = made.company.history, made.job
-    lacking = {mark.complication for mark in history.marks.values()} if history.size is LARGE else set()
-    others = (Company(simulate(seed, LARGE), "train", job).history for seed in _OTHER_SEEDS)
-    for each in chain([history], others):
-        lacking -= {mark.complication for mark in each.marks.values() if mark.is_twin}
-        if not lacking:
-            return
+    history = made.company.history
+    if history.size is not LARGE:
+        return
+    lacking = {mark.complication for mark in history.marks.values()} - _twins_in(history)
+    for seed in _OTHER_SEEDS:
+        lacking = lacking and lacking - _twins_elsewhere(seed, made.company.added_to_by)
     yield from (f"The complication {name} has no twin." for name in sorted(lacking))
 
 
-def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
+def _twins_in(history: History) -> set[str]:
+    return {mark.complication for mark in history.marks.values() if mark.is_twin}
+
+
+@lru_cache(maxsize=32)
+def _twins_elsewhere(seed: str, job: Job | None) -> set[str]:
+    return _twins_in(Company(simulate(seed, LARGE), "train", job).history)
+
+
+def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
     """A complication that an item names must change its answer and be in the records. A twin must change nothing."""
-    marks, blueprint = made.company.history.marks, made.blueprint(OPEN_BUDGET)
+    marks = made.company.history.marks
     # A candidate's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
     for answer in made.answers:
@@ -95,7 +105,7 @@ def not_deciding(made: Design, key: ItemKey) -> Iterator[str]:
                 yield f"A {type(fact).__name__} decides for {answer.about}, and was added as no complication."
             elif fact in marks and marks[fact].is_twin:
                 yield f"A twin of {marks[fact].complication} changes the answer for {answer.about}."
-        calls: Sequence[Call | None] = [*answer.right, *[None] * len(rows_at_risk(blueprint, answer))]
+        calls: Sequence[Call | None] = [*answer.right, *[None] * len(rows_at_risk(task.blueprint, answer))]
         for call in calls:
             item = next(items if call else left_alone)
             shown = {

@@ -27,7 +27,7 @@ def qualify(task: Task, made: Design, key: ItemKey, sibling: Task | None) -> Tas
     report.problems += _unsolved(report)
     if report.problems:
         return report
-    report.problems += [*unreachable(task, made), *not_deciding(made, key), *too_obvious(task, made)]
+    report.problems += [*unreachable(task, made), *not_deciding(task, made, key), *too_obvious(task, made)]
     report.problems += [*without_twins(made), *wording_problems(made.job.wordings)]
     report.trials += trials(task, made)
     if sibling:
