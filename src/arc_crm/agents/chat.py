@@ -1,11 +1,12 @@
 """An episode as a conversation. Evaluation and training both go through this, and so see the same prompts."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from typing import Any, Literal, Self
 
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.message_shapes import as_chat_message
 from arc_crm.agents.toolkits import Functions, Toolkit
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError, ToolError
@@ -49,6 +50,11 @@ class Conversation:
     def truncated(self) -> bool:
         """Whether a limit ended it, and not the model."""
         return self.end not in (None, "answered", "stopped")
+
+    @property
+    def template_messages(self) -> list[Record]:
+        """A copy of `messages` as Hugging Face chat templates take them."""
+        return for_templates(self.messages)
 
     def step(self, message: Any) -> list[Record]:
         """Takes an assistant message in the OpenAI chat format, and gives a tool message for each of its calls."""
@@ -104,12 +110,29 @@ class Chat(Conversation):
         super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
         self.episode = episode
 
+    def step(self, message: Any) -> list[Record]:
+        """Takes the model's turn, in any shape that docs/training.md lists, and gives a tool message for each call."""
+        return super().step(as_chat_message(message))
+
     def fork(self) -> Self:
         """An independent copy of the conversation and its episode."""
         twin = copy(self)
         twin.episode, twin.messages = self.episode.fork(), deepcopy(self.messages)
         twin._toolkit = Functions(twin.episode)
         return twin
+
+
+def for_templates(messages: Sequence[Record]) -> list[Record]:
+    """Arguments are objects, no content is `""`, and a tool's message has the name of its function."""
+    copies, names = deepcopy(list(messages)), {}
+    for message in copies:
+        message["content"] = message.get("content") or ""
+        for call in message.get("tool_calls", ()):
+            call["function"]["arguments"] = json.loads(call["function"]["arguments"])
+            names[call["id"]] = call["function"]["name"]
+        if message["role"] == "tool":
+            message["name"] = names[message["tool_call_id"]]
+    return copies
 
 
 def _plain(message: Any) -> Record:
