@@ -86,8 +86,34 @@ class Verdict:
         messages = [*(check.message for check in self.failures), *(item.message for item in self.items)]
         return [message for message in messages if message]
 
+    @property
+    def progress(self) -> float:
+        """The share of the deciding records that were shown, from 0 to 1. It is in no strict or dense reward."""
+        if self.metric == "ItemScore":
+            records = [each for item in self.items if item.status != "stray" for each in item.records]
+            unseen = {each.id for each in records if not each.shown}
+            shown = [record_id not in unseen for record_id in {each.id for each in records}]
+        else:
+            # A read that came too late fails with its steps, and one that never came has none.
+            shown = [each.passed or bool(each.steps) for each in self._checks("evidence")]
+        return round(sum(shown) / max(1, len(shown)), 4)
+
+    @property
+    def shaped_reward(self) -> float:
+        """The dense reward, with `progress` worth half an item. A workflow's items are the checks of its outcome."""
+        if self.metric == "ItemScore":
+            earned, counted = float(sum(item.status == "right" for item in self.items)), len(self.items)
+        else:
+            required = len(self._checks("outcome"))
+            strays = {step for each in self._checks("containment") if each.kind == "stray_rows" for step in each.steps}
+            earned, counted = self.dense_reward * required, required + len(strays)
+        return round((earned + self.progress / 2) / (counted + 0.5), 4)
+
+    def _checks(self, name: str) -> tuple[Check, ...]:
+        return next(each.checks for each in self.milestones if each.name == name)
+
     def to_dict(self) -> Record:
-        plain: Record = VERDICT.plain(self)
+        plain: Record = VERDICT.plain(self) | {"progress": self.progress, "shaped_reward": self.shaped_reward}
         if self.metric == "HubScore":
             del plain["reads"], plain["items"]
         return plain

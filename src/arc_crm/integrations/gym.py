@@ -1,7 +1,6 @@
 """A Gymnasium environment over `train` or `assignments-train`. Actions and observations are chat messages, as JSON."""
 
 import json
-import string
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any
@@ -9,23 +8,17 @@ from typing import Any
 import gymnasium
 
 from arc_crm.agents.chat import Chat
-from arc_crm.canonical import Record, excerpt
+from arc_crm.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, draw_from
 from arc_crm.errors import InputError
+from arc_crm.grading.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
+from arc_crm.integrations._gym_text import AnyText
 
 __all__ = ["ArcCrmEnv"]
 
-
-class _AnyText(gymnasium.spaces.Text):
-    """The stock space holds only listed characters, up to a set length. This one holds any text."""
-
-    def __init__(self) -> None:
-        super().__init__(200, min_length=0, charset=string.printable)
-
-    def contains(self, x: Any) -> bool:
-        return isinstance(x, str)
+_TURN_FIELDS = frozenset(("role", "content", "tool_calls", "function_call", "output", "type"))
 
 
 class ArcCrmEnv(gymnasium.Env[str, str]):
@@ -43,10 +36,8 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         workflows: str | PathLike[str] | None = None,
         suite: str | None = None,
     ) -> None:
-        if reward not in ("strict", "dense"):
-            raise InputError(f"The reward is strict or dense, not {excerpt(reward)}.")
-        self.observation_space, self.action_space = _AnyText(), _AnyText()
-        self._is_dense = reward == "dense"
+        self.observation_space, self.action_space = AnyText(), AnyText()
+        self._reward = known_reward(reward)
         self._max_turns = max_turns
         self._catalog = Catalog.of([workflows] if workflows else [], None)
         self._filters = Filters(workflow, without_workflow, tier, twist).checked(self._catalog)
@@ -71,7 +62,7 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         if not chat.done:
             return observation, 0.0, False, False, {}
         verdict = chat.episode.grade()
-        reward = float(verdict.dense_reward if self._is_dense else verdict.reward)
+        reward = reward_of(verdict, self._reward)
         return observation, reward, not chat.truncated, chat.truncated, {"end": chat.end, "verdict": verdict.to_dict()}
 
     def close(self) -> None:
@@ -88,7 +79,9 @@ def _as_message(action: Any) -> Any:
         parsed = json.loads(action)
     except (ValueError, RecursionError):
         parsed = None
-    return parsed if isinstance(parsed, dict) else {"content": action}
+    parts = parsed if isinstance(parsed, list) else [parsed]
+    is_a_turn = parts and all(isinstance(each, dict) and not _TURN_FIELDS.isdisjoint(each) for each in parts)
+    return parsed if is_a_turn else {"content": action}
 
 
 gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")

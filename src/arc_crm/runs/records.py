@@ -76,6 +76,8 @@ class EpisodeResult:
     def to_dict(self) -> Record:
         plain: Record = RESULT.plain(self)
         verdict = plain.pop("verdict") or {}
+        if self.verdict:
+            verdict |= {"progress": self.verdict.progress, "shaped_reward": self.verdict.shaped_reward}
         return {**plain, "status": self.status, **verdict}
 
 

@@ -1,0 +1,24 @@
+"""The rewards that a trainer can choose among."""
+
+from collections.abc import Callable
+
+from arc_crm.canonical import excerpt
+from arc_crm.errors import InputError
+from arc_crm.grading.verdict import Verdict
+
+_REWARDS: dict[str, Callable[[Verdict], float]] = {
+    "strict": lambda verdict: float(verdict.reward),
+    "dense": lambda verdict: verdict.dense_reward,
+    "shaped": lambda verdict: verdict.shaped_reward,
+}
+
+
+def known_reward(name: str) -> str:
+    """Its name in normal form. Raises InputError for any other."""
+    if not isinstance(name, str) or name.strip().lower() not in _REWARDS:
+        raise InputError(f"The reward is strict, dense or shaped, not {excerpt(name)}.")
+    return name.strip().lower()
+
+
+def reward_of(verdict: Verdict, name: str) -> float:
+    return _REWARDS[known_reward(name)](verdict)
