@@ -149,3 +149,12 @@ def test_the_group_rollouts_example_gives_a_spread_of_rewards():
     lines = subprocess.check_output([sys.executable, ROOT / "examples/group_rollouts.py"], text=True).splitlines()
     assert len(lines) == 8
     assert len(set(lines)) > 1
+
+
+@pytest.mark.parametrize("surface", ["python", "rest", "mcp"])
+def test_an_async_agent_is_awaited(tmp_path, surface):
+    (tmp_path / "agent.py").write_text(
+        f"import asyncio\nasync def play(crm):\n    for call in {calls(TASK)!r}:\n"
+        "        await asyncio.sleep(0)\n        crm.call(*call)\n"
+    )
+    assert cli_json("run", TASK, "--agent", f"{tmp_path}/agent.py:play", "--surface", surface)["strict_passes"] == 1

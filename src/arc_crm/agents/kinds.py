@@ -1,5 +1,6 @@
 """Every kind of agent that a run can play. Each is plain data, so that it can be sent to a worker."""
 
+import asyncio
 import inspect
 import runpy
 import sys
@@ -85,7 +86,8 @@ class Function:
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         function = find_function(self.name)
         try:
-            function(connection)
+            if inspect.iscoroutine(returned := function(connection)):
+                asyncio.run(returned)
         except (Exception, SystemExit) as error:
             status = error.code if isinstance(error, SystemExit) else 1
             if status:
@@ -109,7 +111,7 @@ def find_function(name: str) -> Callable[[Connection], object]:
         found = runpy.run_path(where)[attribute] if where.endswith(".py") else resolve_name(name)
     except Exception as error:
         raise InputError(f"Can't load the agent {name}: {type(error).__name__}: {error}") from error
-    if not callable(found) or inspect.iscoroutinefunction(found):
-        raise InputError(f"The agent {name} must be a plain function. Wrap an async one in asyncio.run.")
+    if not callable(found):
+        raise InputError(f"The agent {name} must be a function.")
     function: Callable[[Connection], object] = found
     return function

@@ -31,7 +31,8 @@ class Assignment(Task):
         blueprint = made.blueprint(self.budget)
         self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint))
         super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
-        reads = made.reader.calls if len(made.reader.calls) <= self.budget else _only_what_decides(made)[: self.budget]
+        self.is_solution_findable = len(made.reader.calls) <= self.budget
+        reads = made.reader.calls if self.is_solution_findable else _only_what_decides(made)[: self.budget]
         self._solution = (*reads, *made.writes, FINISH)
 
     @property

@@ -119,7 +119,9 @@ class Catalog:
         instance = self.instance(task_id)
         workflow = instance.workflow
         with faults_blamed_on(workflow.name in self.own and f"The code of {instance.task_id}"):
-            return workflow.task(instance.task_id, instance.tier, instance.seed)
+            task = workflow.task(instance.task_id, instance.tier, instance.seed)
+        task.load_again = partial(load_shared, self, instance.task_id)
+        return task
 
 
 @lru_cache(maxsize=8)

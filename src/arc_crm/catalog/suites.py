@@ -1,6 +1,7 @@
 """The suites, and filters on them."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -99,6 +100,12 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
         endless = "assignments-train" if suite == "assignments" else "train"
         raise InputError(f"The suite {suite} has only {len(chosen)} such tasks, not {count}. {endless} is endless.")
     return chosen
+
+
+def is_for_testing(task_id: str) -> bool:
+    """Whether its seed is one of those that are kept out of the endless suites."""
+    number = re.search(r"-p?([0-9]+)(-[0-9a-f]{6})?$", task_id)
+    return number is not None and int(number[1]) < FIRST_TRAIN_SEED
 
 
 def _endless(catalog: Catalog, filters: Filters, family: str) -> Iterator[Instance]:

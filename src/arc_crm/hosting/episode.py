@@ -7,6 +7,7 @@ from arc_crm.grading.grader import Grader
 from arc_crm.grading.verdict import Verdict
 from arc_crm.tasks.task import Task
 from arc_crm.world.result import Result
+from arc_crm.world.store import Journal, MemoryStore
 from arc_crm.world.world import World
 
 
@@ -19,12 +20,25 @@ class Episode:
         self._world = World(task.blueprint)
         self._grader = task.grader
         # A server remembers a task for as long as one of its episodes lives.
-        self._task = task
+        self._task: Task | None = task
 
     @classmethod
-    def _of(cls, world: World, grader: Grader) -> Self:
+    def _of(cls, world: World, grader: Grader, task: Task | None = None) -> Self:
         episode = cls.__new__(cls)
-        episode._world, episode._grader = world, grader
+        episode._world, episode._grader, episode._task = world, grader, task
+        return episode
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It is pickled, or deep-copied, as its task and all that has happened in it."""
+        if self._task is None:
+            raise TypeError("An episode that was opened from a folder can't be pickled. Copy the folder.")
+        return self._resumed, (self._task, self._world.journal())
+
+    @classmethod
+    def _resumed(cls, task: Task, journal: Journal | None) -> Self:
+        episode = cls._of(World(task.blueprint, MemoryStore(task.blueprint, journal)), task.grader, task)
+        if journal is None:
+            episode.close()
         return episode
 
     def __enter__(self) -> Self:
@@ -66,7 +80,7 @@ class Episode:
 
     def fork(self) -> Self:
         """An independent copy at this step, in memory."""
-        return self._of(self._world.fork(), self._grader)
+        return self._of(self._world.fork(), self._grader, self._task)
 
     def close(self) -> None:
         """Releases the state. Grade first."""

@@ -1,5 +1,6 @@
 """The one HTTP application that mounts every open surface."""
 
+import re
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -9,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route, compile_path
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arc_crm.canonical import excerpt
 from arc_crm.errors import ArcCrmError, EpisodeError, ToolError
@@ -70,7 +71,19 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
         return error_response(500, INTERNAL, "This is a bug in arc-crm, and the server's log has the details.")
 
     handlers = {ToolError: failed, HTTPException: unrouted, EpisodeError: spoiled, Exception: crashed}
-    return Guard(Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers), allowed_hosts)
+    app = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
+    return Guard(_with_single_slashes(app), allowed_hosts)
+
+
+def _with_single_slashes(app: ASGIApp) -> ASGIApp:
+    """An episode's `url` ends in a slash, and people add "/api/v1/…" to it."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if "//" in scope.get("path", ""):
+            scope = {**scope, "path": re.sub("/{2,}", "/", scope["path"])}
+        await app(scope, receive, send)
+
+    return serve
 
 
 async def _refusal(

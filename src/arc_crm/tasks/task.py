@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from arc_crm.canonical import Record
 from arc_crm.errors import InputError
@@ -32,6 +32,11 @@ class Task(ABC):
     par: int | None = None
     """The reads of an assignment's scripted expert, and a tenth more."""
 
+    is_solution_findable = True
+    """Whether an agent could have come to the reference calls by what it was shown."""
+    load_again: "Callable[[], Task] | None" = None
+    """Set by whoever loaded it. It can be pickled, and gives the same task in any process."""
+
     def __init__(
         self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], blueprint: Blueprint, grader: Grader
     ) -> None:
@@ -46,6 +51,14 @@ class Task(ABC):
 
     def __repr__(self) -> str:
         return f"<Task {self.id}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It is pickled as the way to load it, which for a private task includes the secret."""
+        return _loaded_again, (self.load_again, self.blueprint.scenario.sha256)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Nothing changes a task, so its copies share it."""
+        return self
 
     @property
     @abstractmethod
@@ -63,6 +76,13 @@ class Task(ABC):
     @abstractmethod
     def qualify(self, sibling: "Task | None") -> TaskReport:
         """Checks the task and its grader. `sibling` has another seed; without one, only the quick checks are made."""
+
+
+def _loaded_again(load: Callable[[], Task], scenario_sha256: str) -> Task:
+    task = load()
+    if task.blueprint.scenario.sha256 != scenario_sha256:
+        raise InputError(f"{task.id} was pickled by a release of arc-crm in which that id meant another task.")
+    return task
 
 
 class Generator(Protocol):

@@ -217,6 +217,14 @@ class World:
     def _snapshot(self, journal: Journal) -> Snapshot:
         return Snapshot(self.blueprint.scenario.sha256, tuple(journal.trace), journal.decoded_changes())
 
+    def journal(self) -> Journal | None:
+        """A copy of all that has happened, or None once the episode has been closed."""
+        with self._lock:
+            if self._store is None:
+                return None
+            with self.viewing() as store:
+                return whole_journal(store).copy()
+
     def fork(self) -> "World":
         with self.viewing() as store:
             journal = whole_journal(store).copy()
