@@ -114,23 +114,29 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Can't read {path}: {error.strerror}.") from error
 
 
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """Gives a place to write a file, which takes the place of `path` if all goes well."""
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as folder:
+        yield Path(folder) / path.name
+        publish(Path(folder) / path.name, path)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as staging:
-        staged = Path(staging) / path.name
+    with staging(path) as staged:
         staged.write_bytes(content)
-        publish(staged, path)
 
 
 def write_folder(path: Path, files: Mapping[str, bytes], staging_in: Path) -> None:
     """The folder appears whole or not at all, in place of any that was there."""
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staging_in) as staging:
-        staged = Path(staging) / "new"
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staging_in) as folder:
+        staged = Path(folder) / "new"
         staged.mkdir()
         for name, content in files.items():
             (staged / name).write_bytes(content)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
-            path.rename(Path(staging) / "replaced")
+            path.rename(Path(folder) / "replaced")
         publish(staged, path)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from arc_crm._version import __version__
-from arc_crm.cli import episodes, release, report, runs, serve, tasks
+from arc_crm.cli import episodes, export, release, report, runs, serve, tasks
 from arc_crm.cli.options import with_groups
 
 app = typer.Typer(
@@ -46,7 +46,7 @@ def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
 
 _add(app, tasks.tasks, tasks.show, tasks.solution, tasks.qualify)
 _add(app, serve.serve, episodes.mcp, tool, episodes.replay, episodes.grade)
-_add(app, runs.run, report.report)
+_add(app, runs.run, report.report, export.export)
 releasing = typer.Typer(help="Freeze a suite as Harbor packages, and check the freeze.", rich_markup_mode=None)
 _add(releasing, release.build, release.verify, release.admit, release.dataset)
 app.add_typer(releasing, name="release")

@@ -79,6 +79,8 @@ class Selection:
     catalog: "Catalog"
     task_ids: tuple[str, ...]
     suite: str | None
+    is_by_default: bool = False
+    """Whether no task, suite or filter was given."""
 
 
 def _names(help_text: str) -> Any:
@@ -114,13 +116,16 @@ def _selection(
         if count is not None or filters != Filters():
             raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
         return Selection(catalog, tuple(dict.fromkeys(named)), None)
+    is_by_default = suite is None and count is None and filters == Filters()
     if suite is None and catalog.files:
         filters, count = replace(filters, workflows=workflow or list(catalog.own)), count or 10
         suite = "assignments-train" if filters.asks_for_assignments(catalog) else "train"
     elif suite is None and filters.asks_for_assignments(catalog):
         suite = "assignments"
     suite = (suite if suite is not None else "test" if catalog.secret else "core").strip().lower()
-    return Selection(catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite)
+    return Selection(
+        catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite, is_by_default
+    )
 
 
 def _failed_in(path: Path, catalog: "Catalog", filters: "Filters", count: int | None) -> tuple[str, ...]:

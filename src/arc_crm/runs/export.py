@@ -1,0 +1,51 @@
+"""Supervised data: episodes as a model under `run` would have seen and written them."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from arc_crm.agents.chat import Chat, for_templates
+from arc_crm.agents.transcript import TRANSCRIPT
+from arc_crm.canonical import Record
+from arc_crm.catalog.catalog import Catalog
+from arc_crm.errors import InputError
+from arc_crm.hosting.episode import Episode
+from arc_crm.hosting.folder import WORLD_FILE
+from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
+from arc_crm.runs.records import EpisodeResult
+from arc_crm.tasks.task import Call, Task
+from arc_crm.world.durable import read_snapshot
+
+
+def reference_example(catalog: Catalog, task_id: str) -> Record | None:
+    """None for a task whose reference solution no agent could have found."""
+    task = catalog.load(task_id)
+    return _replayed(task, task.solution) if task.is_solution_findable else None
+
+
+def run_examples(folder: RunFolder, catalog: Catalog, passes: Iterable[EpisodeResult]) -> Iterator[Record | None]:
+    """One for each strict pass, or None where the oracle played a solution that no agent could have found."""
+    for result in passes:
+        episode = folder.episode_path(result.task_id, result.attempt)
+        transcript = TRANSCRIPT.load(episode / TRANSCRIPT_FILE)
+        if transcript.tools:
+            yield _example(result.task_id, for_templates(transcript.messages), transcript.tools)
+            continue
+        # Of any other agent we have only its calls, and they are played again in a chat.
+        task = catalog.load(result.task_id)
+        if task.blueprint.scenario.sha256 != result.scenario_sha256:
+            raise InputError(f"{result.task_id} is now another task than the one that {folder.path} played.")
+        trace = read_snapshot(episode / WORLD_FILE, result.scenario_sha256).trace
+        is_findable = task.is_solution_findable or folder.settings.agent != "oracle"
+        yield _replayed(task, (Call(entry.tool, entry.arguments) for entry in trace)) if is_findable else None
+
+
+def _replayed(task: Task, calls: Iterable[Call]) -> Record:
+    with Episode(task) as episode:
+        chat = Chat(episode, max_turns=10**9)
+        for call in calls:
+            chat.step({"tool_calls": [{"name": call.tool.replace(".", "_"), "arguments": json.dumps(call.arguments)}]})
+        return _example(task.id, chat.template_messages, chat.tools)
+
+
+def _example(task_id: str, messages: list[Record], tools: list[Record]) -> Record:
+    return {"task_id": task_id, "messages": messages, "tools": tools}
