@@ -10,7 +10,8 @@ from tests.support import CORE, calls, hashes, play, task
 
 def test_the_public_names_do_not_drift():
     expected = (
-        "ArcCrmError Call Chat Episode EpisodeError InputError Result Task Verdict __version__ list_tasks load_task"
+        "ArcCrmError AsyncClient Call Chat Client Episode EpisodeError InputError Result Task Verdict __version__ "
+        "list_tasks load_task"
     )
     assert sorted(arc_crm.__all__) == sorted(expected.split())
     assert all(getattr(arc_crm, name) for name in arc_crm.__all__)

@@ -10,6 +10,7 @@ from arc_crm._version import __version__
 
 if TYPE_CHECKING:
     from arc_crm.agents.chat import Chat
+    from arc_crm.agents.clients import AsyncClient, Client
     from arc_crm.catalog.catalog import load_task
     from arc_crm.catalog.suites import list_tasks
     from arc_crm.errors import ArcCrmError, EpisodeError, InputError
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArcCrmError",
+    "AsyncClient",
     "Call",
     "Chat",
+    "Client",
     "Episode",
     "EpisodeError",
     "InputError",
@@ -36,6 +39,7 @@ __all__ = [
 # Loaded on first use: the command line starts faster, and a container image can leave whole layers out.
 _HOMES = {
     "agents.chat": ("Chat",),
+    "agents.clients": ("AsyncClient", "Client"),
     "errors": ("ArcCrmError", "EpisodeError", "InputError"),
     "grading.verdict": ("Verdict",),
     "hosting.episode": ("Episode",),

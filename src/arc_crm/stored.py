@@ -39,6 +39,9 @@ class Format(Generic[T]):
     def plain(self, value: T) -> Any:
         return self._adapter.dump_python(value, mode="json")
 
+    def from_plain(self, plain: Any) -> T:
+        return self._adapter.validate_python(plain)
+
     def as_released(self, value: T) -> Any:
         """The plain form to hash, which a new field leaves as it was. See `released`."""
         plain = self.plain(value)
@@ -62,7 +65,7 @@ class Format(Generic[T]):
             body = envelope["body"]
             for older in range(version, self.version):
                 body = self.upgrades[older](body)
-            return self._adapter.validate_python(body)
+            return self.from_plain(body)
 
     @contextmanager
     def reading(self, source: object) -> Iterator[None]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.message_shapes import as_chat_message
+from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.agents.toolkits import Functions, Toolkit
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError, ToolError
@@ -102,11 +103,11 @@ class Conversation:
 class Chat(Conversation):
     """Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode."""
 
-    def __init__(self, episode: Episode, *, max_turns: int | None = None) -> None:
+    def __init__(self, episode: Episode | RemoteEpisode, *, max_turns: int | None = None) -> None:
         """By default there are 150 turns or, for an assignment, its budget and 500 more."""
-        if not isinstance(episode, Episode):
+        if not isinstance(episode, Episode | RemoteEpisode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
-        fitting = Limits.given().fitted(episode._world.brief.budget).turns
+        fitting = Limits.given().fitted(episode._budget).turns
         super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
         self.episode = episode
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from arc_crm.assignments.task import JOBS
-from arc_crm.canonical import excerpt
+from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.errors import InputError
 from arc_crm.stored import read_bytes
@@ -39,6 +39,10 @@ class Instance(NamedTuple):
     @property
     def twists(self) -> tuple[str, ...]:
         return self.workflow.twists_of(self.tier, self.seed)
+
+    @property
+    def described(self) -> Record:
+        return {"task_id": self.task_id, "workflow": self.workflow.name, "tier": self.tier, "twists": self.twists}
 
     @property
     def cluster(self) -> str:

@@ -10,10 +10,7 @@ from arc_crm.cli.output import print_json, print_problems, print_table, progress
 
 def tasks(chosen: Chosen, as_json: Json = False) -> None:
     """List the tasks of a suite."""
-    listed = [
-        {"task_id": each.task_id, "workflow": each.workflow.name, "tier": each.tier, "twists": each.twists}
-        for each in map(chosen.catalog.instance, chosen.task_ids)
-    ]
+    listed = [chosen.catalog.instance(task_id).described for task_id in chosen.task_ids]
     if as_json:
         print_json(listed)
     else:

@@ -1,5 +1,6 @@
 """The server of many episodes. The controller's routes need the token, and an agent's need only its episode's id."""
 
+import re
 import secrets
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
@@ -7,13 +8,17 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
+from arc_crm.catalog.suites import Filters, select
 from arc_crm.errors import ArcCrmError, InputError, ToolError
+from arc_crm.hosting.controller_openapi import FILTERS, controller_openapi
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app
@@ -24,6 +29,7 @@ from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL
 
 _PREFIX = "/episodes/{episode}"
+_MOST_LISTED = 10_000
 _IDLE_TASKS_KEPT = 32
 _IDLE_ROWS_KEPT = 40_000
 """About two large companies. Each takes 20 MB, and lengthens the pause of every full garbage collection."""
@@ -40,6 +46,21 @@ def _refusal(error: Exception) -> Response | None:
     return _unavailable(cause) if cause else None
 
 
+async def _description(request: Request) -> Response:
+    return json_response(controller_openapi())
+
+
+def _listed(catalog: Catalog, query: QueryParams) -> list[Record]:
+    if unknown := [name for name in query if name not in ("suite", "count", *FILTERS)]:
+        raise InputError(f"There is no filter {excerpt(unknown[0])}. There are: suite, count, {', '.join(FILTERS)}.")
+    count = query.get("count", "").strip()
+    if count and not (re.fullmatch("[0-9]{1,9}", count) and int(count) <= _MOST_LISTED):
+        raise InputError(f"The count is a whole number up to {_MOST_LISTED:,}, not {excerpt(count)}.")
+    filters = Filters(*map(query.getlist, FILTERS))
+    task_ids = select(catalog, query.get("suite", "core"), int(count) if count else None, filters)
+    return [catalog.instance(task_id).described for task_id in task_ids]
+
+
 class _Controller:
     def __init__(self, pool: EpisodePool, catalog: Catalog, token: str) -> None:
         self._pool = pool
@@ -50,10 +71,14 @@ class _Controller:
         # Python runs one thread at a time, so a second generator would only take turns from the live episodes.
         self._generator = CapacityLimiter(1)
         self.routes = [
+            Route("/openapi.json", _description),
+            Route("/tasks", self._guarded(self._list)),
             Route("/episodes", self._guarded(self._create), methods=["POST"]),
             Route("/episodes", self._guarded(self._count), methods=["GET"]),
             Route(f"{_PREFIX}/fork", self._guarded(self._fork), methods=["POST"]),
             Route(f"{_PREFIX}/grade", self._guarded(self._grade), methods=["GET", "POST"]),
+            Route(f"{_PREFIX}/state", self._guarded(self._state)),
+            Route(_PREFIX, self._guarded(self._describe)),
             Route(_PREFIX, self._guarded(self._delete), methods=["DELETE"]),
         ]
 
@@ -103,6 +128,22 @@ class _Controller:
     async def _count(self, request: Request) -> Response:
         await to_thread.run_sync(self._pool.expire)
         return json_response({"live": len(self._pool), "max_episodes": self._pool.most})
+
+    async def _list(self, request: Request) -> Response:
+        return json_response({"tasks": await to_thread.run_sync(_listed, self._catalog, request.query_params)})
+
+    async def _describe(self, request: Request) -> Response:
+        episode = self._pool.get(request.path_params["episode"])
+        task = {"task_id": episode._grader.key.task_id, "brief": episode.brief, "budget": episode._budget}
+        return json_response(task | {"tools": episode.tools()})
+
+    async def _state(self, request: Request) -> Response:
+        episode = self._pool.get(request.path_params["episode"])
+
+        def state() -> Record:
+            return {"done": episode.done, "answered": episode.answered, "reads_left": episode.reads_left}
+
+        return json_response(await to_thread.run_sync(state))
 
     async def _fork(self, request: Request) -> Response:
         episode = self._pool.get(request.path_params["episode"])

@@ -66,6 +66,10 @@ class Episode:
         """Of an assignment's budget. None for a workflow's task."""
         return self._world.reads_left
 
+    @property
+    def _budget(self) -> int | None:
+        return self._world.brief.budget
+
     def tools(self) -> list[Record]:
         """Each tool's `name`, `description`, `input_schema` and `write`."""
         return [tool.describe() for tool in self._world.blueprint.tools]

@@ -5,7 +5,7 @@ from arc_crm.canonical import Record
 from arc_crm.world.blueprint import Blueprint
 
 _TEXT = {"type": "string"}
-_FAILURE: Record = {
+FAILURE: Record = {
     "type": "object",
     "required": ["error"],
     "properties": {
@@ -23,7 +23,7 @@ def _counted(schema: Record) -> Record:
     return schema | {"properties": schema.get("properties", {}) | {"reads_left": _READS_LEFT}}
 
 
-def _json(schema: Record) -> Record:
+def as_json_content(schema: Record) -> Record:
     return {"application/json": {"schema": schema}}
 
 
@@ -37,27 +37,31 @@ def _operation(name: str, description: str, content: Record) -> Record:
 
 def openapi(blueprint: Blueprint, base: str) -> Record:
     result: Record = {"type": "object"}
-    failure, has_budget = _FAILURE, blueprint.scenario.brief.budget is not None
+    failure, has_budget = FAILURE, blueprint.scenario.brief.budget is not None
     if has_budget:
         # A failure lacks it if there is no episode to count for: one that is gone, or a server that has failed.
         result, failure = _counted(result) | {"required": ["reads_left"]}, _counted(failure)
     paths = {
-        "/api/v1/task": {"get": _operation("task", "The brief. Not traced.", _json(result))},
-        "/api/v1/tools": {"get": _operation("tools", "Every tool, with its schema. Not traced.", _json(result))},
+        "/api/v1/task": {"get": _operation("task", "The brief. Not traced.", as_json_content(result))},
+        "/api/v1/tools": {
+            "get": _operation("tools", "Every tool, with its schema. Not traced.", as_json_content(result))
+        },
     }
     if file_tool := blueprint.file_tool:
         download = _operation("download", f"The native file. Traced as {file_tool}.", {"*/*": {"schema": {}}})
         download["parameters"] = [{"name": "asset_id", "in": "path", "required": True, "schema": _TEXT}]
         paths["/files/{asset_id}"] = {"get": download}
     for tool in blueprint.tools:
-        body = {"required": bool(tool.arguments.schema["required"]), "content": _json(tool.arguments.schema)}
+        body = {"required": bool(tool.arguments.schema["required"]), "content": as_json_content(tool.arguments.schema)}
         description = tool.description + (" Costs one read." if has_budget and tool.kind == "read" else "")
-        operation = _operation(tool.wire_name, description, _json(result))
+        operation = _operation(tool.wire_name, description, as_json_content(result))
         paths[f"/api/v1/tools/{tool.name}"] = {"post": operation | {"tags": [tool.server], "requestBody": body}}
     return {
         "openapi": "3.1.0",
         "info": {"title": "arc-crm", "version": __version__},
         "servers": [{"url": base or "/"}],
         "paths": paths,
-        "components": {"responses": {"Failure": {"description": "A failed call.", "content": _json(failure)}}},
+        "components": {
+            "responses": {"Failure": {"description": "A failed call.", "content": as_json_content(failure)}}
+        },
     }

@@ -1,0 +1,144 @@
+"""Clients of the server of many episodes, for trainers that speak HTTP."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self, TypeVar
+from urllib.parse import urlencode, urlsplit
+
+import httpx2
+from anyio import CancelScope, CapacityLimiter, to_thread
+
+from arc_crm.agents.chat import Chat
+from arc_crm.agents.providers.proxies import proxy_for
+from arc_crm.agents.remote_episode import RemoteEpisode
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import EpisodeError, InputError
+from arc_crm.grading.verdict import Verdict
+from arc_crm.world.result import Result
+
+T = TypeVar("T")
+
+_MOST_REQUESTS_AT_ONCE = 64
+_REFUSALS = (400, 401, 403)
+
+
+class Client:
+    """The controller of a server that `arc-crm serve` started without a task. Any thread may use it.
+
+    It raises InputError for a request that is refused, and EpisodeError if the server or an episode can't be reached.
+    """
+
+    def __init__(self, url: str, token: str | None = None, *, timeout: float = 120) -> None:
+        """The token is by default that of `ARC_TOKEN`."""
+        self._url, token = url.strip().rstrip("/"), (token or os.environ.get("ARC_TOKEN", "")).strip()
+        if urlsplit(self._url).scheme not in ("http", "https"):
+            raise InputError(f"The server's address begins with http:// or https://, and {excerpt(url)} doesn't.")
+        if not (token and token.isascii() and token.isprintable()):
+            raise InputError("The client needs the server's token, in plain ASCII: pass `token`, or set ARC_TOKEN.")
+        self._http = httpx2.Client(
+            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            timeout=timeout,
+            trust_env=proxy_for(self._url) is not None,
+            # The server drops an idle connection after five seconds, so ours must expire before that.
+            limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE, keepalive_expiry=2),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def tasks(self, suite: str = "core", *, count: int | None = None, **filters: str | Sequence[str]) -> list[str]:
+        """The ids of a suite's tasks, with the filters of `list_tasks`. The server's own jobs and secret apply."""
+        query = urlencode({"suite": suite, **({} if count is None else {"count": count}), **filters}, doseq=True)
+        return [each["task_id"] for each in self._control("GET", f"/tasks?{query}")["tasks"]]
+
+    def start(self, task_id: str) -> RemoteEpisode:
+        """A fresh episode. `arc_crm.Chat` takes it as it takes a local one."""
+        created = self._control("POST", "/episodes", json.dumps({"task_id": task_id}).encode())
+        return RemoteEpisode(self._send, self._control, self._url, created)
+
+    def close(self) -> None:
+        """Closes the connections. Episodes that are still open stay on the server until they expire."""
+        self._http.close()
+
+    def _send(self, method: str, path: str, body: bytes | None) -> tuple[int, Record]:
+        try:
+            response = self._http.request(method, self._url + path, content=body)
+            return response.status_code, response.json() if response.content else {}
+        except httpx2.HTTPError as error:
+            raise EpisodeError(f"The server at {self._url} didn't answer: {error}") from error
+        except ValueError as error:
+            raise EpisodeError(f"{self._url} is no server of arc-crm: its answer isn't JSON.") from error
+
+    def _control(self, method: str, path: str, body: bytes | None = None) -> Record:
+        status, reply = self._send(method, path, body)
+        if status < 300:
+            return reply
+        failure = reply.get("error") if isinstance(reply, dict) else None
+        message = failure["message"] if isinstance(failure, dict) else f"The server answered with HTTP {status}."
+        raise (InputError if status in _REFUSALS else EpisodeError)(message)
+
+
+class AsyncClient:
+    """`Client`, for asyncio or Trio. Up to 64 requests are under way at once, and the others wait their turn."""
+
+    def __init__(self, url: str, token: str | None = None, *, timeout: float = 120) -> None:
+        self._client = Client(url, token, timeout=timeout)
+        self._limiter = CapacityLimiter(_MOST_REQUESTS_AT_ONCE)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def _run(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+        return await to_thread.run_sync(partial(function, *arguments, **options), limiter=self._limiter)
+
+    async def tasks(
+        self, suite: str = "core", *, count: int | None = None, **filters: str | Sequence[str]
+    ) -> list[str]:
+        return await self._run(self._client.tasks, suite, count=count, **filters)
+
+    async def start(self, task_id: str, *, max_turns: int | None = None) -> "AsyncEpisode":
+        return AsyncEpisode(self, Chat(await self._run(self._client.start, task_id), max_turns=max_turns))
+
+    async def close(self) -> None:
+        self._client.close()
+
+
+class AsyncEpisode:
+    """Made by `AsyncClient.start`. Read the conversation from `chat`, and play a turn with `step`."""
+
+    def __init__(self, client: AsyncClient, chat: Chat) -> None:
+        assert isinstance(chat.episode, RemoteEpisode)
+        self._client, self._episode = client, chat.episode
+        self.chat = chat
+        self.id, self.url, self.brief = chat.episode.id, chat.episode.url, chat.episode.brief
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def step(self, message: Any) -> list[Record]:
+        return await self._client._run(self.chat.step, message)
+
+    async def call(self, name: str, arguments: Any = None) -> Result:
+        return await self._client._run(self._episode.call, name, arguments)
+
+    async def grade(self) -> Verdict:
+        return await self._client._run(self._episode.grade)
+
+    async def fork(self) -> Self:
+        return type(self)(self._client, await self._client._run(self.chat.fork))
+
+    async def close(self) -> None:
+        # A rollout that is cancelled must still free its episode.
+        with CancelScope(shield=True):
+            await self._client._run(self._episode.close)

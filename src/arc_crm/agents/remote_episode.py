@@ -1,0 +1,78 @@
+"""An episode that lives on the server of many episodes, with the methods of a local one."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any, Self
+from urllib.parse import quote
+
+from arc_crm.agents.connection import as_json, result_of
+from arc_crm.canonical import Record
+from arc_crm.grading.verdict import VERDICT, Verdict
+from arc_crm.world.result import Result
+
+Send = Callable[[str, str, bytes | None], tuple[int, Record]]
+"""Takes the method, the path and the body. Gives the status and the JSON."""
+
+
+class RemoteEpisode:
+    """Made by `Client.start`. Closing it frees it on the server."""
+
+    def __init__(self, send: Send, control: Callable[[str, str], Record], server: str, created: Record) -> None:
+        self._send, self._control, self._server = send, control, server
+        self.id: str = created["id"]
+        self._path = f"/episodes/{self.id}"
+        self.url = f"{server}{self._path}/"
+        """All that an agent needs. It leads to no verdict."""
+        described = control("GET", self._path)
+        self.brief: str = described["brief"]
+        self._budget: int | None = described["budget"]
+        self._tools: list[Record] = described["tools"]
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _state(self, name: str) -> Any:
+        # It is asked for each time, since an agent with the `url` may have gone on.
+        return self._control("GET", f"{self._path}/state")[name]
+
+    @property
+    def done(self) -> bool:
+        return self._is_closed or bool(self._state("done"))
+
+    @property
+    def answered(self) -> bool:
+        return bool(self._state("answered"))
+
+    @property
+    def reads_left(self) -> int | None:
+        left: int | None = self._state("reads_left")
+        return left
+
+    def tools(self) -> list[Record]:
+        return deepcopy(self._tools)
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result, never raised."""
+        # A dot is escaped too, or a name such as ".." would lead to another route.
+        escaped = quote(name[:200], safe="", errors="backslashreplace").replace(".", "%2E")
+        status, body = self._send("POST", f"{self._path}/api/v1/tools/{escaped}", as_json(arguments))
+        if status == 404:
+            # It raises if it is the episode that is gone, which is not the agent's mistake.
+            self._state("done")
+        return result_of(body)
+
+    def grade(self) -> Verdict:
+        return VERDICT.from_plain(self._control("GET", f"{self._path}/grade"))
+
+    def fork(self) -> Self:
+        return type(self)(self._send, self._control, self._server, self._control("POST", f"{self._path}/fork"))
+
+    def close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            # One that has expired is gone already.
+            self._send("DELETE", self._path, None)
