@@ -4,7 +4,7 @@ import typer
 
 from arc_crm.cli.app import app
 from arc_crm.domains import domain_named
-from tests.support import ROOT
+from tests.support import ROOT, play, task
 
 TOOLS_PAGE = ROOT / "docs/tools.md"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
@@ -52,3 +52,12 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
     assert all(page.name in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_the_worked_assignment_is_todays():
+    made = task("renewal-book-easy-1006")
+    (item,) = play(made.id, [(call.tool, call.arguments) for call in made.naive_calls()]).items
+    request = next(line for line in made.brief.splitlines() if line.startswith(">"))
+    for page in (PAGES[0], ROOT / "docs/assignments.md"):
+        quoted = (request, item.message, *(record.words for record in item.records))
+        assert [words for words in quoted if words not in page.read_text()] == [], page
