@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark demo test lint floors harbor harbor-tools setup lock refresh
+.PHONY: benchmark demo test lint floors integrations harbor harbor-tools setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
@@ -18,6 +18,9 @@ lint: setup
 
 floors: setup
 	UV=$(UV) PYTHON=$(BIN)/python scripts/floors
+
+integrations: setup
+	UV=$(abspath $(UV)) scripts/integrations $(TRAINERS)
 
 harbor-tools: $(VENV)/.runtime
 	PYTHON=$(BIN)/python scripts/harbor-tools
@@ -49,7 +52,7 @@ COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --generate
 
 lock:
 	$(COMPILE) pyproject.toml --group build -o requirements/runtime.txt
-	$(COMPILE) pyproject.toml --all-extras --group build --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(COMPILE) pyproject.toml $(addprefix --extra=,anthropic gemini gym inspect ray responses) --group build --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	for image in world verifier; do \
 		$(COMPILE) --group $$image -c requirements/runtime.txt -o src/arc_crm/release/locks/$$image.txt; \
 	done

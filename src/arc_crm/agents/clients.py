@@ -41,8 +41,7 @@ class Client:
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             timeout=timeout,
             trust_env=proxy_for(self._url) is not None,
-            # The server drops an idle connection after five seconds, so ours must expire before that.
-            limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE, keepalive_expiry=2),
+            limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE),
         )
 
     def __enter__(self) -> Self:

@@ -13,6 +13,8 @@ from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES
 
 SUITES = ("core", "test", "train", "assignments", "assignments-train")
+FILTERS = ("workflow", "without_workflow", "tier", "twist")
+"""The names by which users give the fields of `Filters`, in their order."""
 TEST_SEEDS = range(100, 110)
 FIRST_TRAIN_SEED = 1000
 """Lower seeds are reserved for the pinned suites."""

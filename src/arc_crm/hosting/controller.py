@@ -16,9 +16,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.catalog.suites import Filters, select
+from arc_crm.catalog.suites import FILTERS, Filters, select
 from arc_crm.errors import ArcCrmError, InputError, ToolError
-from arc_crm.hosting.controller_openapi import FILTERS, controller_openapi
+from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app

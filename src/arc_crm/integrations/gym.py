@@ -9,12 +9,11 @@ import gymnasium
 
 from arc_crm.agents.chat import Chat
 from arc_crm.canonical import Record
-from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.catalog.suites import Filters, draw_from
 from arc_crm.errors import InputError
 from arc_crm.grading.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._gym_text import AnyText
+from arc_crm.integrations._tasks import TrainingTasks
 
 __all__ = ["ArcCrmEnv"]
 
@@ -39,19 +38,16 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         self.observation_space, self.action_space = AnyText(), AnyText()
         self._reward = known_reward(reward)
         self._max_turns = max_turns
-        self._catalog = Catalog.of([workflows] if workflows else [], None)
-        self._filters = Filters(workflow, without_workflow, tier, twist).checked(self._catalog)
-        self._suite = suite or ("assignments-train" if self._filters.asks_for_assignments(self._catalog) else "train")
+        filters = {"workflow": workflow, "without_workflow": without_workflow, "tier": tier, "twist": twist}
+        self._tasks = TrainingTasks(suite, workflows, **filters)
         self._chat: Chat | None = None
 
     def reset(self, *, seed: int | None = None, options: Record | None = None) -> tuple[str, Record]:
         """`options={"task_id": ...}` picks the task, as for a group of rollouts."""
         super().reset(seed=seed)
         self.close()
-        task_id = (options or {}).get("task_id") or draw_from(
-            self._catalog, self._suite, self._filters, self.np_random.random
-        )
-        self._chat = Chat(Episode(load_shared(self._catalog, task_id)), max_turns=self._max_turns)
+        task_id = (options or {}).get("task_id") or self._tasks.draw(self.np_random.random)
+        self._chat = Chat(Episode(self._tasks.load(task_id)), max_turns=self._max_turns)
         return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
 
     def step(self, action: str | Record) -> tuple[str, float, bool, bool, Record]:

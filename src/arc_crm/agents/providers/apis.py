@@ -15,7 +15,7 @@ class Api:
     """What to give pip if its library is missing."""
 
 
-_OPENAI = Api("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "pydantic-ai-slim[openai]")
+_OPENAI = Api("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "arc-crm[responses]")
 APIS = {
     "chat": _OPENAI,
     "responses": _OPENAI,

@@ -1,0 +1,32 @@
+"""The tasks that a trainer draws on."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+
+from arc_crm.catalog.catalog import Catalog, load_shared
+from arc_crm.catalog.suites import FILTERS, Filters, draw_from, select
+from arc_crm.errors import InputError
+from arc_crm.tasks.task import Task
+
+
+class TrainingTasks:
+    """A suite under some filters. By default it is `train` or, if only assignments could pass, `assignments-train`."""
+
+    def __init__(
+        self, suite: str | None = None, workflows: str | PathLike[str] | None = None, **filters: str | Sequence[str]
+    ) -> None:
+        if unknown := [name for name in filters if name not in FILTERS]:
+            raise InputError(f"There is no filter {unknown[0]}. There are: {', '.join(FILTERS)}.")
+        self._catalog = Catalog.of([workflows] if workflows else [], None)
+        self._filters = Filters(*(filters.get(name, ()) for name in FILTERS)).checked(self._catalog)
+        self._suite = suite or ("assignments-train" if self._filters.asks_for_assignments(self._catalog) else "train")
+
+    def ids(self, count: int | None) -> list[str]:
+        return select(self._catalog, self._suite, count, self._filters)
+
+    def draw(self, random: Callable[[], float]) -> str:
+        return draw_from(self._catalog, self._suite, self._filters, random)
+
+    def load(self, task_id: str) -> Task:
+        """The last few are kept, since a group of rollouts shares its task."""
+        return load_shared(self._catalog, task_id)
