@@ -24,6 +24,16 @@ def completion(message, usage=None, **choice):
     return 200, reply | {"choices": [{"index": 0, "finish_reason": "stop", "message": message} | choice]}, {}
 
 
+def as_stream(reply):
+    """The whole completion in one chunk."""
+    (choice,) = reply["choices"]
+    numbered = [call | {"index": index} for index, call in enumerate(choice["message"].get("tool_calls", ()))]
+    delta = choice["message"] | ({"tool_calls": numbered} if numbered else {})
+    choices = [{"index": 0, "delta": delta, "finish_reason": choice["finish_reason"]}]
+    chunk = reply | {"object": "chat.completion.chunk", "choices": choices}
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
+
+
 def failure(status, message, **headers):
     return status, {"error": {"message": message}}, headers
 
@@ -80,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         status, reply, headers = completion(answer) if isinstance(answer, dict) else answer
         content = json.dumps(reply).encode()
+        if body.get("stream") and status == 200:
+            content, headers = as_stream(reply), {"Content-Type": "text/event-stream"}
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
             self.send_header(name, value)

@@ -1,0 +1,141 @@
+"""A taskset for `verifiers`, whose id is `arc-crm-verifiers`.
+
+A rollout's state is its task's id and its calls. The tool server and the scorer are separate processes, and each plays
+those calls for itself, which gives the same episode.
+"""
+
+import uuid
+from collections import OrderedDict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Literal
+
+import verifiers.v1 as vf
+from mcp.types import CallToolResult, TextContent, Tool
+from pydantic import Field
+from verifiers.v1.harnesses.null import NullHarness
+
+from arc_crm.agents.chat import Chat
+from arc_crm.agents.toolkits import Functions
+from arc_crm.canonical import Record
+from arc_crm.catalog.suites import FILTERS
+from arc_crm.grading.rewards import reward_of
+from arc_crm.hosting.episode import Episode
+from arc_crm.integrations._tasks import TrainingTasks
+
+# The harness that is exported is the default. This one offers the model our tools, and no shell.
+__all__ = ["ArcCrmTaskset", "NullHarness"]
+
+_MOST_EPISODES_KEPT = 1024
+
+
+class ArcCrmState(vf.State):
+    rollout: str = ""
+    task_id: str = ""
+    workflows: str | None = None
+    calls: list[tuple[str, Record]] = Field(default_factory=list)
+    is_over: bool = False
+
+
+class ArcCrmTaskConfig(vf.TaskConfig):
+    reward: Literal["strict", "dense", "shaped"] = "strict"
+    workflows: str | None = None
+    """The absolute path of a Python file with workflows or jobs of your own."""
+
+
+class ArcCrmConfig(vf.TasksetConfig):
+    suite: str | None = None
+    count: int | None = None
+    workflow: str | list[str] = ""
+    without_workflow: str | list[str] = ""
+    tier: str | list[str] = ""
+    twist: str | list[str] = ""
+    tools: vf.SharedToolsetConfig = vf.SharedToolsetConfig()
+    task: ArcCrmTaskConfig = ArcCrmTaskConfig()
+
+
+@cache
+def _tasks_of(workflows: str | None) -> TrainingTasks:
+    return TrainingTasks(workflows=workflows)
+
+
+def _replayed(state: ArcCrmState) -> Episode:
+    episode = Episode(_tasks_of(state.workflows).load(state.task_id))
+    for name, arguments in state.calls:
+        episode.call(name, arguments)
+    return episode
+
+
+class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
+    """One server for all rollouts. It isn't told when one ends, so it keeps the latest and replays any other."""
+
+    TOOL_PREFIX = None
+
+    def register(self, mcp: Any) -> None:
+        self._episodes: OrderedDict[str, tuple[Episode, int]] = OrderedDict()
+        # The tools differ from task to task, so they can't be registered one by one.
+        mcp.list_tools, mcp.call_tool = self._with_state(self._list_tools), self._with_state(self._call_tool)
+
+    def _episode(self) -> Episode:
+        state = self.state
+        episode, played = self._episodes.pop(state.rollout, (None, 0))
+        if episode is None or played != len(state.calls):
+            episode = _replayed(state)
+        self._episodes[state.rollout] = episode, len(state.calls)
+        if len(self._episodes) > _MOST_EPISODES_KEPT:
+            self._episodes.popitem(last=False)[1][0].close()
+        return episode
+
+    def _list_tools(self) -> list[Tool]:
+        functions = (each["function"] for each in Functions(self._episode()).tools())
+        return [
+            Tool(name=each["name"], description=each["description"], input_schema=each["parameters"])
+            for each in functions
+        ]
+
+    def _call_tool(self, name: str, arguments: Record, context: object = None) -> CallToolResult:
+        state, episode = self.state, self._episode()
+        text = Functions(episode).run(name, arguments)
+        state.calls.append((name, arguments))
+        state.is_over = episode.done
+        self._episodes[state.rollout] = episode, len(state.calls)
+        return CallToolResult(content=[TextContent(type="text", text=text)])
+
+
+class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
+    @property
+    def key(self) -> str:
+        return str(self.data.id)
+
+    async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
+        state = trace.state
+        state.rollout, state.task_id, state.workflows = uuid.uuid4().hex, self.data.id, self.config.workflows
+
+    @vf.stop
+    async def episode_is_over(self, trace: vf.Trace) -> bool:
+        return bool(trace.state.is_over)
+
+    @vf.reward
+    async def arc_crm(self, trace: vf.Trace) -> float:
+        with _replayed(trace.state) as episode:
+            verdict = episode.grade()
+        trace.record_metrics({"strict_pass": verdict.reward, "score": verdict.score, "progress": verdict.progress})
+        return reward_of(verdict, self.config.reward)
+
+
+class ArcCrmTaskset(vf.Taskset[ArcCrmTask, ArcCrmConfig]):
+    @classmethod
+    def toolsets(cls, config: ArcCrmConfig) -> list[vf.Toolset]:
+        return [ArcCrmToolset(config.tools)]
+
+    def load(self) -> Iterator[ArcCrmTask]:
+        config = self.config
+        tasks = TrainingTasks(config.suite, config.task.workflows, **{name: getattr(config, name) for name in FILTERS})
+        for task_id in tasks.ids(config.count):
+            with Episode(tasks.load(task_id)) as episode:
+                system, user = (message["content"] for message in Chat(episode).messages)
+            yield ArcCrmTask(vf.TaskData(id=task_id, name=task_id, system_prompt=system, prompt=user), config.task)
+
+
+if __name__ == "__main__":
+    ArcCrmToolset.run()
