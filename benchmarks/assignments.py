@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -19,6 +20,7 @@ from arc_crm.world.world import World
 from benchmarks.in_process import played, resident_mib, seconds
 
 OPEN = "renewal-book-open-100"
+_GROUP = 16
 
 
 def generating_assignments() -> Iterator[str]:
@@ -70,4 +72,20 @@ def searches() -> Iterator[str]:
     yield f"At {many / few:.1f} x the records: {usual:.1f} x, and {slowest:.1f} x"
 
 
-BENCHMARKS = (generating_assignments, open_episodes, searches)
+def rollouts() -> Iterator[str]:
+    arc_crm.load_task("renewal-book-easy-0")
+    for tier, groups in (("easy", 70), ("medium", 14), ("par", 7)):
+        start = time.process_time()
+        for seed, job in zip(range(3000, 3000 + groups), cycle(JOBS), strict=False):
+            task = arc_crm.load_task(f"{job}-{tier}-{seed}")
+            for _ in range(_GROUP):
+                with arc_crm.Episode(task) as episode:
+                    chat = arc_crm.Chat(episode)
+                    for call in task.solution:
+                        chat.step({"tool_calls": [{"name": call.tool, "arguments": call.arguments}]})
+                    assert episode.grade().shaped_reward == 1
+        rate = groups * _GROUP / (time.process_time() - start)
+        yield f"Rollouts at {tier}, in groups of {_GROUP} on fresh tasks, generation included: {rate:.0f} a second"
+
+
+BENCHMARKS = (generating_assignments, rollouts, open_episodes, searches)

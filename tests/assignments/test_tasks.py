@@ -236,3 +236,8 @@ def test_qualification_finds_an_obvious_task_a_guessed_query_and_a_lenient_grade
         assert "sends query penny" in problems(made)
     monkeypatch.setattr(itemscore._FinalState, "strays", lambda *_: [])
     assert ("should fail as" in problems(made), "misses an injected change" in problems(made)) == (True, True)
+
+
+def test_qualification_finds_a_shaped_reward_that_can_be_farmed(monkeypatch):
+    monkeypatch.setattr(arc_crm.Verdict, "shaped_reward", property(lambda verdict: verdict.progress))
+    assert "as much shaped reward" in problems(task("credit-holds-medium-1000"))

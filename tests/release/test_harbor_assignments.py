@@ -1,6 +1,7 @@
 """Assignments under real Harbor."""
 
 import json
+import os
 
 import pytest
 
@@ -12,14 +13,16 @@ from tests.support import cli_json, task
 pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
 
 RENEWALS = "renewal-book-par-100"
+# Each job takes over a minute. By default it is the two whose requests come with a file or with rows of their own.
+TRIED = list(JOBS) if os.environ.get("ARC_EVERY_JOB") else ["list-import", "inbox"]
 
 
-def test_the_oracle_earns_1_on_each_job_and_is_admitted(tmp_path):
-    freeze = build(tmp_path / "freeze", *(f"{job}-par-100" for job in JOBS))
+def test_the_oracle_earns_1_and_is_admitted(tmp_path):
+    freeze = build(tmp_path / "freeze", *(f"{job}-par-100" for job in TRIED))
     options = ("-a", "oracle", "-e", "docker", "-r", 0, "-n", 2, "-o", tmp_path, "--job-name", "job")
     assert harbor("run", "-p", freeze / "harbor/tasks", *options).returncode == 0
     results = [json.loads(path.read_text()) for path in tmp_path.glob("job/*/result.json")]
-    assert [reward(result) for result in results] == [{"reward": 1}] * 7
+    assert [reward(result) for result in results] == [{"reward": 1}] * len(TRIED)
     assert cli_json("release", "admit", freeze, tmp_path / "job")["ok"]
     assert [path for path in freeze.glob("harbor/tasks/*/environment/**/files/*") if "/world/" not in str(path)] == []
     assert len(list(freeze.glob("harbor/tasks/*/environment/world/**/files/FILE-*"))) == 1

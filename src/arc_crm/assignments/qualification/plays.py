@@ -147,6 +147,9 @@ class Plays:
             self._report.shortcuts.append(Case.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
             if verdict.dense_reward:
                 self._report.problems.append(f'The shortcut "{name}" earns {verdict.dense_reward}.')
+        reading = [call for call in self._task.solution if call not in (*self._writes, FINISH)]
+        if self._grade([*reading, FINISH]).shaped_reward >= self._grade([self._writes[0], FINISH]).shaped_reward:
+            self._report.problems.append("Reading everything earns as much shaped reward as getting one item right.")
         answers = self._made.answers
         for way in answers[0].blankets if self._made.company.history.size is not SMALL else ():
             self._control(

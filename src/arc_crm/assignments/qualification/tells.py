@@ -13,6 +13,10 @@ from arc_crm.world.shared import seed_rows
 _TELLING_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
 
 
+def _writers(thread: Record) -> set[str]:
+    return set(thread["senders"].split(", "))
+
+
 def _length(thread: Record) -> int:
     return len(text_of(thread["messages"]))
 
@@ -38,12 +42,12 @@ def trials(task: Task, made: Design) -> Iterator[Trial]:
         deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
         if len(deciding) != 1:
             continue
-        client_id = next(row["client_id"] for row in map(threads.find, deciding) if row)
-        # The handbook itself rules some out, by their sender or their date. The reader opens the others.
+        thread = next(row for row in map(threads.find, deciding) if row)
+        # The handbook rules some out by their date or their writers, so it hides only among the rest.
         theirs = [
             each
-            for each in threads.where("client_id", client_id)
-            if made.reader.was_shown(each["thread_id"], "messages")
+            for each in threads.where("client_id", thread["client_id"])
+            if _writers(each) == _writers(thread) and made.reader.was_shown(each["thread_id"], "subject")
         ]
         if len(theirs) > 1:
             for name, rule in _RULES.items():
