@@ -62,6 +62,9 @@ def test_a_verdict_says_what_was_graded_and_by_what():
         "strict_pass": False,
         "reward": 0,
         "dense_reward": 0.9889,
+        "progress": 1,
+        # One item: (0.9889 + 0.5) / 1.5.
+        "shaped_reward": 0.9926,
         "state_sha256": snapshot.state_sha256,
         "trace_sha256": snapshot.trace_sha256,
     }

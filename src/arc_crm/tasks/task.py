@@ -56,6 +56,12 @@ class Task(ABC):
         """It is pickled as the way to load it, which for a private task includes the secret."""
         return _loaded_again, (self.load_again, self.blueprint.scenario.sha256)
 
+    def __copy__(self) -> Self:
+        """Without this, a shallow copy would go by way of `__reduce__`, and load the task again."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __deepcopy__(self, memo: object) -> Self:
         """Nothing changes a task, so its copies share it."""
         return self
