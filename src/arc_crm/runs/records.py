@@ -77,7 +77,7 @@ class EpisodeResult:
         plain: Record = RESULT.plain(self)
         verdict = plain.pop("verdict") or {}
         if self.verdict:
-            verdict |= {"progress": self.verdict.progress, "shaped_reward": self.verdict.shaped_reward}
+            verdict |= self.verdict.to_dict()
         return {**plain, "status": self.status, **verdict}
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import CITIES, SECTORS, Person, named
@@ -83,5 +83,5 @@ def add_user(
     return history.add(Contact(client.about, history.new_id("contacts"), person, "user"))
 
 
-def contact_in(history: History, client_id: str, role: Role) -> Contact:
-    return next(each for each in history.of(Contact, client_id) if each.role == role)
+def contact_in(facts: Facts | History, client_id: str, role: Role) -> Contact:
+    return next(each for each in facts.of(Contact, client_id) if each.role == role)

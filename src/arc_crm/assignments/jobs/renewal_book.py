@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.clients import Client, Contact, contact_in
 from arc_crm.assignments.history.concessions import Concession, Delegation, ProductWithdrawn, Said, SectorConcession
 from arc_crm.assignments.history.contracts import (
     SEASON_DAYS,
@@ -100,7 +100,7 @@ def _read_concessions(reader: Reader, client_ids: Sequence[str], since: str) -> 
         reader.read_all(_POSTS, **deal_desk, query="%")
         return
     for client_id in client_ids:
-        signatory = next(each for each in reader.facts.of(Contact, client_id) if each.role == "signatory")
+        signatory = contact_in(reader.facts, client_id, "signatory")
         for name in (reader.facts.one(Client, client_id).short_name, signatory.person.name):
             for post in reader.read_all(_POSTS, **deal_desk, query=f"{name} %"):
                 reader.read("chat.posts.get", post_id=post["post_id"])
@@ -121,7 +121,7 @@ def _read_client(reader: Reader, client_id: str) -> None:
     threads = reader.read_all("mail.threads.search", client_id=client_id)
     # The buyer's mail can change a quote, but only the signatory's decides whether there is one.
     for role in ("signatory", "buyer"):
-        name = next(each.person.name for each in reader.facts.of(Contact, client_id) if each.role == role)
+        name = contact_in(reader.facts, client_id, role).person.name
         for thread in threads if not _reason_to_decline(reader.facts, client_id) else ():
             if name in thread["senders"]:
                 reader.open_thread(thread)
