@@ -35,11 +35,17 @@ class Answer:
         return self.candidate.about
 
     @cached_property
-    def right(self) -> list[Call]:
-        calls = self.job.decide(self.history.view(), self.about)
+    def _decided(self) -> tuple[list[Call], list[Fact]]:
+        """The right calls, and the facts that were consulted for them."""
+        facts = self.history.view()
+        calls = self.job.decide(facts, self.about)
         if not (isinstance(calls, list) and all(isinstance(call, Call) for call in calls)):
             raise WorkflowError(f"`decide` gives a list of arc_crm.Call, and that of {self.job.name} gave {calls!r}.")
-        return calls
+        return calls, list(facts.given)
+
+    @property
+    def right(self) -> list[Call]:
+        return self._decided[0]
 
     @cached_property
     def naive(self) -> list[Call]:
@@ -55,11 +61,9 @@ class Answer:
         """Each way of treating all candidates alike. It is given the right figures, which only makes it stronger."""
         return self.job.blanket(self.history.view(), self.about)
 
-    @cached_property
+    @property
     def _consulted(self) -> list[Fact]:
-        facts = self.history.view()
-        self.job.decide(facts, self.about)
-        return list(facts.given)
+        return self._decided[1]
 
     @cached_property
     def _without_each(self) -> dict[Fact, list[Call] | None]:

@@ -16,11 +16,11 @@ SECOND = replace(DEAL, about="DEAL-2")
 
 
 def split(author=DIRECTOR, settled=True):
-    return wins.Split("DEAL-1", author, DAY, settled, DEAL, OTHER, 30), "EMP-2"
+    return wins.Split("DEAL-1", author, DAY, settled, OTHER, 30), "EMP-2"
 
 
 def reassigned(day):
-    return wins.Reassigned("DEAL-1", DEAL, OTHER, day), "EMP-2"
+    return wins.Reassigned("DEAL-1", OTHER, day), "EMP-2"
 
 
 def rate(about="EMP-1", since=DAY, author=DIRECTOR):

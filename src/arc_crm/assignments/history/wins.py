@@ -71,7 +71,6 @@ class Countersigned(Fact):
 class Reassigned(Fact):
     """It is about the deal, and is filed under the former owner."""
 
-    deal: WonDeal
     former: Seller
     changed_on: date
 
@@ -89,7 +88,6 @@ class Split(Said):
     """It is about the deal, and is filed under the colleague who gets a share."""
 
     in_passing = True
-    deal: WonDeal
     sharer: Seller
     percent: int
 
@@ -198,14 +196,14 @@ class _Quarter:
         history, is_real = self._history, self._is_real(deal.owner)
         before = (deal.closed_on - timedelta(days=25), deal.closed_on - MARGIN)
         changed_on = workday_between(self._dice, *((deal.closed_on + MARGIN, history.day(-1)) if is_real else before))
-        moved = Reassigned(deal.about, deal, self._another(deal.owner, is_real), changed_on)
+        moved = Reassigned(deal.about, self._another(deal.owner, is_real), changed_on)
         history.file_under(history.add(moved, "reassigned", not is_real), moved.former.about)
 
     def _split(self, deal: WonDeal) -> None:
         history, is_real = self._history, self._is_real(deal.owner)
         (author, settled), sharer = self._voice(is_real), self._another(deal.owner, is_real)
         said_on, percent = day_after_closing(history, self._dice, deal), self._dice.pick((20, 30, 40, 50))
-        split = Split(deal.about, author, said_on, settled, deal, sharer, percent)
+        split = Split(deal.about, author, said_on, settled, sharer, percent)
         history.file_under(history.add(split, "split", not is_real), sharer.about)
 
     def _cancel(self, deal: WonDeal) -> None:
