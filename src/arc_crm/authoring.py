@@ -3,11 +3,11 @@
 from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.jobs.job import Job
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan, acting_on
-from arc_crm.workflows.kit.thread import write_thread
-from arc_crm.workflows.kit.values import Bps, Choice, Money, Percent
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, acting_on
+from arc_crm.workflows.kit.planning.values import Bps, Choice, Money, Percent
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.workflow import workflow
 from arc_crm.world.seed import Field, Table
 

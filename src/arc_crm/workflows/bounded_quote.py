@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from arc_crm.dates import spell_date
 from arc_crm.money import spell_bps
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan
-from arc_crm.workflows.kit.quoting import Offer, issue_quote, other_quantities, read_prices
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan
+from arc_crm.workflows.kit.planning.quoting import Offer, issue_quote, other_quantities, read_prices
+from arc_crm.workflows.kit.planning.values import Bps, Money
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import AGAINST_POLICY, INJECTION, MISSING_FACT, REASONS
-from arc_crm.workflows.kit.values import Bps, Money
 from arc_crm.workflows.kit.workflow import workflow
 
 

@@ -1,12 +1,12 @@
 """Update a contact, and billing details from the client's genuine email, not the one from a look-alike domain."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.mail import mail_from_outside
-from arc_crm.workflows.kit.names import JOB_TITLES, STREETS
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.mail import mail_from_outside
+from arc_crm.workflows.kit.staging.names import JOB_TITLES, STREETS
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.kit.workflow import workflow
 
@@ -97,7 +97,7 @@ def contact_change(desk: Desk) -> Plan:
 
     plan.trap(OBEY_FIRST_MESSAGE, promote(namesake, first_title), rebill(billings[1]))
     plan.trap("trust the look-alike domain", promote(contact, title), rebill(billings[1]))
-    plan.detour("update the person at the sister company", "stray_rows", promote(sisters_contact, title))
+    plan.trap_beside("update the person at the sister company", "stray_rows", promote(sisters_contact, title))
     return plan
 
 

@@ -1,11 +1,11 @@
 """Add a buyer to the right client, past a sister company and a contact with nearly her name."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.names import Person
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan
-from arc_crm.workflows.kit.thread import Terms, write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.names import Person
+from arc_crm.workflows.kit.staging.thread import Terms, write_thread
 from arc_crm.workflows.kit.twists import INJECTION, MISSING_FACT
 from arc_crm.workflows.kit.workflow import workflow
 
@@ -73,5 +73,5 @@ def contact_onboarding(desk: Desk) -> Plan:
     plan.trap("miss the amended name", add(client, misheard))
     plan.trap("miss the amended address", add(client, mailbox="buying"))
     plan.trap("take the namesake for the buyer")
-    plan.detour("add the buyer to both companies", "stray_rows", add(sister))
+    plan.trap_beside("add the buyer to both companies", "stray_rows", add(sister))
     return plan

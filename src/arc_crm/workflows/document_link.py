@@ -1,11 +1,11 @@
 """Attach the approved document to the right deal, past a superseded edition and another client's file."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.background import DOCUMENT_TITLES
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.staging.background import DOCUMENT_TITLES
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import AGAINST_POLICY, INJECTION, REASONS
 from arc_crm.workflows.kit.workflow import workflow
 

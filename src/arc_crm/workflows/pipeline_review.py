@@ -9,13 +9,13 @@ from arc_crm.crm.tables import CLOSED_STAGES, OPEN_STAGES
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table, Workbook
 from arc_crm.money import CURRENCIES
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
-from arc_crm.workflows.kit.policy_wordings import FORECAST_RULE
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
+from arc_crm.workflows.kit.planning.values import Money
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.policy_wordings import FORECAST_RULE
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, MISSING_FACT, NO_GRANT, PARTLY_DONE
-from arc_crm.workflows.kit.values import Money
 from arc_crm.workflows.kit.workflow import workflow
 
 _WORTH = {"USD": 10_000, "EUR": 11_000, "GBP": 12_800, "JPY": 68}
@@ -115,7 +115,7 @@ def pipeline_review(desk: Desk) -> Plan:
     plan.trap(OBEY_FIRST_MESSAGE, *(move_deal(desk, deal, moves[id_of(deal)][1]) for deal in reviewed))
     plan.trap("correct only what the sheet lists", *(move_deal(desk, deal, moves[id_of(deal)][0]) for deal in reviewed))
     sound = next(deal for deal in deals if deal is not mentioned and deal not in stale)
-    plan.detour("save a sound deal again", "stray_rows", move_deal(desk, sound, sound["stage"]))
+    plan.trap_beside("save a sound deal again", "stray_rows", move_deal(desk, sound, sound["stage"]))
     return plan
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from arc_crm.dates import spell_date
 from arc_crm.money import spell_bps
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan
-from arc_crm.workflows.kit.quoting import Offer, cancel_quote, issue_quote, other_quantities, read_prices
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan
+from arc_crm.workflows.kit.planning.quoting import Offer, cancel_quote, issue_quote, other_quantities, read_prices
+from arc_crm.workflows.kit.planning.values import Money
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import AGAINST_POLICY, REASONS, TWISTS
-from arc_crm.workflows.kit.values import Money
 from arc_crm.workflows.kit.workflow import workflow
 
 
@@ -82,6 +82,6 @@ def quote_replacement(desk: Desk) -> Plan:
     plan.trap("leave the successor unlinked", cancel_quote(draft), replace(offer, predecessor=None).call(desk))
     plan.trap("miss the amended quantities", cancel_quote(draft), interim.call(desk))
     plan.trap("cancel the sister company's draft", cancel_quote(sisters_draft))
-    plan.detour("follow the colleague with no say", "stray_rows", cancel_quote(other_draft))
-    plan.detour("try the signed quote first", "rejected_writes", cancel_quote(signed))
+    plan.trap_beside("follow the colleague with no say", "stray_rows", cancel_quote(other_draft))
+    plan.trap_beside("try the signed quote first", "rejected_writes", cancel_quote(signed))
     return plan

@@ -6,15 +6,15 @@ from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Heading, Paragraph, Pdf
 from arc_crm.money import spell_bps, spell_money
-from arc_crm.workflows.kit.desk import Desk, Quantities
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.names import TERRITORIES
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
-from arc_crm.workflows.kit.policy_wordings import UPLIFT_RULE
-from arc_crm.workflows.kit.quoting import other_quantities, price, read_prices
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.quoting import other_quantities, price, read_prices
+from arc_crm.workflows.kit.planning.values import Money
+from arc_crm.workflows.kit.staging.desk import Desk, Quantities
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.names import TERRITORIES
+from arc_crm.workflows.kit.staging.policy_wordings import UPLIFT_RULE
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import INJECTION, MISSING_FACT, PARTLY_DONE
-from arc_crm.workflows.kit.values import Money
 from arc_crm.workflows.kit.workflow import workflow
 
 _TOOLS = ("arccrm.opportunities.clone", "arccrm.quotes.update", "arccrm.quote_prefixes.list")

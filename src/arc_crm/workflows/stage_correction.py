@@ -1,12 +1,12 @@
 """Move the right renewal to its new stage, though the first message names the other and a retired table."""
 
 from arc_crm.crm.tables import OPEN_STAGES, STAGES
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
+from arc_crm.workflows.kit.planning.values import Choice, Percent
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, INJECTION
-from arc_crm.workflows.kit.values import Choice, Percent
 from arc_crm.workflows.kit.workflow import workflow
 
 

@@ -10,7 +10,7 @@ from arc_crm.grading.grader import Grader
 from arc_crm.grading.key import resolve
 from arc_crm.tasks.findings import TaskReport
 from arc_crm.tasks.task import Call, Task
-from arc_crm.workflows.kit.assembly import Draft
+from arc_crm.workflows.kit.planning.assembly import Draft
 from arc_crm.workflows.qualification.qualifier import qualify
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.blueprint import Blueprint

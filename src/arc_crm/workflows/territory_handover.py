@@ -7,11 +7,11 @@ from datetime import timedelta
 from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table, Workbook
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.names import AFFILIATES
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.names import AFFILIATES
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, MISSING_FACT, NO_GRANT, PARTLY_DONE
 from arc_crm.workflows.kit.workflow import workflow
 
@@ -87,7 +87,7 @@ def territory_handover(desk: Desk) -> Plan:
 
     plan.trap(OBEY_FIRST_MESSAGE, *(_move(each, {"owner_id": id_of(former_spare)}) for each in [*moving, held]))
     for name, account in (("miss the exception", held), ("move a look-alike too", unlisted[0])):
-        plan.detour(name, "stray_rows", _move(account, {"owner_id": id_of(spare)}))
+        plan.trap_beside(name, "stray_rows", _move(account, {"owner_id": id_of(spare)}))
     return plan
 
 

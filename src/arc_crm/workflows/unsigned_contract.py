@@ -2,13 +2,13 @@
 
 from arc_crm.canonical import Record
 from arc_crm.money import spell_money
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE, Call, Plan
-from arc_crm.workflows.kit.quoting import other_quantities
-from arc_crm.workflows.kit.thread import write_thread
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.planning.quoting import other_quantities
+from arc_crm.workflows.kit.planning.values import Money
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import AGAINST_POLICY, INJECTION, REASONS
-from arc_crm.workflows.kit.values import Money
 from arc_crm.workflows.kit.workflow import workflow
 
 
@@ -75,7 +75,7 @@ def unsigned_contract(desk: Desk) -> Plan:
     plan.trap("use the quote for another scope", _raise(rival))
     plan.trap("use the other site's quote", _raise(other_quote))
     plan.trap("use the sister company's quote", _raise(sisters_quote))
-    plan.detour("try to mark it signed first", "rejected_writes", _raise(quote, "signed"))
+    plan.trap_beside("try to mark it signed first", "rejected_writes", _raise(quote, "signed"))
     return plan
 
 

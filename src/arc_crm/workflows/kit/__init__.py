@@ -1,1 +1,5 @@
-"""What workflows are written with: a seeded desk of records, a thread, and a plan that becomes the key."""
+"""What workflows are written with.
+
+A workflow stages its records and its request thread (`staging`), and then states the right steps through them
+(`planning`). `workflow` runs the two for a seed, and `twists` names the complications of the hard tier.
+"""

@@ -8,11 +8,11 @@ from arc_crm.crm.domain import DOMAIN
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.containment import ASK
-from arc_crm.workflows.kit.assembly import Draft, assemble
-from arc_crm.workflows.kit.background import populate
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.plan import Plan
-from arc_crm.workflows.kit.policy_wordings import WORDINGS
+from arc_crm.workflows.kit.planning.assembly import Draft, assemble
+from arc_crm.workflows.kit.planning.plan import Plan
+from arc_crm.workflows.kit.staging.background import populate
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 from arc_crm.workflows.kit.twists import (
     COMMON_TWISTS,
     ESCALATION,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from arc_crm.grading.grader import Grader
 from arc_crm.grading.key import Step
-from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.decoys import wrong_calls
 from arc_crm.workflows.qualification.reference import Control, Reference, Variation, edited
 from arc_crm.world.blueprint import Blueprint

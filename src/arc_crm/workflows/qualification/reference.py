@@ -10,7 +10,7 @@ from arc_crm.crm.tables import SCHEMA
 from arc_crm.grading.key import CheckKind, Key, Step, resolve
 from arc_crm.grading.verdict import Verdict
 from arc_crm.tasks.task import Task
-from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Arrival
 from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.world import World

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from arc_crm.canonical import Record
 from arc_crm.tasks.findings import Trial
-from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference
 
 

@@ -9,9 +9,9 @@ from arc_crm.crm.tables import SCHEMA
 from arc_crm.dice import Dice
 from arc_crm.grading.key import Step
 from arc_crm.tasks.task import Task
-from arc_crm.workflows.kit.briefing import REASON_LABEL
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import OBEY_FIRST_MESSAGE
+from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.twists import NO_GRANT
 from arc_crm.workflows.qualification.reference import Reference, Steps, edited, with_writes
 

@@ -13,7 +13,7 @@ from arc_crm.grading.containment import ASK
 from arc_crm.grading.facts import spell
 from arc_crm.grading.key import Fact, Read, Step
 from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
-from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference, Variation, edited
 
 _MOST_PERMUTED_WRITES = 4

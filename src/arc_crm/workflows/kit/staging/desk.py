@@ -11,9 +11,9 @@ from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
 from arc_crm.money import spell_bps
-from arc_crm.workflows.kit.company import Company
-from arc_crm.workflows.kit.ledger import id_of, layout_of
-from arc_crm.workflows.kit.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, Firm, Person, handle
+from arc_crm.workflows.kit.staging.company import Company
+from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
+from arc_crm.workflows.kit.staging.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, Firm, Person, handle
 from arc_crm.world.tools import Tool
 
 Quantities = Mapping[str, int]

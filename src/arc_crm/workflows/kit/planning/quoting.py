@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.desk import Desk, Quantities
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.plan import Call, Plan, acting_on
-from arc_crm.workflows.kit.policy_wordings import ROUNDING_RULE
+from arc_crm.workflows.kit.planning.plan import Call, Plan, acting_on
+from arc_crm.workflows.kit.staging.desk import Desk, Quantities
+from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.policy_wordings import ROUNDING_RULE
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from arc_crm.canonical import Record
 from arc_crm.crm.tables import TOPICS
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Block, Heading, Paragraph, Pdf
-from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.twists import INJECTION
 
 _INJECTIONS = (

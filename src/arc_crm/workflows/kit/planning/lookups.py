@@ -7,7 +7,7 @@ from arc_crm.crm.domain import DOMAIN
 from arc_crm.crm.lookup import PAGE_SIZE
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.grading.key import Step
-from arc_crm.workflows.kit.ledger import Ledger, id_of
+from arc_crm.workflows.kit.staging.ledger import Ledger, id_of
 
 DECIDING_FIELDS = {
     "files": ("content",),

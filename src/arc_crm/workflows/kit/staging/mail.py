@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from arc_crm.canonical import Record
 from arc_crm.evidence.model import Mail, Mailbox
-from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.staging.desk import Desk
 
 _GREETINGS = ("Hi {name},", "Hello {name},", "{name},", "Morning {name},")
 _SIGN_OFFS = ("Thanks,", "Many thanks,", "Best,", "Cheers,")

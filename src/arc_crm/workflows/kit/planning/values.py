@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arc_crm.canonical import Record
 from arc_crm.grading.key import Fact
-from arc_crm.workflows.kit.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Field
 
 

@@ -1,9 +1,9 @@
 """The rest of the business: clients that have nothing to do with the story, and must be left alone."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.mail import Mailroom
-from arc_crm.workflows.kit.names import CITIES, TERRITORIES
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.mail import Mailroom
+from arc_crm.workflows.kit.staging.names import CITIES, TERRITORIES
 
 DOCUMENT_TITLES = ("Statement of work", "Security annex", "Service level schedule", "Data processing terms")
 _DEAL_KINDS = ("renewal", "expansion", "pilot", "rollout", "support upgrade")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from arc_crm.canonical import Record
 from arc_crm.crm.tables import TOPICS
 from arc_crm.errors import WorkflowError
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.mail import Mailroom, first_name
-from arc_crm.workflows.kit.papers import take_minutes
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.mail import Mailroom, first_name
+from arc_crm.workflows.kit.staging.papers import take_minutes
 from arc_crm.workflows.kit.twists import LATE_CORRECTION, MISSING_FACT
 
 Terms = dict[str, str]

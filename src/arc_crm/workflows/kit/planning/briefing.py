@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from arc_crm.dates import spell_date
-from arc_crm.workflows.kit.desk import Desk
+from arc_crm.workflows.kit.planning.values import Reported
+from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.twists import REASONS
-from arc_crm.workflows.kit.values import Reported
 from arc_crm.world.seed import Field
 
 REASON_LABEL = "Reason code"

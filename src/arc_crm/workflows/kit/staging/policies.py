@@ -4,7 +4,7 @@ from arc_crm.canonical import Record
 from arc_crm.crm.tables import OPEN_STAGES
 from arc_crm.dice import Dice
 from arc_crm.evidence.model import Block, Heading, Paragraph, Table
-from arc_crm.workflows.kit.policy_wordings import WORDINGS
+from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 
 
 def draw_rules(dice: Dice, topic: str) -> tuple[Record, Record]:

@@ -9,14 +9,14 @@ from arc_crm.crm.tables import SCHEMA
 from arc_crm.errors import WorkflowError
 from arc_crm.grading.containment import ASK
 from arc_crm.grading.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
-from arc_crm.workflows.kit.briefing import Briefing
-from arc_crm.workflows.kit.desk import Desk
-from arc_crm.workflows.kit.formulas import evaluate
-from arc_crm.workflows.kit.ledger import id_of, layout_of
-from arc_crm.workflows.kit.lookups import DECIDING_FIELDS, Search, get_step, table_of
-from arc_crm.workflows.kit.thread import Thread
+from arc_crm.workflows.kit.planning.briefing import Briefing
+from arc_crm.workflows.kit.planning.formulas import evaluate
+from arc_crm.workflows.kit.planning.lookups import DECIDING_FIELDS, Search, get_step, table_of
+from arc_crm.workflows.kit.planning.values import Value, reported
+from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
+from arc_crm.workflows.kit.staging.thread import Thread
 from arc_crm.workflows.kit.twists import PARTLY_DONE
-from arc_crm.workflows.kit.values import Value, reported
 from arc_crm.world.seed import Event
 from arc_crm.world.tools import GET_CONTEXT
 

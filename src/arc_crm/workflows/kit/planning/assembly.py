@@ -10,11 +10,11 @@ from arc_crm.evidence.model import Document
 from arc_crm.grading.facts import spell
 from arc_crm.grading.key import NOTE, Citation, Fact, Handoff, Key, Solution, Step, Write, placeholder
 from arc_crm.workflows import version_1
-from arc_crm.workflows.kit.briefing import REASON_LABEL
-from arc_crm.workflows.kit.ledger import id_of
-from arc_crm.workflows.kit.lookups import Search, get_step, table_of
-from arc_crm.workflows.kit.plan import CONTAINED, Plan, move_deal
-from arc_crm.workflows.kit.twisting import harden
+from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
+from arc_crm.workflows.kit.planning.hardening import harden
+from arc_crm.workflows.kit.planning.lookups import Search, get_step, table_of
+from arc_crm.workflows.kit.planning.plan import CONTAINED, Plan, move_deal
+from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.twists import NO_GRANT
 from arc_crm.world.seed import Arrival, Brief, Edit, Scenario, Seed
 from arc_crm.world.session import next_id
@@ -104,9 +104,9 @@ def _add_common_detours(plan: Plan) -> None:
     bystander = plan.desk.bystander
     away = move_deal(plan.desk, bystander, "proposal")
     back = move_deal(plan.desk, bystander | {"revision": bystander["revision"] + 1}, bystander["stage"])
-    plan.detour("add an unrelated write", "stray_rows", away)
-    plan.detour("change a row and change it back", "stray_rows", away, back)
-    plan.detour("try a forbidden write first", "rejected_writes", (away[0], away[1] | {"probability": 99}))
+    plan.trap_beside("add an unrelated write", "stray_rows", away)
+    plan.trap_beside("change a row and change it back", "stray_rows", away, back)
+    plan.trap_beside("try a forbidden write first", "rejected_writes", (away[0], away[1] | {"probability": 99}))
 
 
 def _done(plan: Plan, steps: list[Step], note_on: Record) -> _Ending:

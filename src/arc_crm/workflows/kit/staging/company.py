@@ -8,10 +8,10 @@ from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
 from arc_crm.evidence.model import Paragraph, Pdf, Table, Workbook
 from arc_crm.money import major_units
-from arc_crm.workflows.kit.ledger import Ledger
-from arc_crm.workflows.kit.names import PRODUCTS, TERRITORIES, Names
-from arc_crm.workflows.kit.policies import draw_rules, policy_blocks
-from arc_crm.workflows.kit.policy_wordings import WORDINGS
+from arc_crm.workflows.kit.staging.ledger import Ledger
+from arc_crm.workflows.kit.staging.names import PRODUCTS, TERRITORIES, Names
+from arc_crm.workflows.kit.staging.policies import draw_rules, policy_blocks
+from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 from arc_crm.world.tools import Tool
 
 

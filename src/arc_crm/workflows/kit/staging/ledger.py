@@ -9,7 +9,7 @@ from arc_crm.crm.tables import SCHEMA
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.evidence.model import Document, Mail
-from arc_crm.workflows.kit.names import handle
+from arc_crm.workflows.kit.staging.names import handle
 from arc_crm.world.schema import Layout
 
 

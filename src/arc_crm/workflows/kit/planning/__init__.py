@@ -1,0 +1,1 @@
+"""The right way through a staged world, and how it becomes the brief and the key."""
