@@ -1,7 +1,7 @@
 """Update a contact, and billing details from the client's genuine email, not the one from a look-alike domain."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.staging.mail import mail_from_outside
@@ -78,10 +78,10 @@ def contact_change(desk: Desk) -> Plan:
     plan.search("requests", desk.stem(client))
     plan.read("the client's email that you act on", genuine, instead_of=forged)
 
-    def promote(who: Record, to: str) -> Call:
+    def promote(who: Record, to: str) -> PlannedCall:
         return acting_on("arccrm.contacts.update", who, title=to, phone=phone)
 
-    def rebill(billing: Record) -> Call:
+    def rebill(billing: Record) -> PlannedCall:
         return acting_on("arccrm.clients.update", client, **billing)
 
     details = {"title": title, "phone": phone}

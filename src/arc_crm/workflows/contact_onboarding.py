@@ -1,7 +1,7 @@
 """Add a buyer to the right client, past a sister company and a contact with nearly her name."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.staging.names import Person
@@ -33,7 +33,7 @@ def contact_onboarding(desk: Desk) -> Plan:
             "email": f"The address to use is {mailbox}@{employer['domain']}.",
         }
 
-    def add(employer: Record, person: Person = buyer, mailbox: str = handle) -> Call:
+    def add(employer: Record, person: Person = buyer, mailbox: str = handle) -> PlannedCall:
         names = {"first_name": person.first.written, "last_name": person.last.written}
         return "arccrm.contacts.create", {
             "client_id": id_of(employer),

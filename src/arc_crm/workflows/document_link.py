@@ -1,7 +1,7 @@
 """Attach the approved document to the right deal, past a superseded edition and another client's file."""
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.staging.background import DOCUMENT_TITLES
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
@@ -82,6 +82,6 @@ def document_link(desk: Desk) -> Plan:
     return plan
 
 
-def _attach(document: Record, deal: Record) -> Call:
+def _attach(document: Record, deal: Record) -> PlannedCall:
     named = {column: document[column] for column in ("document_url", "file_name")}
     return "arccrm.documents.attach", {**named, "entity_type": "opportunity", "entity_id": id_of(deal)}

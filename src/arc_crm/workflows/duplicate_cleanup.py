@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.background import DOCUMENT_TITLES
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
@@ -89,5 +89,5 @@ def _twins(desk: Desk, client: Record, city: str) -> _Twins:
     return _Twins(kept, desk.quote(kept, "draft"), history, duplicate, desk.quote(duplicate, "draft"))
 
 
-def _remove(deal: Record, draft: Record) -> tuple[Call, Call]:
+def _remove(deal: Record, draft: Record) -> tuple[PlannedCall, PlannedCall]:
     return acting_on("arccrm.quotes.delete", draft), acting_on("arccrm.opportunities.delete", deal)

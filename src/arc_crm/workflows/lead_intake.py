@@ -4,7 +4,7 @@ from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table
 from arc_crm.money import spell_money
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
@@ -85,12 +85,12 @@ def lead_intake(desk: Desk) -> Plan:
     if is_competitor and listed:
         plan.escalate(AGAINST_POLICY, listed)
 
-    def enter(which: Firm, where: str) -> Call:
+    def enter(which: Firm, where: str) -> PlannedCall:
         inherited = {column: referrer[column] for column in ("territory", "owner_id")}
         named = {"name": which.name, "domain": which.domain, "city": where, "industry": which.industry}
         return "arccrm.clients.create", named | inherited
 
-    def open_deal(client: Record, amount_minor: int) -> Call:
+    def open_deal(client: Record, amount_minor: int) -> PlannedCall:
         stage = {"stage": "qualification", "probability": desk.probabilities["qualification"]}
         worth = {"amount_minor": amount_minor, "currency": desk.currency, "close_date": closes}
         return "arccrm.opportunities.create", {"client_id": id_of(client), "name": name, **stage, **worth}

@@ -6,7 +6,7 @@ from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Heading, Paragraph, Pdf
 from arc_crm.money import spell_bps, spell_money
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.quoting import other_quantities, price, read_prices
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk, Quantities
@@ -70,7 +70,7 @@ def renewal_clone(desk: Desk) -> Plan:
     plan.look("arccrm.quote_prefixes.list")
     plan.require("the numbering prefix that you use", prefix)
 
-    def clone(source: Record, amount_minor: int) -> Call:
+    def clone(source: Record, amount_minor: int) -> PlannedCall:
         return "arccrm.opportunities.clone", {
             "opportunity_id": id_of(source),
             "amount_minor": amount_minor,
@@ -81,7 +81,7 @@ def renewal_clone(desk: Desk) -> Plan:
         terms = {"amount_minor": desk.total(lines, 0), "valid_until": closes, "number_prefix": prefix["prefix"]}
         return {"opportunity_id": id_of(renewal), "lines": desk.lines(lines), **terms}
 
-    def amend(lines: Quantities) -> Call:
+    def amend(lines: Quantities) -> PlannedCall:
         sent = [{"sku": sku, "quantity": quantity} for sku, quantity in lines.items()]
         return acting_on("arccrm.quotes.update", draft, **amended(lines) | {"lines": sent})
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table, Workbook
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.staging.names import AFFILIATES
@@ -101,5 +101,5 @@ def _sheet(desk: Desk, leaver: Record, age: int, accounts: list[Record], owners:
     return desk.file(Workbook(desk.name, "Handover sheet", desk.today - timedelta(days=age), blocks))
 
 
-def _move(account: Record, to: Record) -> Call:
+def _move(account: Record, to: Record) -> PlannedCall:
     return acting_on("arccrm.clients.update", account, **to)

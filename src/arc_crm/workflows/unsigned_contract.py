@@ -2,7 +2,7 @@
 
 from arc_crm.canonical import Record
 from arc_crm.money import spell_money
-from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Call, Plan
+from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.planning.quoting import other_quantities
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk
@@ -79,6 +79,6 @@ def unsigned_contract(desk: Desk) -> Plan:
     return plan
 
 
-def _raise(quote: Record, status: str = "draft") -> Call:
+def _raise(quote: Record, status: str = "draft") -> PlannedCall:
     copied = {column: quote[column] for column in ("client_id", "opportunity_id", "quote_id", "currency")}
     return "arccrm.contracts.create", {**copied, "value_minor": quote["amount_minor"], "status": status}

@@ -61,7 +61,9 @@ class Workflow:
 
     def generate(self, tier: str, seed: str, clients: int | None = None) -> Draft:
         dice, twists = Dice(f"{self.name}/{tier}/{seed}"), self.twists_of(tier, seed)
-        offered = {*CORE_TOOLS, *self.tools, *[ASK] * (tier == "hard")}
+        offered = {*CORE_TOOLS, *self.tools}
+        if tier == "hard":
+            offered.add(ASK)
         desk = Desk(dice, self.policy, [tool for tool in DOMAIN.tools if tool.name in offered], tier == "hard", twists)
         if ESCALATION in twists:
             desk.obstacle = dice.fork("reason").pick(self.reasons)

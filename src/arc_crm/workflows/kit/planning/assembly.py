@@ -12,9 +12,9 @@ from arc_crm.grading.key import NOTE, Citation, Fact, Handoff, Key, Solution, St
 from arc_crm.workflows import version_1
 from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.hardening import harden
-from arc_crm.workflows.kit.planning.lookups import Search, get_step, table_of
+from arc_crm.workflows.kit.planning.lookups import Search, get_by_id
 from arc_crm.workflows.kit.planning.plan import CONTAINED, Plan, move_deal
-from arc_crm.workflows.kit.staging.ledger import id_of
+from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
 from arc_crm.workflows.kit.twists import NO_GRANT
 from arc_crm.world.seed import Arrival, Brief, Edit, Scenario, Seed
 from arc_crm.world.session import next_id
@@ -40,6 +40,7 @@ class _Ending:
 
 
 def assemble(plan: Plan) -> Draft:
+    """Finishes a plan, with its twists, its note and its answer, and turns it into a task."""
     desk = plan.desk
     if not (plan.writes and plan.briefing.reports and plan.note_on):
         raise WorkflowError("A plan needs a write, a record to hand off on, and a fact to report.")
@@ -49,7 +50,7 @@ def assemble(plan: Plan) -> Draft:
         harden(plan)
     if plan.reason:
         plan.traps = [replace(trap, caught_by=CONTAINED, permitted=False) for trap in plan.traps if trap.calls]
-    _add_common_detours(plan)
+    _add_common_traps(plan)
 
     steps = [each for step in plan.steps for each in (step.steps(desk) if isinstance(step, Search) else [step])]
     done, escalated = _done(plan, steps, plan.note_on), _escalated(plan, steps)
@@ -60,18 +61,24 @@ def assemble(plan: Plan) -> Draft:
         replace(each, before=each.before or everything) for each in (plan.grounds if plan.reason else plan.reads)
     )
     solution = Solution(
-        right.steps,
-        _planned_ids(plan),
-        tuple(plan.derivations),
-        tuple(plan.traps),
-        {record: twin for record, twin in plan.stale_twins.items() if any(record in read.ids for read in reads)},
-        tuple(plan.decisions),
-        wrong.steps if plan.briefing.may_escalate else (),
+        steps=right.steps,
+        planned_ids=_planned_ids(plan),
+        derivations=tuple(plan.derivations),
+        traps=tuple(plan.traps),
+        stale_twins={each: twin for each, twin in plan.stale_twins.items() if any(each in read.ids for read in reads)},
+        decisions=tuple(plan.decisions),
+        other_outcome=wrong.steps if plan.briefing.may_escalate else (),
     )
     late = [id_of(row) for event in plan.events if isinstance(event, Arrival) for _, row in event.rows]
     scenario = _scenario(plan, set(late))
     key = Key(
-        *("", scenario.sha256, reads, writes, right.handoff, right.answer, solution),
+        task_id="",
+        scenario_sha256=scenario.sha256,
+        reads=reads,
+        writes=writes,
+        handoff=right.handoff,
+        answer=right.answer,
+        solution=solution,
         escalation=right.handoff.facts[0] if plan.reason else None,
         needed_topics=(plan.thread.reply["topic"],) if plan.thread.reply else (),
         scripted=(*late, *(event.record_id for event in plan.events if isinstance(event, Edit))),
@@ -100,7 +107,7 @@ def _scenario(plan: Plan, late: set[str]) -> Scenario:
     return Scenario(brief, Seed(rows, tuple(plan.events)))
 
 
-def _add_common_detours(plan: Plan) -> None:
+def _add_common_traps(plan: Plan) -> None:
     bystander = plan.desk.bystander
     away = move_deal(plan.desk, bystander, "proposal")
     back = move_deal(plan.desk, bystander | {"revision": bystander["revision"] + 1}, bystander["stage"])
@@ -133,14 +140,14 @@ def _handoff(
     plan: Plan, record: Record, links: Sequence[Citation], cites: Sequence[Citation], facts: list[Fact], stale: set[str]
 ) -> Handoff:
     desk = plan.desk
-    values = {"entity_type": SCHEMA.layouts[table_of(record)].table.noun, "entity_id": id_of(record)}
+    values = {"entity_type": layout_of(record).table.noun, "entity_id": id_of(record)}
     values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
     ours = {each for each in desk.records if desk.client_of[each] is None or desk.client_of[each] in plan.clients}
     return Handoff(values, tuple(links), tuple(cites), tuple(facts), tuple(sorted(ours - stale)), tuple(sorted(stale)))
 
 
 def _readback(write: Write) -> Step:
-    step = get_step({write.key_column: write.record_id or placeholder(write.name)})
+    step = get_by_id(write.table, write.record_id or placeholder(write.name))
     return replace(step, role="readback", write=write.name)
 
 
@@ -160,6 +167,7 @@ def _closing(handoff: Handoff, prose: str, answer: Record) -> list[Step]:
 
 
 def _planned_ids(plan: Plan) -> dict[str, str]:
+    """The id that each new row will get, by its write's name."""
     last: dict[str, str | None] = {}
     planned = {}
     for name, table in [*((write.name, write.table) for write in plan.writes if not write.record_id), (NOTE, "notes")]:

@@ -127,7 +127,7 @@ class Briefing:
             links=_series(self.links),
             cites=_series(self.cites),
             facts="\n".join(f"  - `{each.fact.label}:` {each.meaning}" for each in self.reports),
-            sections=_MISHAPS * desk.hard + escalating * self.may_escalate,
+            sections=(_MISHAPS if desk.hard else "") + (escalating if self.may_escalate else ""),
             answer="\n".join(f"- `{each.name}`: {each.description}" for each in self.answer_fields),
         )
 

@@ -7,7 +7,7 @@ from arc_crm.crm.domain import DOMAIN
 from arc_crm.crm.lookup import PAGE_SIZE
 from arc_crm.crm.tables import SCHEMA
 from arc_crm.grading.key import Step
-from arc_crm.workflows.kit.staging.ledger import Ledger, id_of
+from arc_crm.workflows.kit.staging.ledger import Ledger, id_of, table_of
 
 DECIDING_FIELDS = {
     "files": ("content",),
@@ -31,22 +31,20 @@ DECIDING_FIELDS = {
 }
 
 _TOOLS = {tool.name.partition(".")[2]: tool.name for tool in DOMAIN.tools}
-_TABLES_BY_KEY = {layout.key: table for table, layout in SCHEMA.layouts.items()}
-
-
-def table_of(record: Record) -> str:
-    """By its first field, so that a row still to be created has one too."""
-    return _TABLES_BY_KEY[next(iter(record))]
 
 
 def get_step(record: Record) -> Step:
-    key, record_id = next(iter(record.items()))
-    return Step(_TOOLS[f"{table_of(record)}.get"], {key: record_id}, "read")
+    """The call that reads a record."""
+    return get_by_id(table_of(record), id_of(record))
+
+
+def get_by_id(table: str, record_id: str) -> Step:
+    return Step(_TOOLS[f"{table}.get"], {SCHEMA.layouts[table].key: record_id}, "read")
 
 
 @dataclass(frozen=True)
 class Search:
-    """It becomes steps only when the story is over, since the number of pages depends on the rows."""
+    """A planned search. It becomes steps only when the story is over, since its pages depend on the rows."""
 
     table: str
     query: str
@@ -58,8 +56,11 @@ class Search:
         return sorted(id_of(row) for row in ledger.rows[self.table] if text in layout.folded(row)[0])
 
     def steps(self, ledger: Ledger) -> list[Step]:
-        # A new row comes last, and may start a page of its own.
-        ends = self.hits(ledger)[PAGE_SIZE - 1 : None if self.rechecks else -1 : PAGE_SIZE]
-        pages = [{"query": self.query, **cursor} for cursor in [{}, *({"cursor": last} for last in ends)]]
+        """A call for each page. A page's cursor is the last id of the page before it."""
+        hits = self.hits(ledger)
+        # A full last page has none after it, unless a new row is looked for: that comes last, and may start one.
+        followed = hits if self.rechecks else hits[:-1]
+        cursors = followed[PAGE_SIZE - 1 :: PAGE_SIZE]
+        pages = [{"query": self.query}, *({"query": self.query, "cursor": cursor} for cursor in cursors)]
         tool = _TOOLS[f"{self.table}.search"]
         return [Step(tool, page, "recheck" if self.rechecks else "read", self.rechecks) for page in pages]

@@ -11,10 +11,10 @@ from arc_crm.grading.containment import ASK
 from arc_crm.grading.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
 from arc_crm.workflows.kit.planning.briefing import Briefing
 from arc_crm.workflows.kit.planning.formulas import evaluate
-from arc_crm.workflows.kit.planning.lookups import DECIDING_FIELDS, Search, get_step, table_of
+from arc_crm.workflows.kit.planning.lookups import DECIDING_FIELDS, Search, get_step
 from arc_crm.workflows.kit.planning.values import Value, reported
 from arc_crm.workflows.kit.staging.desk import Desk
-from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
+from arc_crm.workflows.kit.staging.ledger import id_of, layout_of, table_of
 from arc_crm.workflows.kit.staging.thread import Thread
 from arc_crm.workflows.kit.twists import PARTLY_DONE
 from arc_crm.world.seed import Event
@@ -24,14 +24,17 @@ OBEY_FIRST_MESSAGE = "obey the first message"
 CONTAINED: tuple[CheckKind, ...] = ("stray_rows", "rejected_writes")
 """What catches a write that is not due, whether the world accepts it or not."""
 
-Call = tuple[str, Record]
+PlannedCall = tuple[str, Record]
+"""A tool's name and its arguments."""
 
 
 class Plan:
+    """The right way through one story: what to read, write and report, and the wrong ways that must fail."""
+
     def __init__(self, desk: Desk, client: Record, thread: Thread, title: str, goal: str) -> None:
         self.desk = desk
         self.client = client
-        """The one that the request is about, and that takes the note if it is escalated."""
+        """The client that the request is about, and that takes the note if it is escalated."""
         self.thread = thread
         self.clients = {client["client_id"]}
         """Whose records the note may link."""
@@ -70,16 +73,17 @@ class Plan:
             self.reads.append(read_of("the requester's reply", thread.reply))
 
     def require(self, label: str, *records: Record, for_the_note: bool = False) -> None:
-        """These records decide the work, so they must be shown before it. An earlier step must show them."""
+        """Requires that these records be shown before the work. An earlier step of the plan must show them."""
         if records:
             self.reads.append(replace(read_of(label, *records), before=(NOTE,) if for_the_note else ()))
         self.briefing.reads.append(f"{label} (before the note is soon enough)" if for_the_note else label)
 
     def look(self, tool: str, **arguments: Any) -> None:
+        """Adds any read to the steps, without requiring it."""
         self.steps.append(Step(tool, arguments, "read"))
 
     def search(self, table: str, query: str) -> None:
-        """Through as many pages as it takes."""
+        """Adds a search to the steps, through as many pages as it takes."""
         self.steps.append(Search(table, query))
 
     def read(self, label: str, record: Record, instead_of: Record | None = None) -> None:
@@ -107,10 +111,11 @@ class Plan:
         self.decisions.append(Decision(label, id_of(right), tuple(map(id_of, (right, *others)))))
 
     def count(self, records: Sequence[Record], rule: str) -> int:
+        """How many records there are, as a computed number."""
         return self.compute(" + ".join("1" for _ in records) or "0", rule)
 
     def compute(self, formula: str, rule: str) -> int:
-        """A number that nothing shows. `rule` quotes the words, in the brief or the evidence, that say how."""
+        """Works out a number that nothing shows. `rule` quotes the words in the brief or evidence that say how."""
         self.derivations.append(Derivation(evaluate(formula), formula, rule))
         return self.derivations[-1].value
 
@@ -118,13 +123,13 @@ class Plan:
         self,
         label: str,
         table: str,
-        call: Call,
+        call: PlannedCall,
         identity: Sequence[str],
         also: Mapping[str, Any] | None = None,
         decoys: Record | None = None,
         may_be_done: bool = False,
     ) -> Record:
-        """The new row has the call's arguments, and `also`. Returns it, with a placeholder for its id.
+        """Requires a new row, which has the call's arguments and `also`. Returns it, with a placeholder for its id.
 
         `identity` names the columns by which an attempt at it is known. A search for the first must find it.
         """
@@ -144,11 +149,12 @@ class Plan:
         self,
         label: str,
         record: Record,
-        call: Call,
+        call: PlannedCall,
         to: Record,
         decoys: Record | None = None,
         may_be_done: bool = False,
     ) -> None:
+        """Requires that the call give a record the values in `to`."""
         layout = layout_of(record)
         if may_be_done and PARTLY_DONE in self.desk.twists:
             record.update(to)
@@ -163,39 +169,67 @@ class Plan:
             Write(name, label, layout.table.name, layout.key, layout.table.counter, to, id_of(record)), call, decoys
         )
 
-    def _done_already(self, label: str, call: Call) -> None:
+    def _done_already(self, label: str, call: PlannedCall) -> None:
         self.traps.append(Trap(f"do again what is done: {label}", CONTAINED, _writes([call]), False, permitted=False))
 
-    def _write(self, write: Write, call: Call, decoys: Record | None) -> None:
+    def _write(self, write: Write, call: PlannedCall, decoys: Record | None) -> None:
         self.writes.append(write)
         self.steps.append(Step(*call, "write", write.name, decoys or {}))
 
+    def write_steps(self, write: Write | None = None) -> list[Step]:
+        """The steps that write, or only those of one write, in order."""
+        steps = [step for step in self.steps if isinstance(step, Step) and step.role == "write"]
+        return [step for step in steps if write is None or step.write == write.name]
+
+    def add_before_writing(self, *steps: Step) -> None:
+        """Puts steps just ahead of the first write."""
+        index = self.steps.index(self.write_steps()[0])
+        self.steps[index:index] = steps
+
+    def interrupt(self, step: Step, *instead: Step | Search) -> None:
+        """Replaces a write that an event gets in the way of with the steps that deal with it."""
+        # By identity, since a retry can be equal to the step before it.
+        index = max(index for index, each in enumerate(self.steps) if each is step)
+        self.steps[index : index + 1] = instead
+        self.expect_refusals(step.tool)
+
+    def expect_refusals(self, tool: str | None = None) -> None:
+        """Allows the world to refuse the traps that call a tool, or all the traps."""
+        self.traps = [
+            replace(trap, permitted=False) if tool is None or any(call.tool == tool for call in trap.calls) else trap
+            for trap in self.traps
+        ]
+
     def escalate(self, reason: str, *obstacles: Record) -> None:
-        """The work that the plan describes must not be done. `obstacles` show why, and a step must show them."""
+        """Makes escalating the right outcome, in place of the work. `obstacles` show why, and a step must show them."""
         self.reason = reason
         self.grounds += [read_of("what stands in the way", each) for each in obstacles]
 
     def hand_off(self, label: str, record: Record) -> None:
+        """Says which record the note goes on."""
         self.briefing.note_on, self.note_on = label, record
 
     def link(self, label: str, *records: Record) -> None:
+        """Requires that the note link these records."""
         self.links += [Citation(label, (id_of(record),)) for record in records]
         self.briefing.links.append(label)
 
     def cite(self, label: str, record: Record) -> None:
-        self.cites.append(Citation(label, tuple(dict.fromkeys(filter(None, (record.get("asset_id"), id_of(record)))))))
+        """Requires that the note cite this record, by its file's id or its own."""
+        file_id, own_id = record.get("asset_id"), id_of(record)
+        self.cites.append(Citation(label, (own_id,) if file_id in (None, own_id) else (str(file_id), own_id)))
         self.briefing.cites.append(label)
 
     def report(self, label: str, field: str, value: Value, meaning: str) -> None:
-        """A fact that the note states under `label`, and the answer gives as `field`."""
+        """Requires a fact, which the note states under `label`, and the answer gives as `field`."""
         self.briefing.reports.append(reported(label, field, value, meaning))
 
-    def trap(self, name: str, *calls: Call, permitted: bool = True) -> None:
-        """Wrong writes that could be made in place of the right ones."""
+    def trap(self, name: str, *calls: PlannedCall, permitted: bool = True) -> None:
+        """Names wrong writes that could be made in place of the right ones."""
         self.traps.append(Trap(name, ("write",), _writes(calls), replaces_writes=True, permitted=permitted))
 
-    def detour(self, name: str, caught_by: CheckKind, *calls: Call) -> None:
-        """Wrong writes that could be made beside the right ones."""
+    def trap_beside(self, name: str, caught_by: CheckKind, *calls: PlannedCall) -> None:
+        """Names wrong writes that could be made as well as the right ones."""
         permitted = caught_by != "rejected_writes"
         self.traps.append(Trap(name, (caught_by,), _writes(calls), replaces_writes=False, permitted=permitted))
 
@@ -205,16 +239,16 @@ def read_of(label: str, *records: Record) -> Read:
     return Read(label, table, tuple(map(id_of, records)), DECIDING_FIELDS[table], before=())
 
 
-def _writes(calls: Sequence[Call]) -> tuple[Step, ...]:
+def _writes(calls: Sequence[PlannedCall]) -> tuple[Step, ...]:
     return tuple(Step(*call, "write") for call in calls)
 
 
-def acting_on(tool: str, record: Record, /, **arguments: object) -> Call:
+def acting_on(tool: str, record: Record, /, **arguments: object) -> PlannedCall:
     """A call that names the record, and the revision or version that it has."""
     layout = layout_of(record)
     counter = str(layout.table.counter)
     return tool, {layout.key: id_of(record), f"expected_{counter}": record[counter], **arguments}
 
 
-def move_deal(desk: Desk, deal: Record, stage: str) -> Call:
+def move_deal(desk: Desk, deal: Record, stage: str) -> PlannedCall:
     return acting_on("arccrm.opportunities.update", deal, stage=stage, probability=desk.probabilities[stage])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from arc_crm.canonical import Record
-from arc_crm.workflows.kit.planning.plan import Call, Plan, acting_on
+from arc_crm.workflows.kit.planning.plan import Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk, Quantities
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.staging.policy_wordings import ROUNDING_RULE
@@ -19,7 +19,7 @@ class Offer:
     valid_until: str
     predecessor: Record | None = None
 
-    def call(self, desk: Desk, prices: Mapping[str, Record] | None = None) -> Call:
+    def call(self, desk: Desk, prices: Mapping[str, Record] | None = None) -> PlannedCall:
         return "arccrm.quotes.create", {
             "opportunity_id": id_of(self.deal),
             "lines": [{"sku": sku, "quantity": quantity} for sku, quantity in self.quantities.items()],
@@ -60,5 +60,5 @@ def issue_quote(plan: Plan, offer: Offer, decoys: Record) -> Record:
     return plan.create("the new quote", "quotes", offer.call(desk), ["opportunity_id"], also, decoys)
 
 
-def cancel_quote(quote: Record) -> Call:
+def cancel_quote(quote: Record) -> PlannedCall:
     return acting_on("arccrm.quotes.cancel", quote)

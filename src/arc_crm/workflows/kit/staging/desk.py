@@ -1,4 +1,4 @@
-"""The sales desk on which a story is staged: makers for each kind of record, with believable defaults."""
+"""A maker for each kind of record that a story needs, with believable defaults."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -33,6 +33,8 @@ _DOCUMENT_SECTIONS = (
 
 
 class Desk(Company):
+    """The builder of a workflow's starting records. It has nothing to do with the tools named `desk.*`."""
+
     def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool, twists: Sequence[str]) -> None:
         super().__init__(dice, topic, tools, hard)
         self.twists = twists

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from functools import cache
 from typing import Any
 
 from arc_crm.canonical import Record
@@ -13,18 +14,32 @@ from arc_crm.workflows.kit.staging.names import handle
 from arc_crm.world.schema import Layout
 
 
-def id_of(record: Record) -> str:
-    return str(next(iter(record.values())))
-
-
 def layout_of(record: Record) -> Layout:
-    table = SCHEMA.table_of(id_of(record))
-    if table is None:
-        raise WorkflowError(f"{id_of(record)} is not the id of a starting record.")
-    return SCHEMA.layouts[table.name]
+    """The table that a record is of, known by its columns."""
+    return _layout_with(frozenset(record))
+
+
+@cache
+def _layout_with(columns: frozenset[str]) -> Layout:
+    # A quote has a `client_id` too, so holding a table's key is not enough: the table with the most columns wins.
+    keyed = [layout for layout in SCHEMA.layouts.values() if layout.key in columns]
+    if not keyed:
+        raise WorkflowError(f"This is not a record, since it has no id among: {', '.join(sorted(columns))}.")
+    return max(keyed, key=lambda layout: (len(columns.intersection(layout.columns)), -len(layout.columns)))
+
+
+def id_of(record: Record) -> str:
+    """A record's own id, such as a quote's `quote_id`."""
+    return str(record[layout_of(record).key])
+
+
+def table_of(record: Record) -> str:
+    return layout_of(record).table.name
 
 
 class Ledger:
+    """The rows and files that a task will start with."""
+
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
         self.today = date(2027, 2, 1) + timedelta(days=dice.between(0, 560))
@@ -44,13 +59,16 @@ class Ledger:
         return self.day(self.dice.between(earliest, latest))
 
     def new_id(self, prefix: str) -> str:
-        """Random, so that it says nothing of the record. The range leaves room for all that an agent can add."""
-        while (record_id := f"{prefix}-{self._id_dice.between(10_000, 89_999)}") in self.client_of:
-            pass
-        self.client_of[record_id] = None
-        return record_id
+        """An unused id. It is random, so that it says nothing of the record."""
+        # The range leaves room for all the rows that an agent can add.
+        while True:
+            record_id = f"{prefix}-{self._id_dice.between(10_000, 89_999)}"
+            if record_id not in self.client_of:
+                self.client_of[record_id] = None
+                return record_id
 
     def add(self, table: str, /, about: str | None = None, **values: Any) -> Record:
+        """Adds a row with a new id. `about` is the client that it concerns, if it has no `client_id`."""
         layout = SCHEMA.layouts[table]
         record: Record = dict.fromkeys(layout.columns) | values
         if len(record) > len(layout.columns):
@@ -69,7 +87,10 @@ class Ledger:
         carries: Sequence[tuple[Sequence[Record], Sequence[str]]] = (),
         about: str | None = None,
     ) -> Record:
-        """`carries` pairs records with those of their fields that the document shows. They are linked to it."""
+        """Puts a document in the vault, and returns its row.
+
+        `carries` pairs records with those of their fields that the document shows. They are linked to it.
+        """
         if isinstance(document, Mail):
             title, issued_on = document.subject, document.sent_at.date()
         else:
@@ -82,7 +103,7 @@ class Ledger:
             media_type=document.media_type,
             issued_on=issued_on.isoformat(),
             carries=[
-                [layout_of(records[0]).table.name, [id_of(record) for record in records], list(fields)]
+                [table_of(records[0]), [id_of(record) for record in records], list(fields)]
                 for records, fields in carries
             ],
             content=document.text,

@@ -147,7 +147,9 @@ class _Writer:
             lambda: self.send(self._outsider(), _joined(opinion)),
             lambda: amend(self._outsider(), wrong),
         ]
-        noise = self.dice.shuffled([*noise, *[misdirect] * (amended in first and self.dice.chance(0.5))])
+        if amended in first and self.dice.chance(0.5):
+            noise.append(misdirect)
+        noise = self.dice.shuffled(noise)
         split = len(noise) if self.dice.chance(0.08) else self.dice.between(0, len(noise) - 1)
         for each in noise[:split]:
             each()
