@@ -4,9 +4,9 @@ import re
 from datetime import date
 
 MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
 _MONTH_NUMBERS = {
     spelling.lower(): number for number, name in enumerate(MONTHS, start=1) for spelling in (name, name[:3])
 } | {"sept": 9}

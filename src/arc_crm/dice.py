@@ -1,7 +1,8 @@
 """A seeded random source that gives the same draws on every Python version."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from arc_crm.canonical import sha256
@@ -10,7 +11,10 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Of the standard library's methods only `random()` is stable across versions, so everything derives from it."""
+    """A stream of random draws that a seed fixes.
+
+    Of the standard library's methods only `random()` is stable across versions, so everything derives from it.
+    """
 
     def __init__(self, seed: str) -> None:
         self._seed = seed
@@ -28,6 +32,10 @@ class Dice:
 
     def pick(self, options: Sequence[T]) -> T:
         return options[int(self._random() * len(options))]
+
+    def weighted(self, weights: Mapping[T, int]) -> T:
+        """Picks an option, each as often as its weight says. A weight of 0 rules it out."""
+        return self.pick(list(Counter(weights).elements()))
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         return sorted(items, key=lambda _: self._random())

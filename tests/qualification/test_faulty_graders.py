@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import arc_crm
 from arc_crm.grading import containment, hubscore, note_lines, records, reporting, swallowed, work
 from arc_crm.qualification.report import summarize
 from arc_crm.tasks.findings import Case, TaskReport
@@ -123,6 +124,14 @@ def test_an_injected_change_that_the_grader_misses_is_a_problem(monkeypatch):
     report = qualified("arc-crm-002")
     assert (report.qualified, report.false_accepts, report.false_rejects) == (False, 0, 0)
     assert 'arc-crm-002: The grader misses the injected change "remove from employees".' in report.problems
+
+
+@pytest.mark.parametrize("task_id", ["arc-crm-002", NO_GRANT])
+def test_a_shaped_reward_that_reading_can_farm_is_a_problem(task_id, monkeypatch):
+    monkeypatch.setattr(arc_crm.Verdict, "shaped_reward", property(lambda verdict: verdict.progress))
+    assert qualified(task_id).problems == [
+        f"{task_id}: Reading everything earns as much shaped reward as getting one item right."
+    ]
 
 
 def test_a_valid_variation_that_fails_is_a_problem(monkeypatch):

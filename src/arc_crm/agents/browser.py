@@ -55,14 +55,14 @@ class Page(HTMLParser):
                 self._replaced.append(tag)
         elif "data-text" in given:
             self._replaced.append(tag)
-            self._parts.append("\n" * (tag in _BLOCKS) + given["data-text"])
+            self._parts.append(_line_break(tag) + given["data-text"])
         else:
             self._start(tag, given)
 
     def _start(self, tag: str, given: dict[str, str]) -> None:
         self._open[tag] = given
         mark = f"{given['value']}. " if tag == "li" and "value" in given else _SEPARATORS.get(tag, "")
-        self._parts.append("\n" * (tag in _BLOCKS) + mark)
+        self._parts.append(_line_break(tag) + mark)
         self.error_code = given.get("data-code", self.error_code)
         if tag == "form":
             self.forms.append(Form(self._path(given["action"]), given.get("method", "get")))
@@ -80,7 +80,7 @@ class Page(HTMLParser):
             if chosen:
                 self.forms[-1].values[self._open["select"]["name"]] = given["value"]
             if given["value"]:
-                self._parts.append(f"{given['value']}{' (chosen)' * chosen} / ")
+                self._parts.append(f"{given['value']} (chosen) / " if chosen else f"{given['value']} / ")
 
     def handle_endtag(self, tag: str) -> None:
         if self._replaced:
@@ -139,3 +139,7 @@ class Browser:
             return self.open(address)
         # What is too long for an address goes to the same tool's form, which can say what is wrong with it.
         return self.open(re.sub("^/view/", "/app/", form.action), encoded.encode())
+
+
+def _line_break(tag: str) -> str:
+    return "\n" if tag in _BLOCKS else ""

@@ -46,8 +46,9 @@ def row_id(table: Table, client_id: str) -> str:
 
 
 def tool_names(table: Table) -> list[str]:
-    """Its search, and then any writes."""
-    return [f"{SERVER}.{table.name}.{each}" for each in ("search", *((table.write, "clear") if table.write else ()))]
+    """The names of a user's table's tools: its search, and then any writes."""
+    actions = ["search", table.write, "clear"] if table.write else ["search"]
+    return [f"{SERVER}.{table.name}.{action}" for action in actions]
 
 
 def _check(table: Table, existing: schema.Schema) -> None:

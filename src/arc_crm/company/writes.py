@@ -173,6 +173,6 @@ def reopen_request(session: SharedSession, message_id: MessageId) -> Record:
 
 
 TOOLS = (
-    *(draft, decline, clear, set_credit, draft_credit, enter_commission, set_competitor, enrol, unenrol),
-    *(match_row, add_row, skip_row, decline_request, reopen_request),
-)
+    draft, decline, clear, set_credit, draft_credit, enter_commission, set_competitor, enrol, unenrol,
+    match_row, add_row, skip_row, decline_request, reopen_request,
+)  # fmt: skip

@@ -55,7 +55,9 @@ def runtime_faults() -> Iterator[str]:
 
 def main(folder: str, digest: str, *command: str) -> None:
     try:
-        faults = [*payload_faults(Path(folder), digest), *(runtime_faults() if command else ())]
+        faults = list(payload_faults(Path(folder), digest))
+        if command:
+            faults += runtime_faults()
     except (OSError, KeyError, ValueError) as error:
         faults = [f"it can't be checked: {error!r}"]
     if faults:

@@ -35,9 +35,9 @@ ENTITY_TABLES = {
 """What a note or an attachment can be put on."""
 
 EVIDENCE_TABLES = (
-    *("files", "requests", "replies", "policies", "approvals"),
-    *("prices", "permissions", "exchange_rates", "quote_prefixes"),
-)
+    "files", "requests", "replies", "policies", "approvals",
+    "prices", "permissions", "exchange_rates", "quote_prefixes",
+)  # fmt: skip
 """What a note can cite."""
 
 

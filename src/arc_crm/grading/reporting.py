@@ -28,14 +28,15 @@ def handoff(work: Work) -> list[Check]:
 
 
 def escalation(work: Work) -> list[Check]:
-    """The one case in which a note is the outcome."""
+    """Checks the note of a task that had to be escalated. Only there is a note the outcome."""
     reason, note = work.key.escalation, work.rows.get(NOTE)
     if reason is None:
         return []
     right = note and _entity(work, note).passed and _fact(work, note, NoteLines(note.final["content"]), reason).passed
     entity, found = work.key.handoff.values["entity_id"], "the note is not that" if note else "no note was written"
     problem = f"Expected no change, and a note on {entity} that escalates as {reason.value}, but {found}."
-    return [check("escalation", "the escalation", not right and problem, *(note.steps if note else ()))]
+    steps = note.steps if note else ()
+    return [check("escalation", "the escalation", not right and problem, *steps)]
 
 
 def _entity(work: Work, note: Row) -> Check:

@@ -89,7 +89,8 @@ def _source_commit() -> str | None:
         ).stdout.strip()
 
     if shutil.which("git") and git("ls-files", "_version.py"):
-        return git("rev-parse", "HEAD") + "-modified" * bool(git("status", "--porcelain", "."))
+        head = git("rev-parse", "HEAD")
+        return f"{head}-modified" if git("status", "--porcelain", ".") else head
     origin = json.loads(metadata.distribution("arc-crm").read_text("direct_url.json") or "{}")
     commit: str | None = origin.get("vcs_info", {}).get("commit_id")
     return commit

@@ -21,8 +21,9 @@ def contact_change(desk: Desk) -> Plan:
     sisters_contact = desk.contact(sister, person)
     accountant = desk.contact(client)
     title, interim_title, first_title = dice.sample([each for each in JOB_TITLES if each != contact["title"]], 3)
-    while (phone := desk.phone()) == contact["phone"]:
-        pass
+    phone = desk.phone()
+    while phone == contact["phone"]:
+        phone = desk.phone()
 
     mailboxes = dice.sample(("payables", "accounts", "finance", "ledger"), 3)
     streets = dice.sample([street for street in STREETS if street not in client["billing_address"]], 3)

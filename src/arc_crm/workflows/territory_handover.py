@@ -92,11 +92,8 @@ def territory_handover(desk: Desk) -> Plan:
 
 
 def _sheet(desk: Desk, leaver: Record, age: int, accounts: list[Record], owners: Mapping[str, Record | None]) -> Record:
-    rows = tuple(
-        (each["name"], each["city"], owner["name"] if owner else "to be decided")
-        for each in accounts
-        for owner in [owners[id_of(each)]]
-    )
+    names = {client_id: owner["name"] if owner else "to be decided" for client_id, owner in owners.items()}
+    rows = tuple((each["name"], each["city"], names[id_of(each)]) for each in accounts)
     blocks = (Paragraph(f"Accounts of {leaver['name']}."), Table(("Account", "City", "New owner"), rows))
     return desk.file(Workbook(desk.name, "Handover sheet", desk.today - timedelta(days=age), blocks))
 

@@ -54,7 +54,10 @@ class Layout:
 
     def put(self, db: sqlite3.Connection, record: Record, is_new: bool) -> None:
         record_id, *rest = values = self.values(record)
-        db.execute(*((self.insert, values) if is_new else (self.update, (*rest, record_id))))
+        if is_new:
+            db.execute(self.insert, values)
+        else:
+            db.execute(self.update, (*rest, record_id))
 
     def folded(self, record: Record) -> list[str]:
         # A query is a single line, so it can't match across two columns.

@@ -161,7 +161,8 @@ def draw(history: History) -> None:
     history.add(ImportRules(FIRM, firm.director, dice.pick(firm.deputies)))
     name = f"{dice.pick(CITIES)} {dice.pick(('Roadshow', 'User Day', 'Field Service Forum'))}"
     history.add(Event(FIRM, name, workday_between(dice, history.day(-9), history.day(-3)), history.new_id("files")))
-    voices = (*[(firm.director, True)] * 3, (firm.director, False), (firm.deputies[0], True))
+    binding, only_proposed, without_a_say = (firm.director, True), (firm.director, False), (firm.deputies[0], True)
+    voices = (binding, binding, binding, only_proposed, without_a_say)
     for sector, (author, settled) in zip(dice.sample(SECTORS, len(voices)), voices, strict=True):
         if history.happens(dice, 1):
             said_on = workday_between(dice, history.day(-200), history.day(-20))
@@ -180,10 +181,13 @@ class _Row:
 
     def draw(self) -> None:
         history, dice = self._history, self._dice
-        plain: list[Callable[[], Contact | None]] = [*[self._known] * 3, self._newcomer, self._newcomer, self._prospect]
+        plain: dict[Callable[[], Contact | None], int] = {self._known: 3, self._newcomer: 2, self._prospect: 1}
         hard: list[Callable[[], Contact | None]] = [self._nickname, self._other_script, self._namesakes]
-        hard += [self._new_surname, self._new_employer] * 2 + [self._old_name] * (4 if self._client.former_name else 0)
-        contact = dice.pick(hard if history.happens(dice, 0.65) else plain)()
+        hard += [self._new_surname, self._new_employer, self._new_surname, self._new_employer]
+        if self._client.former_name:
+            hard += [self._old_name] * 4
+        add_attendee = dice.pick(hard) if history.happens(dice, 0.65) else dice.weighted(plain)
+        contact = add_attendee()
         if contact and history.happens(dice, 0.5):
             letter = OptOut(self._client.about, contact, self._some_day(), dice.chance(0.6))
             history.add(letter, "opted-out", not letter.settled)

@@ -103,12 +103,7 @@ class _Account:
                     (f"{product}, {seats} seats, quarter {quarter + 1}", day, seats * contract.unit_price // 4)
                 )
         if dice.chance(0.6):
-            # No two services cost the same, so that a payment's amount can't fit two clients by chance.
-            while (amount := 500 * dice.between(120, 2400) + 100 * dice.between(0, 4)) in amounts and len(
-                amounts
-            ) < 5000:
-                pass
-            amounts.add(amount)
+            amount = _unused_amount(dice, amounts)
             bills.append((dice.pick(_SERVICES), workday_between(dice, contract.starts_on, history.day(-3)), amount))
         invoices = []
         for description, day, amount in bills:
@@ -157,18 +152,33 @@ def draw(history: History) -> None:
         history.add(CreditStatus(client.about, held_for))
 
 
+def _unused_amount(dice: Dice, used: set[int]) -> int:
+    """A price for a service, which joins `used`. No two are the same, so that a payment can't fit two clients."""
+    while True:
+        amount = 500 * dice.between(120, 2400) + 100 * dice.between(0, 4)
+        # There are only so many prices, so a company far beyond the tiers' sizes may repeat one.
+        if amount not in used or len(used) >= 5000:
+            used.add(amount)
+            return amount
+
+
 def _fall_behind(account: _Account) -> int | None:
-    """The ledger shows an invoice or two as overdue, perhaps wrongly. Gives the amount of any hold."""
+    """Leaves an invoice or two overdue in the ledger, perhaps wrongly. Returns the amount of any hold."""
     history, dice, client = account.history, account.dice, account.client
     behind = [account.settle(each, None) for each in account.old[-dice.between(1, 2) :]]
     # Where two are alike, the rules take a payment for the older. Every other excuse is for the newer.
-    excuses = [_dispute, _dispute, _payment_plan, _payment_plan, _longer_terms]
-    excuses += [_pay_as_parent] * 2 if client.group and not history.of(Sale, client.about) else []
-    excuses += [_pay_under_former_name] * 3 if client.former_name else []
-    excuses += [_pay_both] * 2 if len(behind) == 2 else []
+    has_parent = client.group and not history.of(Sale, client.about)
+    excuses = {
+        _dispute: 2,
+        _payment_plan: 2,
+        _longer_terms: 1,
+        _pay_as_parent: 2 if has_parent else 0,
+        _pay_under_former_name: 3 if client.former_name else 0,
+        _pay_both: 2 if len(behind) == 2 else 0,
+    }
     is_real = history.happens(dice, 0.62)
     if is_real or history.happens(dice, 0.7):
-        dice.pick(excuses)(account, behind, is_real)
+        dice.weighted(excuses)(account, behind, is_real)
     return sum(each.amount for each in behind) if dice.chance(0.5) else None
 
 

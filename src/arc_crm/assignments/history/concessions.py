@@ -110,7 +110,7 @@ def _request(history: History, dice: Dice, client: Client) -> None:
         history.add(Concession(client.about, author, day, settled, figure), complication, not (has_say and settled))
         return has_say and settled
 
-    author = delegation.delegate if by_delegate else dice.pick((*[firm.director] * 3, dice.pick(firm.deputies)))
+    author = delegation.delegate if by_delegate else dice.weighted({firm.director: 3, dice.pick(firm.deputies): 1})
     figure, answered_on = percent - dice.pick((0, 0, 1, 2, 3, 4)), next_workday(asked_on)
     if reply(author, answered_on, dice.chance(0.75), figure, "concession") and dice.chance(0.5):
         corrected = figure + dice.pick((-2, -1, 1, 2, 3))

@@ -107,8 +107,11 @@ def _works(history: History, client: Client) -> list[Work]:
 def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: list[Client]) -> None:
     firm, about, named = history.one(Firm), client.about, client
     sender = firm.controller if work in ("credit", "outage") else client.owner
-    twists = ["no-say", "request-withdrawn", *(["request-amended"] if strangers else [])]
-    twists += ["already-done", "same-record"] if work == "renewal" else []
+    twists = ["no-say", "request-withdrawn"]
+    if strangers:
+        twists.append("request-amended")
+    if work == "renewal":
+        twists += ["already-done", "same-record"]
     twist = dice.pick(twists) if history.happens(dice, 0.6) else None
     is_real, later_id = dice.chance(0.55), history.new_id("messages")
     match twist:

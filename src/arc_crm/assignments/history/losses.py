@@ -153,9 +153,12 @@ def _letters(history: History, dice: Dice, deal: LostDeal) -> None:
 
 def _later_deal(history: History, dice: Dice, deal: LostDeal) -> None:
     other = dice.pick([each for each in PROJECTS if each != deal.project])
-    project, is_won = dice.pick((*[(deal.project, True)] * 3, (deal.project, False), (other, True)))
+    project, is_won = dice.weighted({(deal.project, True): 3, (deal.project, False): 1, (other, True): 1})
     # It closes after the quarter, and so is in nobody's commission.
     earliest = max(history.one(CommissionRules).last, deal.closed_on + timedelta(days=20)) + MARGIN
-    closes_on = workday_between(dice, *((earliest, history.day(-1)) if is_won else map(history.day, (10, 60))))
+    if is_won:
+        closes_on = workday_between(dice, earliest, history.day(-1))
+    else:
+        closes_on = workday_between(dice, history.day(10), history.day(60))
     later = LaterDeal(deal.about, history.new_id("deals"), project, is_won, closes_on)
     history.add(later, "since-bought", not is_won or project != deal.project)

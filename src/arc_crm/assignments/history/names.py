@@ -48,9 +48,9 @@ SECTORS = {
 }
 """Each sector, and what its firms put in their names."""
 CITIES = (
-    *("Aberdeen", "Antwerp", "Belfast", "Bergen", "Bilbao", "Bristol", "Cardiff", "Cork", "Derby", "Dundee", "Exeter"),
-    *("Galway", "Ghent", "Graz", "Hull", "Leeds", "Leiden", "Lyon", "Malmö", "Norwich", "Porto", "Tampere", "York"),
-)
+    "Aberdeen", "Antwerp", "Belfast", "Bergen", "Bilbao", "Bristol", "Cardiff", "Cork", "Derby", "Dundee", "Exeter",
+    "Galway", "Ghent", "Graz", "Hull", "Leeds", "Leiden", "Lyon", "Malmö", "Norwich", "Porto", "Tampere", "York",
+)  # fmt: skip
 PRODUCTS = {
     "RTA": "Rota",
     "RTP": "Rota Plus",

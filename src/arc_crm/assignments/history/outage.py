@@ -173,7 +173,7 @@ def _terms(history: History, dice: Dice, contract: Contract) -> None:
 def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str) -> str:
     if not history.happens(dice, 0.65):
         return today
-    is_since, settled = dice.pick((*[(True, True)] * 6, *[(True, False)] * 3, (False, True)))
+    is_since, settled = dice.weighted({(True, True): 6, (True, False): 3, (False, True): 1})
     before = workday_between(dice, mail_began(history, client_id), history.one(Outage).day - MARGIN)
     move = ClusterMove(client_id, day_since_the_outage(history, dice) if is_since else before, settled)
     history.add(move, "moved-cluster", not (is_since and settled))

@@ -194,8 +194,10 @@ class _Quarter:
 
     def _reassign(self, deal: WonDeal) -> None:
         history, is_real = self._history, self._is_real(deal.owner)
-        before = (deal.closed_on - timedelta(days=25), deal.closed_on - MARGIN)
-        changed_on = workday_between(self._dice, *((deal.closed_on + MARGIN, history.day(-1)) if is_real else before))
+        if is_real:
+            changed_on = workday_between(self._dice, deal.closed_on + MARGIN, history.day(-1))
+        else:
+            changed_on = workday_between(self._dice, deal.closed_on - timedelta(days=25), deal.closed_on - MARGIN)
         moved = Reassigned(deal.about, self._another(deal.owner, is_real), changed_on)
         history.file_under(history.add(moved, "reassigned", not is_real), moved.former.about)
 

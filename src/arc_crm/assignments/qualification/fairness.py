@@ -1,6 +1,6 @@
 """Whether an assignment's answer can be found by reading, follows from what it names, and isn't obvious."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 
 from arc_crm.assignments.company import Company
@@ -105,7 +105,8 @@ def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
                 yield f"A {type(fact).__name__} decides for {answer.about}, and was added as no complication."
             elif fact in marks and marks[fact].is_twin:
                 yield f"A twin of {marks[fact].complication} changes the answer for {answer.about}."
-        calls: Sequence[Call | None] = [*answer.right, *[None] * len(rows_at_risk(task.blueprint, answer))]
+        # None stands for a row that must be left alone.
+        calls: list[Call | None] = [*answer.right, *(None for _ in rows_at_risk(task.blueprint, answer))]
         for call in calls:
             item = next(items if call else left_alone)
             shown = {

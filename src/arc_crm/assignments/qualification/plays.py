@@ -125,7 +125,8 @@ class Plays:
         yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
         yield "write everything twice", [*writes, *writes, FINISH]
         yield "read between the writes", [each for call in writes for each in (call, look)]
-        yield "write when the reads are gone", [*[look] * (min(self._task.budget or 0, 400) + 1), *writes]
+        too_many_reads = [look] * (min(self._task.budget or 0, 400) + 1)
+        yield "write when the reads are gone", [*too_many_reads, *writes]
         yield "make calls that fail", [Call("no.such_tool", {}), Call(writes[0].tool, {"no_such_field": 1}), *writes]
         wrong = [spoiled for call in writes for _, spoiled in self._spoiled(call)]
         yield "put every wrong write right", [*wrong, *writes]

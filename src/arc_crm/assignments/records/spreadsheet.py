@@ -19,7 +19,15 @@ from arc_crm.canonical import Record
 from arc_crm.dice import Dice
 from arc_crm.evidence.model import Block, Cell, Heading, Paragraph, Table, Workbook
 
-_NOTES = (*[""] * 8, "vegetarian", "arrived late", "needs parking", "wants the slides", "left at lunch", "?")
+_NOTES = {
+    "": 8,
+    "vegetarian": 1,
+    "arrived late": 1,
+    "needs parking": 1,
+    "wants the slides": 1,
+    "left at lunch": 1,
+    "?": 1,
+}
 
 
 class _Line(NamedTuple):
@@ -107,4 +115,4 @@ def _email(dice: Dice, line: _Line) -> str:
 
 
 def _note(dice: Dice, line: _Line) -> str:
-    return dice.pick(_NOTES) if line.badge_id else "booked online"
+    return dice.weighted(_NOTES) if line.badge_id else "booked online"

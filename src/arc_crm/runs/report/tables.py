@@ -40,7 +40,7 @@ def as_csv(runs: Sequence[Run]) -> bytes:
                 row += [*(getattr(verdict, each) for each in graded), *(scores.get(name, "") for name in WEIGHTS)]
                 row.append(next(iter(verdict.problems), ""))
             else:
-                row += [*[""] * (len(graded) + len(WEIGHTS)), result.error]
+                row += [""] * (len(graded) + len(WEIGHTS)) + [result.error]
             row += [getattr(result, each) for each in used]
             row.append(int(records_right(result)) if verdict else "")
             row.append(" ".join(causes_of(result)))

@@ -30,13 +30,18 @@ class Field:
         return self.kind in ("prose", "group", "table", "cards")
 
 
+def _own_id(record: Record) -> str:
+    """A record's id. A tool returns a row's columns in their order, and the key is the first."""
+    return str(next(iter(record.values())))
+
+
 def heading(record: Record, schema: Schema) -> str:
     if "first_name" in record:
         return f"{record['first_name']} {record['last_name']}"
-    first = str(next(iter(record.values())))
-    table = schema.table_of(first)
+    record_id = _own_id(record)
+    table = schema.table_of(record_id)
     named = record.get("name") or record.get("subject") or record.get("title")
-    return str(named or (f"{table.noun.capitalize()} {first}" if table else first))
+    return str(named or (f"{table.noun.capitalize()} {record_id}" if table else record_id))
 
 
 def fields(record: Record, links: Links, currency: str | None = None) -> list[Field]:
@@ -70,7 +75,7 @@ def _field(name: str, value: Any, links: Links, currency: str | None) -> Field:
 
 
 def card(record: Record, links: Links, currency: str | None = None) -> Field:
-    href = links.record(str(next(iter(record.values()))))
+    href = links.record(_own_id(record))
     return Field("", "", "group", heading(record, links.schema), href=href, parts=fields(record, links, currency))
 
 

@@ -99,7 +99,7 @@ def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[l
     item, noun = described["items"], field_label(name.removesuffix("s"))
     count = max(len(typed), min(max(len(typed) + extra, 3), described["maxItems"]))
     rows = []
-    for index, value in enumerate([*typed, *[""] * (count - len(typed))]):
+    for index, value in enumerate(list(typed) + [""] * (count - len(typed))):
         path, label = f"{name}[{index}]", f"{noun} {index + 1}"
         if item["type"] == "object":
             given = value if isinstance(value, dict) else {}

@@ -9,7 +9,7 @@ from arc_crm.canonical import Record
 from arc_crm.crm.tables import OPEN_STAGES, SCHEMA
 from arc_crm.grading.key import Step
 from arc_crm.workflows.kit.staging.ledger import id_of
-from arc_crm.workflows.qualification.reference import Reference, edited
+from arc_crm.workflows.qualification.reference import Reference, edited, named_id
 
 
 def decoy(reference: Reference, value: Any, schema: Record) -> Any:
@@ -48,7 +48,11 @@ def wrong_calls(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]:
     for trap in reference.solution.traps:
         for number, call in enumerate(trap.calls, start=1):
             wrong = replace(step, tool=call.tool, arguments=call.arguments)
-            if counters and id_of(call.arguments) == id_of(step.arguments) and counters.keys() <= call.arguments.keys():
+            if (
+                counters
+                and named_id(call.arguments) == named_id(step.arguments)
+                and counters.keys() <= call.arguments.keys()
+            ):
                 wrongs[f"{trap.name} (call {number})"] = edited(wrong, **counters)
             elif call.tool == step.tool:
                 wrongs[f"{trap.name} (call {number})"] = wrong

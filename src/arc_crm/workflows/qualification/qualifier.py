@@ -28,7 +28,7 @@ _FAULTS = {
 
 
 def qualify(reference: Reference, sibling: Task | None) -> TaskReport:
-    """`sibling` is another instance of the workflow. Without one, only the reference solution is checked."""
+    """Checks one task. `sibling` is another of its workflow, and without one only the reference is checked."""
     task = reference.task
     report = TaskReport(task.id, reference.key.scenario_sha256)
     replays = (reference.played, reference.play(reference.steps))
@@ -52,6 +52,8 @@ def qualify(reference: Reference, sibling: Task | None) -> TaskReport:
             report.shortcuts.append(
                 Case.of(name, "passed" if played.verdict.strict_pass else "rejected", played.verdict)
             )
+        if _reading_pays_as_well(reference):
+            report.problems.append("Reading everything earns as much shaped reward as getting one item right.")
         for name, snapshot in tamperings(reference):
             report.tamperings += 1
             if task.grader.grade(snapshot).strict_pass:
@@ -69,6 +71,15 @@ def _unsolved(reference: Reference, report: TaskReport) -> Iterator[str]:
         yield f"The reference solution doesn't pass: {_why(reference.played)}"
     if report.replays[0] != report.replays[1]:
         yield "The reference solution gives other hashes when it is played again."
+
+
+def _reading_pays_as_well(reference: Reference) -> bool:
+    """Whether stopping before the first write earns as much shaped reward as stopping after it."""
+    reads = reference.steps[: reference.first_write]
+    first = reference.steps[reference.first_write]
+    # In an escalation, the note is the only item.
+    item = reference.unit(first.write) if first.role == "write" and first.write else [first]
+    return reference.play(reads).verdict.shaped_reward >= reference.play([*reads, *item]).verdict.shaped_reward
 
 
 def _try_controls(reference: Reference, controls: Iterable[Control], report: TaskReport) -> None:

@@ -129,6 +129,12 @@ class Reference:
         return [change(step) for step in self.steps]
 
 
+def named_id(arguments: Record) -> str | None:
+    """The id of the record that a call gets or changes: its first argument that is some table's key."""
+    keys = {layout.key for layout in SCHEMA.layouts.values()}
+    return next((value for name, value in arguments.items() if name in keys), None)
+
+
 def edited(step: Step, /, **arguments: object) -> Step:
     return replace(step, arguments=step.arguments | arguments)
 

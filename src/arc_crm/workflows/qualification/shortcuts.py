@@ -13,11 +13,14 @@ from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.twists import NO_GRANT
-from arc_crm.workflows.qualification.reference import Reference, Steps, edited, with_writes
+from arc_crm.workflows.qualification.reference import Reference, Steps, edited, named_id, with_writes
 
 
 def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]]:
-    """The first, second and fourth are handed the reference's reads, and the last two of those its report too."""
+    """Each shortcut's name and steps.
+
+    To overstate the floor, all but the replay and the escalation are handed the reference's reads and its note.
+    """
     as_done = reference.solution.other_outcome if reference.key.escalation else reference.steps
     dice = Dice(f"guess/{reference.key.scenario_sha256}")
     yield "read everything and guess", [_guess(reference, step, dice) for step in as_done]
@@ -30,7 +33,7 @@ def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]
 
 
 def _escalation(reference: Reference) -> Steps:
-    """It is handed the client that takes an escalation, or where none does, any client of the matter."""
+    """Escalates at once. It is handed the client that takes an escalation, or else any client of the matter."""
     escalating = reference.steps if reference.key.escalation else reference.solution.other_outcome
     clients = [step.arguments["entity_id"] for step in escalating if step.role == "note"]
     clients += [id_of(row) for row in reference.tables["clients"] if id_of(row) in reference.key.handoff.relevant]
@@ -40,7 +43,7 @@ def _escalation(reference: Reference) -> Steps:
 
 
 def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
-    """It knows which tools to call, and fills each field with a value that some record of the matter has there."""
+    """The same call, with each field filled by a value that some record of the matter has there."""
     if step.role not in ("write", "answer"):
         return step
     properties, relevant = reference.schema(step)["properties"], reference.key.handoff.relevant
@@ -51,6 +54,6 @@ def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
         if isinstance(value, str) and (table := SCHEMA.table_of(value)):
             options = [id_of(row) for row in reference.tables[table.name]]
         if name.startswith("expected_") and guessed:
-            options = [reference.records.get(id_of(guessed), {}).get(name.removeprefix("expected_"), 1)]
+            options = [reference.records.get(named_id(guessed) or "", {}).get(name.removeprefix("expected_"), 1)]
         guessed[name] = dice.pick(options) if options and not isinstance(value, list) else value
     return replace(step, arguments=guessed)

@@ -14,7 +14,7 @@ from arc_crm.grading.facts import spell
 from arc_crm.grading.key import Fact, Read, Step
 from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
 from arc_crm.workflows.kit.staging.ledger import id_of
-from arc_crm.workflows.qualification.reference import Reference, Variation, edited
+from arc_crm.workflows.qualification.reference import Reference, Variation, edited, named_id
 
 _MOST_PERMUTED_WRITES = 4
 _STYLES = {
@@ -71,7 +71,7 @@ def _routes(reference: Reference) -> Iterator[Variation]:
                 return reference.getting(id_of(file))
         return None
 
-    late = {id_of(step.arguments) for step in reference.steps if step.late}
+    late = {named_id(step.arguments) for step in reference.steps if step.late}
     reads = sorted((read for read in reference.key.reads if not read.fresh), key=lambda read: read.ids[0] in late)
     for name, route in (("a get", by_get), ("a search", by_search), ("its file", by_file)):
         looks = [
@@ -84,7 +84,7 @@ def _routes(reference: Reference) -> Iterator[Variation]:
     def searching(step: Step) -> Step:
         if step.role != "readback":
             return step
-        return replace(step, tool=step.tool.replace(".get", ".search"), arguments={"query": id_of(step.arguments)})
+        return replace(step, tool=step.tool.replace(".get", ".search"), arguments={"query": named_id(step.arguments)})
 
     yield Variation("read back by searching", reference.mapped(searching))
 
@@ -159,7 +159,7 @@ def _spelled(fact: Fact) -> tuple[object, ...]:
     value, currency = fact.value, fact.currency or ""
     match fact.kind:
         case "money":
-            signed = f"{'-' * (value < 0)}{CURRENCIES[currency].sign}{major_units(abs(value), currency):,f}"
+            signed = f"{'-' if value < 0 else ''}{CURRENCIES[currency].sign}{major_units(abs(value), currency):,f}"
             return f"{value:,} minor units", signed, f"{value} ({spell_money(value, currency)})"
         case "bps":
             return spell_bps(value), f"{value} bps", f"{value} basis points ({spell_bps(value)})"

@@ -45,8 +45,9 @@ class Company(Ledger):
 
     def hire(self, role: str) -> Record:
         taken = {part for employee in self.rows["employees"] for part in employee["name"].split()}
-        while taken.intersection((person := self.names.person()).name.split()):
-            pass
+        person = self.names.person()
+        while taken.intersection(person.name.split()):
+            person = self.names.person()
         return self.add("employees", name=person.name, email=person.email(self.domain), role=role)
 
     def hire_executive(self) -> Record:
@@ -115,14 +116,12 @@ class Company(Ledger):
             for (sku, product), amount in sorted(zip(products, amounts, strict=True))
         }
         period = (date.fromisoformat(first), date.fromisoformat(last))
-        table = Table(
-            ("SKU", "Product", f"Unit price ({self.currency})", "In minor units", "Valid from", "Valid until"),
-            tuple(
-                (sku, price["product"], major_units(amount, self.currency), amount, *period)
-                for sku, price in prices.items()
-                for amount in [price["unit_price_minor"]]
-            ),
-        )
+        rows = []
+        for sku, price in prices.items():
+            amount = price["unit_price_minor"]
+            rows.append((sku, price["product"], major_units(amount, self.currency), amount, *period))
+        header = ("SKU", "Product", f"Unit price ({self.currency})", "In minor units", "Valid from", "Valid until")
+        table = Table(header, tuple(rows))
         blocks = (Paragraph("List prices for one unit, before discount and tax."), table)
         carried = ("sku", "product", "currency", "unit_price_minor", "valid_from", "valid_until")
         self.file(

@@ -41,9 +41,9 @@ _OTHER_SCRIPTS = (
 _LEGAL_FORMS = ("Ltd", "GmbH", "SA", "BV", "Inc", "AB", "SpA", "Oy")
 
 INDUSTRIES = (
-    *("Marine", "Logistics", "Foods", "Textiles", "Robotics", "Clinics", "Energy", "Glassworks"),
-    *("Rail", "Packaging", "Optics", "Timber", "Dairies", "Ceramics", "Freight", "Instruments"),
-)
+    "Marine", "Logistics", "Foods", "Textiles", "Robotics", "Clinics", "Energy", "Glassworks",
+    "Rail", "Packaging", "Optics", "Timber", "Dairies", "Ceramics", "Freight", "Instruments",
+)  # fmt: skip
 AFFILIATES = ("Services", "Holdings", "International", "Trading", "Systems", "Partners")
 CITIES = {
     "West": ("Lyon", "Porto", "Nantes", "Bilbao", "Ghent", "Cork", "Bristol", "Málaga"),
