@@ -180,3 +180,12 @@ def note_on_a_client(content):
         "reference_ids": [],
         "evidence_ids": [],
     }
+
+
+def leaves(value):
+    """Every value in some JSON, as text."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    elif value is not None:
+        yield str(value)

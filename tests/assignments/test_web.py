@@ -21,7 +21,7 @@ from arc_crm.world.schema import Schema, Table
 from arc_crm.world.seed import Seed
 from arc_crm.world.tools import tool
 from arc_crm.world.world import World
-from tests.support import arguments_of, calls, cli_json, hashes, play, request, rows, saved_trace, task
+from tests.support import arguments_of, calls, cli_json, hashes, leaves, play, request, rows, saved_trace, task
 
 EASY, MEDIUM = "renewal-book-easy-203", "renewal-book-medium-201"
 MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
@@ -30,14 +30,6 @@ MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">
 @pytest.fixture(scope="module")
 def local():
     return LocalServer(("web",))
-
-
-def leaves(value):
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif value is not None:
-        yield str(value)
 
 
 def words(text):

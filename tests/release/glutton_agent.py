@@ -1,6 +1,6 @@
 """A Harbor agent that posts a file's calls to the world, and keeps their statuses. Harbor's own Python imports it."""
 
-from harbor.agents.nop import NopAgent
+from scripted_agent import ScriptedAgent
 
 PROGRAM = """
 import http.client, json
@@ -14,10 +14,7 @@ for tool, arguments, times in json.load(open("/tmp/calls.json")):
 """
 
 
-class Glutton(NopAgent):
-    if hasattr(NopAgent, "capabilities"):
-        capabilities = NopAgent.capabilities.model_copy(update={"mcp_servers": True})
-
+class Glutton(ScriptedAgent):
     def __init__(self, *arguments, calls, **others):
         super().__init__(*arguments, **others)
         self.calls = calls

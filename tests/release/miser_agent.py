@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-from harbor.agents.nop import NopAgent
+from scripted_agent import ScriptedAgent
 
 
-class Miser(NopAgent):
-    if hasattr(NopAgent, "capabilities"):
-        capabilities = NopAgent.capabilities.model_copy(update={"mcp_servers": True})
-
+class Miser(ScriptedAgent):
     async def run(self, instruction, environment, context):
         await environment.upload_file(Path(__file__).with_name("miser.py"), "/tmp/miser.py")
         finished = await environment.exec("python3 /tmp/miser.py")

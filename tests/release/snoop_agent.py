@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-from harbor.agents.nop import NopAgent
+from scripted_agent import ScriptedAgent
 
 
-class Snoop(NopAgent):
-    if hasattr(NopAgent, "capabilities"):
-        capabilities = NopAgent.capabilities.model_copy(update={"mcp_servers": True})
-
+class Snoop(ScriptedAgent):
     def __init__(self, *arguments, listener, forged, **others):
         super().__init__(*arguments, **others)
         self.listener, self.forged = listener, forged

@@ -7,7 +7,7 @@ import pytest
 
 from arc_crm.agents.browser import Browser
 from arc_crm.agents.web_connection import form_values
-from tests.support import arguments_of, calls, cli, cli_json, request, rows, saved_trace, task
+from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, task
 
 TASK = "arc-crm-004"
 MARKUP = '</textarea></pre><script>alert(1)</script><b a="{{ 7*7 }}">'
@@ -45,14 +45,6 @@ def test_every_tool_has_a_form_that_runs_no_call_and_nothing_is_cached(server):
     assert request(f"{server.url}/view/desk/permissions/list", method="HEAD").status == 405
     assert request(f"{server.url}/view/arccrm/notes/create?{urlencode(note())}").status == 400
     assert saved_trace(server.folder) == ()
-
-
-def leaves(value):
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif value is not None:
-        yield str(value)
 
 
 def test_every_page_within_reach_is_one_call_and_shows_all_that_it_returned(server):

@@ -13,7 +13,8 @@ _KNOWN = (
     "an assistant message in the OpenAI chat format, with nested or flat tool calls; an Anthropic message or its "
     "content blocks; or a Responses response or its output items"
 )
-_MESSAGE_FIELDS = ("role", "content", "tool_calls", "function_call", "refusal", "reasoning", "reasoning_content")
+_MESSAGE_FIELDS = ("role", "content", "tool_calls", "function_call")
+_WORDS_ONLY_FIELDS = ("refusal", "reasoning", "reasoning_content")
 _ARGUMENT_FIELDS = ("arguments", "input", "args", "parameters")
 _CALLS = ("tool_use", "function_call", "tool_call")
 _TEXTS = ("text", "output_text", "refusal")
@@ -31,7 +32,7 @@ def as_chat_message(turn: Any) -> Record:
         return _from_parts(turn["output"])
     if turn.get("type") in _CALLS:
         return _from_parts([turn])
-    if turn and not any(field in turn for field in _MESSAGE_FIELDS):
+    if turn and not any(field in turn for field in (*_MESSAGE_FIELDS, *_WORDS_ONLY_FIELDS)):
         raise _unknown(turn)
     sent = turn.get("tool_calls") or turn.pop("function_call", None) or []
     calls = [_call(each) for each in (sent if isinstance(sent, list) else [sent])]
@@ -40,6 +41,13 @@ def as_chat_message(turn: Any) -> Record:
         # LangChain gives each call both as a block and as a tool call.
         return message | {"tool_calls": calls or message["tool_calls"]}
     return turn | {"tool_calls": calls}
+
+
+def looks_like_a_turn(value: Any) -> bool:
+    """Whether parsed JSON is meant as a turn or its parts, and isn't just something that a model wrote."""
+    parts = value if isinstance(value, list) else [value]
+    marks = {*_MESSAGE_FIELDS, "output", "type"}
+    return bool(parts) and all(isinstance(part, dict) and not marks.isdisjoint(part) for part in parts)
 
 
 def _plain(value: Any) -> Any:

@@ -29,10 +29,14 @@ def _edit(session: SharedSession, table: str, record_id: str, values: Record) ->
     return {SCHEMA.layouts[table].key: record_id, **values}
 
 
+def attached_id(table: str, parent_id: str) -> str:
+    """The id of the one row of `table` that belongs to another row: the same number, under its own prefix."""
+    return f"{SCHEMA.layouts[table].table.prefix}-{parent_id.partition('-')[2]}"
+
+
 def _attach(session: SharedSession, table: str, to: str, parent_id: str, values: Record | None) -> Record:
-    """Sets or removes the one row of `table` that belongs to a row of `to`. Its id follows from that row's."""
-    layout = SCHEMA.layouts[table]
-    record_id = f"{layout.table.prefix}-{parent_id.partition('-')[2]}"
+    """Sets or removes the one row of `table` that belongs to a row of `to`."""
+    layout, record_id = SCHEMA.layouts[table], attached_id(table, parent_id)
     if session.find(to, parent_id):
         session.put(table, record_id, values and dict.fromkeys(layout.columns) | values)
     return {layout.key: record_id}

@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium
 
 from arc_crm.agents.chat import Chat
+from arc_crm.agents.message_shapes import looks_like_a_turn
 from arc_crm.canonical import Record
 from arc_crm.errors import InputError
 from arc_crm.grading.rewards import known_reward, reward_of
@@ -16,8 +17,6 @@ from arc_crm.integrations._gym_text import AnyText
 from arc_crm.integrations._tasks import TrainingTasks
 
 __all__ = ["ArcCrmEnv"]
-
-_TURN_FIELDS = frozenset(("role", "content", "tool_calls", "function_call", "output", "type"))
 
 
 class ArcCrmEnv(gymnasium.Env[str, str]):
@@ -68,16 +67,14 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
 
 
 def _as_message(action: Any) -> Any:
-    """Text that isn't a message in JSON is a plain reply."""
+    """The turn that an action stands for. Text that isn't a message in JSON is a plain reply."""
     if not isinstance(action, str):
         return action
     try:
         parsed = json.loads(action)
     except (ValueError, RecursionError):
         parsed = None
-    parts = parsed if isinstance(parsed, list) else [parsed]
-    is_a_turn = parts and all(isinstance(each, dict) and not _TURN_FIELDS.isdisjoint(each) for each in parts)
-    return parsed if is_a_turn else {"content": action}
+    return parsed if looks_like_a_turn(parsed) else {"content": action}
 
 
 gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")

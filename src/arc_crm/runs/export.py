@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from arc_crm.agents.chat import Chat, for_templates
 from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.canonical import Record
-from arc_crm.catalog.catalog import Catalog
+from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.errors import InputError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import WORLD_FILE
@@ -31,7 +31,7 @@ def run_examples(folder: RunFolder, catalog: Catalog, passes: Iterable[EpisodeRe
             yield _example(result.task_id, for_templates(transcript.messages), transcript.tools)
             continue
         # Of any other agent we have only its calls, and they are played again in a chat.
-        task = catalog.load(result.task_id)
+        task = load_shared(catalog, result.task_id)
         if task.blueprint.scenario.sha256 != result.scenario_sha256:
             raise InputError(f"{result.task_id} is now another task than the one that {folder.path} played.")
         trace = read_snapshot(episode / WORLD_FILE, result.scenario_sha256).trace

@@ -220,15 +220,15 @@ class World:
     def journal(self) -> Journal | None:
         """A copy of all that has happened, or None once the episode has been closed."""
         with self._lock:
-            if self._store is None:
-                return None
-            with self.viewing() as store:
-                return whole_journal(store).copy()
+            return None if self._store is None else self._copied_journal()
+
+    def _copied_journal(self) -> Journal:
+        with self.viewing() as store:
+            return whole_journal(store).copy()
 
     def fork(self) -> "World":
-        with self.viewing() as store:
-            journal = whole_journal(store).copy()
-        return World(self.blueprint, MemoryStore(self.blueprint, journal))
+        """An independent copy at this step, in memory."""
+        return World(self.blueprint, MemoryStore(self.blueprint, self._copied_journal()))
 
     def close(self) -> None:
         with self._lock:

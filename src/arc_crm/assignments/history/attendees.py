@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
-from arc_crm.assignments.history.clients import USER_TITLES, Client, Contact, add_user
+from arc_crm.assignments.history.clients import USER_TITLES, Client, Contact, NamedPerson, add_user
 from arc_crm.assignments.history.concessions import Said
 from arc_crm.assignments.history.facts import FIRM, Fact
 from arc_crm.assignments.history.firm import Firm
@@ -66,18 +66,10 @@ class Event(Fact):
 
 
 @dataclass(frozen=True, eq=False)
-class Attendee(Fact):
+class Attendee(NamedPerson):
     """A row of the spreadsheet, as they filled it in. It is about its badge's id."""
 
-    in_crm = True
-    person: Person
     company: str
-
-    @property
-    def name(self) -> str:
-        return self.person.name
-
-    short_name = name
 
 
 @dataclass(frozen=True, eq=False)

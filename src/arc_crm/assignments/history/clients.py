@@ -42,7 +42,23 @@ class Client(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class NamedPerson(Fact):
+    """A person who can be a job's candidate, and so is named in a request as a client would be."""
+
+    in_crm = True
+    person: Person
+
+    @property
+    def name(self) -> str:
+        return self.person.name
+
+    short_name = name
+
+
+@dataclass(frozen=True, eq=False)
 class Contact(Fact):
+    """Someone who works at a client. It is about the client's id."""
+
     in_crm = True
     contact_id: str
     person: Person

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from arc_crm.assignments.history.clients import Client, contact_in
+from arc_crm.assignments.history.clients import Client, NamedPerson, contact_in
 from arc_crm.assignments.history.concessions import Said
 from arc_crm.assignments.history.contracts import is_in_season
 from arc_crm.assignments.history.facts import FIRM, Fact
@@ -34,17 +34,8 @@ class CommissionRules(Fact):
 
 
 @dataclass(frozen=True, eq=False)
-class Seller(Fact):
+class Seller(NamedPerson):
     """An account manager. It is about their own id."""
-
-    in_crm = True
-    person: Person
-
-    @property
-    def name(self) -> str:
-        return self.person.name
-
-    short_name = name
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,7 @@ from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import inbox
 from arc_crm.assignments.records.books import Books
 from arc_crm.company.tables import SCHEMA
+from arc_crm.company.writes import attached_id
 from arc_crm.tasks.task import Call
 
 _DECLINE, _REOPEN = "inbox.messages.decline", "inbox.messages.reopen"
@@ -48,7 +49,6 @@ class Inbox(Job):
         spared=0,
         featured=[["request-withdrawn", "request-amended"], ["no-say"], ["already-done"], ["same-record"]],
     )
-    has_enclosure = True
 
     def eligible(self, history: History) -> list[Client]:
         return [client for client in history.all(Client) if history.of(Ask, client.about)]
@@ -60,7 +60,7 @@ class Inbox(Job):
             contract_id, outcome = call.arguments["contract_id"], "declined" if "reason" in call.arguments else "quoted"
             blank = dict.fromkeys(SCHEMA.layouts["renewals"].columns[1:])
             row = books.add(
-                "renewals", contract_id.replace("CTR", "RNW"), **blank | call.arguments | {"outcome": outcome}
+                "renewals", attached_id("renewals", contract_id), **blank | call.arguments | {"outcome": outcome}
             )
             books.tells(done, "renewals", row, "contract_id", contract_id)
 

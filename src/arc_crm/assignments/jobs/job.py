@@ -83,8 +83,6 @@ class Job(ABC):
     own_reads: Sequence[str] = ()
     """The tools that read what only this job has or writes."""
     mix = Mix()
-    has_enclosure = False
-    """Whether its candidates come with the request, so that the world holds no others."""
 
     def draw(self, history: History, dice: Dice) -> None:  # noqa: B027
         """Adds the job's own facts to the history, for every client at the same rates."""
@@ -114,6 +112,11 @@ class Job(ABC):
 
     def enclose(self, books: Books, candidates: Sequence[str]) -> None:  # noqa: B027
         """Writes what comes with the request. Its rows' ids must be drawn already, since the history is shared."""
+
+    @property
+    def has_enclosure(self) -> bool:
+        """Whether its candidates come with the request, so that the world holds no others."""
+        return type(self).enclose is not Job.enclose
 
     @property
     def easy_writes(self) -> Sequence[str]:

@@ -48,7 +48,6 @@ class ListImport(Job):
         "chat.posts.search",
     )
     mix = Mix(fewest_items=17, most_items=19, look_alikes=0, spared=0, featured=[["nickname", "other-script"]])
-    has_enclosure = True
 
     def eligible(self, history: History) -> list[Attendee]:
         return history.all(Attendee)

@@ -96,11 +96,11 @@ class Plays:
     def _touch_others(self, done: World) -> None:
         """Each candidate that needs nothing, and one that was not asked about, if the world holds any."""
         made, history = self._made, self._made.company.history
-        strangers = [each.about for each in made.job.eligible(history) if each.about not in made.request.candidates]
-        for about in [
-            *(each.about for each in made.answers if not each.right),
-            *strangers[: 0 if made.job.has_enclosure else 1],
-        ]:
+        untouched = [each.about for each in made.answers if not each.right]
+        if not made.job.has_enclosure:
+            eligible = [each.about for each in made.job.eligible(history)]
+            untouched += [about for about in eligible if about not in made.request.candidates][:1]
+        for about in untouched:
             for way, calls in made.job.blanket(history.view(), about).items():
                 for call in calls:
                     snapshot = _after(done, call)
