@@ -20,7 +20,7 @@ floors: setup
 	UV=$(UV) PYTHON=$(BIN)/python scripts/floors
 
 integrations: setup
-	UV=$(abspath $(UV)) scripts/integrations $(TRAINERS)
+	UV=$(abspath $(UV)) PYTHON=$(BIN)/python scripts/integrations $(TRAINERS)
 
 harbor-tools: $(VENV)/.runtime
 	PYTHON=$(BIN)/python scripts/harbor-tools
