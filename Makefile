@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The tests start hundreds of processes. With this set, as it is in many containers, each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: benchmark demo test lint floors integrations harbor harbor-tools setup lock refresh
 
