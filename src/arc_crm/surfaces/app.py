@@ -25,7 +25,10 @@ from arc_crm.world.world import World
 
 
 def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Sequence[Route] = ()) -> ASGIApp:
+    """The application that serves the site's open surfaces, a health check and any extra routes, behind a `Guard`."""
+
     async def health(request: Request) -> Response:
+        """Says that the server is up. Under an episode's prefix, it fails if there is no such episode."""
         if request.path_params:
             site.world(request)
         return json_response({"status": "ok"})
@@ -49,11 +52,13 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
             yield
 
     async def failed(request: Request, error: Exception) -> Response:
+        """Answers a request that raised ToolError outside a call."""
         assert isinstance(error, ToolError)
         failure = Failure(error.code, error.message)
         return await _refusal(site, request, status_of(failure), failure)
 
     async def unrouted(request: Request, error: Exception) -> Response:
+        """Answers a request whose path or method has no route."""
         assert isinstance(error, HTTPException)
         path, headers = excerpt(request.scope["path"]), error.headers or {}
         if error.status_code == 405:
@@ -66,6 +71,7 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
         return error_response(500, INTERNAL, str(error))
 
     async def crashed(_: Request, error: Exception) -> Response:
+        """Answers an unexpected exception. It tells a fault of the machine from a bug."""
         if cause := machine_fault(error):
             return error_response(500, INTERNAL, f"The server failed: {cause}.")
         return error_response(500, INTERNAL, "This is a bug in arc-crm, and the server's log has the details.")
@@ -76,7 +82,10 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
 
 
 def _with_single_slashes(app: ASGIApp) -> ASGIApp:
-    """An episode's `url` ends in a slash, and people add "/api/v1/…" to it."""
+    """Wraps the application so that repeated slashes in a path count as one.
+
+    An episode's `url` ends in a slash, and people add "/api/v1/…" to it.
+    """
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if "//" in scope.get("path", ""):
@@ -103,7 +112,8 @@ async def _refusal(
 
 def _addressed_episode(site: Site, path: str) -> tuple[World, str] | None:
     """The world and the prefix that a path is under, whether or not it is a route."""
-    under = compile_path(site.prefix + "/{rest:path}")[0].match(path)
+    pattern, _, _ = compile_path(site.prefix + "/{rest:path}")
+    under = pattern.match(path)
     if under is None:
         return None
     try:

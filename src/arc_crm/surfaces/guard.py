@@ -11,6 +11,11 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 class Guard:
+    """Middleware that answers 403 to a request for a host that isn't allowed, or from another origin.
+
+    The loopback names are always allowed.
+    """
+
     def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
         self._app = app
         self._allowed = {*_LOOPBACK, *(host.strip().lower() for host in allowed_hosts)}
@@ -22,6 +27,7 @@ class Guard:
             await self._app(scope, receive, send)
 
     def _objection(self, headers: dict[bytes, bytes]) -> str | None:
+        """Why a request with these headers is refused, or None if it may go on."""
         host = headers.get(b"host", b"").decode("latin-1").lower()
         name, _, port = host.rpartition(":")
         if host not in self._allowed and not (port.isdigit() and name in self._allowed):

@@ -86,7 +86,7 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
 
 
 class McpRoutes:
-    """`/mcp`, and `/mcp/<server>` for each server that the episode's tools are on."""
+    """MCP over HTTP: `/mcp`, and `/mcp/<server>` for each server that the episode's tools are on."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
@@ -96,6 +96,7 @@ class McpRoutes:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Holds the tasks in which the MCP servers run. Requests can be served only inside it."""
         async with anyio.create_task_group() as self._tasks:
             yield
             self._tasks.cancel_scope.cancel()
@@ -111,6 +112,7 @@ class McpRoutes:
         unread: list[Message] = [{"type": "http.request", "body": await read_body(request)}]
 
         async def replay() -> Message:
+            """Hands the SDK the body that was already read, and after that the connection's own messages."""
             return unread.pop() if unread else await receive()
 
         # The servers' names come with the domain, so each is started when it is first asked for.
@@ -121,6 +123,7 @@ class McpRoutes:
 
 
 async def _keep_serving(only: str | None, *, task_status: TaskStatus[StreamableHTTPSessionManager]) -> None:
+    """Starts an MCP server, hands its manager to the caller, and keeps it running until it is cancelled."""
     server = _server(only, lambda context: context.request.scope["arc_crm.world"])  # type: ignore[union-attr]
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
@@ -129,6 +132,7 @@ async def _keep_serving(only: str | None, *, task_status: TaskStatus[StreamableH
 
 
 async def serve_stdio(world: World) -> None:
+    """Serves the world's tools on standard input and output, with the brief as the server's instructions."""
     server = _server(None, lambda _: world, instructions=world.brief.text)
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

@@ -20,6 +20,7 @@ _READS_LEFT = {
 
 
 def _counted(schema: Record) -> Record:
+    """The schema of a reply, with `reads_left` added to its properties."""
     return schema | {"properties": schema.get("properties", {}) | {"reads_left": _READS_LEFT}}
 
 
@@ -36,11 +37,13 @@ def _operation(name: str, description: str, content: Record) -> Record:
 
 
 def openapi(blueprint: Blueprint, base: str) -> Record:
+    """The OpenAPI document of one episode's REST routes, which are under the prefix `base`."""
     result: Record = {"type": "object"}
     failure, has_budget = FAILURE, blueprint.scenario.brief.budget is not None
     if has_budget:
+        result = _counted(result) | {"required": ["reads_left"]}
         # A failure lacks it if there is no episode to count for: one that is gone, or a server that has failed.
-        result, failure = _counted(result) | {"required": ["reads_left"]}, _counted(failure)
+        failure = _counted(failure)
     paths = {
         "/api/v1/task": {"get": _operation("task", "The brief. Not traced.", as_json_content(result))},
         "/api/v1/tools": {

@@ -13,6 +13,10 @@ from arc_crm.surfaces.site import NO_STORE, Site, budget_of, call, json_response
 
 def routes(site: Site) -> list[Route]:
     def surface_of(request: Request, also_web: bool = False) -> str:
+        """The surface that the request counts as. Raises ToolError if that surface is closed.
+
+        With `also_web`, it counts as the open web app's if it has `?web`, or if its own surface is closed.
+        """
         surface = "cli" if request.headers.get("x-arc-surface") == "cli" else "rest"
         if also_web and "web" in site.surfaces and (surface not in site.surfaces or "web" in request.query_params):
             return "web"
@@ -39,6 +43,7 @@ def routes(site: Site) -> list[Route]:
         return result_response(await call(world, request.path_params["name"], await read_body(request), surface))
 
     async def download(request: Request) -> Response:
+        """Sends a native file, which is traced as a call of the task's file tool."""
         surface, world = surface_of(request, also_web=True), site.world(request)
         if (file_tool := world.blueprint.file_tool) is None:
             raise ToolError("not_found", "This task has no files to download. Its records are read with its tools.")
@@ -60,6 +65,6 @@ def routes(site: Site) -> list[Route]:
 
 
 def only_get(route: Route) -> Route:
-    """Starlette would answer HEAD too, and so trace a read that showed nothing."""
+    """Makes the route answer only GET. Starlette would answer HEAD too, and so trace a read that showed nothing."""
     route.methods = {"GET"}
     return route

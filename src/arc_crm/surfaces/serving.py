@@ -13,7 +13,7 @@ from arc_crm.errors import EpisodeError, InputError
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Done before anything else is made, so that a busy port changes nothing."""
+    """Opens a listening socket. Call it before anything else is made, so that a busy port changes nothing."""
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.socket(family, kind, protocol)
@@ -30,6 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
+    """The URL at which this machine reaches the listener. A wildcard address is given as the loopback one."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -56,7 +57,7 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
 
 @contextmanager
 def serving_in_thread(app: ASGIApp) -> Iterator[str]:
-    """On a free port of the loopback address. Gives the URL."""
+    """Serves the application from a thread, on a free port of the loopback address. Gives the URL."""
     server = _server(app)
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

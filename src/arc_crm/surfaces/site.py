@@ -44,12 +44,15 @@ _MOST_DRAINED_BYTES = 64 * MAX_REQUEST_BYTES
 _MOST_QUICK_BYTES = 8 * 1024
 _MOST_QUICK_ROWS = 5000
 _turns: WeakValueDictionary[World, asyncio.Lock] = WeakValueDictionary()
+"""The lock at which each world's requests queue. It lasts only while some request holds it or waits for it."""
 
 NO_STORE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 @dataclass(frozen=True)
 class Site:
+    """What a server offers: how a request finds its world, the prefix of the routes, and the open surfaces."""
+
     find: Callable[[Mapping[str, Any]], World]
     """From a request's path parameters to its world. Raises ToolError if there is none."""
     prefix: str = ""
@@ -60,12 +63,14 @@ class Site:
         return self.find(request.path_params)
 
     def base(self, request: Request) -> str:
+        """The prefix with the request's own values filled in."""
         return self.prefix.format(**request.path_params)
 
 
 async def call(
     world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
 ) -> Result:
+    """Makes a `World.call` from the event loop: at once if it is sure to be quick, and otherwise in a thread."""
     # Any call that could be slow goes to a thread, so that other requests don't wait with it.
     may_be_quick = _is_small(arguments) and not _is_long_search(world.blueprint, name)
     quick = world.call_if_quick(name, arguments, surface, server, receipt) if may_be_quick else None
@@ -73,16 +78,24 @@ async def call(
 
 
 def rows_in(blueprint: Blueprint) -> int:
+    """How many rows the seed has, in all its tables."""
     return sum(map(len, blueprint.scenario.seed.rows.values()))
 
 
 def _is_long_search(blueprint: Blueprint, name: str) -> bool:
-    """The first search of a large table's words builds their index."""
-    tool = blueprint.tool(name) if blueprint.schema.is_shared else None
-    return bool(tool and "cursor" in tool.arguments.schema["properties"] and rows_in(blueprint) > _MOST_QUICK_ROWS)
+    """Whether the tool is a search of a large shared seed.
+
+    That may be slow, since the first search of a large table's words builds their index.
+    """
+    if not blueprint.schema.is_shared:
+        return False
+    tool = blueprint.tool(name)
+    is_search = tool is not None and "cursor" in tool.arguments.schema["properties"]
+    return is_search and rows_in(blueprint) > _MOST_QUICK_ROWS
 
 
 def _is_small(arguments: object) -> bool:
+    """Whether the arguments, as a body or already parsed, are small enough to be read on the event loop."""
     if isinstance(arguments, bytes):
         return len(arguments) <= _MOST_QUICK_BYTES
     try:
@@ -106,6 +119,7 @@ async def budget_of(world: World) -> Record:
 
 
 async def read_body(request: Request) -> bytes:
+    """The request's body. Raises ToolError if it is too large, or was cut short."""
     chunks, size = [], 0
     try:
         async for chunk in request.stream():
@@ -123,6 +137,7 @@ async def read_body(request: Request) -> bytes:
 
 
 def status_of(failure: Failure | None) -> int:
+    """The HTTP status for a call's failure, or 200 if there is none."""
     if failure is None:
         return 200
     return 429 if failure.message in _SPENT else _STATUSES[failure.code]

@@ -16,6 +16,8 @@ _MOST_TABLE_COLUMNS = 8
 
 @dataclass(frozen=True)
 class Field:
+    """One labelled value on a page. A list, a group, a table or a set of cards has further fields as its `parts`."""
+
     name: str
     label: str
     kind: str
@@ -27,6 +29,7 @@ class Field:
 
     @property
     def is_section(self) -> bool:
+        """Whether it takes the page's whole width, below the short fields."""
         return self.kind in ("prose", "group", "table", "cards")
 
 
@@ -36,6 +39,7 @@ def _own_id(record: Record) -> str:
 
 
 def heading(record: Record, schema: Schema) -> str:
+    """What to call a record: its name, subject or title, or else its id, after its table's noun if it has one."""
     if "first_name" in record:
         return f"{record['first_name']} {record['last_name']}"
     record_id = _own_id(record)
@@ -45,6 +49,7 @@ def heading(record: Record, schema: Schema) -> str:
 
 
 def fields(record: Record, links: Links, currency: str | None = None) -> list[Field]:
+    """A field for each of the record's values. `currency` is for the amounts of a record that names none itself."""
     currency = record.get("currency", currency)
     return [_field(name, value, links, currency) for name, value in record.items()]
 
@@ -70,16 +75,25 @@ def _field(name: str, value: Any, links: Links, currency: str | None) -> Field:
         return Field(name, label, "text", spell_bps(value), f"{value} basis points")
     if name.endswith(("_id", "_from")) and _ID.fullmatch(str(value)) and (href := links.record(value)):
         return Field(name, label, "link", value, href=href)
-    kind = "prose" if name in PROSE_FIELDS else "badge" if name in ("status", "stage") else "text"
+    if name in PROSE_FIELDS:
+        kind = "prose"
+    elif name in ("status", "stage"):
+        kind = "badge"
+    else:
+        kind = "text"
     return Field(name, field_label(name), kind, str(value))
 
 
 def card(record: Record, links: Links, currency: str | None = None) -> Field:
+    """A record as a group of fields under its heading, with a link to its page if it has one."""
     href = links.record(_own_id(record))
     return Field("", "", "group", heading(record, links.schema), href=href, parts=fields(record, links, currency))
 
 
 def in_column_order(record: Record, schema: Schema) -> Record:
-    """The trace keeps a result's fields sorted by name, and a page wants the record's id first."""
+    """The record with its table's columns first, in their order.
+
+    The trace keeps a result's fields sorted by name, and a page wants the record's id first.
+    """
     columns = next((each.columns for each in schema.layouts.values() if record.keys() >= set(each.columns)), ())
     return {column: record[column] for column in columns} | record

@@ -13,11 +13,14 @@ from arc_crm.world.limits import parse_json
 
 _MOST_FIELDS = 2000
 _TOO_MANY_FIELDS = f"A form may have {_MOST_FIELDS:,} fields at most, and a list in it as many items."
-_PATH = re.compile(r"(\w+)\[([0-9]{1,4})\](?:\.(\w+))?")
+_PATH = re.compile(r"(?P<list>\w+)\[(?P<index>[0-9]{1,4})\](?:\.(?P<part>\w+))?")
+"""The name of a list's item or of a part of one, such as `ids[2]` or `lines[0].sku`."""
 
 
 @dataclass(frozen=True)
 class Control:
+    """One input of a form or, for a list, the `rows` of inputs for its items."""
+
     name: str
     """Its path among the arguments, such as `lines[0].sku`. An error names its field the same way."""
     label: str
@@ -30,10 +33,12 @@ class Control:
 
     @property
     def names(self) -> list[str]:
+        """Its own name, and those of the controls in its rows."""
         return [self.name, *(control.name for row in self.rows for control in row)]
 
 
 def read_pairs(encoded: bytes) -> list[tuple[str, str]]:
+    """The names and values in a form's body or a query string, in order."""
     try:
         return parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS)
     except UnicodeDecodeError:
@@ -43,14 +48,17 @@ def read_pairs(encoded: bytes) -> list[tuple[str, str]]:
 
 
 def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
-    """What was typed, in the shape of the arguments, blank rows included. The tool itself reads and judges it."""
+    """What was typed, in the shape of the arguments, blank rows included. The tool itself reads and judges it.
+
+    A name that starts with `_` is the form's own, and is left out.
+    """
     typed: Record = {}
     lists: dict[str, dict[int, Any]] = {}
     for name, value in pairs:
         if name.startswith("_"):
             continue
         path = _PATH.fullmatch(name)
-        items = schema["properties"].get(path[1] if path else name, {}).get("items")
+        items = schema["properties"].get(path["list"] if path else name, {}).get("items")
         if items is None:
             if typed.setdefault(name, value) != value:
                 raise ToolError("invalid", f"The form gives {json.dumps(name)} twice, with different values.")
@@ -63,18 +71,23 @@ def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
                 raise ToolError("limit", _TOO_MANY_FIELDS)
             for item in listed:
                 rows[len(rows)] = item
-        elif path[3] and isinstance(row := lists.setdefault(path[1], {}).setdefault(int(path[2]), {}), dict):
-            row[path[3]] = value
         else:
-            lists.setdefault(path[1], {})[int(path[2])] = value
+            rows, index = lists.setdefault(path["list"], {}), int(path["index"])
+            if path["part"] and isinstance(rows.setdefault(index, {}), dict):
+                rows[index][path["part"]] = value
+            else:
+                rows[index] = value
     return typed | {name: [rows[index] for index in sorted(rows)] for name, rows in lists.items()}
 
 
 def _items(value: str) -> list[Any]:
+    """The items of a list that was sent as one value: a JSON array, or words between commas or spaces."""
     return parse_json(value) if value.lstrip().startswith("[") else list(value.replace(",", " ").split())
 
 
 def without_blank_rows(schema: Record, typed: Record) -> Record:
+    """What was typed, less the blank rows of its lists. A list that is left empty is dropped, unless it is required."""
+
     def is_blank(row: Any) -> bool:
         return all(not str(value).strip() for value in (row.values() if isinstance(row, dict) else [row]))
 
@@ -84,6 +97,7 @@ def without_blank_rows(schema: Record, typed: Record) -> Record:
 
 
 def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> list[Control]:
+    """A control for each argument, filled in with what was typed. The list named `add_row_to` gets one more row."""
     made = []
     for name, described in schema["properties"].items():
         label, required = field_label(name), name in schema["required"]
@@ -96,8 +110,11 @@ def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> li
 
 
 def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[list[Control]]:
+    """The rows of a list: those that were typed, and then blank ones, up to three rows or one `extra`."""
     item, noun = described["items"], field_label(name.removesuffix("s"))
-    count = max(len(typed), min(max(len(typed) + extra, 3), described["maxItems"]))
+    wanted = max(len(typed) + 1 if extra else len(typed), 3)
+    # Blank rows stop at the list's limit, but no row that was typed is dropped.
+    count = max(len(typed), min(wanted, described["maxItems"]))
     rows = []
     for index, value in enumerate(list(typed) + [""] * (count - len(typed))):
         path, label = f"{name}[{index}]", f"{noun} {index + 1}"
@@ -116,6 +133,7 @@ def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[l
 
 
 def _control(name: str, label: str, described: Record, typed: Any, hint: str = "", required: bool = False) -> Control:
+    """The control for a single value. Its kind follows from the value's schema."""
     value, options = str(typed), tuple(described.get("enum", ()))
     if options:
         kind = "select"

@@ -4,7 +4,7 @@ from arc_crm.world.schema import Schema
 from arc_crm.world.tools import Tool
 
 PROSE_FIELDS = ("body", "content", "text")
-"""Those that hold several lines."""
+"""The fields that hold several lines."""
 _WORDS = {"id": "ID", "ids": "IDs", "sku": "SKU", "url": "URL", "sha256": "SHA-256", "asset": "file"}
 _UNITS = {"minor": "(minor units)", "bps": "(basis points)"}
 _TITLES = {
@@ -16,20 +16,24 @@ _TITLES = {
 
 
 def field_label(name: str) -> str:
+    """A name as a label: `client_id` becomes "Client ID", and `total_minor` becomes "Total (minor units)"."""
     *words, last = name.split("_")
     text = " ".join(_WORDS.get(word, word) for word in [*words, _UNITS.get(last, last)])
     return text[0].upper() + text[1:]
 
 
 def resource_of(tool: Tool) -> str:
+    """The second part of a tool's name: `quotes` in `arccrm.quotes.compare`."""
     return tool.name.split(".")[1]
 
 
 def operation_of(tool: Tool) -> str:
+    """The last part of a tool's name: `compare` in `arccrm.quotes.compare`."""
     return tool.name.rpartition(".")[2]
 
 
 def tool_title(tool: Tool, schema: Schema) -> str:
+    """What pages call a tool, such as "Quotes" for a search and "Create quote" for a write."""
     resource, operation = resource_of(tool), operation_of(tool)
     if tool.name in _TITLES:
         return _TITLES[tool.name]

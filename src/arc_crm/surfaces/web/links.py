@@ -13,11 +13,15 @@ _FILLED_FROM_A_RECORD = ("client_id", "contact_id", "opportunity_id", "quote_id"
 
 
 class Link(NamedTuple):
+    """A link's text and its address."""
+
     text: str
     href: str
 
 
 class Links:
+    """Makes the addresses and the menu of one episode's pages, which are under the prefix `base`."""
+
     def __init__(self, base: str, blueprint: Blueprint) -> None:
         self.base = base
         self.tools = blueprint.tools
@@ -34,15 +38,18 @@ class Links:
         return f"{self.base}/{section}/{tool.name.replace('.', '/')}{query}"
 
     def form(self, tool: Tool, /, **arguments: object) -> str:
+        """The address of the tool's form, filled in with these arguments. Opening it runs no call."""
         return self._href("app", tool, arguments)
 
     def view(self, tool: Tool, /, **arguments: object) -> str:
+        """The address that runs this read and shows its result."""
         return self._href("view", tool, arguments)
 
     def download(self, asset_id: str) -> str:
         return f"{self.base}/files/{quote(asset_id, safe='')}?web"
 
     def record(self, record_id: str) -> str | None:
+        """The address of the record's page, or None if no tool gets it. A thread's page is a search of the inbox."""
         if record_id.startswith("THR-"):
             return self.view(self._by_operation["requests", "search"], query=record_id)
         table = self.schema.table_of(record_id)
@@ -50,6 +57,7 @@ class Links:
         return self.view(getter, **{getter.arguments.schema["required"][0]: record_id}) if getter else None
 
     def navigation(self) -> dict[str, list[Link]]:
+        """The menu: its links, by the heading of their section."""
         sections: dict[str, list[Link]] = {name: [] for name in _SECTIONS.values()}
         sections["Work"].append(Link("Brief", f"{self.base}/"))
         for tool in self.tools:
@@ -65,6 +73,7 @@ class Links:
         return sections
 
     def list_actions(self, searched: Tool) -> list[Link]:
+        """The forms that are offered beside a search's results: to create, compare or attach such records."""
         return [
             Link(self.title(tool), self.form(tool))
             for tool in self.tools
@@ -72,6 +81,7 @@ class Links:
         ]
 
     def related(self, table: str, record: Record) -> list[Link]:
+        """Searches for the record's id, in each other table whose search covers a column that could hold it."""
         key = self.schema.layouts[table].key
         columns = {key, "entity_id"} if table in self._entity_tables else {key}
         return [
@@ -97,7 +107,8 @@ class Links:
         links = []
         for tool in self.tools:
             fields = tool.arguments.schema["properties"]
-            if (tool.kind == "write" or operation_of(tool) == "compare") and own.keys() & fields.keys():
-                text = "Create successor" if own.keys() & fields.keys() == {"predecessor_id"} else self.title(tool)
+            naming_the_record = own.keys() & fields.keys()
+            if (tool.kind == "write" or operation_of(tool) == "compare") and naming_the_record:
+                text = "Create successor" if naming_the_record == {"predecessor_id"} else self.title(tool)
                 links.append(Link(text, self.form(tool, **{name: known[name] for name in fields if name in known})))
         return links

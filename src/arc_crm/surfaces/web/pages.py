@@ -32,7 +32,7 @@ HEADERS = {**NO_STORE, "Content-Security-Policy": _POLICY, "Referrer-Policy": "s
 
 @cache
 def templates(*packages: str) -> jinja2.Environment:
-    """A template of these packages takes the place of ours by the same name."""
+    """The web app's templates. One in any of these packages takes the place of ours by the same name."""
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in (*packages, "arc_crm.surfaces.web")])
     return jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -48,6 +48,7 @@ class Visit:
         self.links = Links(base, world.blueprint)
 
     def page(self, template: str, title: str, failure: Failure | None = None, **values: Any) -> Response:
+        """Renders a template as the response, with the status of the failure if there is one."""
         url = self.request.scope["path"]
         values |= {"title": title, "failure": failure, "links": self.links, "here": url, "brief": self.world.brief}
         html = templates().get_template(f"{template}.html").render(values)
@@ -59,30 +60,36 @@ class Visit:
         return response
 
     def tool(self) -> Tool:
+        """The tool that the address names. Raises ToolError if there is none."""
         name = self.request.path_params["name"].strip("/").replace("/", ".")
         if tool := self.world.blueprint.tool(name):
             return tool
         raise ToolError("not_found", f"There is no tool {excerpt(name)}.")
 
     def query(self, tool: Tool) -> Record:
+        """The tool's arguments, as the query string gives them."""
         return forms.gather(tool.arguments.schema, forms.read_pairs(self.request.scope["query_string"]))
 
     def form_page(
         self, tool: Tool, typed: Record, failure: Failure | None = None, add_row_to: str | None = None
     ) -> Response:
+        """The tool's form, filled in with what was typed. A failure is shown at its field, if the form has that."""
         controls = forms.controls(tool.arguments.schema, typed, add_row_to)
         placed = failure is not None and any(failure.field in control.names for control in controls)
         values = {"tool": tool, "controls": controls, "placed": placed, "token": secrets.token_urlsafe(12)}
         return self.page("form", self.links.title(tool), failure, **values)
 
     async def problem(self, failure: Failure) -> Response:
+        """The page that says why a request failed."""
         return await off_the_loop(self.world, self.page, "problem", "That didn't work", failure)
 
     async def home(self) -> Response:
-        brief = MarkdownIt("commonmark", {"html": False}).disable(["link", "image", "autolink"])
-        return self.page("home", self.world.brief.title, text=Markup(brief.render(self.world.brief.text)))
+        """The first page, which shows the brief."""
+        markdown = MarkdownIt("commonmark", {"html": False}).disable(["link", "image", "autolink"])
+        return self.page("home", self.world.brief.title, text=Markup(markdown.render(self.world.brief.text)))
 
     async def index(self) -> Response:
+        """The page that lists every tool's form."""
         return self.page("index", "All forms", tools=[(tool, self.links.title(tool)) for tool in self.links.tools])
 
     async def form(self) -> Response:
@@ -90,18 +97,20 @@ class Visit:
         return await off_the_loop(self.world, lambda: self.form_page(tool, self.query(tool)))
 
     async def submit(self) -> Response:
+        """Answers a posted form: adds a row to it, shows a read's result, or makes a write and redirects to `/done`."""
         tool, body = self.tool(), await read_body(self.request)
         if self.request.headers.get("content-type", "").startswith(("multipart/", "application/json")):
             raise ToolError("invalid", "A form is sent as application/x-www-form-urlencoded.")
         pairs = await off_the_loop(self.world, forms.read_pairs, body)
-        typed, own = await off_the_loop(self.world, forms.gather, tool.arguments.schema, pairs), dict(pairs)
-        if "_add" in own:
-            return await off_the_loop(self.world, lambda: self.form_page(tool, typed, add_row_to=own["_add"]))
+        typed = await off_the_loop(self.world, forms.gather, tool.arguments.schema, pairs)
+        posted = dict(pairs)
+        if "_add" in posted:
+            return await off_the_loop(self.world, lambda: self.form_page(tool, typed, add_row_to=posted["_add"]))
         arguments = forms.without_blank_rows(tool.arguments.schema, typed)
         if tool.kind == "read":
             return await self.show(tool, arguments)
         # The same filled-in form is one write, however often it is sent.
-        receipt = digest([own.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
+        receipt = digest([posted.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
         result = await call(self.world, tool.name, arguments, "web", receipt=receipt)
         if result.error:
             return await off_the_loop(self.world, self.form_page, tool, arguments, result.error)
@@ -120,11 +129,13 @@ class Visit:
         return tool, title, found[1].data
 
     def done_page(self) -> Response:
+        """The page that confirms a write, and shows its reply."""
         tool, title, reply = self.confirmed()
         record = display.card(display.in_column_order(reply, self.links.schema), self.links)
         return self.page("done", title, tool=tool, record=record)
 
     async def view(self) -> Response:
+        """Runs the read that the address names, with the arguments in its query string, and shows the result."""
         tool = self.tool()
         if tool.kind != "read":
             raise ToolError("invalid", f"{tool.name} is not a read. Post its form instead.")
@@ -132,10 +143,12 @@ class Visit:
         return await self.show(tool, forms.without_blank_rows(tool.arguments.schema, typed))
 
     async def show(self, tool: Tool, arguments: Record) -> Response:
+        """Runs a read, and shows its result."""
         result = await call(self.world, tool.name, arguments, "web")
         return await off_the_loop(self.world, self.result_page, tool, arguments, result)
 
     def result_page(self, tool: Tool, arguments: Record, result: Result) -> Response:
+        """A read's result as a list of matches or as one record. If the read failed, its form is shown again."""
         if result.error:
             return self.form_page(tool, arguments, result.error)
         data, table, links = result.data, resource_of(tool), self.links

@@ -17,6 +17,7 @@ from arc_crm.world.world import World
 
 
 def _visit(request: Request, world: World, base: str) -> Visit:
+    """The visit that makes this world's pages: a `ScreenVisit` if its schema is shared, as an assignment's is."""
     kind = ScreenVisit if world.blueprint.schema.is_shared else Visit
     return kind(request, world, base)
 

@@ -21,6 +21,8 @@ _NAMES = ("name", "subject", "title", "file_name")
 
 @dataclass(frozen=True)
 class Value:
+    """One labelled value, which may be a link. Its `text` is None if it is empty."""
+
     label: str
     text: str | None
     href: str | None = None
@@ -30,12 +32,16 @@ class Value:
 
 @dataclass(frozen=True)
 class Row:
+    """One record in a table, with links to what can be done with it."""
+
     values: list[Value]
     actions: list[Link]
 
 
 @dataclass(frozen=True)
 class Message:
+    """One mail, comment or chat post. `others` holds the fields that have no place of their own here."""
+
     author: str
     time: str
     text: str
@@ -44,12 +50,15 @@ class Message:
     channel: str = ""
     reply_to: Value | None = None
     is_in_thread: bool = False
-    """Only there does a reply follow what it answers."""
+    """Whether it is shown in its thread. Only there does a reply follow what it answers."""
     is_opened: bool = False
+    """Whether it is the post whose page this is."""
 
 
 @dataclass(frozen=True)
 class Block:
+    """One part of a page. Its kind says how it is drawn, and whether from its `text` or its `parts`."""
+
     kind: Literal["facts", "table", "prose", "paper", "markdown", "mail", "comments", "chat", "group"]
     label: str = ""
     text: str = ""
@@ -57,7 +66,7 @@ class Block:
 
 
 def render_markdown(text: str) -> Markup:
-    """HTML, links and images stay as they were typed."""
+    """Markdown as HTML that is safe to show. HTML, links and images stay as they were typed."""
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
     tokens = parser.disable(["link", "image", "autolink", "reference"]).parse(text)
     for token in tokens:
@@ -68,6 +77,7 @@ def render_markdown(text: str) -> Markup:
 
 
 def _is_rows(value: Any) -> bool:
+    """Whether the value is a list of one or more records."""
     return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
 
 
@@ -80,18 +90,21 @@ def _as_text(value: Any) -> str:
 
 
 class Arranger:
-    """Arranges one result. A table with no `View` gets labelled values for a record, and a table for a list."""
+    """Arranges one result as blocks.
+
+    A table with no `View` gets labelled values for a record, and a table for a list.
+    """
 
     def __init__(self, links: ScreenLinks, currency: str, result: Record) -> None:
         self._links = links
         self._currency = currency
         self._result = result
         self.table = self._table_of(result)
-        """The result's own, if it is a record."""
+        """The name of the result's table, if the result is a record."""
         self._own_id = next(iter(result.values())) if self.table else None
 
     def _table_of(self, record: Record) -> str | None:
-        """A record's first field is its key, and the id's prefix tells its table."""
+        """The name of the record's table, if any. Its first field is its key, and the id's prefix tells its table."""
         key, record_id = next(iter(record.items()), ("", ""))
         table = self._links.schema.table_of(str(record_id))
         return table.name if table and self._links.schema.layouts[table.name].key == key else None
@@ -100,22 +113,27 @@ class Arranger:
         return self._links.screens.views.get(self._table_of(record) or "")
 
     def heading(self) -> str:
-        """For a result that is a record."""
+        """The title of a result that is a record: its name or the like, or else its noun and its id."""
         noun = self._links.schema.layouts[self.table or ""].table.noun
         names = [str(self._result[name]) for name in _NAMES if self._result.get(name)]
         return names[0] if names else f"{noun.capitalize()} {self._own_id}"
 
     def page(self) -> list[Block]:
+        """The blocks of the whole result, less what the page shows elsewhere, such as the name in its heading."""
         record, view = self._result, self._view_of(self._result)
         if view and view.look == "chat":
             for name, value in record.items():
-                if _is_rows(value) and (post := next((each for each in value if each.items() <= record.items()), None)):
+                if not _is_rows(value):
+                    continue
+                post = next((each for each in value if each.items() <= record.items()), None)
+                if post:
                     # The post is shown in its thread, and not a second time above it.
-                    return self.blocks({field: record[field] for field in record if field == name or field not in post})
+                    return self.blocks({key: record[key] for key in record if key == name or key not in post})
         heading = next((name for name in _NAMES if self.table and record.get(name)), None)
         return self.blocks({name: value for name, value in record.items() if name != heading})
 
     def blocks(self, record: Record) -> list[Block]:
+        """A record's blocks: its short values together as facts, and below them a block for each of the others."""
         view, facts, below = self._view_of(record), [], []
         for name, value in record.items():
             label = "" if name == "records" else field_label(name)
@@ -134,6 +152,7 @@ class Arranger:
         return [Block("facts", parts=facts), *below] if facts else below
 
     def _list(self, label: str, records: list[Record]) -> Block:
+        """A list of records as one block: a chat if they are posts, groups if they have parts, and else a table."""
         view = self._view_of(records[0])
         if view and view.look == "chat" and all(view.text in record for record in records):
             return Block("chat", label, parts=[self._post(record, view) for record in records])
@@ -153,6 +172,7 @@ class Arranger:
         return Message(author, time, text, [self._value(name, message) for name in message if name not in drawn])
 
     def _post(self, post: Record, view: View) -> Message:
+        """A chat post as a message, with its id, its channel and the post that it replies to."""
         key = next(iter(post))
         plain = self._message(
             {name: post[name] for name in post if name not in (key, view.channel, view.reply_to)}, view
@@ -173,6 +193,7 @@ class Arranger:
         )
 
     def _value(self, name: str, record: Record) -> Value:
+        """One of a record's fields. An amount or a rate is also spelled out, and another record's id is a link."""
         label, value = field_label(name), record.get(name)
         if value is None or value in ([], {}):
             return Value(label, None)

@@ -18,15 +18,20 @@ class Related(NamedTuple):
 
     text: str
     results: str
+    """The address that runs the search."""
     filters: str
+    """The address of its filters, filled in."""
 
 
 def _resource_and_operation(tool: Tool) -> tuple[str, str]:
+    """The last two parts of a tool's name. The resource is empty if the name has only one."""
     *_, resource, operation = ["", *tool.name.split(".")]
     return resource, operation
 
 
 class ScreenLinks(Links):
+    """The addresses and the menu of an episode whose schema is shared. The domain's `Screens` may give the words."""
+
     def __init__(self, base: str, blueprint: Blueprint) -> None:
         super().__init__(base, blueprint)
         self.screens = blueprint.domain.screens
@@ -57,6 +62,7 @@ class ScreenLinks(Links):
         return href.startswith((f"{self.base}/view/", f"{self.base}/files/"))
 
     def opener(self, record_id: str) -> Tool | None:
+        """The tool that gets the record with this id, or None if the task has no such tool."""
         table = self.schema.table_of(record_id) if ID.fullmatch(record_id) else None
         return self._getters[table.name] if table else None
 
@@ -64,7 +70,10 @@ class ScreenLinks(Links):
         return f"{self.base}/view/{record_id}" if self.opener(record_id) else None
 
     def navigation(self) -> dict[str, list[Link]]:
-        """A search opens on its filters, which is free."""
+        """The menu: its links, by the heading of their section. A search opens on its filters, which is free.
+
+        A `get` is left out where another read lists its records.
+        """
         sections = {"Work": [Link("Brief", f"{self.base}/")]}
         reads = [tool for tool in self.tools if tool.kind == "read"]
         listed = {tool.name.rpartition(".")[0] for tool in reads if not tool.arguments.schema["required"]}
@@ -80,7 +89,7 @@ class ScreenLinks(Links):
         return sections
 
     def searches(self, table: str, record: Record) -> list[Related]:
-        """Those that filter by the record's id, but for what came with the record itself."""
+        """The searches that filter by the record's id, except those for what came with the record itself."""
         key = self.schema.layouts[table].key
         return [
             Related(self.title(tool), self.view(tool, **{key: record[key]}), self.form(tool, **{key: record[key]}))

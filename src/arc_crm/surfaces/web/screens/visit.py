@@ -27,12 +27,16 @@ def _has_filters(tool: Tool) -> bool:
 
 
 def _filters(tool: Tool, typed: Record) -> list[forms.Control]:
+    """The controls of a read's filters, filled in with what was typed."""
     # A cursor belongs to the filters that it came with, so it must not be sent with new ones.
     return [control for control in forms.controls(tool.arguments.schema, typed) if control.name != "cursor"]
 
 
 class ScreenVisit(Visit):
-    """Counting the reads may wait for the disk, so every page is made off the loop."""
+    """One request to the pages of an episode whose schema is shared.
+
+    Counting the reads may wait for the disk, so every page is made off the loop.
+    """
 
     links: ScreenLinks
 
@@ -70,7 +74,7 @@ class ScreenVisit(Visit):
         return self.page("done", title, tool=tool, blocks=blocks)
 
     async def view(self) -> Response:
-        """`/view/<id>` is short for the `get` of that record."""
+        """Runs the read that the address names, and shows it. `/view/<id>` is short for the `get` of that record."""
         record_id = self.request.path_params["name"].strip("/").upper()
         if not ID.fullmatch(record_id):
             return await super().view()
