@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ModelOptions:
+    """The model that plays, as the options have it."""
+
     endpoint: Endpoint
     names_api: bool
     """Whether --api was given. If not, a run that is resumed keeps its own."""
@@ -45,16 +47,22 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return "model" if self.model else self.function or self.command or ""
+        if self.model:
+            return "model"
+        return self.function or self.command or ""
 
     @property
     def price(self) -> Price | None:
+        """The price that was given, or else the model's list price, if that is known."""
         if self.given_price or self.model is None:
             return self.given_price
         return list_price(self.model.endpoint.model, self.model.endpoint.url)
 
     def resuming(self, begun: "RunFolder") -> "Entry":
-        """With the run's own settings in place of the defaults, which may have changed since it was begun."""
+        """This entry, for resuming a run.
+
+        The run's own settings take the place of the defaults, which may have changed since it was begun.
+        """
         from arc_crm.runs.resuming import stored_prompt
 
         stored, model = begun.settings, self.model
@@ -64,7 +72,7 @@ class Entry:
         return replace(self, model=model, limits=self.limits.resuming(stored.limits), prompt=prompt)
 
     def agent(self) -> "Agent":
-        """Raises InputError if it couldn't play any episode."""
+        """The agent that the options describe. Raises InputError if it couldn't play any episode."""
         from arc_crm.agents.kinds import BASELINES, Function, Model, Program, find_function
         from arc_crm.agents.providers.asking import open_client
 
@@ -80,6 +88,7 @@ class Entry:
         return Function(self.name)
 
     def settings(self, chosen: Selection, attempts: int) -> "Settings":
+        """What a run records about itself: who plays which tasks, how often, and under which limits and versions."""
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
         from arc_crm.grading.verdict import GRADER_VERSION
@@ -104,15 +113,17 @@ class Entry:
 
 
 def finite(value: float | None) -> float | None:
-    """For an option's callback: a range lets `inf` through."""
+    """An option's callback that refuses `inf` and `nan`, which a range lets through."""
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter(f"{value} is not a finite number.")
     return value
 
 
 def _json_object(text: str) -> Record:
+    """Reads the value of --model-args."""
     try:
         value = json.loads(text.removeprefix("\ufeff").strip() or "{}")
+        # Hashed only as a check: Python reads some values that JSON lacks, such as NaN.
         digest(value)
     except (ValueError, RecursionError) as error:
         raise InputError(f"--model-args is not JSON: {error}.") from error
@@ -136,6 +147,7 @@ def _model(
     ] = REQUEST_TIMEOUT,
     retries: Annotated[int, typer.Option(min=0, max=50, help="After a 429, a 5xx or no reply.")] = RETRIES,
 ) -> ModelOptions | None:
+    """The group of options that describe a model. Gives None without --model."""
     if model is None:
         if api or base_url or model_args != "{}":
             raise InputError("--api, --base-url and --model-args need --model.")
@@ -174,16 +186,20 @@ def _entry(
         typer.Option(metavar="IN,CACHED,OUT", help="Dollars for a million tokens. Default: the model's list price."),
     ] = None,
 ) -> Entry:
+    """The group of options that say who plays, on which surface and within which limits."""
     from arc_crm.agents.kinds import BASELINES
 
-    if sum(each is not None for each in (agent, agent_command, model)) != 1:
+    players = [each for each in (agent, agent_command, model) if each is not None]
+    if len(players) != 1:
         raise InputError("Give exactly one of --agent, --agent-command and --model.")
     surface = one_of("--surface", surface, ("python", *SURFACES))
     if agent_command is not None and surface == "python":
         # Another process can't come in through Python, so it gets every other surface.
         surface = "any"
     if agent is not None:
-        agent = agent.strip().lower() if agent.strip().lower() in BASELINES else agent.strip()
+        agent = agent.strip()
+        if agent.lower() in BASELINES:
+            agent = agent.lower()
     given_price = None if price is None else GivenPrice.read(price)
     return Entry(agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price)
 

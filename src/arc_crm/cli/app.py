@@ -39,6 +39,7 @@ def tool() -> None:
 
 
 def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
+    """Registers commands. The first line of each one's docstring is its summary in the help."""
     for command in commands:
         # The summary is given whole, since Typer would cut it at the terminal's width.
         group.command(short_help=(command.__doc__ or "").splitlines()[0])(with_groups(command))

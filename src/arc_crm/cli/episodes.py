@@ -40,8 +40,10 @@ def replay(
     from arc_crm.stored import read_bytes
 
     task = catalog.load(task_id)
-    content, source = (sys.stdin.buffer.read(), "standard input") if file == "-" else (read_bytes(Path(file)), file)
-    calls = read_calls(content, source)
+    if file == "-":
+        calls = read_calls(sys.stdin.buffer.read(), "standard input")
+    else:
+        calls = read_calls(read_bytes(Path(file)), file)
     with Episode(task) as episode:
         for number, (tool, arguments) in enumerate(calls, start=1):
             if episode.done:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from arc_crm.canonical import Record
 
 _START = b'{"task_id": '
+"""How every export begins."""
 
 
 def export(
@@ -44,12 +45,11 @@ def export(
             raise InputError(f"{run} has no strict pass{'' if chosen.is_by_default else ' of those tasks'}.")
         count, examples = len(passes), run_examples(folder, chosen.catalog, passes)
     else:
-        count, examples = (
-            len(chosen.task_ids),
-            compute.each(partial(reference_example, chosen.catalog), chosen.task_ids),
-        )
+        count = len(chosen.task_ids)
+        examples = compute.each(partial(reference_example, chosen.catalog), chosen.task_ids)
     written = _write(out, progress(examples, count, "episodes"))
-    if tested := sum(map(is_for_testing, written)):
+    tested = sum(1 for task_id in written if is_for_testing(task_id))
+    if tested:
         risk = "A model that is trained on them can't be scored fairly. Use the suite train or assignments-train."
         print(f"Warning: {tested:,} of these episodes are of test tasks. {risk}", file=sys.stderr)
     left_out = count - len(written)
@@ -61,6 +61,7 @@ def export(
 
 
 def _require_replaceable(out: Path) -> None:
+    """Raises InputError if something is at `out` other than an earlier export or an empty file."""
     if out.is_file():
         with out.open("rb") as existing:
             if existing.read(len(_START)) in (_START, b""):
@@ -70,7 +71,10 @@ def _require_replaceable(out: Path) -> None:
 
 
 def _write(out: Path, examples: Iterable["Record | None"]) -> list[str]:
-    """The file appears whole or not at all. Gives the ids of the tasks in it."""
+    """Writes the examples as JSON Lines, skipping each None, and gives the ids of their tasks.
+
+    The file appears whole or not at all.
+    """
     from arc_crm.stored import staging
 
     out.parent.mkdir(parents=True, exist_ok=True)

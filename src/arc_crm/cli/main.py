@@ -14,6 +14,7 @@ _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Runs the `arc-crm` command, and gives its exit status."""
     arguments = sys.argv[1:] if argv is None else argv
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -32,7 +33,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _stoppable(arguments: list[str]) -> int:
-    """Takes SIGTERM as it does Ctrl-C. A second one ends the process at once."""
+    """Runs the command, and takes SIGTERM as it does Ctrl-C. A second one ends the process at once."""
     terminated = False
 
     def interrupt(*_: object) -> None:
@@ -50,6 +51,10 @@ def _stoppable(arguments: list[str]) -> int:
 
 
 def _reporting_errors(arguments: list[str]) -> int:
+    """Runs the command, and turns each error that isn't a bug into one line and an exit status.
+
+    That is 1 for a failed gate or episode, and 2 for any other, such as bad input.
+    """
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _warn_once(str(message))
@@ -73,6 +78,7 @@ def _reporting_errors(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    """Hands the arguments to the `tool` client or to Typer, and gives the exit status."""
     if arguments[:1] == ["tool"]:
         # An agent runs this once a call, so it skips loading the other commands.
         from arc_crm.client import tool
@@ -93,10 +99,11 @@ def _dispatch(arguments: list[str]) -> int:
 
 @cache
 def _warn_once(message: str) -> None:
-    """A library's warning, such as of a setting that a model ignores, without its file and line."""
+    """Prints a library's warning, such as of a setting that a model ignores, once and without its file and line."""
     print(f"arc-crm: warning: {' '.join(message.split())}", file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> int:
+    """Prints the message as one line on standard error, and gives the status back."""
     print(f"arc-crm: {' '.join(message.split())}", file=sys.stderr)
     return status

@@ -33,7 +33,9 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     groups: dict[str, Callable[..., Any]] = {}
     flat: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
-        if isinstance(mark := getattr(parameter.annotation, "__metadata__", [None])[0], Group):
+        # What follows the type in `Annotated[type, mark]`.
+        mark = getattr(parameter.annotation, "__metadata__", [None])[0]
+        if isinstance(mark, Group):
             groups[parameter.name] = with_groups(mark.build)
             flat += inspect.signature(groups[parameter.name]).parameters.values()
         else:
@@ -54,6 +56,7 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def one_of(option: str, value: str, options: Sequence[str]) -> str:
+    """The option's value, stripped and in lower case. Raises InputError if it isn't among `options`."""
     if (normal := value.strip().lower()) not in options:
         raise InputError(f"{option} takes one of {', '.join(options)}, not {excerpt(value)}.")
     return normal
@@ -66,6 +69,7 @@ def _catalog(
     ] = None,
     secret: Annotated[str | None, typer.Option(envvar="ARC_SECRET", help="Derive private tasks from this.")] = None,
 ) -> "Catalog":
+    """The group of options that say which tasks are known: the user's own files, and the secret."""
     from arc_crm.catalog.catalog import Catalog
 
     return Catalog.of([*(workflows or ())], secret)
@@ -76,6 +80,8 @@ Known = Annotated["Catalog", Group(_catalog)]
 
 @dataclass(frozen=True)
 class Selection:
+    """The tasks that a command is to work on, with their catalog and the suite, if any, that they were chosen from."""
+
     catalog: "Catalog"
     task_ids: tuple[str, ...]
     suite: str | None
@@ -84,6 +90,7 @@ class Selection:
 
 
 def _names(help_text: str) -> Any:
+    """A repeatable option that takes a name."""
     return typer.Option(metavar="NAME", help=f"{help_text} Repeatable.")
 
 
@@ -104,6 +111,7 @@ def _selection(
     ] = None,
     catalog: Known,
 ) -> Selection:
+    """The group of options that choose tasks: by id, from a suite and its filters, or from a run's failures."""
     from arc_crm.catalog.suites import Filters, select
 
     filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
@@ -122,13 +130,15 @@ def _selection(
         suite = "assignments-train" if filters.asks_for_assignments(catalog) else "train"
     elif suite is None and filters.asks_for_assignments(catalog):
         suite = "assignments"
-    suite = (suite if suite is not None else "test" if catalog.secret else "core").strip().lower()
-    return Selection(
-        catalog, tuple(dict.fromkeys([*named, *select(catalog, suite, count, filters)])), suite, is_by_default
-    )
+    elif suite is None:
+        suite = "test" if catalog.secret else "core"
+    suite = suite.strip().lower()
+    chosen = dict.fromkeys([*named, *select(catalog, suite, count, filters)])
+    return Selection(catalog, tuple(chosen), suite, is_by_default)
 
 
 def _failed_in(path: Path, catalog: "Catalog", filters: "Filters", count: int | None) -> tuple[str, ...]:
+    """The first `count` tasks that pass the filters and failed an attempt in the run at `path`."""
     from arc_crm.runs.folder import RunFolder
 
     if count is not None and count < 1:
@@ -147,6 +157,7 @@ def _compute(
     workers: Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one for each core.")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Ray cluster instead.")] = None,
 ) -> "Compute":
+    """The group of options that say where the work is done: in local processes, or on a Ray cluster."""
     from arc_crm.parallel import Compute
 
     if workers and ray:

@@ -20,24 +20,26 @@ def print_json(value: object) -> None:
 
 
 def inform(message: str) -> None:
-    """On standard error, so that standard output stays fit for a program to read."""
+    """Prints a message on standard error, so that standard output stays fit for a program to read."""
     print(printable(message), file=sys.stderr, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A column whose heading starts with `>` is aligned to the right."""
+    """Prints rows in columns under a ruled header. A column whose heading starts with `>` is aligned to the right."""
     cells = [[heading.lstrip(">") for heading in header], *([printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     # Padded here, since a layout library takes a millisecond for each row.
-    columns = (
-        f"{{:{'>' if heading[0] == '>' else '<'}{width}}}" for heading, width in zip(header, widths, strict=True)
-    )
+    columns = []
+    for heading, width in zip(header, widths, strict=True):
+        alignment = ">" if heading[0] == ">" else "<"
+        columns.append("{:" + alignment + str(width) + "}")
     template = "   ".join(columns)
     first, *rest = (template.format(*row) for row in cells)
     print("\n".join(line.rstrip() for line in (first, "─" * len(first), *rest)))
 
 
 def print_problems(problems: Sequence[str], as_json: bool = False) -> None:
+    """Prints the problems that failed a gate: all of them as JSON, or the first few as lines."""
     if as_json:
         print_json({"ok": False, "problems": problems})
         return
@@ -74,7 +76,10 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
 
 
 def progress(items: Iterable[T], total: int, noun: str, remark: Callable[[], str] = str) -> Iterator[T]:
-    """A bar on a terminal, and elsewhere a line now and then, on standard error. `remark` gives more to say in it."""
+    """Yields the items, and shows how far it has got on standard error. `remark` gives more to say there.
+
+    That is a bar on a terminal, and elsewhere a line now and then.
+    """
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress, TextColumn

@@ -12,6 +12,7 @@ Freeze = Annotated[Path, typer.Argument(metavar="DIR", help="The freeze's folder
 
 
 def _done(as_json: bool, sentence: str, **facts: object) -> None:
+    """Reports a success: the facts as JSON, or else the sentence."""
     if as_json:
         print_json({"ok": True, **facts})
     else:
@@ -39,9 +40,8 @@ def build(
     from arc_crm.release.trees import require_unused
 
     require_unused(folder)
-    packer = Packer(
-        base_image.strip(), wheelhouse, one_of("--agent-network", agent_network, ("none", "public")) == "public"
-    )
+    network = one_of("--agent-network", agent_network, ("none", "public"))
+    packer = Packer(base_image.strip(), wheelhouse, public_network=network == "public")
     found = progress(qualify_each(chosen.catalog, chosen.task_ids, compute), len(chosen.task_ids), "tasks qualified")
     freeze(folder, chosen.catalog, summarize(found, chosen.task_ids), packer)
     _done(as_json, f"Froze {len(chosen.task_ids)} tasks in {folder}.", tasks=chosen.task_ids)
@@ -52,6 +52,7 @@ def verify(folder: Freeze, as_json: Json = False) -> None:
     from arc_crm.release.verify import verify
 
     release = verify(folder)
+    # The record lists every file but itself.
     tasks, files = len(release.tasks), len(release.files) + 1
     _done(as_json, f"Verified {tasks} tasks and {files:,} files.", tasks=tasks, files=files)
 

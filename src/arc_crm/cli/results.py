@@ -17,7 +17,7 @@ _MOST_REASONS = 3
 
 
 def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_json: bool) -> bool:
-    """Gives whether any episode ended in error."""
+    """Prints a run's results and their summary. Gives whether any episode ended in error."""
     from arc_crm.agents.kinds import BASELINES
     from arc_crm.runs.summary import summarize
 
@@ -49,7 +49,7 @@ def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_j
 
 
 def name_damaged(folder: "RunFolder") -> bool:
-    """Gives whether the folder's last reading left any episode out."""
+    """Names each damaged episode that the folder's last reading left out. Gives whether there was any."""
     for why in folder.damaged.values():
         inform(f"{why} The episode is left out. Resuming the run plays it again.")
     return bool(folder.damaged)
@@ -88,6 +88,7 @@ def _print_rates(summary: "Summary") -> None:
 
 
 def _print_usage(summary: "Summary") -> None:
+    """Prints the tokens, the cost and the time, if any tokens or cost were reported."""
     if summary.input_tokens or summary.output_tokens or summary.cost is not None:
         print(
             f"Tokens: {summary.input_tokens:,} in ({summary.cached_tokens:,} cached), "

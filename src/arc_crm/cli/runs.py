@@ -50,12 +50,12 @@ def run(
     if estimate:
         _print_estimate(chosen, entry, attempts, compute, as_json)
         return
-    if begun := out and begun_run(out):
+    if out and (begun := begun_run(out)):
         entry = entry.resuming(begun)
     agent, compute = entry.agent(), _with_threads(compute, threads, entry)
     if entry.model and max_cost is not None and entry.price is None:
         raise InputError("--max-cost needs a price, and this model's isn't known. Give --price IN,CACHED,OUT.")
-    if better := entry.model and entry.model.endpoint.better_api:
+    if entry.model and (better := entry.model.endpoint.better_api):
         inform(f"Over --api chat, this provider's models may lack reasoning and the prompt cache. Try --api {better}.")
     settings = entry.settings(chosen, attempts)
     planned = len(settings.tasks) * attempts
@@ -82,7 +82,11 @@ def run(
 
 
 def _with_threads(compute: "Compute", threads: int | None, entry: Entry) -> "Compute":
-    """A model mostly waits, so it gets threads. A user's agent may not be fit for them, so it gets one."""
+    """The compute with its number of threads: the one given, or else a default for this kind of agent.
+
+    A model mostly waits, so it gets several. A user's agent may not be fit for threads, so it gets one. There is no
+    default for a baseline, or with --workers or --ray.
+    """
     from arc_crm.agents.kinds import BASELINES
 
     if threads and compute.ray:

@@ -44,6 +44,7 @@ def serve(
     from arc_crm.surfaces.app import build_app
     from arc_crm.surfaces.site import Site
 
+    # If the option holds no name at all, the empty one is checked, and refused.
     names = " ".join(surfaces or SURFACES).replace(",", " ").split() or [""]
     opened = tuple(dict.fromkeys(one_of("--surfaces", name, SURFACES) for name in names))
     allowed = [host, *(allow_host or ())]
@@ -75,10 +76,12 @@ def serve(
 
 
 def _prepare_for_many() -> None:
+    """Tunes this process to host many episodes: more open files, and quicker turns between threads."""
     # A durable episode keeps three files open.
     with suppress(ImportError, ValueError, OSError):
         import resource
 
-        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
     # A call gives up the interpreter many times. While a task is generated, it would wait 5 ms for each turn.
     sys.setswitchinterval(0.0002)

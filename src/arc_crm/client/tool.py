@@ -32,15 +32,18 @@ Exit status: 0 done, 1 the call failed, 2 bad usage or no server."""
 
 
 class UsageError(Exception):
-    pass
+    """Bad usage, or a server that can't be used. The command prints it, and exits with 2."""
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that raises UsageError where argparse would print and exit."""
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See {self.prog} --help.")
 
 
 def request(url: str, path: str, body: bytes | None = None) -> tuple[http.client.HTTPResponse, bytes]:
+    """Sends a GET or, with a body, a POST. Gives the response and its content, whatever its status."""
     headers = {"Content-Type": "application/json", "X-Arc-Surface": "cli"}
     try:
         parts = urlsplit(url if "://" in url else f"http://{url}")
@@ -56,6 +59,7 @@ def request(url: str, path: str, body: bytes | None = None) -> tuple[http.client
 
 
 def parse(url: str, content: bytes) -> dict[str, Any]:
+    """The JSON object in a reply from the server at `url`."""
     try:
         body = json.loads(content)
     except ValueError:
@@ -69,13 +73,14 @@ def fields(schema: dict[str, Any]) -> str:
     """An object's fields in one line, such as `id, note?, status: open|closed, lines: [{sku, quantity}]`."""
     listed = []
     for name, field in schema["properties"].items():
-        label, takes = name if name in schema["required"] else f"{name}?", shape(field)
+        label = name if name in schema["required"] else f"{name}?"
+        takes = shape(field)
         listed.append(f"{label}: {takes}" if takes else label)
     return ", ".join(listed)
 
 
 def shape(schema: dict[str, Any]) -> str:
-    """What an argument's name can't tell: its choices, or its parts."""
+    """What an argument takes, where its name can't tell: its choices, or its parts. Empty for a plain value."""
     if schema["type"] == "object":
         return f"{{{fields(schema)}}}"
     if schema["type"] == "array":
@@ -95,12 +100,14 @@ def explained(schema: dict[str, Any]) -> str:
 
 
 def summary(tool: dict[str, Any], has_budget: bool) -> dict[str, Any]:
+    """A tool's entry in the output of `list`."""
     # Where a wrong guess at a filter costs a read, the list leaves nothing to guess.
     arguments = explained(tool["input_schema"]) if has_budget else fields(tool["input_schema"])
     return {"name": tool["name"], "arguments": arguments, "description": tool["description"], "write": tool["write"]}
 
 
 def describe(url: str, name: str | None) -> dict[str, Any]:
+    """The output of `list` or, given a tool's name, of `schema`."""
     body = parse(url, request(url, "/api/v1/tools")[1])
     if "tools" not in body:
         return body
@@ -110,10 +117,15 @@ def describe(url: str, name: str | None) -> dict[str, Any]:
         return {**hint, "tools": [summary(tool, bool(budget)) for tool in body["tools"]], **budget}
     wanted = name.strip().lower().replace(".", "_")
     missing = {"error": {"code": "not_found", "message": f"There is no tool {name!r}. See `list`."}}
-    return {**next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing), **budget}
+    found = next((tool for tool in body["tools"] if tool["name"].replace(".", "_") == wanted), missing)
+    return {**found, **budget}
 
 
 def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
+    """Saves an evidence file, and gives its path, hash and size, or the server's error.
+
+    It never overwrites a file that differs.
+    """
     response, content = request(url, f"/files/{escaped(asset_id)}")
     if response.status != 200:
         return parse(url, content)
@@ -131,10 +143,12 @@ def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
 
 
 def escaped(text: str) -> str:
+    """The text, stripped and percent-encoded as one part of a URL's path."""
     return quote(text.strip(), safe="", errors="surrogateescape")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any] | str:
+    """Carries out the command, and gives what to print: a JSON object, or the brief's text."""
     url, command, value = options.url.strip(), options.command, options.value
     if command in ("schema", "download") and value is None:
         raise UsageError(f"{command} needs {'a tool name' if command == 'schema' else 'an asset id'}.")
@@ -177,7 +191,7 @@ def main(argv: list[str] | None = None, prog: str = "tool") -> int:
     except BrokenPipeError:
         # The reader has gone, as `head` does. The status still tells how the call went.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return int(isinstance(result, dict) and "error" in result)
+    return 1 if isinstance(result, dict) and "error" in result else 0
 
 
 if __name__ == "__main__":
