@@ -14,6 +14,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def describe(character: str) -> str:
+    """A character as an error names it: with its code point and its Unicode name."""
     return f"{character!r} (U+{ord(character):04X} {unicodedata.name(character, 'unnamed')})"
 
 
@@ -22,6 +23,7 @@ def is_number(cell: Cell) -> bool:
 
 
 def check_shape(table: Table) -> None:
+    """Raises EvidenceError unless the table has a column, and each row has as many cells as the header."""
     if not table.header:
         raise EvidenceError("A table needs at least one column.")
     for number, row in enumerate(table.rows, start=1):

@@ -48,9 +48,10 @@ def render_eml(mail: Mail) -> bytes:
 
 
 def _fold(name: str, words: list[str]) -> str:
+    """One header, with its words spread over as many lines as they need. The first word stays beside the name."""
     lines = [f"{name}:"]
     for index, word in enumerate(words):
-        if index and len(lines[-1]) + 1 + len(word) > _FOLD_AT:
+        if index > 0 and len(lines[-1]) + 1 + len(word) > _FOLD_AT:
             lines.append("")
         lines[-1] += f" {word}"
     if max(map(len, lines)) > _LONGEST_LINE:
@@ -69,28 +70,33 @@ def _needs_no_encoding(text: str) -> bool:
 
 
 def _encoded(parts: Iterable[str]) -> list[str]:
+    """The parts as RFC 2047 encoded words, each short enough for a line."""
     charset = Charset("utf-8")
     return [word for part in parts for word in charset.header_encode_lines(part, repeat(_LONGEST_WORD)) if word]
 
 
 def _subject(subject: str) -> list[str]:
+    """The words of the Subject header, encoded if need be."""
     _check_header(subject)
     return subject.split() if _needs_no_encoding(subject) else _encoded([subject])
 
 
 def _mailbox(mailbox: Mailbox) -> list[str]:
+    """The words of a From or To header: the name, quoted or encoded if need be, and then the address."""
     name = mailbox.name
     _check_header(name)
     if _needs_no_encoding(name):
         words = (name if not name or _PHRASE.fullmatch(name) else f'"{quote(name)}"').split()
-    elif len(words := _encoded([name])) > 1:
-        # Some readers, Python's among them, put a space between a name's encoded words, so break where one is.
-        words = _encoded(re.findall(" *[^ ]+ *", name))
+    else:
+        words = _encoded([name])
+        if len(words) > 1:
+            # Some readers, Python's among them, put a space between a name's encoded words, so break where one is.
+            words = _encoded(re.findall(" *[^ ]+ *", name))
     return [*words, _bracketed(mailbox.address)]
 
 
 def _bracketed(address: str) -> str:
-    """An address or a message id, which share a syntax and have no encoded form."""
+    """An address or a message id in angle brackets. The two share a syntax, and have no encoded form."""
     if not _ADDRESS.fullmatch(address) or "=?" in address:
         raise EvidenceError(f"A mail header can't carry {address!r}, which isn't a plain ASCII name@domain.")
     return f"<{address}>"

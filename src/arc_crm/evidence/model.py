@@ -10,16 +10,22 @@ Cell = str | int | Decimal | date
 
 @dataclass(frozen=True)
 class Heading:
+    """A block that gives the title of a section."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A block of plain prose."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Table:
+    """A block of cells in rows, under a header. As text, it is a line for each row, with " | " between cells."""
+
     header: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
 
@@ -33,6 +39,8 @@ Block = Heading | Paragraph | Table
 
 @dataclass(frozen=True)
 class _Composed:
+    """A document made of blocks, under its issuer, its title and its date."""
+
     issuer: str
     title: str
     issued_on: date
@@ -46,18 +54,24 @@ class _Composed:
 
 @dataclass(frozen=True)
 class Pdf(_Composed):
+    """A document whose native file is a PDF."""
+
     media_type: ClassVar[str] = "application/pdf"
     extension: ClassVar[str] = "pdf"
 
 
 @dataclass(frozen=True)
 class Workbook(_Composed):
+    """A document whose native file is an XLSX workbook of one sheet."""
+
     media_type: ClassVar[str] = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
     extension: ClassVar[str] = "xlsx"
 
 
 @dataclass(frozen=True)
 class Mailbox:
+    """The sender or the recipient of a mail."""
+
     name: str
     address: str
 
@@ -67,17 +81,19 @@ class Mailbox:
 
 @dataclass(frozen=True)
 class Mail:
+    """A plain-text message, whose native file is an EML."""
+
     media_type: ClassVar[str] = "message/rfc822"
     extension: ClassVar[str] = "eml"
 
     sender: Mailbox
     recipient: Mailbox
     sent_at: datetime
-    """With a time zone."""
+    """When it was sent, with a time zone."""
     subject: str
     body: str
     message_id: str
-    """Without angle brackets, as are the references."""
+    """The message's id. It is written without angle brackets, as are the references."""
     references: tuple[str, ...] = ()
     """The earlier messages of the thread, oldest first. The last is the one replied to."""
 

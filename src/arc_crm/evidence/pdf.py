@@ -39,7 +39,7 @@ def render_pdf(document: Pdf) -> bytes:
 
 
 class _Line(Flowable):
-    """Plain text, where ReportLab's Paragraph would parse markup and squeeze lines past the margin."""
+    """One line of plain text. ReportLab's Paragraph would parse markup, and squeeze lines past the margin."""
 
     def __init__(self, text: str, style: Style) -> None:
         super().__init__()
@@ -57,12 +57,14 @@ def _lines(text: str, style: Style) -> list[Flowable]:
 
 
 def _spaced(flowables: list[Flowable], before: int, after: int) -> list[Flowable]:
+    """Sets the space above the first flowable and below the last, and gives the list back."""
     flowables[0].spaceBefore = before
     flowables[-1].spaceAfter = after
     return flowables
 
 
 def _story(document: Pdf) -> list[Flowable]:
+    """The document as ReportLab's "story": the flowables that it lays out down the pages, in order."""
     story = [
         *_lines(document.issuer, _ISSUER),
         HRFlowable(width=_WIDTH, thickness=1, lineCap="butt", color=_NAVY, spaceBefore=4, spaceAfter=18),
@@ -82,6 +84,8 @@ def _story(document: Pdf) -> list[Flowable]:
 
 
 def _build(document: Pdf, pages: int) -> tuple[bytes, int]:
+    """Lays the document out with footers that say "of `pages`". Gives its bytes, and how many pages it really has."""
+
     def draw_footer(canvas: Canvas, template: BaseDocTemplate) -> None:
         canvas.setFillColor(_FOOTER.colour)
         canvas.setFont(_FOOTER.font, _FOOTER.size)

@@ -25,18 +25,24 @@ _HEADER_FILL = "#e8edf3"
 
 @dataclass(frozen=True)
 class _Box:
+    """One cell of a row, with its text already wrapped."""
+
     lines: Sequence[str]
     width: int
     flush_right: bool
 
 
 class _Row(Flowable):
+    """One ruled row of a table, or one slice of it. A row in bold is the header, and is shaded."""
+
     def __init__(self, boxes: list[_Box], style: Style, *, opens: bool = True, closes: bool = True) -> None:
         """A row that spans pages comes in slices, of which the first opens it and the last closes it."""
         super().__init__()
         self._boxes, self._style, self._opens, self._closes = boxes, style, opens, closes
         self.width = sum(box.width for box in boxes)
-        self.height = max(len(box.lines) for box in boxes) * style.leading + _PADDING * (opens + closes)
+        self._top_padding = _PADDING if opens else 0
+        bottom_padding = _PADDING if closes else 0
+        self.height = max(len(box.lines) for box in boxes) * style.leading + self._top_padding + bottom_padding
 
     def draw(self) -> None:
         canvas, style = self.canv, self._style
@@ -57,7 +63,7 @@ class _Row(Flowable):
             right = left + box.width
             canvas.line(right, 0, right, self.height)
             for index, line in enumerate(box.lines):
-                baseline = self.height - _PADDING * self._opens - style.size - index * style.leading
+                baseline = self.height - self._top_padding - style.size - index * style.leading
                 if box.flush_right:
                     canvas.drawRightString(right - _PADDING, baseline, line)
                 else:
@@ -66,6 +72,7 @@ class _Row(Flowable):
 
 
 def table_rows(table: Table, width: int, page_height: int) -> list[Flowable]:
+    """The table as flowables: one for each row, or for each slice of a row that is taller than a page."""
     check_shape(table)
     style, widths = _fit(table, width)
 
@@ -85,7 +92,10 @@ def table_rows(table: Table, width: int, page_height: int) -> list[Flowable]:
 
 
 def _slices(boxes: list[_Box], style: Style) -> Iterator[_Row]:
-    """One line each. A cell starts on the line where the cell before it ends, so no page break reorders them."""
+    """Cuts a row into slices of one line each.
+
+    A cell starts on the line where the cell before it ends, so no page break reorders them.
+    """
     slices: list[dict[int, str]] = [{}]
     for column, box in enumerate(boxes):
         slices[-1][column] = box.lines[0]
@@ -132,6 +142,7 @@ def _padded(text_width: float) -> int:
 
 
 def _stretch(widths: list[int], total: int) -> list[int]:
+    """Widens the columns in proportion, to fill `total`. The first takes what the rounding leaves over."""
     stretched = [width * total // sum(widths) for width in widths]
     stretched[0] += total - sum(stretched)
     return stretched

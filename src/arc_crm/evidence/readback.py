@@ -21,10 +21,14 @@ _UNEXPECTED = "The file uses a feature that our writers never do."
 
 
 def require_same_text(media_type: str, native: bytes, text: str) -> None:
-    """The file holds all of the text, in order, and nothing else, but for whitespace, " | " and page footers."""
+    """Raises EvidenceError unless the file holds all of the text, in order, and nothing else.
+
+    Whitespace, the " | " between cells and page footers don't count.
+    """
     read = {Pdf.media_type: pdf_text, Workbook.media_type: xlsx_text, Mail.media_type: eml_text}[media_type]
     found = _squeeze(read(native))
     # A " | " may be a cell separator, which the file lacks, or part of a sentence, which it has.
+    # So `starts` holds every place in the file's text at which the next piece could begin.
     starts = {0}
     for piece in map(_squeeze, text.split(" | ")):
         ends = {start + len(piece) for start in starts if found.startswith(piece, start)}
@@ -40,12 +44,16 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _squeeze(text: str) -> str:
+    """The text without any whitespace."""
     return "".join(text.split())
 
 
 def _difference(expected: str, found: str) -> str:
+    """A sentence that quotes both texts around the place where they first differ."""
     pairs = enumerate(zip(expected, found, strict=False))
-    start = max(next((index for index, (a, b) in pairs if a != b), min(len(expected), len(found))) - 30, 0)
+    shorter = min(len(expected), len(found))
+    first_difference = next((index for index, (ours, theirs) in pairs if ours != theirs), shorter)
+    start = max(first_difference - 30, 0)
     return f"The text says {expected[start : start + 90]!r} where the file says {found[start : start + 90]!r}"
 
 
@@ -59,6 +67,7 @@ class Run(NamedTuple):
 
 
 def pdf_text(native: bytes) -> str:
+    """A PDF's text, less its footers. Raises EvidenceError if a footer is missing, or text is outside the margins."""
     pages = PdfReader(BytesIO(native), strict=True).pages
     bodies = []
     for number, page in enumerate(pages, start=1):
@@ -80,7 +89,10 @@ def _require_within_margins(page: PageObject, number: int) -> None:
 
 
 def pdf_runs(page: PageObject) -> list[Run]:
-    """Measured with the widths that the file declares. It refuses the operators that it doesn't follow."""
+    """The box of each string on the page, measured with the widths that the file declares.
+
+    It refuses the operators that it doesn't follow.
+    """
     runs: list[Run] = []
     saved = []
     origin_x = origin_y = x = y = size = 0.0
@@ -91,6 +103,7 @@ def pdf_runs(page: PageObject) -> list[Run]:
             operator not in (b"TJ", b"'", b'"', b"Td", b"TD", b"Tc", b"Tw", b"Tz", b"Ts", b"Tr", b"Do", b"W", b"W*"),
             _UNEXPECTED,
         )
+        # q and Q save and restore the state, cm moves the origin, Tm places text, Tf sets the font, and Tj draws.
         if operator == b"q":
             saved.append((origin_x, origin_y, font, size))
         elif operator == b"Q":
@@ -113,12 +126,14 @@ def pdf_runs(page: PageObject) -> list[Run]:
 
 
 def xlsx_text(native: bytes) -> str:
+    """What a workbook's cells show, one to a line, in reading order."""
     book = openpyxl.load_workbook(BytesIO(native))
     cells = (cell for sheet in book for row in sheet.iter_rows() for cell in row if cell.value is not None)
     return "\n".join(map(_shown, cells))
 
 
 def _shown(cell: Any) -> str:
+    """The text that a spreadsheet would show for the cell. Raises EvidenceError if that isn't its exact value."""
     _require(cell.data_type in ("s", "n", "d"), f"{cell.coordinate} is a formula or an error")
     if isinstance(cell.value, str):
         return cell.value
@@ -133,6 +148,7 @@ def _shown(cell: Any) -> str:
 
 
 def eml_text(native: bytes) -> str:
+    """A message's headers and body, decoded, less the MIME headers. Raises EvidenceError for a bad line or header."""
     _require(re.fullmatch(rb"([\t -~]{0,998}\r\n)+", native), "The message isn't made of ASCII lines that end in CRLF")
     message: Any = message_from_bytes(native, policy=policy.strict)
     lines = []

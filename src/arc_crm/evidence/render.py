@@ -10,7 +10,10 @@ _FIRST_USE = threading.Lock()
 
 
 def render(document: Document) -> bytes:
-    """Raises EvidenceError if the format can't carry the document completely. Any thread may call it."""
+    """The bytes of the document's native file. Any thread may call it.
+
+    Raises EvidenceError if the format can't carry the document completely.
+    """
     # Imported here because ReportLab and XlsxWriter are slow to load, and most episodes open no native file.
     match document:
         case Pdf():

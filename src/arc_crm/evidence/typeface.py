@@ -21,6 +21,7 @@ _EMPTY_GLYPHS = "\N{BRAILLE PATTERN BLANK}\N{OBJECT REPLACEMENT CHARACTER}"
 
 @cache
 def load_font(name: str) -> TTFont:
+    """Loads one of the package's fonts, and registers it with ReportLab."""
     font = TTFont(name, BytesIO((files("arc_crm.evidence") / "fonts" / f"{name}.ttf").read_bytes()))
     registerFont(font)
     return font
@@ -28,6 +29,7 @@ def load_font(name: str) -> TTFont:
 
 @cache
 def _obstacle(character: str, font: str) -> str | None:
+    """Why a PDF can't carry the character in this font, or None if it can."""
     category = unicodedata.category(character)
     if unicodedata.bidirectional(character) in ("R", "AL", "AN"):
         return "right-to-left script isn't laid out"
@@ -45,13 +47,15 @@ def _obstacle(character: str, font: str) -> str | None:
 
 @dataclass(frozen=True)
 class Style:
+    """How text is set: its font, size and colour, and its `leading`, the height of a line. Lengths are in points."""
+
     font: str
     size: float
     leading: int
     colour: str = "#1a1a1a"
 
     def lines(self, text: str) -> list[str]:
-        """The text's own lines, every character of which is known to be drawable."""
+        """The text's own lines, not yet wrapped. Raises EvidenceError if any character can't be drawn."""
         lines = [line.expandtabs(4).rstrip(" ") for line in split_lines(text)]
         for character in dict.fromkeys("".join(lines)):
             if obstacle := _obstacle(character, self.font):
@@ -62,7 +66,10 @@ class Style:
         return load_font(self.font).stringWidth(line, self.size)
 
     def wrap(self, text: str, width: float) -> list[str]:
-        """Breaks at spaces, and within a word only if the word is wider than a whole line."""
+        """The text as lines that fit the width.
+
+        It breaks at spaces, and within a word only if the word is wider than a whole line.
+        """
         wrapped = []
         for line in self.lines(text):
             current = ""

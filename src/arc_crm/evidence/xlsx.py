@@ -43,6 +43,7 @@ def render_xlsx(document: Workbook) -> bytes:
         sheet.add_text(document.title, _TITLE)
         sheet.add_text(f"Issued {document.issued_on}", _DATE)
         for previous, block in zip((None, *document.blocks), document.blocks, strict=False):
+            # A blank row comes before each block, except straight after a heading.
             if not isinstance(previous, Heading):
                 sheet.next_row()
             match block:
@@ -56,6 +57,8 @@ def render_xlsx(document: Workbook) -> bytes:
 
 
 class _Sheet:
+    """A worksheet that is written from the top down."""
+
     def __init__(self, book: xlsxwriter.Workbook, widths: list[int]) -> None:
         self._book, self._widths = book, widths
         self._sheet = book.add_worksheet()
@@ -67,22 +70,26 @@ class _Sheet:
             self._sheet.set_column(column, column, width)
 
     def next_row(self) -> int:
+        """Takes the next free row, and gives its index. A row that isn't then written to stays blank."""
         if self._rows == _MOST_ROWS:
             raise EvidenceError(f"An XLSX sheet holds {_MOST_ROWS} rows, and would drop the rest.")
         self._rows += 1
         return self._rows - 1
 
     def add_text(self, text: str, look: _Look) -> None:
-        """Across the whole sheet. A merged cell doesn't grow to fit its text, so the height is estimated."""
+        """Writes text across the whole sheet.
+
+        A merged cell doesn't grow to fit its text, so the height is estimated.
+        """
         size = int(look["font_size"])
         leading = size + 4
         line_length = sum(self._widths) * _DEFAULT_FONT_SIZE * 9 // (size * 10)
         cell_format = self._format(look | {"text_wrap": True, "valign": "top"})
         for line in split_lines(cell_text(text)):
             wrapped = textwrap.wrap(line, line_length, expand_tabs=False, drop_whitespace=False) or [""]
-            most = _TALLEST_ROW // leading
-            for start in range(0, len(wrapped), most):
-                part = wrapped[start : start + most]
+            lines_per_row = _TALLEST_ROW // leading
+            for start in range(0, len(wrapped), lines_per_row):
+                part = wrapped[start : start + lines_per_row]
                 row = self.next_row()
                 self._sheet.set_row(row, len(part) * leading + 2)
                 self._sheet.merge_range(row, 0, row, len(self._widths) - 1, "", cell_format)
@@ -107,6 +114,7 @@ class _Sheet:
                 self._sheet.write_number(row, column, float(cell), self._format(number_look))
 
     def _format(self, look: _Look) -> Format:
+        """The workbook's format for this look, which is made only once."""
         key = frozenset(look.items())
         if key not in self._formats:
             self._formats[key] = self._book.add_format(look)
@@ -114,6 +122,7 @@ class _Sheet:
 
 
 def _column_widths(document: Workbook) -> list[int]:
+    """The width of each of the sheet's columns, which all its tables share: to fit the longest cell, within limits."""
     tables = [block for block in document.blocks if isinstance(block, Table)]
     widths = [_NARROWEST_COLUMN] * max((len(table.header) for table in tables), default=1)
     if len(widths) > _MOST_COLUMNS:
@@ -131,11 +140,15 @@ def _column_widths(document: Workbook) -> list[int]:
 
 
 def _stored(archive: BytesIO) -> bytes:
-    """Without compression, which differs between builds of zlib, and without the machine's or the clock's marks."""
+    """The zip archive written again, so that its bytes are the same everywhere.
+
+    It has no compression, which differs between builds of zlib, and none of the machine's or the clock's marks.
+    """
     output = BytesIO()
     with zipfile.ZipFile(archive) as source, zipfile.ZipFile(output, "w", zipfile.ZIP_STORED) as target:
         for name in source.namelist():
             member = zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
+            # Made on Unix, as a regular file with the mode 644.
             member.create_system = 3
             member.external_attr = 0o100644 << 16
             target.writestr(member, source.read(name))

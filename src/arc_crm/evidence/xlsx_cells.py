@@ -17,6 +17,7 @@ _OVERLAPPING_ESCAPES = re.compile(r"(_x[0-9A-Fa-f]{4}){2}_")
 
 
 def cell_text(text: str) -> str:
+    """The text for a cell, with each line break as a newline. Raises EvidenceError if a cell can't hold it exactly."""
     if found := _NOT_XML.search(text):
         raise EvidenceError(f"An XLSX cell can't carry {describe(found[0])}.")
     if found := _OVERLAPPING_ESCAPES.search(text):
@@ -27,6 +28,7 @@ def cell_text(text: str) -> str:
 
 
 def number_format(number: int | Decimal) -> str:
+    """The format that shows the number as it is written. Raises EvidenceError if a cell can't do that."""
     plain = re.fullmatch(r"-?(\d+)(?:\.(\d+))?", str(number))
     if not plain or (number == 0 and str(number).startswith("-")):
         raise EvidenceError(f"An XLSX cell can't show the number {number} as it is written.")
@@ -37,6 +39,7 @@ def number_format(number: int | Decimal) -> str:
 
 
 def date_format(day: date) -> str:
+    """The format that shows the date as the text does. Raises EvidenceError if it has a time, or is too early."""
     if isinstance(day, datetime):
         raise EvidenceError(f"An XLSX date cell would drop the time from {day}.")
     if day < FIRST_DATE:
