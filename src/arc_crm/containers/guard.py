@@ -14,6 +14,7 @@ SUMS = "SHA256SUMS"
 
 
 def payload_faults(folder: Path, digest: str) -> Iterator[str]:
+    """Each way in which the folder differs from the payload whose `SHA256SUMS` has this digest."""
     sums = (folder / SUMS).read_bytes()
     if hashlib.sha256(sums).hexdigest() != digest:
         yield f"{folder} holds another task's files"
@@ -27,15 +28,23 @@ def payload_faults(folder: Path, digest: str) -> Iterator[str]:
 
 
 def _limit(cgroup: Path, *names: str) -> list[float]:
-    """From the first file that exists: cgroup v2's, then v1's. No limit reads as infinity."""
-    words = next(((cgroup / name).read_text().split() for name in names if (cgroup / name).exists()), ["max"])
-    return [float("inf") if word in ("max", "-1") else float(word) for word in words]
+    """The numbers in the first of these cgroup files that exists: v2's, then v1's. No limit reads as infinity."""
+    for name in names:
+        if (cgroup / name).exists():
+            words = (cgroup / name).read_text().split()
+            return [float("inf") if word in ("max", "-1") else float(word) for word in words]
+    return [float("inf")]
 
 
 def limit_faults(cgroup: Path, cpus: float, mebibytes: float, pids: float) -> Iterator[str]:
+    """Each limit of the cgroup that is looser than the one declared."""
     quota, *period = _limit(cgroup, "cpu.max", "cpu/cpu.cfs_quota_us")
+    if not period:
+        # Version 2 has the period beside the quota, and version 1 has it in a file of its own.
+        period = _limit(cgroup, "cpu/cpu.cfs_period_us")
     found = {
-        "CPUs": (quota / min((period or _limit(cgroup, "cpu/cpu.cfs_period_us"))[0], 10**6), cpus),
+        # A period is a second at most. A missing one reads as infinity, which would make any quota look small.
+        "CPUs": (quota / min(period[0], 10**6), cpus),
         "MiB of memory": (_limit(cgroup, "memory.max", "memory/memory.limit_in_bytes")[0] / 2**20, mebibytes),
         "processes": (_limit(cgroup, "pids.max", "pids/pids.max")[0], pids),
     }
@@ -45,6 +54,7 @@ def limit_faults(cgroup: Path, cpus: float, mebibytes: float, pids: float) -> It
 
 
 def runtime_faults() -> Iterator[str]:
+    """Each way in which the running container breaks what `ARC_UID`, `ARC_LIMITS` and `ARC_PRIVATE` declare."""
     if os.getuid() != int(os.environ["ARC_UID"]):
         yield f"it runs as UID {os.getuid()}, not {os.environ['ARC_UID']}"
     yield from limit_faults(Path("/sys/fs/cgroup"), *map(float, os.environ["ARC_LIMITS"].split()))
@@ -63,6 +73,7 @@ def main(folder: str, digest: str, *command: str) -> None:
     if faults:
         sys.exit(f"arc-crm guard: this container must not run, since {'; '.join(faults)}.")
     if command:
+        # The health check of the agent's container waits for this file.
         Path("/tmp/guarded").touch()
         os.execvp(command[0], command)
 

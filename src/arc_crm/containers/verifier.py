@@ -10,6 +10,7 @@ from arc_crm.world.snapshot import Snapshot
 
 
 def verify(key: Path, snapshot: Path, out: Path) -> None:
+    """Grades the snapshot against the key, and writes `verdict.json` and `reward.txt` in `out`."""
     verdict = load_grader(key).grade(Snapshot.load(snapshot, snapshot))
     (out / "verdict.json").write_text(VERDICT.dumps(verdict), encoding="utf-8")
     (out / "reward.txt").write_text(f"{verdict.reward}\n")

@@ -13,6 +13,7 @@ _ACCESS = Path("/run/arc/access")
 
 
 def serve() -> None:
+    """Serves the payload's world to the agent, and its snapshot to whoever can read the access file."""
     from starlette.applications import Starlette
     from starlette.requests import Request
     from starlette.responses import Response, StreamingResponse
@@ -48,6 +49,7 @@ def serve() -> None:
 
 
 def collect() -> None:
+    """Fetches the snapshot from the running `serve`, and saves it for the verifier."""
     address, credential = _ACCESS.read_text().split()
     with closing(http.client.HTTPConnection(address, timeout=35)) as connection:
         connection.request("GET", "/", headers={"Authorization": credential})

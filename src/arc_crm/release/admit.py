@@ -22,6 +22,8 @@ _ARTIFACTS = ("lock.json", "result.json", _SNAPSHOT, _VERDICT, "verifier/reward.
 
 @dataclass(frozen=True)
 class Trial:
+    """One admitted run of a frozen task by the oracle, with the hashes of its outcome and of its files."""
+
     task_id: str
     digest: str
     origin: str
@@ -34,21 +36,27 @@ class Trial:
 
 @dataclass(frozen=True)
 class Receipt:
+    """The proof that the oracle passed every task of one freeze, in one Harbor job."""
+
     release_sha256: str
     harbor_version: str | None
     trials: tuple[Trial, ...]
     unredacted_sha256: str
-    """Of the job's own records, which hold local paths: its `lock.json` and `result.json`, and then each trial's."""
+    """A hash of the job's own records, which hold local paths: its `lock.json` and `result.json`, then each trial's."""
 
 
 RECEIPT = Format("arc-crm/receipt", 1, Receipt)
 
 
 class _Rejected(ArcCrmError):
-    pass
+    """Says why one trial is not admitted."""
 
 
 def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Path, Receipt]:
+    """Checks a Harbor job against the freeze in `folder`, and saves a receipt. Gives its path, and the receipt.
+
+    Raises GateError unless every trial is admitted, every task has one, and all have the same origin.
+    """
     release = verify(folder, texts=False)
     if not (job / "config.json").is_file():
         raise InputError(f"{job} is not a Harbor job: it has no config.json. Name one job's folder.")
@@ -97,6 +105,7 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _trial(folder: Path, tasks: dict[str, FrozenTask], place: Path) -> Trial:
+    """Checks and regrades the trial in the folder `place`. It must repeat the qualified run of one of the tasks."""
     locked, result = _json(place / "lock.json")["task"], _json(place / "result.json")
     task = tasks.get(locked["name"].rpartition("/")[2])
     if task is None:

@@ -15,6 +15,7 @@ from arc_crm.world.seed import SCENARIO
 
 
 def lay_out(folder: Path, out: Path) -> None:
+    """Verifies the freeze in `folder`, and writes its dataset to the new folder `out`."""
     require_unused(out)
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is inside the freeze, which must not change.")
@@ -22,6 +23,7 @@ def lay_out(folder: Path, out: Path) -> None:
 
 
 def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
+    """The dataset's files, as paths and bytes: the freeze, its reference runs, the task list, receipts and the card."""
     for name in (*release.files, RELEASE_FILE):
         yield f"frozen/{name}", (folder / name).read_bytes()
     qualification, rows = QUALIFICATION.load(folder / QUALIFICATION_FILE), []
@@ -29,10 +31,11 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
         brief, snapshot = SCENARIO.load(folder / task.scenario).brief, qualification.reference(task.task_id)
         rows.append(
             {
-                **{
-                    name: getattr(task, name)
-                    for name in ("task_id", "workflow", "tier", "state_sha256", "trace_sha256")
-                },
+                "task_id": task.task_id,
+                "workflow": task.workflow,
+                "tier": task.tier,
+                "state_sha256": task.state_sha256,
+                "trace_sha256": task.trace_sha256,
                 "twists": " ".join(task.twists),
                 "title": brief.title,
                 "brief": brief.text,
@@ -57,4 +60,5 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
 
 
 def _lines(rows: list[dict[str, object]]) -> bytes:
+    """The rows as JSON Lines."""
     return "".join(f"{json.dumps(row)}\n" for row in rows).encode()

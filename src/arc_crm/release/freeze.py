@@ -28,11 +28,13 @@ def freeze(folder: Path, catalog: Catalog, report: Report, packer: Packer) -> No
 
 
 def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[str, bytes]]:
+    """The freeze's files, as paths and bytes. `release.json` comes last, since it holds the hashes of the others."""
     hashes: dict[str, str] = {}
     frozen: list[records.FrozenTask] = []
     references: dict[str, Record] = {}
 
     def hashed(tree: Tree) -> Iterator[tuple[str, bytes]]:
+        """Notes the hash of each of the tree's files, and gives the files."""
         hashes.update({name: sha256(content) for name, content in tree.items()})
         return iter(tree.items())
 
@@ -44,9 +46,19 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
             raise GateError("Nothing was built.", [f"{task.id} is another task each time that it is generated."])
         package = packer.package(task)
         tree = under(f"{records.TASKS_FOLDER}/{task.id}", package)
-        key, scenario = (next(name for name in tree if name.endswith(end)) for end in ("/key.json", "/scenario.json"))
-        described = (task.id, task.workflow, task.tier, task.twists)
-        frozen.append(records.FrozenTask(*described, harbor_digest(package), key, scenario, *outcome))
+        frozen.append(
+            records.FrozenTask(
+                task_id=task.id,
+                workflow=task.workflow,
+                tier=task.tier,
+                twists=task.twists,
+                digest=harbor_digest(package),
+                key=next(name for name in tree if name.endswith("/key.json")),
+                scenario=next(name for name in tree if name.endswith("/scenario.json")),
+                state_sha256=snapshot.state_sha256,
+                trace_sha256=snapshot.trace_sha256,
+            )
+        )
         references[task.id] = json.loads(snapshot.dumps())
         yield from hashed(tree)
 
@@ -62,14 +74,21 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
             },
         }
     )
-    network = "public" if packer.public_network else "none"
-    versions = (__version__, _source_commit(), catalog.version_of(each.task_id for each in frozen), GRADER_VERSION)
-    release = records.Release(*versions, packer.base_image, network, tuple(frozen), dict(sorted(hashes.items())))
+    release = records.Release(
+        version=__version__,
+        source_commit=_source_commit(),
+        tasks_version=catalog.version_of(each.task_id for each in frozen),
+        grader_version=GRADER_VERSION,
+        base_image=packer.base_image,
+        agent_network="public" if packer.public_network else "none",
+        tasks=tuple(frozen),
+        files=dict(sorted(hashes.items())),
+    )
     yield records.RELEASE_FILE, records.RELEASE.dumps(release).encode()
 
 
 def _manifest(tasks: list[records.FrozenTask]) -> str:
-    """In Harbor's own form, byte for byte, since `harbor publish` writes the file back."""
+    """The text of `dataset.toml`. It is in Harbor's own form, byte for byte, since `harbor publish` writes it back."""
     head = (
         f'[dataset]\nname = "arc-crm/arc-crm"\nversion = "{__version__}"\n'
         'description = "Sales-operations work in a stateful, synthetic CRM, graded without a model"\n'
@@ -81,7 +100,10 @@ def _manifest(tasks: list[records.FrozenTask]) -> str:
 
 
 def _source_commit() -> str | None:
-    """Of a checkout, marked if the package differs from it, or of an install from git. A wheel doesn't know."""
+    """The git commit that this package comes from, or None for a wheel, which doesn't know.
+
+    It is that of a checkout, marked if the package differs from it, or that of an install from git.
+    """
 
     def git(*arguments: str) -> str:
         return subprocess.run(

@@ -32,6 +32,8 @@ def harbor_name(task_id: str) -> str:
 
 
 class Packer:
+    """Makes tasks into Harbor packages, all with the same base image, libraries and network for the agent."""
+
     def __init__(self, base_image: str, wheelhouse: Path | None, public_network: bool) -> None:
         if not re.fullmatch(r"[a-zA-Z0-9][\w./:@-]*", base_image, re.ASCII):
             raise InputError(f"{excerpt(base_image)} is not the name of an image.")
@@ -41,6 +43,7 @@ class Packer:
         self._libraries = {role: libraries(role, wheelhouse) for role in ("world", "verifier")}
 
     def package(self, task: Task) -> Tree:
+        """The task's files: the rendered templates, and the payloads of the agent (`main`), world and verifier."""
         blueprint = task.blueprint
         public = {
             "tool": (PACKAGE / "client/tool.py").read_bytes(),
@@ -48,10 +51,8 @@ class Packer:
             "tools.json": json.dumps({"tools": [tool.describe() for tool in blueprint.tools]}, indent=1).encode(),
         }
         seed = {"scenario.json": SCENARIO.dumps(blueprint.scenario).encode(), **under("files", blueprint.files)}
-        main, world = (
-            payload("main", source("main") | public | task.handouts()),
-            payload("world", source("world") | seed),
-        )
+        main = payload("main", source("main") | public | task.handouts())
+        world = payload("world", source("world") | seed)
         verifier = payload("verifier", source("verifier") | {"key.json": task.grader.dumps().encode()})
         calls = [
             (shlex.join([call.tool, json.dumps(call.arguments)]), entry.code)

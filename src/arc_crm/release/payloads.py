@@ -23,6 +23,8 @@ _PIN = re.compile(r"^([\w.-]+)==(\S+)( ;[^\\\n]+)?", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Payload:
+    """A folder of files that is copied into an image. Its digest is that of its `SHA256SUMS`, which lists the rest."""
+
     name: str
     digest: str
     files: Tree
@@ -35,6 +37,7 @@ class Payload:
 
 
 def payload(role: str, files: Tree, pip: str | None = None) -> Payload:
+    """A payload of these files and their `SHA256SUMS`, named for the role and the digest."""
     sums = "".join(f"{sha256(files[name])}  {name}\n" for name in sorted(files)).encode()
     return Payload(f"{role}-{sha256(sums)[:16]}", sha256(sums), files | {SUMS: sums}, pip)
 
@@ -49,6 +52,11 @@ def source(role: str) -> Tree:
 
 
 def libraries(role: str, wheelhouse: Path | None) -> Payload:
+    """The payload from which the role's image installs its libraries.
+
+    Without a wheelhouse it is only the lock. With one, it is the wheels, their hashed requirements and, if one can be
+    found, a wheel of pip.
+    """
     lock = PACKAGE / f"release/locks/{role}.txt"
     if wheelhouse is None:
         return payload("libraries", {"requirements.txt": lock.read_bytes()})
@@ -64,15 +72,21 @@ def libraries(role: str, wheelhouse: Path | None) -> Payload:
             )
         found = {path.name: path.read_bytes() for path in wheels}
         hashes = "".join(f" --hash=sha256:{sha256(content)}" for content in found.values())
-        lines += [f"{name}=={version}{marker.rstrip()}{hashes}\n"] if found else []
+        if found:
+            lines.append(f"{name}=={version}{marker.rstrip()}{hashes}\n")
         files |= found
-    pips = _wheels(wheelhouse, "pip", "")[1] or sorted(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"))
-    files |= {path.name: path.read_bytes() for path in pips[:1]}
-    return payload("libraries", files | {"requirements.txt": "".join(lines).encode()}, pips[0].name if pips else None)
+    _, pips = _wheels(wheelhouse, "pip", pinned="")
+    if not pips:
+        pips = sorted(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"))
+    pip = None
+    if pips:
+        pip = pips[0].name
+        files[pip] = pips[0].read_bytes()
+    return payload("libraries", files | {"requirements.txt": "".join(lines).encode()}, pip)
 
 
 def _wheels(wheelhouse: Path, name: str, pinned: str) -> tuple[str, list[Path]]:
-    """Of the pinned version if it is there, and else of the newest that is."""
+    """A library's version and its wheels: the pinned version if the wheelhouse has it, and else the newest there."""
     by_version: dict[str, list[Path]] = {}
     for path in sorted(wheelhouse.glob("*-*.whl")):
         distribution, version, *_ = path.name.split("-")

@@ -14,6 +14,8 @@ TASKS_FOLDER = "harbor/tasks"
 
 @dataclass(frozen=True)
 class FrozenTask:
+    """One task of a freeze: what it is, where its files are, and the hashes of its reference run."""
+
     task_id: str
     workflow: str
     tier: str
@@ -21,14 +23,17 @@ class FrozenTask:
     digest: str
     """Harbor's content hash of the package."""
     key: str
-    """Paths within the freeze."""
+    """The path of its `key.json` within the freeze."""
     scenario: str
+    """The path of its `scenario.json` within the freeze."""
     state_sha256: str
     trace_sha256: str
 
 
 @dataclass(frozen=True)
 class Release:
+    """The content of `release.json`: what a freeze was built from and with, and what it holds."""
+
     version: str
     source_commit: str | None
     tasks_version: str
@@ -42,6 +47,8 @@ class Release:
 
 @dataclass(frozen=True)
 class Qualification:
+    """The content of `qualification.json`: the report on the frozen tasks, and their reference runs."""
+
     report: Report
     references: dict[str, Record]
     """For each task, the snapshot file of its reference run."""

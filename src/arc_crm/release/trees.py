@@ -14,6 +14,7 @@ Tree = dict[str, bytes]
 
 
 def under(folder: str, tree: Mapping[str, bytes]) -> Tree:
+    """The tree with each of its paths moved into `folder`."""
     return {f"{folder}/{name}": content for name, content in tree.items()}
 
 
@@ -23,12 +24,16 @@ def harbor_digest(package: Mapping[str, bytes]) -> str:
 
 
 def require_unused(folder: Path) -> None:
-    if folder.is_symlink() or (folder.exists() and not (folder.is_dir() and not contents(folder))):
+    """Raises InputError unless the path is free or is an empty folder. A symbolic link is neither."""
+    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or contents(folder))):
         raise InputError(f"{folder} exists, and is never overwritten. Choose a new folder.")
 
 
 def write_new(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """The folder appears in one rename. What a killed attempt left beside it is cleared by the next."""
+    """Writes the files as a new folder, which appears in one rename.
+
+    What a killed attempt left beside it is cleared by the next.
+    """
     folder = folder.absolute()
     staging = folder.with_name(f"{PARTIAL}{folder.name}")
     with holding(staging, wait=False):
@@ -40,9 +45,13 @@ def write_new(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
                 path = staged / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 # Every task has the same wheels, which would otherwise be most of a freeze's size.
-                if not (name.endswith(".whl") and _linked(wheels.setdefault(content, path), path)):
-                    path.write_bytes(content)
-                    path.chmod(0o755 if name.endswith(".sh") else 0o644)
+                if name.endswith(".whl"):
+                    first_copy = wheels.setdefault(content, path)
+                    # The first copy doesn't exist yet when it is linked to itself, so that fails and it is written.
+                    if _linked(first_copy, path):
+                        continue
+                path.write_bytes(content)
+                path.chmod(0o755 if name.endswith(".sh") else 0o644)
             require_unused(folder)
             publish(staged, folder)
         finally:
@@ -50,6 +59,7 @@ def write_new(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
 
 
 def _linked(original: Path, path: Path) -> bool:
+    """Makes `path` a hard link to `original`, and gives whether that worked."""
     try:
         os.link(original, path)
     except OSError:

@@ -15,23 +15,30 @@ _FAILED = "The freeze is not as it was built."
 
 
 def verify(folder: Path, *, texts: bool = True) -> Release:
-    """Raises GateError, which names all that differs."""
+    """Checks every file of a freeze against its record, and gives that record.
+
+    With `texts`, it also reads each evidence file back. Raises GateError, which names all that differs.
+    """
     release = _read_release(folder)
     problems = list(_file_problems(folder, release))
-    for task in release.tasks if not problems else ():
+    if problems:
+        raise GateError(_FAILED, problems)
+    for task in release.tasks:
         package = folder / TASKS_FOLDER / task.task_id
         files = {
             path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*") if path.is_file()
         }
         if harbor_digest(files) != task.digest:
             problems.append(f"{task.task_id} doesn't have its Harbor digest.")
-        problems += _text_problems(folder, task) if texts else ()
+        if texts:
+            problems += _text_problems(folder, task)
     if problems:
         raise GateError(_FAILED, problems)
     return release
 
 
 def _read_release(folder: Path) -> Release:
+    """Reads `release.json`. Raises GateError if any byte of it was changed."""
     path = folder / RELEASE_FILE
     if not path.exists() and not (folder / TASKS_FOLDER).is_dir():
         raise InputError(f"{folder} is not a freeze: it has no {RELEASE_FILE}.")
@@ -49,6 +56,7 @@ def _read_release(folder: Path) -> Release:
 
 
 def _file_problems(folder: Path, release: Release) -> Iterator[str]:
+    """Names each file that is missing, was added or was changed."""
     paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     found = {path.relative_to(folder).as_posix(): path for path in paths}
     for name in sorted((found.keys() | release.files.keys()) - {RELEASE_FILE}):
@@ -65,13 +73,18 @@ def _file_problems(folder: Path, release: Release) -> Iterator[str]:
 
 
 def _text_problems(folder: Path, task: FrozenTask) -> Iterator[str]:
-    """Both copies of each evidence file, the world's and the agent's, must say what `vault.files.get` returns."""
+    """Names each of the task's evidence files that doesn't say what `vault.files.get` returns.
+
+    Both copies are checked, the world's and the agent's.
+    """
     seed = SCENARIO.load(folder / task.scenario).seed
     late = [row for event in seed.events if isinstance(event, Arrival) for table, row in event.rows if table == "files"]
     for file in [*seed.rows.get("files", ()), *late]:
         native = (folder / task.scenario).with_name("files") / file["asset_id"]
         copies = (folder / TASKS_FOLDER / task.task_id).glob(f"environment/main-*/evidence/{file['asset_id']}-*")
-        for content, path in {path.read_bytes(): path for path in (*copies, native)}.items():
+        # Copies with the same bytes are read back only once.
+        by_content = {path.read_bytes(): path for path in (*copies, native)}
+        for content, path in by_content.items():
             try:
                 require_same_text(file["media_type"], content, file["content"])
             except EvidenceError as error:
