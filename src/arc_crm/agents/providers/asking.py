@@ -21,14 +21,17 @@ class Turn:
     """What the model did, or failed to do, with one of its turns."""
 
     message: Record | None
-    """None if the server gave only an error."""
+    """The assistant's message. None if the server gave only an error."""
     ruling: Ruling | None
     seconds: float
-    """Of the request that counted, without those that failed or the waits between them."""
+    """The time of the request that counted, without those that failed or the waits between them."""
 
 
 def open_client(endpoint: Endpoint) -> Client:
-    """Raises InputError if its library is missing, or the proxy is unusable. Nothing is sent."""
+    """Makes the client for an endpoint's API. Nothing is sent.
+
+    Raises InputError if its library is missing, or the proxy is unusable.
+    """
     if endpoint.api == "chat":
         from arc_crm.agents.providers.chat_completions import ChatCompletions
 
@@ -55,7 +58,10 @@ class Asker:
         self._client.close()
 
     def ask(self, messages: list[Record], tools: list[Record]) -> Turn:
-        """Raises InputError for a fault of the settings, and EpisodeError for one of the infrastructure."""
+        """Asks the model for its next turn, and retries where a failure may be temporary.
+
+        Raises InputError for a fault of the settings, and EpisodeError for one of the infrastructure.
+        """
         self._turns += 1
         failures = 0
         while True:
@@ -91,6 +97,7 @@ class Asker:
         return words[:_MOST_SHOWN_CHARACTERS]
 
     def _wait(self, failure: RequestFailed, failures_before: int, seconds_lost: float, said: str) -> None:
+        """Sleeps before a retry. Raises EpisodeError if the retries or the patience have run out."""
         wait = faults.seconds_to_wait(failure, failures_before)
         self._patience -= seconds_lost + wait
         if failures_before == self._endpoint.retries or self._patience < 0:
@@ -98,6 +105,7 @@ class Asker:
         time.sleep(wait)
 
     def _raise_unless_the_models(self, ruling: Ruling, said: str) -> None:
+        """Raises if the ruling blames the infrastructure or the settings, and returns if it blames the model."""
         endpoint = self._endpoint
         if ruling == "error":
             raise EpisodeError(f"{endpoint.route} refuses the request. {said}") from None
@@ -106,6 +114,7 @@ class Asker:
             raise InputError(f"{endpoint.route} refuses {asked}, and would refuse every other. {said}") from None
 
     def _count(self, reply: Reply) -> None:
+        """Records a reply's usage, cost and served model. Raises InputError if the server cuts the conversation."""
         usage, transcript = reply.usage, self._transcript
         # A server that reports no tokens has an unknown cost, not none.
         if self._price and usage.input_tokens:

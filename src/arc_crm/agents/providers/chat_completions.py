@@ -12,6 +12,8 @@ from arc_crm.canonical import Record
 
 
 class ChatCompletions:
+    """One conversation's client for the Chat Completions API."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._client = openai.OpenAI(
@@ -45,6 +47,7 @@ class ChatCompletions:
 
 
 def _reply(body: Record) -> Reply:
+    """Reads a response's body. Raises RequestFailed if it holds an error."""
     choice = (body.get("choices") or [{}])[0]
     # A gateway has sent its 200 before it learns that the provider failed.
     if error := choice.get("error") or body.get("error"):
@@ -59,11 +62,14 @@ def _reply(body: Record) -> Reply:
 
 
 def _usage(used: Record) -> Usage:
+    """Reads a response's token counts, under any of the names that servers give them."""
     sent, details = _count(used.get("prompt_tokens")), used.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or used.get("prompt_cache_hit_tokens") or used.get("cached_tokens")
     reasoning = (used.get("completion_tokens_details") or {}).get("reasoning_tokens") or used.get("reasoning_tokens")
     # Some servers leave reasoning out of `completion_tokens`, though it is in the total and on the bill.
-    received = max(_count(used.get("completion_tokens")), _count(used.get("total_tokens")) - sent if sent else 0)
+    received = _count(used.get("completion_tokens"))
+    if sent:
+        received = max(received, _count(used.get("total_tokens")) - sent)
     return Usage(sent, min(_count(cached), sent), received, min(_count(reasoning), received))
 
 

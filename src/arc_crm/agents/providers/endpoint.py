@@ -19,20 +19,26 @@ _MOST_KEPT_CHARACTERS = 2000
 
 
 def default_api(base_url: str | None) -> str:
-    """Nearly every other server speaks Chat Completions, on which OpenAI's own newest models refuse tools."""
+    """The API to use if none is named: Chat Completions where a base URL is set, and otherwise Responses.
+
+    Nearly every other server speaks Chat Completions, on which OpenAI's own newest models refuse tools.
+    """
     return "chat" if (base_url or os.environ.get(APIS["chat"].url_variable, "")).strip() else "responses"
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Plain data, so that it can be sent to a worker. The key stays in the environment."""
+    """A model, and where and how to ask it.
+
+    It is plain data, so that it can be sent to a worker. The key stays in the environment.
+    """
 
     model: str
     api: str
     base_url: str | None = None
     arguments: Record = field(default_factory=dict)
     key_variable: str | None = None
-    """None for the one that the API's maker names."""
+    """The environment variable that holds the key. None for the one that the API's maker names."""
     request_timeout: float = REQUEST_TIMEOUT
     retries: int = RETRIES
 
@@ -63,7 +69,10 @@ class Endpoint:
 
     @property
     def _given_key(self) -> str:
-        return next(filter(None, (os.environ.get(name, "").strip() for name in self._key_variables)), "")
+        for name in self._key_variables:
+            if key := os.environ.get(name, "").strip():
+                return key
+        return ""
 
     @property
     def key(self) -> str:
@@ -72,12 +81,12 @@ class Endpoint:
 
     @property
     def address(self) -> str:
-        """Fit to be saved: without a password or a query."""
+        """The base URL without a password or a query, and so fit to be saved. If none was given, the API's maker."""
         return without_secrets(self._given_url) if self._given_url else APIS[self.api].maker
 
     @property
     def route(self) -> str:
-        """For a message about a failure, which may be the proxy's."""
+        """The address and any proxy on the way to it, for a message about a failure, which may be the proxy's."""
         proxy = proxy_for(self.url)
         return f"{self.address} (through {proxy})" if proxy else self.address
 
@@ -99,7 +108,7 @@ class Endpoint:
             raise InputError(f"Can't use {proxy}: it is not an http, https or socks5 address.") from error
 
     def fit_to_keep(self, words: str) -> str:
-        """A server's words as one line of bounded length, without the key."""
+        """Makes a server's words fit to be saved: one line of bounded length, without the key."""
         if self._given_key:
             words = words.replace(self._given_key, "[key]")
         return printable(" ".join(words.split())[:_MOST_KEPT_CHARACTERS])

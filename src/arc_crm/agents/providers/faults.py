@@ -67,7 +67,10 @@ _STATED_WAIT = re.compile(r"(?:retry_?delay\W+|(?:retry|try again) in )([0-9]+(?
 
 
 def judge_failure(failure: RequestFailed, is_opening: bool) -> Ruling:
-    """`is_opening` marks a request with nothing of the model's in it. If that is refused, so would every other be."""
+    """Decides whose fault a failed request is, from its status and the server's words.
+
+    `is_opening` marks a request with nothing of the model's in it. If that is refused, so would every other be.
+    """
     status, words = failure.status, failure.words
     if _MALFORMED_CALL.search(words):
         return "malformed"
@@ -88,7 +91,7 @@ def judge_failure(failure: RequestFailed, is_opening: bool) -> Ruling:
 
 
 def judge_reply(reply: Reply) -> Ruling | None:
-    """None for a turn that is to be played as it stands."""
+    """Judges a reply by the reason that it finished. None for a turn that is to be played as it stands."""
     if _MALFORMED_CALL.search(reply.finish):
         return "malformed"
     if _FILTERED.search(reply.finish) or _REFUSED.search(reply.finish):
@@ -104,7 +107,7 @@ def judge_reply(reply: Reply) -> Ruling | None:
 
 
 def seconds_to_wait(failure: RequestFailed, failures_before: int) -> float:
-    """As long as the server asks, or else twice as long each time."""
+    """The wait before a retry: as long as the server asks, or else twice as long each time. Both are capped."""
     stated = _stated_wait(failure)
     if stated is not None:
         return min(stated, _LONGEST_WAIT)
@@ -113,6 +116,7 @@ def seconds_to_wait(failure: RequestFailed, failures_before: int) -> float:
 
 
 def _stated_wait(failure: RequestFailed) -> float | None:
+    """The seconds that the server asks us to wait, in `Retry-After` or in its message. None if it doesn't say."""
     retry_after = failure.headers.get("retry-after", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)
@@ -140,7 +144,7 @@ class TruncationWatch:
         self._stalls = 0
 
     def is_cut(self, input_tokens: int) -> bool:
-        """Takes each turn's count in order."""
+        """Whether the server seems to be cutting the conversation. Takes each turn's input tokens, in order."""
         if input_tokens > self.peak:
             self.peak, self._stalls = input_tokens, 0
         elif max(self._SMALLEST_CONTEXT, self.peak // 2) <= input_tokens <= self._last:

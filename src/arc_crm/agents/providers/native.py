@@ -35,6 +35,8 @@ from arc_crm.errors import InputError
 
 
 class NativeClient:
+    """One conversation's client for the Responses, Anthropic or Gemini API."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._http = endpoint.http_client(httpx2.AsyncClient)
@@ -43,14 +45,15 @@ class NativeClient:
         except ImportError as error:
             raise InputError(f"The API {endpoint.api} needs: pip install '{APIS[endpoint.api].install}'") from error
         self._turns: dict[int, ModelResponse] = {}
-        """By the position that each takes in the conversation."""
+        """The model's turns as the library read them, by the position that each takes in the conversation."""
 
     @cached_property
     def _loop(self) -> asyncio.AbstractEventLoop:
-        """Its own, since each episode is played in a thread of its own."""
+        """The client's own event loop, since each episode is played in a thread of its own."""
         return asyncio.new_event_loop()
 
     def send(self, messages: list[Record], tools: list[Record]) -> Reply:
+        """Asks for the next turn. If an optional setting of ours is refused, it asks again without it."""
         self._turns.pop(len(messages), None)
         try:
             response = self._request(list(self._history(messages)), tools)
@@ -62,6 +65,7 @@ class NativeClient:
         return _reply(response)
 
     def close(self) -> None:
+        # The loop is made by the first request, so without one there is nothing to close.
         if "_loop" not in vars(self):
             return
         self._loop.run_until_complete(self._http.aclose())
@@ -69,6 +73,7 @@ class NativeClient:
         self._loop.close()
 
     def _request(self, history: list[ModelMessage], tools: list[Record]) -> ModelResponse:
+        """Makes one request, and turns the library's errors into RequestFailed or InputError."""
         # Not strict, so that every model is shown the same schemas, and can make the same mistakes.
         definitions = [
             ToolDefinition(
@@ -100,6 +105,7 @@ class NativeClient:
             raise RequestFailed(f"a reply that has no message: {type(error).__name__}: {error}") from None
 
     def _history(self, messages: list[Record]) -> Iterator[ModelMessage]:
+        """The conversation as the library's requests and responses."""
         system = messages[0]["content"]
         waiting: list[ModelRequestPart] = []
         names: dict[str, str] = {}
@@ -130,6 +136,7 @@ def _as_played(response: ModelResponse | None, message: Record) -> ModelResponse
 
 
 def _reply(response: ModelResponse) -> Reply:
+    """The library's response as a `Reply`. Raises RequestFailed if it is empty and gives no reason."""
     calls = [
         {"id": part.tool_call_id, "type": "function", "function": {"name": part.tool_name, "arguments": part.args}}
         for part in response.parts
@@ -146,5 +153,6 @@ def _reply(response: ModelResponse) -> Reply:
 
 
 def _words(error: exceptions.ModelAPIError | exceptions.UnexpectedModelBehavior) -> str:
+    """What the server said in an error, as text."""
     body = error.body or error.message
     return body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)

@@ -30,7 +30,10 @@ class NativeModel:
     settings: Any
 
     def do_without(self, refusal: str) -> bool:
-        """Stops asking for a nicety of ours that this account or model lacks. False if the refusal names none."""
+        """Drops an optional setting of ours that the server's refusal names. Gives whether there was one to drop.
+
+        Some accounts and models lack reasoning summaries, or encrypted reasoning.
+        """
         if "reasoning.summary" in refusal or "reasoning summaries" in refusal:
             return bool(self.settings.pop("thinking_summary", False))
         profile: Any = self.model.profile
@@ -40,6 +43,7 @@ class NativeModel:
 
 
 def native_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> NativeModel:
+    """The library's model for an endpoint. Portable arguments become settings, and the rest join the request's body."""
     settings: Record = {"thinking": True, "thinking_summary": True, "cache": True, "timeout": endpoint.request_timeout}
     body: Record = {}
     for name, value in endpoint.arguments.items():
@@ -100,5 +104,5 @@ def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, body
 
 
 def _unversioned(url: str) -> str:
-    """These SDKs add the version themselves, and people write it out of habit."""
+    """The address without a last `/v1` or `/v1beta`. These SDKs add it themselves, and people write it from habit."""
     return re.sub(r"/v1(beta)?/?$", "", url)

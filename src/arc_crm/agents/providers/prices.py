@@ -11,13 +11,15 @@ from arc_crm.errors import InputError
 
 
 class Price(Protocol):
+    """A way to work out what tokens cost."""
+
     def cost(self, used: Used, cache_write_tokens: int = 0) -> float:
-        """Of one request, in US dollars."""
+        """The cost of one request, in US dollars."""
 
 
 @dataclass(frozen=True)
 class GivenPrice:
-    """US dollars for a million tokens. Writing to the cache costs as any other input does."""
+    """A price that the user gave, in US dollars for a million tokens. A cache write costs as any other input does."""
 
     input: float
     cached: float
@@ -25,7 +27,7 @@ class GivenPrice:
 
     @classmethod
     def read(cls, text: str) -> Self:
-        """From `IN,CACHED,OUT`."""
+        """Reads a price that is written as `IN,CACHED,OUT`. Raises InputError for any other text."""
         parts = [part.strip().removeprefix("$") for part in text.split(",")]
         if len(parts) != 3 or not all(re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", part) for part in parts):
             form = "IN,CACHED,OUT in dollars for a million tokens, such as 1.25,0.125,10"
@@ -58,7 +60,10 @@ class ListPrice:
 
 
 def list_price(model: str, url: str) -> ListPrice | None:
-    """That of the provider at the address or, at an address that is no known provider's, of the model's maker."""
+    """Looks up a model's list price, and gives None if it has none.
+
+    It is that of the provider at the address or, at an address that is no known provider's, of the model's maker.
+    """
     import genai_prices
 
     for where in (url, None):

@@ -8,6 +8,8 @@ from urllib.request import getproxies, proxy_bypass
 
 @dataclass(frozen=True)
 class Proxy:
+    """A proxy's address, and the environment variable that names it."""
+
     variable: str
     url: str
 
@@ -16,7 +18,10 @@ class Proxy:
 
 
 def proxy_for(url: str) -> Proxy | None:
-    """None for this machine's own addresses, which no proxy could reach, and for those in NO_PROXY."""
+    """The proxy that the environment sets for this address, if any.
+
+    None for this machine's own addresses, which no proxy could reach, and for those in NO_PROXY.
+    """
     parts, proxies = urlsplit(url), getproxies()
     if _is_this_machine(parts.hostname or "") or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None

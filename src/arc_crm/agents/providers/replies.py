@@ -36,6 +36,6 @@ class Client(Protocol):
     """One conversation's way to its model. It never retries a failure: that is for the caller to decide."""
 
     def send(self, messages: list[Record], tools: list[Record]) -> Reply:
-        """Takes the whole conversation in the OpenAI chat format. Raises RequestFailed."""
+        """Asks for the next turn, given the whole conversation in the OpenAI chat format. Raises RequestFailed."""
 
     def close(self) -> None: ...
