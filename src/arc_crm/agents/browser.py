@@ -20,13 +20,18 @@ _LONGEST_ADDRESS = 60_000
 
 @dataclass
 class Form:
+    """A page's form: where and how it is sent, and what each of its fields holds."""
+
     action: str
     method: str
     values: dict[str, str] = field(default_factory=dict)
 
 
 class Page(HTMLParser):
-    """An element with `data-text` reads as that text. So a page can shorten what is only there for the eye."""
+    """A page of the web app, parsed into its text, its forms and any error that it shows.
+
+    An element with `data-text` reads as that text. So a page can shorten what is only there for the eye.
+    """
 
     def __init__(self, html: str, prefix: str) -> None:
         super().__init__()
@@ -36,7 +41,7 @@ class Page(HTMLParser):
         self.budget: Record = {}
         """`reads_left`, if the page gives it."""
         self._replaced: list[str] = []
-        """The element that `data-text` stands for, once for each of its kind that is open."""
+        """Inside an element with `data-text`: its tag, once for itself and once for each such tag open within it."""
         self._prefix = prefix
         self._parts: list[str] = []
         self._open: dict[str, dict[str, str]] = {}
@@ -60,6 +65,7 @@ class Page(HTMLParser):
             self._start(tag, given)
 
     def _start(self, tag: str, given: dict[str, str]) -> None:
+        """Writes out the start of an element, and notes any form, field or error code that it brings."""
         self._open[tag] = given
         mark = f"{given['value']}. " if tag == "li" and "value" in given else _SEPARATORS.get(tag, "")
         self._parts.append(_line_break(tag) + mark)
@@ -72,9 +78,9 @@ class Page(HTMLParser):
         elif tag in ("input", "select", "textarea"):
             self.forms[-1].values[given["name"]] = given.get("value", "")
             if given.get("type") != "hidden":
-                self._parts.append(
-                    f" [field {given['name']}" + (f' = "{given.get("value", "")}"]' if tag == "input" else ": ")
-                )
+                # A select or a textarea has content, so its bracket is closed at its end tag.
+                ending = f' = "{given.get("value", "")}"]' if tag == "input" else ": "
+                self._parts.append(f" [field {given['name']}{ending}")
         elif tag == "option":
             chosen = "selected" in given
             if chosen:
@@ -106,14 +112,16 @@ class Page(HTMLParser):
 
 
 class Browser:
-    """Stays within one episode's pages, whatever it is asked to open."""
+    """Opens pages and submits forms. It stays within one episode's pages, whatever it is asked to open."""
 
     def __init__(self, url: str) -> None:
         self._url = url
         self._prefix = "/".join(["", *url.split("/")[3:]])
+        """The path of the episode's address, which is taken off the front of every link."""
         self.page: Page | None = None
 
     def open(self, path: str, body: bytes | None = None) -> Page:
+        """Opens the page at a path, and follows any redirect. With a body, the request is a POST."""
         path = path.strip().partition("#")[0] or "/"
         if not _PATH.fullmatch(path):
             raise ToolError("not_found", f"There is no page {excerpt(path)}. Give a link's path, such as /app.")

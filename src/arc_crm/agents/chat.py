@@ -101,10 +101,13 @@ class Conversation:
 
 
 class Chat(Conversation):
-    """Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode."""
+    """An episode as a conversation, for a caller that asks the model itself.
+
+    Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode.
+    """
 
     def __init__(self, episode: Episode | RemoteEpisode, *, max_turns: int | None = None) -> None:
-        """By default there are 150 turns or, for an assignment, its budget and 500 more."""
+        """Starts the conversation. `max_turns` is by default 150 or, for an assignment, its budget and 500 more."""
         if not isinstance(episode, Episode | RemoteEpisode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
         fitting = Limits.given().fitted(episode._budget).turns
@@ -124,7 +127,10 @@ class Chat(Conversation):
 
 
 def for_templates(messages: Sequence[Record]) -> list[Record]:
-    """Arguments are objects, no content is `""`, and a tool's message has the name of its function."""
+    """A copy of the messages as Hugging Face chat templates take them.
+
+    Arguments are objects, no content is `""`, and a tool's message has the name of its function.
+    """
     copies, names = deepcopy(list(messages)), {}
     for message in copies:
         message["content"] = message.get("content") or ""
@@ -137,7 +143,7 @@ def for_templates(messages: Sequence[Record]) -> list[Record]:
 
 
 def _plain(message: Any) -> Record:
-    """A copy that any JSON reader takes, with a provider's extra fields intact."""
+    """A copy of an assistant message that any JSON reader takes, with a provider's extra fields intact."""
     if hasattr(message, "model_dump"):
         message = message.model_dump(exclude_none=True)
     if not isinstance(message, Mapping):
@@ -145,10 +151,14 @@ def _plain(message: Any) -> Record:
     text = json.dumps(dict(message), ensure_ascii=False, default=str).encode(errors="replace")
     plain = {name: value for name, value in json.loads(text, parse_constant=str).items() if value is not None}
     sent = plain.pop("tool_calls", None) or []
-    calls = [call if isinstance(call, dict) else {} for call in (sent if isinstance(sent, list) else [sent])]
+    if not isinstance(sent, list):
+        sent = [sent]
+    calls = [call if isinstance(call, dict) else {} for call in sent]
     for call in calls:
         call["function"] = call["function"] if isinstance(call.get("function"), dict) else {}
-    return {"content": None if calls else "", **plain, "role": "assistant", **({"tool_calls": calls} if calls else {})}
+    if calls:
+        return {"content": None, **plain, "role": "assistant", "tool_calls": calls}
+    return {"content": "", **plain, "role": "assistant"}
 
 
 def _without_calls(message: Any) -> Record:
@@ -159,13 +169,18 @@ def _without_calls(message: Any) -> Record:
 
 def _well_formed(arguments: Any) -> str:
     """The arguments as the text of a JSON object: those that ran or, if none could, a wrapper round what was sent."""
-    sent = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
+    if arguments is None:
+        arguments = {}
+    sent = arguments if isinstance(arguments, str) else json.dumps(arguments)
     try:
         text, parsed = sent, parse_json(sent)
         if isinstance(parsed, str) and parsed.lstrip().startswith("{"):
             # They were encoded twice, which the world reads.
             text, parsed = parsed, parse_json(parsed)
-        is_object = isinstance(parsed, dict) and json.dumps(parsed, allow_nan=False)
+        if isinstance(parsed, dict):
+            # This raises ValueError for NaN or an infinity, which strict JSON doesn't have.
+            json.dumps(parsed, allow_nan=False)
+            return text.removeprefix("\ufeff").strip() or "{}"
     except (ValueError, ToolError):
-        is_object = False
-    return (text.removeprefix("\ufeff").strip() or "{}") if is_object else json.dumps({"malformed_arguments": sent})
+        pass
+    return json.dumps({"malformed_arguments": sent})

@@ -31,8 +31,9 @@ class Client:
     """
 
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 120) -> None:
-        """The token is by default that of `ARC_TOKEN`."""
-        self._url, token = url.strip().rstrip("/"), (token or os.environ.get("ARC_TOKEN", "")).strip()
+        """Takes the server's address and its token, which is by default that of `ARC_TOKEN`."""
+        self._url = url.strip().rstrip("/")
+        token = (token or os.environ.get("ARC_TOKEN", "")).strip()
         if urlsplit(self._url).scheme not in ("http", "https"):
             raise InputError(f"The server's address begins with http:// or https://, and {excerpt(url)} doesn't.")
         if not (token and token.isascii() and token.isprintable()):
@@ -56,7 +57,7 @@ class Client:
         return [each["task_id"] for each in self._control("GET", f"/tasks?{query}")["tasks"]]
 
     def start(self, task_id: str) -> RemoteEpisode:
-        """A fresh episode. `arc_crm.Chat` takes it as it takes a local one."""
+        """Starts a fresh episode of a task. `arc_crm.Chat` takes it as it takes a local one."""
         created = self._control("POST", "/episodes", json.dumps({"task_id": task_id}).encode())
         return RemoteEpisode(self._send, self._control, self._url, created)
 
@@ -65,6 +66,7 @@ class Client:
         self._http.close()
 
     def _send(self, method: str, path: str, body: bytes | None) -> tuple[int, Record]:
+        """Sends a request, and gives its status and JSON, whether or not it succeeded."""
         try:
             response = self._http.request(method, self._url + path, content=body)
             return response.status_code, response.json() if response.content else {}
@@ -74,12 +76,15 @@ class Client:
             raise EpisodeError(f"{self._url} is no server of arc-crm: its answer isn't JSON.") from error
 
     def _control(self, method: str, path: str, body: bytes | None = None) -> Record:
+        """Sends a request that must succeed, and gives its JSON. Raises InputError or EpisodeError if it fails."""
         status, reply = self._send(method, path, body)
         if status < 300:
             return reply
         failure = reply.get("error") if isinstance(reply, dict) else None
         message = failure["message"] if isinstance(failure, dict) else f"The server answered with HTTP {status}."
-        raise (InputError if status in _REFUSALS else EpisodeError)(message)
+        if status in _REFUSALS:
+            raise InputError(message)
+        raise EpisodeError(message)
 
 
 class AsyncClient:
@@ -96,6 +101,7 @@ class AsyncClient:
         await self.close()
 
     async def _run(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+        """Runs a blocking function in a worker thread."""
         return await to_thread.run_sync(partial(function, *arguments, **options), limiter=self._limiter)
 
     async def tasks(
@@ -111,7 +117,10 @@ class AsyncClient:
 
 
 class AsyncEpisode:
-    """Made by `AsyncClient.start`. Read the conversation from `chat`, and play a turn with `step`."""
+    """A remote episode with its conversation, made by `AsyncClient.start`.
+
+    Read the conversation from `chat`, and play a turn with `step`.
+    """
 
     def __init__(self, client: AsyncClient, chat: Chat) -> None:
         assert isinstance(chat.episode, RemoteEpisode)

@@ -38,7 +38,7 @@ def _kill_group(leader: int) -> None:
 
 @atexit.register
 def _kill_running() -> None:
-    """Each has a process group of its own, which Ctrl-C doesn't reach."""
+    """Ends the commands that are still running. Each has a process group of its own, which Ctrl-C doesn't reach."""
     for leader in list(_running):
         _kill_group(leader)
 
@@ -77,7 +77,8 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
                 _kill_group(process.pid)
                 _running.discard(process.pid)
                 process.wait()
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _KEPT_BYTES))
+            size = output.seek(0, os.SEEK_END)
+            output.seek(max(0, size - _KEPT_BYTES))
             transcript.output = output.read().decode(errors="replace")
         _read_usage_file(folder / "usage.jsonl", transcript)
     if status:
@@ -89,7 +90,10 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
 
 
 def _read_usage_file(path: Path, transcript: Transcript) -> None:
-    """A file that can't be read costs the episode its usage, and never its verdict."""
+    """Adds the usage that the command reported to the transcript.
+
+    A file that can't be read costs the episode its usage, and never its verdict.
+    """
     if not path.is_file():
         return
     try:

@@ -11,6 +11,7 @@ from arc_crm.world.world import World
 
 @contextmanager
 def connect(surface: str, world: World, server: LocalServer) -> Iterator[Connection]:
+    """Opens a connection to a world. On any surface but `python`, the server hosts the world meanwhile."""
     if surface == "python":
         yield PythonConnection(world)
         return
@@ -19,6 +20,7 @@ def connect(surface: str, world: World, server: LocalServer) -> Iterator[Connect
 
 
 def connect_to(surface: str, world: World, url: str) -> Connection:
+    """A connection to a world that is already served at `url`. The surface `any` is reached through REST."""
     if surface == "mcp":
         from arc_crm.agents.mcp_connection import McpConnection
 

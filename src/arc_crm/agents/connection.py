@@ -34,23 +34,26 @@ class Connection(ABC):
 
     @property
     def done(self) -> bool:
+        """Whether the episode is over, as it is after the answer or at the world's limit on calls."""
         return self._world.done
 
     @property
     def answered(self) -> bool:
+        """Whether the agent has submitted its answer."""
         return self._world.answered
 
     @property
     def reads_left(self) -> int | None:
-        """None where reads aren't counted. Asking is free."""
+        """How many reads the budget still allows, or None where reads aren't counted. Asking is free."""
         return self._world.reads_left
 
     def tools(self) -> list[Record]:
+        """The name, description and input schema of each tool on offer."""
         return [each.describe() for each in self._world.blueprint.tools]
 
     @abstractmethod
     def call(self, name: str, arguments: Any = None) -> Result:
-        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result."""
+        """Calls a tool, with arguments as a mapping or as JSON text. An agent's mistake is a failed result."""
 
     def report_usage(self, **usage: float | None) -> None:
         """Adds to what the episode has used: any of `input_tokens`, `cached_tokens`, `output_tokens`,
@@ -59,11 +62,12 @@ class Connection(ABC):
 
     @property
     def _has_called(self) -> bool:
+        """Whether any call has reached the world."""
         with self._world.viewing() as store:
             return bool(store.journal.trace)
 
     def close(self) -> None:  # noqa: B027
-        """Most connections hold nothing open."""
+        """Frees what the connection holds open. Most hold nothing."""
 
 
 def failed_early(error: ToolError, reads_left: int | None) -> Result:
@@ -73,6 +77,7 @@ def failed_early(error: ToolError, reads_left: int | None) -> Result:
 
 
 def result_of(body: Record) -> Result:
+    """The result that a server's JSON reply stands for. Raises EpisodeError if it reports an internal error."""
     error = body.get("error")
     if error and error["code"] == INTERNAL:
         raise EpisodeError(error["message"])
@@ -80,13 +85,17 @@ def result_of(body: Record) -> Result:
 
 
 def as_json(arguments: Any) -> bytes:
-    text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments, default=str)
+    """A call's arguments as the body of a request. Text is taken to be JSON already, and None is `{}`."""
+    if arguments is None:
+        arguments = {}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
     return text.encode(errors="backslashreplace")
 
 
 def fetch(
     url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
 ) -> tuple[http.client.HTTPResponse, bytes]:
+    """Sends a GET or, with a body, a POST. Gives the response and its content, and follows no redirect."""
     parts = urlsplit(url)
     with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
         target = f"{parts.path}?{parts.query}" if parts.query else parts.path
@@ -100,17 +109,24 @@ def fetch(
 
 
 class PythonConnection(Connection):
+    """Calls the world directly, in this process."""
+
     def call(self, name: str, arguments: Any = None) -> Result:
         return self._world.call(name, arguments, "python")
 
 
 class RestConnection(Connection):
+    """Posts each call to the episode's REST API."""
+
     def call(self, name: str, arguments: Any = None) -> Result:
         url = f"{self.url}/api/v1/tools/{quote(name[:200], safe='', errors='backslashreplace')}"
-        return result_of(json.loads(fetch(url, as_json(arguments), {"Content-Type": "application/json"})[1]))
+        _, content = fetch(url, as_json(arguments), {"Content-Type": "application/json"})
+        return result_of(json.loads(content))
 
 
 class CliConnection(Connection):
+    """Makes each call by running the `tool` command."""
+
     def call(self, name: str, arguments: Any = None) -> Result:
         finished = self.run_client([name, "-"], as_json(arguments))
         if finished.returncode not in (0, 1):
@@ -120,7 +136,7 @@ class CliConnection(Connection):
     def run_client(
         self, arguments: list[str], stdin: bytes = b"", cwd: str | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Runs the very file that the agent's container ships."""
+        """Runs the `tool` command against this episode, from the very file that the agent's container ships."""
         command = [sys.executable, "-I", "-S", tool.__file__, *arguments]
         environment = {**os.environ, "ARC_URL": self.url}
         return subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=cwd, check=False)

@@ -27,12 +27,16 @@ from arc_crm.tasks.task import Task
 
 
 class Agent(Protocol):
+    """Anything that can play an episode of a run."""
+
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        """Raises InputError if no episode could be played, which stops the run."""
+        """Plays one episode. Raises InputError if no episode could be played, which stops the run."""
 
 
 @dataclass(frozen=True)
 class Oracle:
+    """The baseline that plays the task's reference solution."""
+
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         for call in task.solution:
             connection.call(call.tool, call.arguments)
@@ -40,13 +44,15 @@ class Oracle:
 
 @dataclass(frozen=True)
 class Idle:
+    """The baseline that makes no calls."""
+
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         """Does nothing, which must score nothing."""
 
 
 @dataclass(frozen=True)
 class Naive:
-    """Trusts the CRM's own fields, and reads nothing else."""
+    """The baseline for assignments that trusts the CRM's own fields, and reads nothing else."""
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         for call in task.naive_calls():
@@ -58,6 +64,8 @@ BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle(), "naive": Naiv
 
 @dataclass(frozen=True)
 class Model:
+    """A language model, played through the tool-calling loop."""
+
     endpoint: Endpoint
     limits: Limits
     surface: str
@@ -72,6 +80,8 @@ class Model:
 
 @dataclass(frozen=True)
 class Program:
+    """A user's own shell command, run once for each episode."""
+
     command: str
     limits: Limits
 
@@ -81,6 +91,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Function:
+    """A user's own Python function, plain or async, which is called with the connection."""
+
     name: str
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
@@ -93,16 +105,15 @@ class Function:
             if status:
                 transcript.output = traceback.format_exc().encode(errors="backslashreplace").decode()
                 words = str(error) if isinstance(error, EpisodeError) else f"{self.name} raised {error!r}"
-                settle_failure(
-                    words, isinstance(error, EpisodeError) or status == OUTAGE_STATUS, connection, transcript
-                )
+                is_outage = isinstance(error, EpisodeError) or status == OUTAGE_STATUS
+                settle_failure(words, is_outage, connection, transcript)
         finally:
             transcript.usage += connection._usage
 
 
 @cache
 def find_function(name: str) -> Callable[[Connection], object]:
-    """`module:callable`, looked for in the working folder too, or `file.py:callable`."""
+    """Loads a user's agent: `module:callable`, looked for in the working folder too, or `file.py:callable`."""
     where, _, attribute = name.rpartition(":")
     if not where:
         raise InputError(f"--agent takes {', '.join(BASELINES)} or module:callable, not {excerpt(name)}.")

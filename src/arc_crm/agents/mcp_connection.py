@@ -19,6 +19,8 @@ _ENVELOPE_BYTES = 4096
 
 
 class McpConnection(Connection):
+    """Makes each call over MCP. The SDK's client is asynchronous, so it runs in a thread of its own."""
+
     def __init__(self, world: World, url: str) -> None:
         super().__init__(world, url)
         with ExitStack() as stack:
@@ -51,6 +53,7 @@ class McpConnection(Connection):
 
 
 def _fits_mcp(name: str, arguments: object, size: int) -> bool:
+    """Whether MCP can carry this call: strict JSON, an object for its arguments, and within the size limit."""
     try:
         json.dumps([name, arguments], ensure_ascii=False, allow_nan=False).encode()
     except ValueError:

@@ -22,7 +22,7 @@ _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 
 
 def as_chat_message(turn: Any) -> Record:
-    """Raises InputError for a shape that it doesn't know."""
+    """Turns a model's turn into a message in the OpenAI chat format. Raises InputError for an unknown shape."""
     turn = _plain(turn)
     if isinstance(turn, list):
         return _from_parts(turn)
@@ -51,7 +51,7 @@ def looks_like_a_turn(value: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """With every SDK object in it as a dict."""
+    """A copy of the value, with every SDK object in it as a dict."""
     if hasattr(value, "model_dump"):
         value = value.model_dump(exclude_none=True)
     if isinstance(value, Mapping):
@@ -60,7 +60,7 @@ def _plain(value: Any) -> Any:
 
 
 def _from_parts(parts: list[Any]) -> Record:
-    """Anthropic's content blocks, or the items of a Responses output."""
+    """Builds one message from Anthropic's content blocks, or from the items of a Responses output."""
     texts, thoughts, calls = [], [], []
     for part in _flattened(parts):
         if part.get("type") in _CALLS:
@@ -76,6 +76,7 @@ def _from_parts(parts: list[Any]) -> Record:
 
 
 def _flattened(parts: list[Any]) -> list[Record]:
+    """The parts as one list of dicts: bare text becomes a text part, and a nested message gives its own parts."""
     flat: list[Record] = []
     for part in parts:
         if isinstance(part, str):
@@ -91,6 +92,7 @@ def _flattened(parts: list[Any]) -> list[Record]:
 
 
 def _call(call: Any) -> Record:
+    """A tool call in the nested form, with its name and arguments under `function`."""
     if isinstance(call, dict) and isinstance(call.get("function"), dict):
         return call
     if not (isinstance(call, dict) and "name" in call):

@@ -38,6 +38,7 @@ def converse(
             transcript.seconds += turn.seconds + time.monotonic() - started
             used = total(transcript.usage)
             if chat.done and turn.ruling:
+                # The asker notes every ruling as an incident, so the last one is this turn's.
                 transcript.detail = transcript.incidents[-1].words
             elif not chat.done and used.input_tokens + used.output_tokens >= limits.tokens:
                 chat.end = "tokens"
@@ -47,6 +48,7 @@ def converse(
 
 
 def _play(chat: Conversation, turn: Turn) -> None:
+    """Hands a turn to the conversation, in the way that its ruling calls for."""
     match turn.ruling:
         case "malformed":
             chat._step_unreadable(turn.message)

@@ -10,9 +10,10 @@ OUTAGE_STATUS = 75
 
 
 def settle_failure(words: str, is_outage: bool, connection: Connection, transcript: Transcript) -> None:
-    """Raises EpisodeError if the agent never got started, or declared an outage. Otherwise the episode is graded.
+    """Decides whether an episode whose agent failed is an error, or is graded as it stands.
 
-    An agent that gives up by raising must not drop out of its own rate.
+    Raises EpisodeError if the episode isn't over, and the agent never got started or declared an outage. Otherwise the
+    episode is graded: an agent that gives up by raising must not drop out of its own rate.
     """
     if not connection.done:
         if is_outage or not connection._has_called:

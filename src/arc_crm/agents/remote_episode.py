@@ -15,14 +15,14 @@ Send = Callable[[str, str, bytes | None], tuple[int, Record]]
 
 
 class RemoteEpisode:
-    """Made by `Client.start`. Closing it frees it on the server."""
+    """An episode on a server, made by `Client.start`. Closing it frees it on the server."""
 
     def __init__(self, send: Send, control: Callable[[str, str], Record], server: str, created: Record) -> None:
         self._send, self._control, self._server = send, control, server
         self.id: str = created["id"]
         self._path = f"/episodes/{self.id}"
         self.url = f"{server}{self._path}/"
-        """All that an agent needs. It leads to no verdict."""
+        """The episode's own address, which is all that an agent needs. It leads to no verdict."""
         described = control("GET", self._path)
         self.brief: str = described["brief"]
         self._budget: int | None = described["budget"]
@@ -56,7 +56,7 @@ class RemoteEpisode:
         return deepcopy(self._tools)
 
     def call(self, name: str, arguments: Any = None) -> Result:
-        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result, never raised."""
+        """Calls a tool, with arguments as a mapping or JSON text. An agent's mistake is a failed result, not raised."""
         # A dot is escaped too, or a name such as ".." would lead to another route.
         escaped = quote(name[:200], safe="", errors="backslashreplace").replace(".", "%2E")
         status, body = self._send("POST", f"{self._path}/api/v1/tools/{escaped}", as_json(arguments))
@@ -69,6 +69,7 @@ class RemoteEpisode:
         return VERDICT.from_plain(self._control("GET", f"{self._path}/grade"))
 
     def fork(self) -> Self:
+        """An independent copy of the episode as it stands, on the same server."""
         return type(self)(self._send, self._control, self._server, self._control("POST", f"{self._path}/fork"))
 
     def close(self) -> None:

@@ -30,14 +30,17 @@ class Crm(Protocol):
 
 
 def _function(name: str, description: str, schema: Record) -> Record:
+    """A function's definition in the OpenAI chat format."""
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
 
 
 def _takes(name: str, kind: str, description: str) -> Record:
+    """The schema of a function that takes one required argument."""
     return {"type": "object", "properties": {name: {"type": kind, "description": description}}, "required": [name]}
 
 
 def _argument(arguments: Any, name: str, kind: type) -> Any:
+    """One argument of a model's call, even if it was encoded as JSON twice. Raises ToolError if it isn't a `kind`."""
     given = parse_json(arguments) if isinstance(arguments, str) else arguments
     if isinstance(given, str):
         given = parse_json(given)
@@ -55,6 +58,8 @@ def _as_text(result: Result) -> str:
 
 
 class Toolkit(ABC):
+    """The functions that a model is offered, and how its calls to them reach the CRM."""
+
     guide: str
     """What the system prompt says about these tools."""
 
@@ -62,13 +67,14 @@ class Toolkit(ABC):
         self.crm = crm
 
     @abstractmethod
-    def tools(self) -> list[Record]: ...
+    def tools(self) -> list[Record]:
+        """The functions to offer the model, in the OpenAI chat format."""
 
     @abstractmethod
     def _run(self, name: str, arguments: Any) -> str: ...
 
     def run(self, name: str, arguments: Any) -> str:
-        """A model's mistake comes back as text."""
+        """Runs one of the model's calls, and gives the text to show it. A model's mistake comes back as text too."""
         try:
             return self._run(name, arguments)
         except ToolError as error:
@@ -76,6 +82,8 @@ class Toolkit(ABC):
 
 
 class Functions(Toolkit):
+    """Offers each of the CRM's tools as a function of its own."""
+
     guide = "The brief writes a tool's name with dots, where its function has underscores."
 
     def tools(self) -> list[Record]:
@@ -89,6 +97,8 @@ class Functions(Toolkit):
 
 
 class Command(Toolkit):
+    """Offers one function, `tool`, which runs the CRM's command-line client."""
+
     guide = (
         "You have one program, `tool`, and no shell. Start with `tool list`, and call a tool with `tool NAME 'JSON'`."
     )
@@ -105,7 +115,8 @@ class Command(Toolkit):
             words = shlex.split(_argument(arguments, "command", str))
         except ValueError as error:
             raise ToolError("invalid", f"`command` can't be split into words: {error}.") from None
-        words = words[words[:1] == ["tool"] :]
+        if words and words[0] == "tool":
+            words = words[1:]
         # The client's other options would name another server, or a file of the host.
         if options := [word for word in words if word.startswith("-") and word not in ("-h", "--help", "--json")]:
             raise ToolError("invalid", f"The option {excerpt(options[0])} is not available here.")
@@ -126,6 +137,8 @@ class Command(Toolkit):
 
 
 class Pages(Toolkit):
+    """Offers the web app through two functions, `open_page` and `submit_form`."""
+
     guide = (
         "You work in the CRM's web app, whose pages you get as text. Start by opening /app. "
         "The form for a tool a.b.c is at /app/a/b/c."

@@ -19,7 +19,7 @@ class Incident:
     ruling: str
     """What it was taken for: one of `faults.Ruling`."""
     words: str
-    """The server's own."""
+    """What the server said of it."""
 
 
 @dataclass
@@ -44,6 +44,7 @@ class Transcript:
 
 
 def _name_the_tokens(body: Record) -> Record:
+    """Upgrades a transcript of version 1, where each usage was a pair of input and output tokens."""
     return body | {"usage": [{"input_tokens": sent, "output_tokens": received} for sent, received in body["usage"]]}
 
 
@@ -57,7 +58,7 @@ def reasoning_of(message: Record) -> str:
 
 
 def messages_of(brief: str, snapshot: Snapshot) -> list[Record]:
-    """For an agent whose conversation we don't see: its calls, from the trace."""
+    """Builds a conversation from the calls in the trace, for an agent whose own we don't see."""
     messages: list[Record] = [{"role": "user", "content": brief}]
     for entry in snapshot.trace:
         arguments = entry.arguments if isinstance(entry.arguments, dict) else {"malformed_arguments": entry.arguments}
@@ -68,6 +69,7 @@ def messages_of(brief: str, snapshot: Snapshot) -> list[Record]:
 
 
 def as_atif(transcript: Transcript, session_id: str, agent: str) -> bytes:
+    """The transcript as JSON in ATIF, the format in which Harbor keeps an agent's trajectory."""
     steps: list[Record] = []
     # What a user's own agent reports belongs to no one step.
     usage = iter(transcript.usage if transcript.endpoint else ())

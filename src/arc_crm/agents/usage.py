@@ -41,7 +41,7 @@ class Used(Protocol):
 
 
 def total(parts: Iterable[Used]) -> Usage:
-    """The sum. Its cost is unknown if any tokens have no price, since the cost of the rest would understate it."""
+    """Adds up usage. The cost is unknown if any tokens have no price, since that of the rest would understate it."""
     parts = list(parts)
     costs = [part.cost for part in parts if part.cost is not None]
     unpriced = any(part.cost is None and part.input_tokens + part.output_tokens for part in parts)
@@ -55,7 +55,7 @@ def total(parts: Iterable[Used]) -> Usage:
 
 
 def read_usage(reported: object) -> Usage:
-    """One report of an agent's own usage. Raises InputError."""
+    """Reads one report that an agent made of its own usage. Raises InputError if it isn't valid."""
     names = [field.name for field in fields(Usage)]
     if not isinstance(reported, dict):
         raise InputError(f"Usage is an object with any of {', '.join(names)}, not {excerpt(reported)}.")

@@ -12,7 +12,10 @@ from arc_crm.world.world import World
 
 
 class WebConnection(Connection):
-    """A result's data is `{"page": text}`: what a person would see. With a budget, it also has `reads_left`."""
+    """Makes each call through the web app, by filling in and submitting the tool's form.
+
+    A result's data is `{"page": text}`: what a person would see. With a budget, it also has `reads_left`.
+    """
 
     def __init__(self, world: World, url: str) -> None:
         super().__init__(world, url)
@@ -32,12 +35,14 @@ class WebConnection(Connection):
         return Result({"page": page.text} | page.budget)
 
     def _add_rows(self, page: Page, values: dict[str, str]) -> None:
+        """Asks the form for another row whenever a value belongs to a row of a list that it doesn't have yet."""
         for path in values:
             if "[" in path and path not in page.forms[0].values:
                 page = self.browser.submit({"_add": path.partition("[")[0]})
 
 
 def form_values(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Flattens nested arguments into a form's field names and their text, such as `("lines[0].sku", "A-1")`."""
     if isinstance(value, Mapping):
         for name, item in value.items():
             yield from form_values(item, f"{path}.{name}" if path else name)
