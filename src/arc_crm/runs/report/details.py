@@ -42,13 +42,15 @@ class Played:
 
 @dataclass(frozen=True)
 class Pack:
+    """The details of some episodes, compressed together, and those episodes' ids."""
+
     ids: list[str]
     content: str
     """JSON, gzipped, in base64."""
 
 
 def packs(episodes: Sequence[Played]) -> Iterator[Pack]:
-    """Takes the episodes of one task, which share their brief and most of their results."""
+    """Packs the details of one task's episodes, which share their brief and most of their results."""
     for start in range(0, len(episodes), _EPISODES_A_PACK):
         texts: dict[str, int] = {}
         details = {played.id: _details(played, texts) for played in episodes[start : start + _EPISODES_A_PACK]}
@@ -57,7 +59,10 @@ def packs(episodes: Sequence[Played]) -> Iterator[Pack]:
 
 
 def _details(played: Played, texts: dict[str, int]) -> Record:
-    """The brief, the prompt and each result are given as positions in `texts`, which holds each text once."""
+    """All that the page shows of one episode.
+
+    The brief, the prompt and each result are given as positions in `texts`, which holds each text once.
+    """
 
     def pooled(text: str) -> int:
         return texts.setdefault(text, len(texts))
@@ -93,6 +98,7 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
 
 
 def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
+    """The names and values of an episode's figures, without those that it lacks."""
     facts = {
         "Score": f"{result.verdict.score:g}" if result.verdict else "",
         "End": result.end or "",
@@ -109,13 +115,20 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
 
 
 def _change(change: Change) -> Record:
+    """A changed row as the page shows it, with each column's value before and after."""
+
     def spelled(row: Record | None, column: str) -> str | None:
         if row is None:
             return None
         value = row.get(column)
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
-    verb = "added" if change.before is None else "removed" if change.after is None else "changed"
+    if change.before is None:
+        verb = "added"
+    elif change.after is None:
+        verb = "removed"
+    else:
+        verb = "changed"
     return {
         "text": f"{change.record_id} {verb}{' by a scripted event' if change.actor == 'event' else ''}",
         "steps": [change.step],

@@ -2,13 +2,14 @@
 
 
 def percent(share: float) -> str:
-    """Only all and none read as 100% and 0%."""
+    """A share as a percentage, to one decimal place. Only all and none read as 100% and 0%."""
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def count(number: int) -> str:
+    """A number in short, such as `12.3k` or `4.5M`. Below 10,000 it is written in full."""
     for size, unit in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
         if number >= max(size, 10_000):
             return f"{number / size:.1f}{unit}"
@@ -24,4 +25,5 @@ def duration(seconds: float | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as `1 episode` or `2 episodes`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

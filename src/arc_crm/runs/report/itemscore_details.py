@@ -6,15 +6,17 @@ from arc_crm.runs.itemscore import mistake_of
 
 
 def marks(verdict: Verdict) -> list[Record]:
+    """A mark for each item: its status, and whether it is right."""
     return [{"text": f"{item.id} {item.status}", "passed": item.status == "right"} for item in verdict.items]
 
 
 def problems(verdict: Verdict, cause: str) -> list[Record]:
+    """The items that went wrong by this cause."""
     return [_problem(item) for item in verdict.items if mistake_of(item) == cause]
 
 
 def further_problems(verdict: Verdict) -> list[Record]:
-    """None: every item that isn't right has a cause."""
+    """The problems that come under no cause. There are none, since every item that isn't right has one."""
     return []
 
 

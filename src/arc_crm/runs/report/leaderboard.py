@@ -11,6 +11,8 @@ from arc_crm.runs.report.run import Run
 
 @dataclass(frozen=True)
 class Standing:
+    """One run's place on the leaderboard."""
+
     run: Run
     id: str
     """`r1` for the first run that was given, whatever its rank."""
@@ -36,11 +38,13 @@ def leaderboard(runs: Sequence[Run]) -> list[Standing]:
 
 
 def _merit(run: Run) -> tuple[float, float]:
+    """What runs are ranked by: the strict pass rate, and then its worst case. One with nothing graded comes last."""
     rate = run.summary.strict_pass_rate
     return rate.value if rate else -1, run.summary.worst_case_rate or 0
 
 
 def _caveats(run: Run, leader: Run) -> tuple[str, ...]:
+    """What a reader must know before comparing this run with the leader."""
     ours, theirs = run.folder.settings, leader.folder.settings
     caveats = {
         "not isolated": not ours.isolated,

@@ -23,6 +23,8 @@ from arc_crm.runs.summary import compare
 
 @dataclass(frozen=True)
 class _Cause:
+    """One cause of failure in a run, with its episodes: by the trap that led to it, or else in `others`."""
+
     name: str
     count: int
     by_trap: list[tuple[str, list[Played]]]
@@ -31,6 +33,7 @@ class _Cause:
 
 
 def _causes(standing: Standing, episodes: Sequence[Played]) -> list[_Cause]:
+    """A run's causes of failure, commonest first."""
     by_trap: dict[str, dict[str, list[Played]]] = defaultdict(lambda: defaultdict(list))
     others: dict[str, list[Played]] = defaultdict(list)
     for played in episodes:
@@ -48,6 +51,7 @@ def _causes(standing: Standing, episodes: Sequence[Played]) -> list[_Cause]:
 
 
 def as_html(runs: Sequence[Run]) -> bytes:
+    """The report on these runs, as one self-contained page. Each later run is compared with the first."""
     standings = leaderboard(runs)
     by_run = {standing.id: [Played(standing, result) for result in standing.run.results] for standing in standings}
     by_task: dict[str, list[Played]] = defaultdict(list)

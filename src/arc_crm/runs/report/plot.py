@@ -11,22 +11,25 @@ _MOST_STEPS = 4
 
 @dataclass(frozen=True)
 class CostAxis:
+    """The plot's axis of dollars: its ticks, and its scale."""
+
     ticks: tuple[float, ...]
     logarithmic: bool
 
     def place(self, cost: float) -> float:
-        """From 0 at the first tick to 1 at the last."""
+        """Where a cost lies on the axis, from 0 at the first tick to 1 at the last."""
         low, high = self.ticks[0], self.ticks[-1]
         return math.log(cost / low) / math.log(high / low) if self.logarithmic else cost / high
 
     @staticmethod
     def label(tick: float) -> str:
+        """A tick in dollars, to three significant figures, such as `$2`, `$0.50` or `$0.005`."""
         exact = Decimal(f"{tick:.3g}")
         return f"${exact:.2f}" if exact % 1 and exact == round(exact, 2) else f"${exact:f}"
 
 
 def cost_axis(costs: Sequence[float]) -> CostAxis:
-    """Linear from zero, unless that would crowd the cheaper runs together."""
+    """An axis that spans these costs: linear from zero, or logarithmic if that would crowd the cheaper runs."""
     least, most = min(costs, default=0), max(costs, default=0) or 1
     if least > 0 and most / least > _WIDEST_LINEAR_RATIO:
         powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)

@@ -18,6 +18,8 @@ from arc_crm.world.snapshot import Snapshot
 
 @dataclass(eq=False)
 class Run:
+    """A run's folder and results, and what a report works out from them."""
+
     folder: RunFolder
     results: list[EpisodeResult]
 
@@ -34,6 +36,7 @@ class Run:
 
     @property
     def unplayed(self) -> int:
+        """How many of the run's episodes are still to be played. Damaged ones don't count."""
         return (
             len(self.folder.settings.tasks) * self.folder.settings.attempts
             - len(self.results)
@@ -65,4 +68,5 @@ class Run:
 
 
 def comparisons(runs: Sequence[Run]) -> list[tuple[Run, Comparison | None]]:
+    """Each run after the first, with how it compares with the first. None where they share no graded task."""
     return [(run, compare(runs[0].results, run.results)) for run in runs[1:]]

@@ -21,6 +21,7 @@ _ALIGNMENT = "| ---: | --- | --- |" + " ---: |" * 11 + " --- |"
 
 
 def as_csv(runs: Sequence[Run]) -> bytes:
+    """A CSV file with a row for each episode of each run."""
     described = ("task_id", "workflow", "tier", "attempt", "status", "end", "calls", "input_tokens", "output_tokens")
     graded = ("score", "reward", "dense_reward")
     used = ("cached_tokens", "reasoning_tokens", "cost", "discarded_cost", "seconds", "detail")
@@ -51,13 +52,17 @@ def as_csv(runs: Sequence[Run]) -> bytes:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula, also after a semicolon where that separates cells."""
+    """Makes a cell safe for a spreadsheet, by putting `'` before text that starts like a formula.
+
+    A spreadsheet would run such text, also after a semicolon where that separates cells.
+    """
     if not isinstance(cell, str):
         return cell
     return re.sub(r"(^|;)(?=[\s\"]*[=+@-])", r"\1'", printable(cell))
 
 
 def as_markdown(runs: Sequence[Run]) -> bytes:
+    """The leaderboard as a Markdown table."""
     rows = [f"| {' | '.join(_cells(standing))} |" for standing in leaderboard(runs)]
     return "\n".join([_HEADER, _ALIGNMENT, *rows, ""]).encode()
 
@@ -69,6 +74,7 @@ def is_leaderboard(content: bytes) -> bool:
 
 
 def _cells(standing: Standing) -> list[str]:
+    """One run's row of the Markdown table, in the order of `_HEADER`."""
     run, summary = standing.run, standing.run.summary
     rate, right = summary.strict_pass_rate, summary.records_right_rate
     records = percent(right.value) if right else "none"
@@ -94,7 +100,7 @@ def _cells(standing: Standing) -> list[str]:
 
 
 def _literal(text: str) -> str:
-    """A code span, since backslashes don't stop every renderer from making links and mentions of plain text."""
+    """Text as a code span, since backslashes don't stop every renderer from making links and mentions of plain text."""
     text = printable(text).replace("|", "\\|")
     if "`" not in text:
         return f"`{text}`"

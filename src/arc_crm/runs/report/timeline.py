@@ -18,6 +18,7 @@ _REFUSED_PAGE = "# That didn't work"
 
 
 def text_of(message: Record) -> str:
+    """A message's content as text, whether it is a string or a list of parts."""
     content = message.get("content") or ""
     parts = content if isinstance(content, list) else [content]
     return "\n".join(map(_part_text, parts))
@@ -37,7 +38,7 @@ def split_opening(messages: Sequence[Record]) -> tuple[str, str, Sequence[Record
 
 
 def timeline(transcript: Transcript, trace: Sequence[Entry]) -> Iterator[Record]:
-    """Items with a `kind`: reasoning, text, notice, incident or call."""
+    """An episode's events in order, as items with a `kind`: reasoning, text, notice, incident or call."""
     _, _, messages = split_opening(transcript.messages)
     overlay, turn = _Overlay(trace), 0
     incidents = deque(sorted(transcript.incidents, key=lambda incident: incident.turn))
@@ -64,6 +65,7 @@ def timeline(transcript: Transcript, trace: Sequence[Entry]) -> Iterator[Record]
 
 
 def _never_run(functions: deque[Record]) -> Iterator[Record]:
+    """Empties the queue of calls that got no reply, and gives an item for each."""
     while functions:
         yield _untraced(functions.popleft(), "No result came back.")
 
@@ -73,15 +75,18 @@ def _incident(incident: Incident) -> Record:
 
 
 def _untraced(function: Record, reply: str) -> Record:
+    """The item for a call of the agent's that has no entry in the trace."""
     return {"kind": "call", "tool": function["name"], "arguments": function["arguments"], "result": reply}
 
 
 def _traced(entry: Entry) -> Record:
+    """The item for an entry of the trace."""
     call = {"kind": "call", "step": entry.step, "tool": entry.tool, "code": entry.code, "writes": entry.kind == "write"}
     return call | {"arguments": entry.arguments_json, "result": entry.result_json}
 
 
 def _object_in(text: str) -> Record:
+    """The JSON object that the text holds, or an empty one if it holds anything else."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -97,7 +102,7 @@ class _Overlay:
         self._open_form = ""
 
     def calls(self, function: Record, reply: str) -> Iterator[Record]:
-        """The agent's call, after any traced calls that its messages don't show."""
+        """The item for an agent's call, after those for any traced calls that its messages don't show."""
         sent = _object_in(function["arguments"])
         position = self._position(function["name"], sent, reply)
         if position is None:
@@ -112,21 +117,28 @@ class _Overlay:
         yield call
 
     def _position(self, name: str, sent: Record, reply: str) -> int | None:
+        """Where in `remaining` the entry for an agent's call is. None if the call has no entry."""
         if not self.remaining:
             return None
         following, data = self.remaining[0], _object_in(reply)
         if following.surface == "web" and name in ("open_page", "submit_form") and not data:
             return 0 if self._page_calls(following, name, sent) and _REFUSED_PAGE not in reply else None
         if name == "tool" and data.keys() == {"path", "file_sha256", "file_bytes"}:
+            # The `tool` command saved a download, and printed where it is in place of the result.
             return 0 if "asset_id" in following.result else None
-        for position, entry in enumerate(self.remaining if data else ()):
+        if not data:
+            return None
+        for position, entry in enumerate(self.remaining):
             # A reply may have fields that the trace leaves out.
             if reply == entry.result_json or entry.result.items() <= data.items():
                 return position
         return None
 
     def _page_calls(self, entry: Entry, name: str, sent: Record) -> bool:
-        """`/view/…` runs a read and `/app/…` opens a form. Sending a form makes its call, unless it only adds a row."""
+        """Whether opening a page or sending a form made this traced call. It also notes which form is open.
+
+        `/view/…` runs a read and `/app/…` opens a form. Sending a form makes its call, unless it only adds a row.
+        """
         is_call = "_add" not in _fields(sent)
         if name == "open_page":
             path = unquote(str(sent.get("path", "")).strip().partition("#")[0].partition("?")[0])
@@ -137,5 +149,6 @@ class _Overlay:
 
 
 def _fields(sent: Record) -> Record:
+    """The fields of a call to `submit_form`, whether they came as an object or as JSON text."""
     fields = sent.get("fields")
     return fields if isinstance(fields, dict) else _object_in(str(fields))
