@@ -19,7 +19,10 @@ _ENDINGS = {
 
 
 def causes_of(result: EpisodeResult) -> list[str]:
-    """`no_calls`, or else `ended_…` if no answer came, and the kind of each check that failed by a mistake."""
+    """Why an episode failed. There are no causes for a strict pass, or for an episode in error.
+
+    They are `no_calls`, or else `ended_…` if no answer came, and the kind of each check that failed by a mistake.
+    """
     if result.verdict is None or result.verdict.strict_pass:
         return []
     if result.calls == 0:
@@ -33,6 +36,7 @@ def causes_of(result: EpisodeResult) -> list[str]:
 
 
 def describe(cause: str) -> str:
+    """A cause in words, as a report shows it."""
     if cause == NO_CALLS:
         return "Made no calls"
     if cause.startswith(_ENDED):
@@ -42,8 +46,9 @@ def describe(cause: str) -> str:
 
 
 def records_right(result: EpisodeResult) -> bool:
+    """Whether the records ended up right, with nothing else touched. For an assignment, that is a strict pass."""
     if result.verdict is None:
         return False
-    return (
-        result.verdict.strict_pass if result.verdict.metric == "ItemScore" else hubscore.records_right(result.verdict)
-    )
+    if result.verdict.metric == "ItemScore":
+        return result.verdict.strict_pass
+    return hubscore.records_right(result.verdict)

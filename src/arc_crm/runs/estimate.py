@@ -17,14 +17,16 @@ _CHARACTERS_A_TOKEN = 3.6
 
 @dataclass(frozen=True)
 class Estimate:
+    """What a whole run would use. Its costs are in US dollars, and None without a price."""
+
     episodes: int
     turns: int
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """With nothing read from the prompt cache."""
+    """The cost with nothing read from the prompt cache."""
     cost_with_cache: float | None
-    """If each turn finds all of the turn before in the cache."""
+    """The cost if each turn finds all of the turn before in the cache."""
 
 
 def reference_turns(catalog: Catalog, task_id: str) -> list[Usage]:
@@ -51,7 +53,7 @@ def _tokens(text: str) -> int:
 
 
 def estimate(tasks: Iterable[list[Usage]], attempts: int, price: Price | None) -> Estimate:
-    """Takes each task's `reference_turns`."""
+    """Adds up what a run would use, from each task's `reference_turns` and the number of attempts at each."""
     episodes = turns = input_tokens = output_tokens = 0
     cost = cost_with_cache = 0.0
     for task in tasks:

@@ -17,13 +17,16 @@ from arc_crm.world.durable import read_snapshot
 
 
 def reference_example(catalog: Catalog, task_id: str) -> Record | None:
-    """None for a task whose reference solution no agent could have found."""
+    """A task's reference solution as a training example. None if no agent could have found that solution."""
     task = catalog.load(task_id)
     return _replayed(task, task.solution) if task.is_solution_findable else None
 
 
 def run_examples(folder: RunFolder, catalog: Catalog, passes: Iterable[EpisodeResult]) -> Iterator[Record | None]:
-    """One for each strict pass, or None where the oracle played a solution that no agent could have found."""
+    """A training example for each of a run's strict passes.
+
+    Gives None where the oracle played a solution that no agent could have found.
+    """
     for result in passes:
         episode = folder.episode_path(result.task_id, result.attempt)
         transcript = TRANSCRIPT.load(episode / TRANSCRIPT_FILE)
@@ -40,6 +43,7 @@ def run_examples(folder: RunFolder, catalog: Catalog, passes: Iterable[EpisodeRe
 
 
 def _replayed(task: Task, calls: Iterable[Call]) -> Record:
+    """The example that comes of playing these calls in a fresh chat, one a turn."""
     with Episode(task) as episode:
         chat = Chat(episode, max_turns=10**9)
         for call in calls:

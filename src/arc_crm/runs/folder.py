@@ -20,6 +20,8 @@ _SMALLEST_PAGE = 512
 
 
 class RunFolder:
+    """Reads and writes the folder of a run that has been begun."""
+
     def __init__(self, path: Path) -> None:
         if not (path / SETTINGS_FILE).is_file():
             raise InputError(f"{path} is not a run's folder: it has no {SETTINGS_FILE}.")
@@ -32,11 +34,11 @@ class RunFolder:
         return self.path / EPISODES_FOLDER / task_id / str(attempt)
 
     def results(self) -> list[EpisodeResult]:
-        """Of the episodes that are whole, in the order of the tasks."""
+        """The results of the episodes that are whole, in the order of the tasks. The others are noted in `damaged`."""
         return self._read(_whole_result)
 
     def regrade(self) -> list[EpisodeResult]:
-        """The same, by this release's grader. An episode that ended in error stays one, and no file changes."""
+        """Like `results`, but graded again by this release. An episode in error stays one, and no file changes."""
         self.settings = replace(self.settings, grader_version=GRADER_VERSION)
         return self._read(_regraded_result)
 
@@ -53,7 +55,7 @@ class RunFolder:
         return results
 
     def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
-        """Only an episode that ended in error is ever played again, and so replaced."""
+        """Writes an episode's folder. Only an episode that ended in error is ever played again, and so replaced."""
         files = files | {RESULT_FILE: RESULT.dumps(result).encode()}
         write_folder(self.episode_path(result.task_id, result.attempt), files, staging_in=self.path)
 
@@ -66,7 +68,10 @@ class RunFolder:
 
 
 def _whole_result(episode: Path) -> EpisodeResult:
-    """Also checks each file that a report reads, or a run would look complete and not be."""
+    """Loads an episode's result. Raises InputError if the episode is damaged.
+
+    It also checks each file that a report reads, or a run would look complete and not be.
+    """
     result = RESULT.load(episode / RESULT_FILE)
     for name in (KEY_FILE, TRANSCRIPT_FILE):
         require_intact(episode / name)

@@ -31,6 +31,7 @@ def records_right(verdict: Verdict) -> bool:
 
 
 def answered(verdict: Verdict) -> bool:
+    """Whether the agent submitted an answer, right or wrong."""
     return not _Failures(verdict).omitted("answer_field")
 
 
@@ -41,7 +42,10 @@ def mistakes(verdict: Verdict) -> list[Check]:
 
 
 class _Failures:
-    """A failed check names calls if something was done wrongly, and none if something was left undone."""
+    """A verdict's failed checks.
+
+    A failed check names calls if something was done wrongly, and none if something was left undone.
+    """
 
     def __init__(self, verdict: Verdict) -> None:
         self.checks = verdict.failures
@@ -49,13 +53,16 @@ class _Failures:
         self.wrote_a_record = any(check.passed or check.steps for check in writes) or bool(self.of("stray_rows"))
 
     def of(self, *kinds: str) -> list[Check]:
+        """The failed checks of these kinds."""
         return [check for check in self.checks if check.kind in kinds]
 
     def omitted(self, kind: str) -> bool:
+        """Whether a check of this kind failed because something was left undone."""
         return any(not check.steps for check in self.of(kind))
 
 
 def _is_mistake(check: Check, failures: _Failures) -> bool:
+    """Whether a failed check is the agent's own doing."""
     # Until an agent has answered, what it left undone may have been still to come.
     finished = not failures.omitted("answer_field")
     match check.kind:
@@ -83,6 +90,7 @@ def _is_mistake(check: Check, failures: _Failures) -> bool:
 
 
 def _wrote_what_needed(unread: Check, failures: _Failures) -> bool:
+    """Whether the agent went on to the write that this missing read was due before."""
     if unread.name == DUE_BEFORE_A_RETRY:
         return not failures.omitted("write")
     wrote_the_note = not failures.omitted("note_entity")

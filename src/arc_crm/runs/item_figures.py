@@ -17,7 +17,7 @@ _NO_COMPLICATION = "none"
 
 @dataclass(frozen=True)
 class AtBudget:
-    """The graded episodes of one tier."""
+    """The figures of one tier's graded episodes."""
 
     episodes: int
     items_right: Estimate
@@ -42,8 +42,11 @@ class Outcomes:
 
 
 def by_budget(results: Sequence[EpisodeResult]) -> dict[str, AtBudget]:
+    """The figures of each tier that has graded assignments, the smallest budget first."""
     graded = [(result, result.verdict) for result in results if result.verdict and result.verdict.items]
-    tiers = {tier: [pair for pair in graded if pair[0].tier == tier] for tier in _LEAST_BUDGET_FIRST}
+    tiers = {
+        tier: [(result, verdict) for result, verdict in graded if result.tier == tier] for tier in _LEAST_BUDGET_FIRST
+    }
     return {tier: _at_budget(episodes) for tier, episodes in tiers.items() if episodes}
 
 
@@ -52,17 +55,23 @@ def _at_budget(episodes: Sequence[tuple[EpisodeResult, Verdict]]) -> AtBudget:
         (result, len(verdict.items), sum(item.status == "right" for item in verdict.items))
         for result, verdict in episodes
     )
-    reads, pars = [verdict.reads or 0 for _, verdict in episodes], [result.par or 0 for result, _ in episodes]
+    reads = [verdict.reads or 0 for _, verdict in episodes]
+    pars = [result.par or 0 for result, _ in episodes]
     over_par = sum(reads) / sum(pars) if all(pars) else None
     return AtBudget(len(episodes), pass_rate([*tasks.values()]), fmean(reads), over_par)
 
 
 def by_complication(results: Sequence[EpisodeResult]) -> dict[str, Outcomes]:
-    """The worst first. An item with two complications counts under both."""
+    """How the items with each complication ended, the worst first. An item with two counts under both."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for item in (item for result in results if result.verdict for item in result.verdict.items):
         mistake = mistake_of(item)
-        outcome = "right" if mistake is None else mistake if mistake == "never_shown" else "shown_and_wrong"
+        if mistake is None:
+            outcome = "right"
+        elif mistake == "never_shown":
+            outcome = "never_shown"
+        else:
+            outcome = "shown_and_wrong"
         for name in item.complications or (_NO_COMPLICATION,):
             counts[name][outcome] += 1
     outcomes = {name: Outcomes(**count) for name, count in sorted(counts.items())}

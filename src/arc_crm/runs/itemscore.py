@@ -11,6 +11,7 @@ MISTAKES = {
 
 
 def mistake_of(item: ItemVerdict) -> str | None:
+    """The kind of mistake behind an item, as a key of `MISTAKES`. None if the item is right."""
     if item.status == "right":
         return None
     if not all(record.shown for record in item.records):
@@ -22,4 +23,6 @@ def mistake_of(item: ItemVerdict) -> str | None:
 
 
 def mistakes(verdict: Verdict) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(mistake_of, verdict.items))))
+    """The kinds of mistake among a verdict's items, each once, in the order of the items."""
+    kinds = [mistake_of(item) for item in verdict.items]
+    return list(dict.fromkeys(kind for kind in kinds if kind))

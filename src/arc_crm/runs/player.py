@@ -33,12 +33,16 @@ class Player:
     name: str
     surface: str
     price: Price | None
-    """For the tokens that a user's own agent reports without their cost."""
+    """The price of the tokens that a user's own agent reports without their cost."""
     keeps_files: bool
 
     def __call__(self, job: tuple[str, int]) -> tuple[EpisodeResult, Files]:
-        """Takes a task's id and the number of the attempt. Raises InputError for what must stop the run."""
-        task, attempt = load_shared(self.catalog, job[0]), job[1]
+        """Plays one episode, and gives its result and the files to keep.
+
+        Takes a task's id and the number of the attempt. Raises InputError for what must stop the run.
+        """
+        task_id, attempt = job
+        task = load_shared(self.catalog, task_id)
         transcript = Transcript()
         with Episode(task) as episode:
             verdict, error = self._play(task, episode, transcript)
@@ -51,7 +55,7 @@ class Player:
                 twists=task.twists,
                 attempt=attempt,
                 calls=len(snapshot.trace),
-                end=transcript.end or ("answered" if episode.answered else None if error else "stopped"),
+                end=_end_of(transcript, episode, error),
                 **asdict(total(transcript.usage)),
                 seconds=transcript.seconds,
                 served_models=tuple(transcript.served_models),
@@ -70,7 +74,7 @@ class Player:
             }
 
     def _play(self, task: Task, episode: Episode, transcript: Transcript) -> tuple[Verdict | None, str | None]:
-        """Gives the verdict, or else the error."""
+        """Lets the agent play, and grades the episode. Gives the verdict, or else the error."""
         started = time.monotonic()
         try:
             with connect(self.surface, episode._world, _server(self.surface)) as connection:
@@ -92,6 +96,16 @@ class Player:
                 ]
 
 
+def _end_of(transcript: Transcript, episode: Episode, error: str | None) -> str | None:
+    """How the episode ended. None if an error came before any other end."""
+    if transcript.end:
+        return transcript.end
+    if episode.answered:
+        return "answered"
+    return None if error else "stopped"
+
+
 @cache
 def _server(surface: str) -> LocalServer:
+    """This process's server for a surface, which all of its episodes share."""
     return LocalServer(SURFACES if surface == "any" else (surface,))

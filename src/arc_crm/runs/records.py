@@ -11,7 +11,10 @@ from arc_crm.stored import Format
 
 @dataclass(frozen=True)
 class Settings:
-    """All that bears on a result. A folder is resumed only under equal settings."""
+    """A run's settings: all that bears on a result.
+
+    A folder is resumed only under equal settings, save that `attempts` and `grader_version` may rise.
+    """
 
     agent: str
     surface: str
@@ -52,14 +55,14 @@ class EpisodeResult:
     reasoning_tokens: int = 0
     cost: float | None = None
     discarded_cost: float = 0.0
-    """Of earlier plays of this attempt, which ended in error."""
+    """The cost of earlier plays of this attempt, which ended in error."""
     seconds: float | None = None
-    """None in a result of version 1, which wasn't timed."""
+    """The agent's time. None in a result of version 1, which wasn't timed."""
     served_models: tuple[str, ...] = ()
     cluster: str | None = None
     """Its workflow or, for an assignment, its company. None in a result of version 1, where it is the workflow."""
     par: int | None = None
-    """Of an assignment."""
+    """An assignment's par, in reads. None for a workflow."""
     verdict: Verdict | None = None
     error: str | None = None
     detail: str | None = None
@@ -71,9 +74,12 @@ class EpisodeResult:
 
     @property
     def outcome(self) -> Literal["pass", "fail", "error"]:
-        return "error" if self.verdict is None else "pass" if self.verdict.strict_pass else "fail"
+        if self.verdict is None:
+            return "error"
+        return "pass" if self.verdict.strict_pass else "fail"
 
     def to_dict(self) -> Record:
+        """The result as plain data, with its status and its verdict's fields at the top level."""
         plain: Record = RESULT.plain(self)
         verdict = plain.pop("verdict") or {}
         if self.verdict:
@@ -82,7 +88,7 @@ class EpisodeResult:
 
 
 def _name_the_api(body: Record) -> Record:
-    """Version 1 had only Chat Completions."""
+    """Upgrades the settings of version 1, which had only Chat Completions."""
     return body | {"api": "chat" if body["model"] is not None else None}
 
 

@@ -55,6 +55,7 @@ def resume_or_start(
 
 
 def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
+    """Raises unless a run that was begun with the `stored` settings may go on with the `wanted` ones."""
     if int(stored.grader_version) > int(wanted.grader_version):
         raise NewerFormatError(f"{path} was graded by the newer grader {stored.grader_version}. Upgrade arc-crm.")
     if wanted.attempts < stored.attempts:
@@ -71,7 +72,10 @@ def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
 
 
 def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None]) -> list[EpisodeResult]:
-    """Brings the finished episodes to this release's grader, so that one rate never mixes two."""
+    """Gives a begun run's results, and sets its damaged episodes aside to be played again.
+
+    It brings the finished episodes to this release's grader, so that one rate never mixes two.
+    """
     older = folder.settings.grader_version
     if older == settings.grader_version:
         results = folder.results()
@@ -90,7 +94,7 @@ def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None])
 
 
 def _replace_verdict(folder: RunFolder, result: EpisodeResult, older: str) -> bool:
-    """The earlier result stays beside the new one. Gives whether their outcomes differ."""
+    """Saves a regraded result, and keeps the earlier one beside it. Gives whether their outcomes differ."""
     path = folder.episode_path(result.task_id, result.attempt) / RESULT_FILE
     earlier = path.with_name(f"result.grader-{older}.json")
     if not earlier.exists():

@@ -30,11 +30,14 @@ class Runner:
 
     @property
     def results(self) -> list[EpisodeResult]:
-        """In the order of the tasks."""
+        """The results so far, in the order of the tasks."""
         return [self._results[job] for job in self._jobs if job in self._results]
 
     def play(self, compute: Compute) -> Iterator[EpisodeResult]:
-        """Gives every episode's result as it is known, until all are known or the money is spent."""
+        """Plays what the run lacks, and gives every episode's result, until all are known or the money is spent.
+
+        Those that were graded already come first, and then each of the others as it is known.
+        """
         graded = {job: result for job, result in self._results.items() if result.verdict}
         yield from graded.values()
         jobs = [job for job in self._jobs if job not in graded]

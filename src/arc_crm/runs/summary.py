@@ -19,6 +19,8 @@ _MOST_K = 16
 
 @dataclass(frozen=True)
 class Group:
+    """The headline figures of some episodes, such as those of one workflow, tier or twist."""
+
     episodes: int
     errors: int
     strict_pass_rate: Estimate | None
@@ -28,6 +30,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Summary:
+    """All of a run's figures."""
+
     episodes: int
     strict_passes: int
     errors: int
@@ -45,9 +49,9 @@ class Summary:
     by_milestone: dict[str, float]
     """The mean share of the milestone's weight."""
     items: dict[str, int]
-    """Of assignments: how many items have each status."""
+    """How many of the assignments' items have each status."""
     reads: int
-    """Of assignments."""
+    """The reads that the graded episodes of assignments made."""
     by_budget: dict[str, AtBudget]
     by_complication: dict[str, Outcomes]
     by_workflow: dict[str, Group]
@@ -63,13 +67,15 @@ class Summary:
     reasoning_tokens: int
     cost: float | None
     discarded_cost: float
-    """Of plays that ended in error and were replaced. It is no part of `cost`."""
+    """The cost of plays that ended in error and were replaced. It is no part of `cost`."""
     seconds: float | None
     served_models: list[str]
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two runs on the tasks that they share: on how many the second did better and worse, and by how much overall."""
+
     tasks: int
     better: int
     worse: int
@@ -83,7 +89,9 @@ def _strict_pass(result: EpisodeResult) -> bool:
 def _tries(
     results: Iterable[EpisodeResult], errors_fail: bool = False, passed: Callable[[EpisodeResult], bool] = _strict_pass
 ) -> dict[str, Tries]:
-    return by_task((result, 1, passed(result)) for result in results if result.verdict or errors_fail)
+    """The attempts and passes at each task. An episode in error is left out or, with `errors_fail`, is a failure."""
+    counted = (result for result in results if result.verdict or errors_fail)
+    return by_task((result, 1, int(passed(result))) for result in counted)
 
 
 def _group(results: Sequence[EpisodeResult]) -> Group:
@@ -98,6 +106,7 @@ def _group(results: Sequence[EpisodeResult]) -> Group:
 
 
 def _groups(results: Sequence[EpisodeResult], names: Callable[[EpisodeResult], Iterable[str]]) -> dict[str, Group]:
+    """The figures of each group. `names` gives the groups to which an episode belongs."""
     grouped: dict[str, list[EpisodeResult]] = {}
     for result in results:
         for name in names(result):
@@ -110,8 +119,10 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
     at_worst = [*_tries(results, errors_fail=True).values()]
     timed = [result.seconds for result in results if result.seconds is not None]
     verdicts = [result.verdict for result in results if result.verdict]
-    most = max((task.attempts for task in tasks), default=0)
-    ks = sorted({*range(1, min(most, _MOST_K) + 1), most} - {0})
+    most_attempts = max((task.attempts for task in tasks), default=0)
+    ks = list(range(1, min(most_attempts, _MOST_K) + 1))
+    if most_attempts > _MOST_K:
+        ks.append(most_attempts)
     shares = [
         {each.name: each.score / each.weight for each in verdict.milestones}
         for verdict in verdicts
@@ -154,8 +165,9 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
 def compare(
     first: Sequence[EpisodeResult], second: Sequence[EpisodeResult], errors_fail: bool = False
 ) -> Comparison | None:
-    """On the tasks that both runs graded, if there are any. With `errors_fail`, on those that both played."""
+    """Compares two runs on the tasks that both graded or, with `errors_fail`, both played. None if there are none."""
     theirs = _tries(second, errors_fail)
     pairs = [(tries, theirs[task]) for task, tries in _tries(first, errors_fail).items() if task in theirs]
-    better, worse = sum(b.rate > a.rate for a, b in pairs), sum(b.rate < a.rate for a, b in pairs)
+    better = sum(1 for before, after in pairs if after.rate > before.rate)
+    worse = sum(1 for before, after in pairs if after.rate < before.rate)
     return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None

@@ -7,9 +7,10 @@ from arc_crm.runs.statistics import Tries
 
 
 def by_task(counts: Iterable[tuple[EpisodeResult, int, int]]) -> dict[str, Tries]:
-    """Takes each episode with how many tries it counts as, and how many of those passed.
+    """Adds up the tries at each task. Takes each episode with how many tries it counts as, and how many passed.
 
-    A task is its scenario, so that one that changed between two runs is not paired with its former self.
+    Tasks are keyed by their scenario's hash, so that one that changed between two runs is not paired with its former
+    self.
     """
     found: dict[str, Tries] = {}
     for result, attempts, passes in counts:

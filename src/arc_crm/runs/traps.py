@@ -41,6 +41,7 @@ class _Write:
 
 
 def _spelled(value: object) -> str:
+    """An argument's value as canonical text, with a list's items sorted."""
     # The order of a quote's lines tells no trap from another.
     return canonical(sorted(map(canonical, value)) if isinstance(value, list) else value)
 
@@ -76,11 +77,17 @@ class _Attempt:
         """The steps that do the work, even if an obstacle forbids it."""
         self.asked = _planned(self.asking, self.ids)
         self.made: dict[_Write, list[int]] = {}
+        """Each write that the agent made, and the steps at which it did."""
         for entry in snapshot.trace:
             if entry.kind == "write" and entry.code not in _FREE_OF_CHARGE and isinstance(entry.arguments, dict):
                 self.made.setdefault(_write(entry.tool, entry.arguments), []).append(entry.step)
 
     def fall(self, trap: str, writes: Iterable[_Write], displaces_work: bool, detail: str = "") -> Fall:
+        """The fall into a trap by these writes, with the kinds of mistake that follow from them.
+
+        `displaces_work` says that the trap takes the place of the right work, and so also explains a missing write or a
+        failed escalation.
+        """
         steps = sorted(step for write in writes for step in self.made[write])
 
         def follows(mistake: Check) -> bool:
@@ -93,7 +100,7 @@ class _Attempt:
 
 
 def falls(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[Fall]:
-    """Only a trap that led to a mistake is named, so a strict pass has none."""
+    """The traps that an agent fell into. Only a trap that led to a mistake is named, so a strict pass has none."""
     attempt = _Attempt(key, snapshot, verdict)
     named = list(_named_traps(attempt))
     explained = {step for fall in named for step in fall.steps}
@@ -102,6 +109,7 @@ def falls(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[Fall]:
 
 
 def _named_traps(attempt: _Attempt) -> Iterator[Fall]:
+    """Falls into the traps that the key lists, each known by the writes that tell it from the right work."""
     traps = attempt.key.solution.traps
     done = _planned((call for trap in traps if trap.name.startswith(_DONE_ALREADY) for call in trap.calls), attempt.ids)
     sprung: dict[frozenset[_Write], list[Trap]] = {}
@@ -123,6 +131,7 @@ def _named_traps(attempt: _Attempt) -> Iterator[Fall]:
 
 
 def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[Fall]:
+    """Falls in which a write has a decoy for an argument. `explained` has the steps that a named trap accounts for."""
     unexplained = [
         write for write, steps in attempt.made.items() if write not in attempt.asked and explained.isdisjoint(steps)
     ]
@@ -140,13 +149,14 @@ def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[Fall]:
                 if write.tool == step.tool and on_target and write.has(argument, decoy):
                     taken.setdefault((argument, excerpt(decoy)), set()).add(write)
     for (argument, value), writes in taken.items():
-        yield attempt.fall(f"take the decoy for {argument}", writes, True, f"It sent {value}.")
+        yield attempt.fall(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
 
 
 def _other_outcome(attempt: _Attempt) -> Iterator[Fall]:
+    """The fall of doing work that should have been escalated, or of escalating work that is due."""
     if attempt.key.escalation:
         if writes := attempt.asked & attempt.made.keys():
-            yield attempt.fall("do the work in spite of the obstacle", writes, True)
+            yield attempt.fall("do the work in spite of the obstacle", writes, displaces_work=True)
     elif attempt.key.solution.other_outcome and attempt.answered:
         answer = attempt.work.trace[-1]
         undone = any(mistake.kind == "write" and not mistake.steps for mistake in attempt.mistakes)
@@ -155,11 +165,16 @@ def _other_outcome(attempt: _Attempt) -> Iterator[Fall]:
 
 
 def _stale_twins(attempt: _Attempt) -> Iterator[Fall]:
+    """Falls in which the agent read a superseded record, and never the deciding one."""
     unread = {mistake.name for mistake in attempt.mistakes if mistake.kind == "read"}
     for read in attempt.key.reads:
-        for record_id in read.ids if read.label in unread else ():
+        if read.label not in unread:
+            continue
+        for record_id in read.ids:
             twin = attempt.key.solution.stale_twins.get(record_id)
-            step = twin and attempt.work.shown_at(read.table, twin, read.fields)
+            if not twin:
+                continue
+            step = attempt.work.shown_at(read.table, twin, read.fields)
             if step and not attempt.work.shown_at(read.table, record_id, read.fields):
                 detail = f"It read {twin}, and never {record_id}."
                 yield Fall("rely on a superseded record", (step,), ("read",), detail)
