@@ -31,6 +31,8 @@ _GENERATED = re.compile(
 
 
 class Instance(NamedTuple):
+    """What a task's id stands for: its workflow or job, tier and seed. The task itself isn't generated yet."""
+
     task_id: str
     workflow: Generator
     tier: str
@@ -51,7 +53,10 @@ class Instance(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalog:
-    """All that it takes to load a task. It is small and plain, so that it can be sent to a worker."""
+    """The workflows and jobs that ids can name, and any secret: all that it takes to load a task.
+
+    It is small and plain, so that it can be sent to a worker.
+    """
 
     files: tuple[tuple[str, bytes], ...] = ()
     """The name and the source of each of the user's workflow files."""
@@ -59,25 +64,32 @@ class Catalog:
 
     @classmethod
     def of(cls, paths: list[str | PathLike[str]], secret: str | None) -> Self:
+        """A catalog with the user's files at these paths, and with the secret of a private suite if there is one."""
         if secret is not None and not secret.strip():
             raise InputError("The secret is empty.")
         return cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret and secret.strip())
 
     @cached_property
     def own(self) -> dict[str, Generator]:
-        """Those of the user's files. Only version 1's names are taken, so a later built-in one breaks no file."""
+        """The workflows and jobs of the user's files, by name.
+
+        Of the built-in names, only version 1's are taken, so a later built-in one breaks no file.
+        """
         found: dict[str, Generator] = {}
         for name, source in self.files:
             for each in load_workflows(name, source):
-                if each is not WORKFLOWS.get(each.name) and (
-                    each.name in version_1.WORKFLOW_NAMES or found.setdefault(each.name, each) is not each
-                ):
+                if each is WORKFLOWS.get(each.name):
+                    # The file only imports this built-in workflow.
+                    continue
+                clashes = each.name in found and found[each.name] is not each
+                if clashes or each.name in version_1.WORKFLOW_NAMES:
                     raise InputError(f"{name} defines the workflow {each.name}, and that name is taken.")
+                found[each.name] = each
         return found
 
     @cached_property
     def workflows(self) -> dict[str, Generator]:
-        """All that an id can name."""
+        """Every workflow and job that an id can name. A user's own wins over a built-in one of the same name."""
         return {**WORKFLOWS, **JOBS, **self.own}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
@@ -85,7 +97,11 @@ class Catalog:
         return type(self), (self.files, self.secret)
 
     def numbered(self, workflow: Generator, tier: str, number: int) -> Instance:
-        """With a secret, the id holds only the number, and the seed is derived from both."""
+        """The instance of a workflow or job with this tier and number.
+
+        Without a secret, the number is the seed. With one, the id holds only the number, and the seed is derived from
+        both.
+        """
         if self.secret is None:
             return Instance(f"{workflow.name}-{tier}-{number}", workflow, tier, str(number))
         sign = partial(_signed, self.secret)
@@ -97,6 +113,7 @@ class Catalog:
         return "+".join(sorted({self.instance(task_id).workflow.version for task_id in task_ids}))
 
     def instance(self, task_id: str) -> Instance:
+        """Reads a task's id. Raises InputError if it names no task, or a private one of another secret."""
         name, workflows = task_id.strip().lower(), self.workflows
         found = _GENERATED.fullmatch(CORE.get(name, name))
         if not found or found["workflow"] not in workflows:
@@ -120,6 +137,7 @@ class Catalog:
         return private
 
     def load(self, task_id: str) -> Task:
+        """Generates the task that an id names."""
         instance = self.instance(task_id)
         workflow = instance.workflow
         with faults_blamed_on(workflow.name in self.own and f"The code of {instance.task_id}"):
@@ -130,11 +148,12 @@ class Catalog:
 
 @lru_cache(maxsize=8)
 def load_shared(catalog: Catalog, task_id: str) -> Task:
-    """For a worker that is handed several attempts at one task."""
+    """Loads a task and keeps the last few, for a worker that is handed several attempts at one task."""
     return catalog.load(task_id)
 
 
 def _signed(secret: str, name: str) -> str:
+    """A digest of the name that only the secret gives."""
     return hmac.new(_stretched(secret), name.encode(), "sha256").hexdigest()
 
 

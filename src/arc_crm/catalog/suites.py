@@ -26,6 +26,8 @@ MOST_TASKS = 1_000_000
 
 @dataclass(frozen=True)
 class Filters:
+    """Which of a suite's tasks to keep. An empty field keeps them all."""
+
     workflows: Sequence[str] = ()
     without_workflows: Sequence[str] = ()
     tiers: Sequence[str] = ()
@@ -33,6 +35,7 @@ class Filters:
     """A task needs one of them. `none` stands for a task without twists."""
 
     def checked(self, catalog: Catalog) -> "Filters":
+        """These filters, each field as a list of names in their usual spelling. Raises InputError if one is unknown."""
         names = list(catalog.workflows)
         tiers = dict.fromkeys(tier for each in catalog.workflows.values() for tier in each.tiers)
         return Filters(
@@ -51,15 +54,17 @@ class Filters:
         return families == {"assignments"}
 
     def may_admit(self, workflow: Generator, tier: str) -> bool:
+        """Whether a task of this workflow and tier could pass, given the right twists."""
         possible = ("none", *workflow.possible_twists(tier))
         return (
-            workflow.name in (self.workflows or [workflow.name])
+            (not self.workflows or workflow.name in self.workflows)
             and workflow.name not in self.without_workflows
-            and tier in (self.tiers or [tier])
+            and (not self.tiers or tier in self.tiers)
             and self._admits_twists(possible)
         )
 
     def admits(self, instance: Instance) -> bool:
+        """Whether this very task passes, with the twists that its seed gives it."""
         return self.may_admit(instance.workflow, instance.tier) and (
             not self.twists or self._admits_twists(instance.twists or ("none",))
         )
@@ -69,14 +74,22 @@ class Filters:
 
 
 def _known(noun: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
-    normal = " ".join([names] if isinstance(names, str) else names).lower().replace(",", " ").replace("_", "-").split()
+    """Splits what a user gave into names, in their usual spelling. Raises InputError for one that isn't `known`."""
+    text = names if isinstance(names, str) else " ".join(names)
+    normal = text.lower().replace(",", " ").replace("_", "-").split()
     if unknown := [name for name in normal if name not in known]:
         raise InputError(f"There is no {noun} {excerpt(unknown[0])}. The {noun}s are: {', '.join(known)}.")
     return normal
 
 
 def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) -> list[str]:
-    (suite, *_), filters = _known("suite", [suite], SUITES) or ["core"], filters.checked(catalog)
+    """The ids of the first `count` tasks of a suite that pass the filters. Raises InputError if there are too few.
+
+    Without a count, a fixed suite gives all that pass, and an endless one `DEFAULT_COUNT`.
+    """
+    suites = _known("suite", [suite], SUITES)
+    suite = suites[0] if suites else "core"
+    filters = filters.checked(catalog)
     if count is not None and not 1 <= count <= MOST_TASKS:
         raise InputError(f"The count must be from 1 to {MOST_TASKS:,}, not {count}.")
     if suite == "core" and catalog.secret is not None:
@@ -105,26 +118,31 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
 
 
 def is_for_testing(task_id: str) -> bool:
-    """Whether its seed is one of those that are kept out of the endless suites."""
+    """Whether a task's seed is one of those that are kept out of the endless suites."""
     number = re.search(r"-p?([0-9]+)(-[0-9a-f]{6})?$", task_id)
     return number is not None and int(number[1]) < FIRST_TRAIN_SEED
 
 
 def _endless(catalog: Catalog, filters: Filters, family: str) -> Iterator[Instance]:
-    """Takes turns among the workflows and tiers, so that a longer list begins with any shorter one."""
+    """An endless suite's tasks. It takes turns among workflows and tiers, so a longer list begins with any shorter."""
     kinds = _kinds(catalog, filters, family)
-    for number in itertools.count(FIRST_TRAIN_SEED) if kinds else ():
+    if not kinds:
+        return
+    for number in itertools.count(FIRST_TRAIN_SEED):
         yield from (catalog.numbered(*kind, number) for kind in kinds)
 
 
 def draw_from(catalog: Catalog, suite: str, filters: Filters, random: Callable[[], float]) -> str:
-    """One task of an endless suite."""
-    (suite, *_) = _known("endless suite", [suite], list(_FAMILIES)) or ["train"]
+    """The id of one task of an endless suite, drawn at random from those that pass the filters."""
+    suites = _known("endless suite", [suite], list(_FAMILIES))
+    suite = suites[0] if suites else "train"
     kinds = _kinds(catalog, filters, _FAMILIES[suite])
     if not kinds:
         raise InputError(f"No task of the suite {suite} passes those filters.")
     while True:
-        instance = catalog.numbered(*kinds[int(random() * len(kinds))], FIRST_TRAIN_SEED + int(random() * 2**40))
+        workflow, tier = kinds[int(random() * len(kinds))]
+        number = FIRST_TRAIN_SEED + int(random() * 2**40)
+        instance = catalog.numbered(workflow, tier, number)
         if filters.admits(instance):
             return instance.task_id
 

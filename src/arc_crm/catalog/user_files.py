@@ -21,6 +21,7 @@ _PACKAGE = str(Path(__file__).parents[1])
 
 @cache
 def load_workflows(name: str, source: bytes) -> tuple[Generator, ...]:
+    """Runs a user's file, and gives the workflows that it holds and the jobs that it defines."""
     module = ModuleType(f"arc_crm_workflows_{sha256(source)[:12]}")
     module.__file__ = name
     # Dataclasses look their module up by name.

@@ -1,1 +1,1 @@
-"""Adapters for Harbor, Inspect and Gymnasium. Each needs its own framework to be installed."""
+"""Adapters for Harbor, Inspect, Gymnasium, TRL, `verifiers` and OpenEnv. Each needs its framework to be installed."""

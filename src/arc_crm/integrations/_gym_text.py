@@ -13,7 +13,7 @@ from gymnasium.vector import utils
 
 
 class AnyText(Text):
-    """The stock space holds only listed characters, up to a set length. This one holds any text."""
+    """A space that holds any text. The stock one holds only listed characters, up to a set length."""
 
     def __init__(self) -> None:
         super().__init__(200, min_length=0, charset=string.printable)
@@ -40,10 +40,11 @@ class _SharedTexts(Sequence[str]):
         self._file(index).write_bytes(text.encode(errors="replace"))
 
     def __deepcopy__(self, memo: object) -> tuple[str, ...]:
-        """The vector environment hands out a deep copy, which should be what the synchronous one gives."""
+        """The texts as a tuple. A vector environment hands out a deep copy, which should be as a synchronous one's."""
         return tuple(self)
 
     def _file(self, index: int) -> Path:
+        # The range resolves a negative index, and raises the IndexError that ends an iteration.
         return self._folder / str(range(self._count)[index])
 
 

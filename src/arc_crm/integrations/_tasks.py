@@ -25,8 +25,9 @@ class TrainingTasks:
         return select(self._catalog, self._suite, count, self._filters)
 
     def draw(self, random: Callable[[], float]) -> str:
+        """The id of a task that is drawn at random. The suite must be an endless one."""
         return draw_from(self._catalog, self._suite, self._filters, random)
 
     def load(self, task_id: str) -> Task:
-        """The last few are kept, since a group of rollouts shares its task."""
+        """Loads a task. The last few are kept, since a group of rollouts shares its task."""
         return load_shared(self._catalog, task_id)

@@ -20,7 +20,10 @@ __all__ = ["ArcCrmEnv"]
 
 
 class ArcCrmEnv(gymnasium.Env[str, str]):
-    """The reward comes with the last step. `info["tools"]`, after a reset, is what to offer the model."""
+    """An environment in which each step is one of the model's turns.
+
+    The reward comes with the last step. `info["tools"]`, after a reset, is what to offer the model.
+    """
 
     def __init__(
         self,
@@ -42,7 +45,7 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         self._chat: Chat | None = None
 
     def reset(self, *, seed: int | None = None, options: Record | None = None) -> tuple[str, Record]:
-        """`options={"task_id": ...}` picks the task, as for a group of rollouts."""
+        """Starts an episode of a random task. `options={"task_id": ...}` picks the task, as for a group of rollouts."""
         super().reset(seed=seed)
         self.close()
         task_id = (options or {}).get("task_id") or self._tasks.draw(self.np_random.random)
@@ -50,6 +53,7 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
         return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
 
     def step(self, action: str | Record) -> tuple[str, float, bool, bool, Record]:
+        """Plays a turn, and gives the replies to its calls. The last step's `info` has the end and the verdict."""
         if self._chat is None:
             raise InputError("Call reset before step.")
         chat = self._chat

@@ -33,7 +33,7 @@ from arc_crm.world.tools import SUBMIT_ANSWER
 __all__ = ["ModelAgent"]
 
 _MOST_BYTES = 90_000
-"""Encoded, this fits in one argument of a command, and it is more than any tool accepts."""
+"""The largest call. Encoded, it fits in one argument of a command, and it is more than any tool accepts."""
 _PATIENCE = 300
 """The seconds that a trial may lose to failed requests. They run on Harbor's clock, and its time-out is scored."""
 
@@ -58,6 +58,7 @@ class _Container:
         self.done = False
 
     def _json(self, command: str) -> Record:
+        """Runs a command in the container, and gives the JSON that it prints."""
         if self.abandoned:
             raise EpisodeError("Harbor has ended the trial.")
         finished = asyncio.run_coroutine_threadsafe(
@@ -78,6 +79,7 @@ class _Container:
         return self._json("tool brief --json").get("reads_left")
 
     def tools(self) -> list[Record]:
+        """The tools on offer. It also notes their names for `call`, so it must be called first."""
         tools: list[Record] = self._json("cat /opt/task/tools.json")["tools"]
         self._names = {
             spelling: each["name"] for each in tools for spelling in (each["name"], each["name"].replace(".", "_"))
@@ -126,7 +128,10 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         self._endpoint.check()
         open_client(self._endpoint).close()
         self._price = GivenPrice.read(price) if price else list_price(self.model_name, self._endpoint.url)
-        self._limits = Limits.given(*(None if each is None else int(each) for each in (max_turns, max_tokens)))
+        self._limits = Limits.given(
+            turns=None if max_turns is None else int(max_turns),
+            tokens=None if max_tokens is None else int(max_tokens),
+        )
 
     @staticmethod
     def name() -> str:

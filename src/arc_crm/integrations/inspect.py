@@ -24,7 +24,10 @@ def _catalog(workflows: str | None) -> Catalog:
 
 @solver
 def _play(max_turns: int | None, workflows: str | None) -> Solver:
-    """Calls go to the chat and not through Inspect's own tool runner, which reads arguments more strictly."""
+    """The solver, which lets Inspect's model play a sample's episode, and stores the verdict.
+
+    Calls go to the chat and not through Inspect's own tool runner, which reads arguments more strictly.
+    """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         with Episode(_catalog(workflows).load(str(state.sample_id))) as episode:
@@ -58,6 +61,8 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
 
 @scorer(metrics={"strict_pass": [mean(), stderr(cluster="cluster")], "score": [mean()]})
 def hubscore() -> Scorer:
+    """The scorer for tasks of either family. It reports the verdict that the solver stored."""
+
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
         failures = [check["message"] for each in verdict["milestones"] for check in each["checks"] if check["message"]]
@@ -77,8 +82,9 @@ def arc_crm(
     workflows: str | None = None,
     max_turns: int | None = None,
 ) -> Task:
+    """A suite as an Inspect task, with a sample for each of its tasks. `workflows` is a Python file of your own."""
     catalog = _catalog(workflows)
-    task_ids = select(catalog, suite, count, Filters(workflow or (), (), tier or ()))
+    task_ids = select(catalog, suite, count, Filters(workflows=workflow or (), tiers=tier or ()))
     chosen = map(catalog.instance, task_ids)
     samples = [
         Sample(each.task_id, id=each.task_id, metadata={"workflow": each.workflow.name, "cluster": each.cluster})

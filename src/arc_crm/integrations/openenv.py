@@ -52,7 +52,8 @@ class ArcCrmEnvironment(Environment):
         if seed is not None:
             self._random.seed(seed)
         task = self._tasks.load(task_id or self._tasks.draw(self._random.random))
-        self._chat, self._episode_id = Chat(Episode(task), max_turns=self._max_turns), episode_id or uuid.uuid4().hex
+        self._chat = Chat(Episode(task), max_turns=self._max_turns)
+        self._episode_id = episode_id or uuid.uuid4().hex
         return ArcCrmObservation(messages=self._chat.messages, tools=self._chat.tools)
 
     def step(self, action: ArcCrmAction, timeout_s: float | None = None, **_: Any) -> ArcCrmObservation:
@@ -85,6 +86,8 @@ def create_app(
     tasks, reward = TrainingTasks(suite, workflows, **filters), known_reward(reward)
 
     class Configured(ArcCrmEnvironment):
+        """The environment with these settings built in, since the server makes it without arguments."""
+
         def __init__(self) -> None:
             super().__init__(tasks, reward, max_turns)
 

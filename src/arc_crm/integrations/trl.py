@@ -57,7 +57,10 @@ class _Tool(dict[str, Any]):
 
 
 class _Environment:
-    """One rollout at a time. TRL makes one for each rollout of a batch, and resets it for the next batch."""
+    """The environment of one rollout at a time.
+
+    TRL makes one for each rollout of a batch, and resets it for the next batch.
+    """
 
     def __init__(self, tasks: TrainingTasks, reward: str, tools: list[Record]) -> None:
         self._tasks, self._reward = tasks, reward
@@ -66,7 +69,7 @@ class _Environment:
             setattr(self, schema["function"]["name"], _Tool(schema, self._run))
 
     def reset(self, task_id: str, **_: object) -> None:
-        """Takes a row of the dataset, whose prompt is complete already."""
+        """Starts a fresh episode. Takes a row of the dataset, whose prompt is complete already."""
         if self._episode:
             self._episode.close()
         self._episode = Episode(self._tasks.load(task_id))
@@ -84,6 +87,8 @@ class _Environment:
 
 
 class _Factory:
+    """Makes environments for the tasks that offer one set of tools."""
+
     def __init__(self, tasks: TrainingTasks, reward: str, tools: list[Record]) -> None:
         self._arguments = tasks, reward, tools
         # TRL finds the tools' names among the functions of the class, and then takes each from the instance.

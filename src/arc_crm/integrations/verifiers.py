@@ -29,6 +29,7 @@ __all__ = ["ArcCrmTaskset", "NullHarness"]
 _MOST_EPISODES_KEPT = 1024
 
 
+# One rollout's state: all that another process needs to replay its episode.
 class ArcCrmState(vf.State):
     rollout: str = ""
     task_id: str = ""
@@ -60,6 +61,7 @@ def _tasks_of(workflows: str | None) -> TrainingTasks:
 
 
 def _replayed(state: ArcCrmState) -> Episode:
+    """A fresh episode of the rollout's task, with its calls so far played again."""
     episode = Episode(_tasks_of(state.workflows).load(state.task_id))
     for name, arguments in state.calls:
         episode.call(name, arguments)
@@ -67,7 +69,10 @@ def _replayed(state: ArcCrmState) -> Episode:
 
 
 class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
-    """One server for all rollouts. It isn't told when one ends, so it keeps the latest and replays any other."""
+    """The tool server, which all rollouts share.
+
+    It isn't told when a rollout ends, so it keeps the latest episodes and replays any other.
+    """
 
     TOOL_PREFIX = None
 
@@ -77,13 +82,15 @@ class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
         mcp.list_tools, mcp.call_tool = self._with_state(self._list_tools), self._with_state(self._call_tool)
 
     def _episode(self) -> Episode:
+        """The current rollout's episode: the kept one if it is up to date, or else a replay."""
         state = self.state
         episode, played = self._episodes.pop(state.rollout, (None, 0))
         if episode is None or played != len(state.calls):
             episode = _replayed(state)
         self._episodes[state.rollout] = episode, len(state.calls)
         if len(self._episodes) > _MOST_EPISODES_KEPT:
-            self._episodes.popitem(last=False)[1][0].close()
+            _, (oldest, _) = self._episodes.popitem(last=False)
+            oldest.close()
         return episode
 
     def _list_tools(self) -> list[Tool]:
@@ -103,6 +110,8 @@ class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
 
 
 class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
+    """One task, whose rollouts are rewarded by replaying their calls and grading the episode."""
+
     @property
     def key(self) -> str:
         return str(self.data.id)
@@ -124,6 +133,8 @@ class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
 
 
 class ArcCrmTaskset(vf.Taskset[ArcCrmTask, ArcCrmConfig]):
+    """The tasks of the configured suite, and the tool server that they share."""
+
     @classmethod
     def toolsets(cls, config: ArcCrmConfig) -> list[vf.Toolset]:
         return [ArcCrmToolset(config.tools)]
