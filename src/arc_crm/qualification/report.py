@@ -9,20 +9,24 @@ from arc_crm.stored import Format
 from arc_crm.tasks.findings import Case, TaskReport
 
 MOST_DENSE_REWARD = 0.1
-"""What a shortcut may average over a set."""
+"""The highest dense reward that a shortcut may average over a set."""
 
 
 @dataclass(frozen=True)
 class Floor:
+    """What one shortcut earns on average over a set: the floor to read a real agent's results against."""
+
     score: float
     dense_reward: float
 
 
 @dataclass(frozen=True)
 class Report:
+    """The findings on a set of tasks. It qualifies if it has a task, and no problems."""
+
     qualified: bool
     negative_controls: int
-    """Those of one task that leave the same trace count once."""
+    """How many controls were played. Those of one task that leave the same trace count once."""
     false_accepts: int
     valid_variations: int
     false_rejects: int
@@ -37,6 +41,7 @@ REPORT = Format("arc-crm/qualification-report", 1, Report)
 
 
 def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
+    """Judges a set as a whole from its tasks' reports, which it lists in the `order` of these ids."""
     by_id = {task.task_id: task for task in found}
     tasks = [by_id[task_id] for task_id in order]
     problems = [f"{task.task_id}: {problem}" for task in tasks for problem in task.problems]

@@ -31,6 +31,7 @@ class Case:
 
     @classmethod
     def of(cls, name: str, outcome: str, verdict: Verdict) -> Self:
+        """The case that records a verdict, under an outcome that the caller has judged."""
         failed = tuple(milestone.name for milestone in verdict.milestones if not milestone.passed)
         return cls(
             name, outcome, verdict.score, verdict.dense_reward, failed, verdict.state_sha256, verdict.trace_sha256
@@ -38,7 +39,7 @@ class Case:
 
     @classmethod
     def valid(cls, name: str, verdict: Verdict) -> Self:
-        """For a way that must pass."""
+        """The case of a way that must pass. It is a `false_reject` unless it is a strict pass with a score of 100."""
         return cls.of(name, "passed" if verdict.strict_pass and verdict.score == 100 else "false_reject", verdict)
 
 

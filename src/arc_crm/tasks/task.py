@@ -17,6 +17,8 @@ from arc_crm.world.world import World
 
 @dataclass(frozen=True)
 class Call:
+    """One call of a tool: its name and its arguments."""
+
     tool: str
     arguments: Record
 
@@ -53,17 +55,17 @@ class Task(ABC):
         return f"<Task {self.id}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        """It is pickled as the way to load it, which for a private task includes the secret."""
+        """Pickles the task as the way to load it, which for a private task includes the secret."""
         return _loaded_again, (self.load_again, self.blueprint.scenario.sha256)
 
     def __copy__(self) -> Self:
-        """Without this, a shallow copy would go by way of `__reduce__`, and load the task again."""
+        """A shallow copy. Without this, `copy` would go by way of `__reduce__`, and load the task again."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         return twin
 
     def __deepcopy__(self, memo: object) -> Self:
-        """Nothing changes a task, so its copies share it."""
+        """Returns the task itself. Nothing changes a task, so its copies can share it."""
         return self
 
     @property
@@ -72,11 +74,11 @@ class Task(ABC):
         """The reference calls. They are part of the key, so never show them to the agent under test."""
 
     def naive_calls(self) -> tuple[Call, ...]:
-        """Those of an agent that trusts the CRM's fields."""
+        """The calls of the naive agent, which trusts the CRM's fields. Only an assignment has them."""
         raise InputError(f"The naive agent plays only assignments, and {self.id} is none.")
 
     def handouts(self) -> dict[str, bytes]:
-        """By name, the files that an agent's container may hold beside the brief."""
+        """The files that an agent's container may hold beside the brief, by name."""
         return {}
 
     @abstractmethod
@@ -85,6 +87,7 @@ class Task(ABC):
 
 
 def _loaded_again(load: Callable[[], Task], scenario_sha256: str) -> Task:
+    """Unpickles a task by loading it, and checks that it still has the scenario that it was pickled with."""
     task = load()
     if task.blueprint.scenario.sha256 != scenario_sha256:
         raise InputError(f"{task.id} was pickled by a release of arc-crm in which that id meant another task.")
@@ -103,7 +106,7 @@ class Generator(Protocol):
     def family(self) -> str: ...
     @property
     def version(self) -> str:
-        """Changes whenever an id comes to mean another task."""
+        """The generator's version, which changes whenever an id comes to mean another task."""
 
     def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
         """The seed of a private task. `sign` turns a name into a digest that only the secret gives."""
@@ -114,13 +117,13 @@ class Generator(Protocol):
     def possible_twists(self, tier: str) -> tuple[str, ...]: ...
 
     def twists_of(self, tier: str, seed: str) -> tuple[str, ...]:
-        """Those that the task will have. It is quick, since suites are filtered by them."""
+        """The twists that the task will have. It is quick, since suites are filtered by them."""
 
     def task(self, task_id: str, tier: str, seed: str) -> Task: ...
 
 
 def play(blueprint: Blueprint, calls: Iterable[Call]) -> Snapshot:
-    """What these calls leave behind in a fresh world."""
+    """Makes the calls in a fresh world, and returns the snapshot that they leave."""
     with closing(World(blueprint)) as world:
         for call in calls:
             world.call(call.tool, call.arguments, "python")
