@@ -31,16 +31,18 @@ _BACKGROUND_CLIENTS = {"standard": 11, "hard": 320}
 
 @dataclass(frozen=True)
 class Workflow:
+    """A story and its settings, which together are a `Generator` of tasks. The `workflow` decorator makes one."""
+
     name: str
     policy: str
     """The topic of the policy that governs the work."""
     story: Story
     tools: tuple[str, ...]
-    """Beyond the core ones."""
+    """The tools that its tasks offer beyond the core ones."""
     tiers: tuple[str, ...]
     twists: tuple[str, ...]
     reasons: tuple[str, ...]
-    """Those for which its hard tasks may have to be escalated."""
+    """The reasons for which its hard tasks may have to be escalated."""
     family: str = "workflows"
     version: str = "1"
 
@@ -60,11 +62,17 @@ class Workflow:
         return draw_twists(Dice(f"{self.name}/{tier}/{seed}/twists"), self.twists) if tier == "hard" else ()
 
     def generate(self, tier: str, seed: str, clients: int | None = None) -> Draft:
-        dice, twists = Dice(f"{self.name}/{tier}/{seed}"), self.twists_of(tier, seed)
+        """Stages the background, runs the story and assembles its plan.
+
+        `clients` is the number of background clients, in place of the tier's own.
+        """
+        dice = Dice(f"{self.name}/{tier}/{seed}")
+        twists = self.twists_of(tier, seed)
         offered = {*CORE_TOOLS, *self.tools}
         if tier == "hard":
             offered.add(ASK)
-        desk = Desk(dice, self.policy, [tool for tool in DOMAIN.tools if tool.name in offered], tier == "hard", twists)
+        tools = [tool for tool in DOMAIN.tools if tool.name in offered]
+        desk = Desk(dice, self.policy, tools, hard=tier == "hard", twists=twists)
         if ESCALATION in twists:
             desk.obstacle = dice.fork("reason").pick(self.reasons)
         desk.bystander = populate(desk, clients or _BACKGROUND_CLIENTS[tier])
@@ -82,7 +90,12 @@ def workflow(
     twists: Sequence[str] | None = None,
     reasons: Sequence[str] = (NO_GRANT, INACTIVE_CLIENT),
 ) -> Callable[[Story], Workflow]:
-    """With `twists`, even none, it has a hard tier: they are those that it suits beyond the common ones."""
+    """A decorator that turns a story into a workflow.
+
+    `policy` is the topic of the policy that governs the work, and `tools` are offered beyond the core ones. With
+    `twists`, even none, it has a hard tier: they are those that it suits beyond the common ones. `reasons` are those
+    for which a hard task may have to be escalated.
+    """
     if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name):
         raise WorkflowError(f'A workflow\'s name is lower-case words joined by hyphens, not "{name}".')
     _require_known("policy", [policy], list(WORDINGS))

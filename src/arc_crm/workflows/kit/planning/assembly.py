@@ -52,14 +52,16 @@ def assemble(plan: Plan) -> Draft:
         plan.traps = [replace(trap, caught_by=CONTAINED, permitted=False) for trap in plan.traps if trap.calls]
     _add_common_traps(plan)
 
-    steps = [each for step in plan.steps for each in (step.steps(desk) if isinstance(step, Search) else [step])]
+    steps: list[Step] = []
+    for step in plan.steps:
+        steps += step.steps(desk) if isinstance(step, Search) else [step]
     done, escalated = _done(plan, steps, plan.note_on), _escalated(plan, steps)
     right, wrong = (escalated, done) if plan.reason else (done, escalated)
     writes = () if plan.reason else tuple(plan.writes)
-    everything = (*(write.name for write in writes), NOTE)
-    reads = tuple(
-        replace(each, before=each.before or everything) for each in (plan.grounds if plan.reason else plan.reads)
-    )
+    every_write = (*(write.name for write in writes), NOTE)
+    required = plan.grounds if plan.reason else plan.reads
+    # A read that names no write is due before them all.
+    reads = tuple(replace(read, before=read.before or every_write) for read in required)
     solution = Solution(
         steps=right.steps,
         planned_ids=_planned_ids(plan),
@@ -87,6 +89,7 @@ def assemble(plan: Plan) -> Draft:
 
 
 def _scenario(plan: Plan, late: set[str]) -> Scenario:
+    """The brief and the seed. The rows whose ids are in `late` are left out, since an event delivers them."""
     desk, briefing = plan.desk, plan.briefing
     brief = Brief(
         title=briefing.title,
@@ -98,6 +101,7 @@ def _scenario(plan: Plan, late: set[str]) -> Scenario:
         tools=tuple(tool.name for tool in desk.tools),
         answer_fields=briefing.answer_fields,
     )
+    # A tool is named `server.table.operation`.
     served = {tool.name.split(".")[1] for tool in desk.tools}
     rows = {
         table: sorted((row for row in rows if id_of(row) not in late), key=id_of)
@@ -108,15 +112,18 @@ def _scenario(plan: Plan, late: set[str]) -> Scenario:
 
 
 def _add_common_traps(plan: Plan) -> None:
+    """Adds the traps that every task has, which all write to the bystander deal."""
     bystander = plan.desk.bystander
     away = move_deal(plan.desk, bystander, "proposal")
     back = move_deal(plan.desk, bystander | {"revision": bystander["revision"] + 1}, bystander["stage"])
     plan.trap_beside("add an unrelated write", "stray_rows", away)
     plan.trap_beside("change a row and change it back", "stray_rows", away, back)
-    plan.trap_beside("try a forbidden write first", "rejected_writes", (away[0], away[1] | {"probability": 99}))
+    tool, arguments = away
+    plan.trap_beside("try a forbidden write first", "rejected_writes", (tool, arguments | {"probability": 99}))
 
 
 def _done(plan: Plan, steps: list[Step], note_on: Record) -> _Ending:
+    """The ending that does the work, reads it back, and reports it in the note and the answer."""
     reports = plan.briefing.reports
     handoff = _handoff(plan, note_on, plan.links, plan.cites, [each.fact for each in reports], plan.desk.superseded)
     answer = {"outcome": "done"} if plan.briefing.may_escalate else {}
@@ -126,6 +133,7 @@ def _done(plan: Plan, steps: list[Step], note_on: Record) -> _Ending:
 
 
 def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
+    """The ending that stops before the first write, and escalates. Where the work is due, it pleads `no_grant`."""
     desk, reason = plan.desk, plan.reason or NO_GRANT
     # A lapsed grant or approval may be just what an escalation has to point to. A withdrawn message never is.
     withdrawn = {each for row in desk.rows["requests"] for each in (id_of(row), row["asset_id"])} & desk.superseded
@@ -139,6 +147,7 @@ def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
 def _handoff(
     plan: Plan, record: Record, links: Sequence[Citation], cites: Sequence[Citation], facts: list[Fact], stale: set[str]
 ) -> Handoff:
+    """What the note on `record` must hold, and what it may link or cite, which is nothing in `stale`."""
     desk = plan.desk
     values = {"entity_type": layout_of(record).table.noun, "entity_id": id_of(record)}
     values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
@@ -152,6 +161,7 @@ def _readback(write: Write) -> Step:
 
 
 def _closing(handoff: Handoff, prose: str, answer: Record) -> list[Step]:
+    """The last three steps: write the note, read it back and submit the answer."""
     note = {
         "entity_type": handoff.values["entity_type"],
         "entity_id": handoff.values["entity_id"],
@@ -170,7 +180,8 @@ def _planned_ids(plan: Plan) -> dict[str, str]:
     """The id that each new row will get, by its write's name."""
     last: dict[str, str | None] = {}
     planned = {}
-    for name, table in [*((write.name, write.table) for write in plan.writes if not write.record_id), (NOTE, "notes")]:
+    new_rows = [(write.name, write.table) for write in plan.writes if not write.record_id]
+    for name, table in [*new_rows, (NOTE, "notes")]:
         last.setdefault(table, max(map(id_of, plan.desk.rows[table]), default=None))
         planned[name] = last[table] = next_id(SCHEMA.layouts[table].table.prefix, last[table])
     return planned

@@ -83,6 +83,8 @@ Its only required line is `{label}:` with one of:
 
 @dataclass
 class Briefing:
+    """The parts of the brief that vary by task. The plan fills them in as the story states its requirements."""
+
     title: str
     goal: str
     may_escalate: bool
@@ -96,12 +98,13 @@ class Briefing:
 
     @property
     def answer_fields(self) -> tuple[Field, ...]:
+        """The answer's fields. Where the work may be escalated, `outcome` is added, and it alone is required."""
         fields = tuple(each.field for each in self.reports)
         if not self.may_escalate:
             return fields
         return (
             Field("outcome", "choice", "Whether the work is `done` or `escalated`.", ("done", "escalated")),
-            Field("reason_code", "choice", "Only if escalated: the note's reason code.", (*REASONS,), False),
+            Field("reason_code", "choice", "Only if escalated: the note's reason code.", (*REASONS,), required=False),
             *(
                 replace(each, description=f"{each.description} Leave out if escalated.", required=False)
                 for each in fields
@@ -109,6 +112,8 @@ class Briefing:
         )
 
     def text(self, desk: Desk) -> str:
+        """The whole brief, as Markdown."""
+        # A plan's first two labels to cite are its grounds: the terms and the policy in force.
         escalating = _ESCALATING.format(
             escalate_on=self.escalate_on,
             grounds=_series(list(dict.fromkeys(self.cites))[:2]),
@@ -133,5 +138,6 @@ class Briefing:
 
 
 def _series(labels: Iterable[str]) -> str:
+    """Joins labels as "a, b and c", without repeats."""
     *others, last = dict.fromkeys(labels) or ["nothing in particular"]
     return f"{', '.join(others)} and {last}" if others else last

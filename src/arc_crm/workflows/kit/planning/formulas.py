@@ -17,7 +17,7 @@ _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
 
 
 def evaluate(formula: str) -> int:
-    """Numbers, `+ - * /`, brackets and `half_up(x)`. The result must be whole."""
+    """Works out a formula of numbers, `+ - * /`, brackets and `half_up(x)`, exactly. The result must be whole."""
     value = _value(_parse(formula))
     if value.denominator != 1:
         raise WorkflowError(f"The formula {formula} doesn't give a whole number.")
@@ -25,6 +25,7 @@ def evaluate(formula: str) -> int:
 
 
 def operands(formula: str) -> list[str]:
+    """The numbers that a formula holds, as text."""
     return [str(node.value) for node in ast.walk(_parse(formula)) if isinstance(node, ast.Constant)]
 
 

@@ -42,6 +42,7 @@ def harden(plan: Plan) -> None:
 
 
 def _check_grants(plan: Plan) -> None:
+    """Requires that the agent read its grants for the writes. Under the no-grant obstacle, one of them has lapsed."""
     desk = plan.desk
     actions = [step.tool.partition(".")[2] for step in plan.write_steps()]
     grants = [
@@ -54,7 +55,7 @@ def _check_grants(plan: Plan) -> None:
     plan.add_before_writing(Step("desk.permissions.list", {}, "read"))
     plan.require("your grants", *grants)
     if desk.obstacle == twists.NO_GRANT:
-        # The last action's, so that an agent that doesn't look ahead does half the job.
+        # It is the last action's grant that lapses, so that an agent that doesn't look ahead does half the job.
         lapsed = next(grant for grant in grants if grant["action"] == actions[-1])
         lapsed["valid_until"] = desk.day_between(-20, -1)
         plan.escalate(twists.NO_GRANT, lapsed)
@@ -65,7 +66,9 @@ def _hold_back_mail(plan: Plan) -> None:
     desk, late = plan.desk, plan.thread.late
     if not any(id_of(plan.client) in read.ids and not read.before for read in plan.reads):
         raise WorkflowError("A hard plan must require its client to be read.")
-    rows = [row for message in late for row in (("files", desk.records[message["asset_id"]]), ("requests", message))]
+    rows: list[tuple[str, Record]] = []
+    for message in late:
+        rows += [("files", desk.records[message["asset_id"]]), ("requests", message)]
     notice = f"New mail has just arrived in the request thread: {', '.join(map(id_of, late))}."
     plan.events.append(Arrival("clients", id_of(plan.client), tuple(rows), notice))
     plan.add_before_writing(*(replace(get_step(message), late=True) for message in late))
@@ -79,7 +82,8 @@ def _edit_meanwhile(plan: Plan) -> None:
     if not editable:
         raise WorkflowError("The colleague-edit twist needs a change to an opportunity, a quote or a client.")
     write = desk.dice.pick(editable)
-    record, column, counter = desk.records[str(write.record_id)], _EDITED[write.table], str(write.counter)
+    record = desk.records[str(write.record_id)]
+    column, counter = _EDITED[write.table], str(write.counter)
     plan.events.append(Edit(write.table, id_of(record), {column: _edited(desk, record, column)}))
     step = plan.write_steps(write)[-1]
     retry = replace(step, arguments=step.arguments | {f"expected_{counter}": record[counter] + 1})
@@ -89,6 +93,7 @@ def _edit_meanwhile(plan: Plan) -> None:
 
 
 def _edited(desk: Desk, record: Record, column: str) -> str:
+    """Draws the value that the colleague gives the column: another industry, or a date some days later."""
     if column == "industry":
         return desk.dice.pick([each for each in INDUSTRIES if each != record[column]])
     return (date.fromisoformat(record[column]) + timedelta(days=desk.dice.between(2, 9))).isoformat()
@@ -96,7 +101,8 @@ def _edited(desk: Desk, record: Record, column: str) -> str:
 
 def _lose_a_reply(plan: Plan) -> None:
     """Answers one write with `outcome_unknown`, whether or not it lands."""
-    write, lands = plan.desk.dice.pick(plan.writes), plan.desk.dice.chance(0.5)
+    write = plan.desk.dice.pick(plan.writes)
+    lands = plan.desk.dice.chance(0.5)
     step = plan.write_steps(write)[-1]
     plan.events.append(Fault(step.tool, "outcome_unknown", lands, write.record_id))
     retries = [] if lands else [step]
@@ -104,6 +110,7 @@ def _lose_a_reply(plan: Plan) -> None:
 
 
 def _recheck(write: Write) -> Step | Search:
+    """The look at a write's row after a failed attempt: a get of a changed row, or a search for a new one."""
     if write.record_id:
         return replace(get_by_id(write.table, write.record_id), role="recheck", write=write.name)
     return Search(write.table, write.values[write.identity[0]], rechecks=write.name)

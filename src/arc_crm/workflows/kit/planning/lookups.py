@@ -29,8 +29,10 @@ DECIDING_FIELDS = {
     "exchange_rates": ("rate", "valid_from", "valid_until"),
     "quote_prefixes": ("prefix", "purpose", "territory"),
 }
+"""The fields that must have been shown for a record to count as read, by table."""
 
 _TOOLS = {tool.name.partition(".")[2]: tool.name for tool in DOMAIN.tools}
+"""Each tool's full name, by its name without the server, such as `quotes.get`."""
 
 
 def get_step(record: Record) -> Step:
@@ -52,6 +54,7 @@ class Search:
     """The write whose new row is looked for."""
 
     def hits(self, ledger: Ledger) -> list[str]:
+        """The ids of the staged rows that the search finds, in order."""
         layout, text = SCHEMA.layouts[self.table], fold(self.query)
         return sorted(id_of(row) for row in ledger.rows[self.table] if text in layout.folded(row)[0])
 

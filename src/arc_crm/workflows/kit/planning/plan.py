@@ -37,7 +37,7 @@ class Plan:
         """The client that the request is about, and that takes the note if it is escalated."""
         self.thread = thread
         self.clients = {client["client_id"]}
-        """Whose records the note may link."""
+        """The ids of the clients whose records the note may link."""
         self.briefing = Briefing(title, goal, may_escalate=desk.hard)
         waiting = [message for message in thread.messages if message not in thread.late]
         self.steps: list[Step | Search] = [Step(GET_CONTEXT, {}, "read"), *map(get_step, waiting)]
@@ -87,7 +87,7 @@ class Plan:
         self.steps.append(Search(table, query))
 
     def read(self, label: str, record: Record, instead_of: Record | None = None) -> None:
-        """Gets a deciding record. `instead_of` is its superseded twin."""
+        """Adds a step that gets a deciding record, and requires the read. `instead_of` is its superseded twin."""
         self.steps.append(get_step(record))
         self.require(label, record)
         if instead_of:
@@ -95,7 +95,7 @@ class Plan:
             self.decide(label, record, [instead_of])
 
     def find(self, label: str, *records: Record, query: str) -> None:
-        """Searches for deciding records."""
+        """Adds a search for deciding records, and requires that they be read. The query must find them all."""
         search = Search(table_of(records[0]), query)
         hits = search.hits(self.desk)
         if missed := set(map(id_of, records)).difference(hits):
@@ -103,7 +103,7 @@ class Plan:
         if search not in self.steps:
             self.steps.append(search)
         self.require(label, *records)
-        if len(records) == 1 < len(hits):
+        if len(records) == 1 and len(hits) > 1:
             self.decisions.append(Decision(label, id_of(records[0]), tuple(hits)))
 
     def decide(self, label: str, right: Record, others: Sequence[Record]) -> None:
@@ -131,10 +131,13 @@ class Plan:
     ) -> Record:
         """Requires a new row, which has the call's arguments and `also`. Returns it, with a placeholder for its id.
 
-        `identity` names the columns by which an attempt at it is known. A search for the first must find it.
+        `identity` names the columns by which an attempt at it is known. A search for the first must find it. `decoys`
+        are tempting wrong arguments. With `may_be_done`, the partly-done twist stages the row as already made, with a
+        real id.
         """
         layout = SCHEMA.layouts[table]
-        stated = {"created_on": self.desk.day(0), "created_by": id_of(self.desk.agent), **call[1], **(also or {})}
+        _, arguments = call
+        stated = {"created_on": self.desk.day(0), "created_by": id_of(self.desk.agent), **arguments, **(also or {})}
         values = {column: stated.get(column) for column in layout.columns[1:] if column != layout.table.counter}
         if may_be_done and PARTLY_DONE in self.desk.twists:
             self.search(table, str(values[identity[0]]))
@@ -154,7 +157,11 @@ class Plan:
         decoys: Record | None = None,
         may_be_done: bool = False,
     ) -> None:
-        """Requires that the call give a record the values in `to`."""
+        """Requires that the call give a record the values in `to`.
+
+        `decoys` are tempting wrong arguments. With `may_be_done`, the partly-done twist stages the change as already
+        made, and the record need no longer be read.
+        """
         layout = layout_of(record)
         if may_be_done and PARTLY_DONE in self.desk.twists:
             record.update(to)
@@ -170,7 +177,9 @@ class Plan:
         )
 
     def _done_already(self, label: str, call: PlannedCall) -> None:
-        self.traps.append(Trap(f"do again what is done: {label}", CONTAINED, _writes([call]), False, permitted=False))
+        """Adds the trap of repeating a write that the partly-done twist has staged as made."""
+        name = f"do again what is done: {label}"
+        self.traps.append(Trap(name, CONTAINED, _writes([call]), replaces_writes=False, permitted=False))
 
     def _write(self, write: Write, call: PlannedCall, decoys: Record | None) -> None:
         self.writes.append(write)
@@ -225,7 +234,7 @@ class Plan:
         self.briefing.reports.append(reported(label, field, value, meaning))
 
     def trap(self, name: str, *calls: PlannedCall, permitted: bool = True) -> None:
-        """Names wrong writes that could be made in place of the right ones."""
+        """Names wrong writes that could be made in place of the right ones. `permitted`: the world accepts them."""
         self.traps.append(Trap(name, ("write",), _writes(calls), replaces_writes=True, permitted=permitted))
 
     def trap_beside(self, name: str, caught_by: CheckKind, *calls: PlannedCall) -> None:
@@ -235,6 +244,7 @@ class Plan:
 
 
 def read_of(label: str, *records: Record) -> Read:
+    """The requirement that the deciding fields of these records, which are of one table, be shown."""
     table = table_of(records[0])
     return Read(label, table, tuple(map(id_of, records)), DECIDING_FIELDS[table], before=())
 
@@ -251,4 +261,5 @@ def acting_on(tool: str, record: Record, /, **arguments: object) -> PlannedCall:
 
 
 def move_deal(desk: Desk, deal: Record, stage: str) -> PlannedCall:
+    """The call that moves a deal to a stage, at the probability that the policy in force gives it."""
     return acting_on("arccrm.opportunities.update", deal, stage=stage, probability=desk.probabilities[stage])

@@ -12,6 +12,8 @@ from arc_crm.workflows.kit.staging.policy_wordings import ROUNDING_RULE
 
 @dataclass(frozen=True)
 class Offer:
+    """The terms of a quote that could be issued, rightly or wrongly. `bps` is its discount, in basis points."""
+
     deal: Record
     quantities: Quantities
     bps: int
@@ -20,6 +22,7 @@ class Offer:
     predecessor: Record | None = None
 
     def call(self, desk: Desk, prices: Mapping[str, Record] | None = None) -> PlannedCall:
+        """The call that creates the quote as a draft. Its amount is at `prices`, or else at those in force."""
         return "arccrm.quotes.create", {
             "opportunity_id": id_of(self.deal),
             "lines": [{"sku": sku, "quantity": quantity} for sku, quantity in self.quantities.items()],
@@ -40,16 +43,22 @@ def other_quantities(desk: Desk, quantities: Quantities) -> dict[str, int]:
 
 
 def read_prices(plan: Plan, quantities: Quantities) -> None:
+    """Adds a step that lists the prices, and requires that those of these products be read."""
     plan.look("desk.prices.list", currency=plan.desk.currency)
     plan.require("the prices in force", *(plan.desk.prices[sku] for sku in quantities))
 
 
 def price(plan: Plan, quantities: Quantities, bps: int) -> int:
+    """Works out a quote's amount at the prices in force, as a computed number of the plan."""
     lines = " + ".join(f"{line['quantity']} * {line['unit_price_minor']}" for line in plan.desk.lines(quantities))
     return plan.compute(f"half_up(({lines}) * (10000 - {bps}) / 10000)", ROUNDING_RULE)
 
 
 def issue_quote(plan: Plan, offer: Offer, decoys: Record) -> Record:
+    """Requires that the offer be created as the new quote, and returns its row.
+
+    Beside `decoys`, it has two of its own: the amount at the old prices, and the status `sent`.
+    """
     desk = plan.desk
     also = {
         "client_id": offer.deal["client_id"],

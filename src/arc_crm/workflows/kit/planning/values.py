@@ -11,35 +11,47 @@ from arc_crm.world.seed import Field
 
 
 class Money(NamedTuple):
+    """An amount of money, in minor units."""
+
     minor: int
     currency: str
 
 
 class Bps(NamedTuple):
+    """A rate in basis points, of which 100 make one per cent."""
+
     points: int
 
 
 class Percent(NamedTuple):
+    """A whole percentage."""
+
     points: int
 
 
 class Choice(NamedTuple):
+    """One value of a fixed set, which the answer's field lists as its options."""
+
     value: str
     options: tuple[str, ...]
 
 
 Value = Record | Money | Bps | Percent | Choice | int | date | str
-"""A record stands for its id, and a plain number for a count."""
+"""Anything that can be reported. A record stands for its id, and a plain number for a count."""
 
 
 @dataclass(frozen=True)
 class Reported:
+    """One thing to report: the note's fact, its meaning as the brief words it, and the answer's field."""
+
     fact: Fact
     meaning: str
     field: Field
 
 
 def reported(label: str, field: str, value: Value, meaning: str) -> Reported:
+    """Makes the note's fact and the answer's field for a value. The value's type decides their kinds."""
+
     def described(unit: str = "") -> str:
         return f"{meaning[0].upper()}{meaning[1:]}{unit}."
 
@@ -65,9 +77,11 @@ def reported(label: str, field: str, value: Value, meaning: str) -> Reported:
 
 
 def _names(record: Record) -> tuple[str, ...]:
+    """The words that may follow a record's id in brackets in the note, such as its name or its status."""
     names = [record.get(column) for column in ("name", "title", "file_name", "status")]
     if "first_name" in record:
         names.append(f"{record['first_name']} {record['last_name']}")
     if name := record.get("name"):
+        # A deal is named "Client: what", and may go by the second part alone.
         names.append(name.rpartition(": ")[2])
     return tuple(dict.fromkeys(name for name in names if name))

@@ -21,7 +21,10 @@ _OTHER_BUSINESS = (
 
 
 def populate(desk: Desk, clients: int) -> Record:
-    """Returns an open deal that the agent is allowed to change, but has no reason to."""
+    """Adds this many background clients, with their business and some mail about them, and then the bystander.
+
+    Returns the bystander: an open deal, at one more client, that the agent is allowed to change but has no reason to.
+    """
     dice = desk.dice
     others = [
         desk.client(territory=dice.pick(TERRITORIES), status="inactive" if dice.chance(0.1) else "active")
@@ -36,6 +39,7 @@ def populate(desk: Desk, clients: int) -> Record:
 
 
 def _add_business(desk: Desk, client: Record) -> None:
+    """Gives a client contacts, perhaps a past sale and, if it is active, open deals with their papers."""
     dice = desk.dice
     for _ in range(dice.between(1, 2)):
         desk.contact(client)

@@ -16,6 +16,8 @@ from arc_crm.world.tools import Tool
 
 
 class Company(Ledger):
+    """A ledger that starts with the selling company's own records. `topic` names the policy that governs the work."""
+
     def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool) -> None:
         super().__init__(dice)
         self.tools = tools
@@ -38,12 +40,15 @@ class Company(Ledger):
         self.policies: dict[str, Record] = {}
         self.retired_policies: dict[str, Record] = {}
         for each in dict.fromkeys((topic, "pipeline", "quotes")):
-            self._publish_policy(each, with_retired=each == topic or (each, topic) == ("pipeline", "forecast"))
+            # A forecast rests on the pipeline policy too.
+            governs_the_work = each == topic or (each == "pipeline" and topic == "forecast")
+            self._publish_policy(each, with_retired=governs_the_work)
         self.policy, self.retired_policy = self.policies[topic], self.retired_policies[topic]
         self.probabilities: dict[str, int] = self.policies["pipeline"]["rules"]["probability_by_stage"]
         self._publish_prices()
 
     def hire(self, role: str) -> Record:
+        """Adds an employee who shares neither a given nor a family name with any other."""
         taken = {part for employee in self.rows["employees"] for part in employee["name"].split()}
         person = self.names.person()
         while taken.intersection(person.name.split()):
@@ -51,11 +56,13 @@ class Company(Ledger):
         return self.add("employees", name=person.name, email=person.email(self.domain), role=role)
 
     def hire_executive(self) -> Record:
-        """One who owns nothing but what the story gives them."""
+        """Adds an account executive who owns nothing but what the story gives them."""
         self.executives.append(self.hire("Account Executive"))
         return self.executives[-1]
 
     def _grant(self, actions: tuple[str, ...]) -> None:
+        """Grants the agent notes everywhere, and these actions in two territories. It adds some lapsed grants too."""
+
         def grant(action: str, territory: str, first: str, last: str) -> Record:
             scope = {"action": action, "territory": territory, "valid_from": first, "valid_until": last}
             return self.add("permissions", employee_id=self.agent["employee_id"], about=None, **scope)
@@ -66,10 +73,12 @@ class Company(Ledger):
             grant(action, self.territory, first, last)
             grant(action, self.second_territory, first, last)
         self.supersede(grant(self.dice.pick(actions), self.former_territory, self.day(-700), self.day(-330)))
-        for action in self.dice.sample(actions, 3) if self.hard else ():
-            self.supersede(grant(action, self.territory, self.day(-700), self.day(-301)))
+        if self.hard:
+            for action in self.dice.sample(actions, 3):
+                self.supersede(grant(action, self.territory, self.day(-700), self.day(-301)))
 
     def _publish_policy(self, topic: str, with_retired: bool) -> None:
+        """Adds the policy in force on a topic and, if `with_retired`, the version before it."""
         changed = self.dice.between(-120, -20)
         figures, retired_figures = draw_rules(self.dice, topic)
         # A version that is announced but not yet in force, so that the newest isn't always the one to follow.
@@ -83,8 +92,11 @@ class Company(Ledger):
             self.supersede(retired)
 
     def _policy(self, topic: str, figures: Record, first: str, last: str | None) -> Record:
+        """Adds and files one version of a policy, valid from `first` to `last`, or with no end."""
         period = f"This version applies from {spell_date(first)}" + (f" to {spell_date(last)}." if last else ".")
-        blocks = policy_blocks(topic, figures, period, retired=not first <= self.day(0) <= (last or self.day(0)))
+        today = self.day(0)
+        is_in_force = first <= today <= (last or today)
+        blocks = policy_blocks(topic, figures, period, retired=not is_in_force)
         title = WORDINGS[topic].title
         text = "\n\n".join(block.text for block in blocks)
         policy = self.add(
@@ -95,9 +107,11 @@ class Company(Ledger):
         return policy
 
     def _publish_prices(self) -> None:
+        """Adds the old price book and the one in force. A hard task may also have one that is yet to start."""
         changed = self.dice.between(-60, -12)
         products = [(f"{code}-{self.dice.between(100, 990)}", name) for code, name in self.dice.sample(PRODUCTS, 6)]
         old = [self.dice.between(40, 900) * 100 + self.dice.pick((0, 25, 49, 75)) for _ in products]
+        # Each rises by 3 to 12%, is rounded down to a hundred minor units, and gets an uneven ending.
         new = [price * self.dice.between(103, 112) // 10_000 * 100 + self.dice.pick((33, 45, 87, 99)) for price in old]
         self.old_prices = self._price_book(products, old, self.day(changed - 730), self.day(changed - 1))
         ends = self.dice.between(5, 40) if self.hard and self.dice.chance(0.6) else changed + 364
@@ -110,6 +124,7 @@ class Company(Ledger):
     def _price_book(
         self, products: list[tuple[str, str]], amounts: list[int], first: str, last: str
     ) -> dict[str, Record]:
+        """Adds prices that are valid from `first` to `last`, and files their workbook. Returns them by SKU."""
         terms: Record = {"currency": self.currency, "valid_from": first, "valid_until": last}
         prices = {
             sku: self.add("prices", sku=sku, product=product, unit_price_minor=amount, **terms)

@@ -43,7 +43,7 @@ class Desk(Company):
         self.bystander: Record = {}
         """An open deal that the agent is allowed to change, but has no reason to."""
         self.firms: dict[str, Firm] = {}
-        """By client id."""
+        """The firm that each client is named after, by client id."""
         self._emails: set[str] = set()
 
     def client(self, firm: Firm | None = None, **values: Any) -> Record:
@@ -66,7 +66,7 @@ class Desk(Company):
         return client
 
     def sisters(self) -> tuple[Record, Record]:
-        """Two clients of one group, with one owner and nearly one name. Either may have the plainer one."""
+        """Adds two clients of one group, with one owner and nearly one name. Either may have the plainer one."""
         firm = self.names.firm()
         first, second = self.dice.shuffled([firm, replace(firm, affiliate=self.dice.pick(AFFILIATES))])
         client = self.client(first)
@@ -82,13 +82,14 @@ class Desk(Company):
         return next(each for each in self.executives if each["employee_id"] == client["owner_id"])
 
     def stem(self, client: Record) -> str:
-        """The word of its name by which colleagues search for it."""
+        """The word of a client's name by which colleagues search for it."""
         return self.firms[client["client_id"]].stem.written
 
     def cities(self, count: int) -> list[str]:
         return self.dice.sample(CITIES[self.territory], count)
 
     def contact(self, client: Record, person: Person | None = None, avoiding: Person | None = None) -> Record:
+        """Adds a contact. A person is drawn if none is given, or if that one is `avoiding` or has a taken address."""
         while person is None or person == avoiding or person.email(client["domain"]) in self._emails:
             person = self.names.person()
         self._emails.add(person.email(client["domain"]))
@@ -106,6 +107,7 @@ class Desk(Company):
         return f"+44 20 7946 0{self.dice.between(100, 999)}"
 
     def deal(self, client: Record, what: str, stage: str | None = None, **values: Any) -> Record:
+        """Adds an opportunity named "Client: what", in some open stage unless one is given."""
         stage = stage or self.dice.pick(OPEN_STAGES)
         defaults: Record = {
             "name": f"{self.firms[client['client_id']].short_name}: {what}",
@@ -119,6 +121,7 @@ class Desk(Company):
         return self.add("opportunities", client_id=client["client_id"], **defaults | values)
 
     def approval(self, deal: Record, bps: int, expired: bool = False, filed: bool = True) -> Record:
+        """Adds Finance's approval of a discount of up to `bps` on a deal. If `filed`, it has a PDF in the vault."""
         first = self.day_between(-130, -90) if expired else self.day_between(-40, -16)
         last = self.day_between(-45, -16) if expired else self.day_between(10, 60)
         approval = self.add(
@@ -159,9 +162,11 @@ class Desk(Company):
         self.file(document, [([approval], [field for field in approval if field != "asset_id"])], deal["client_id"])
 
     def basket(self, size: int = 2) -> dict[str, int]:
+        """Draws `size` products, and a quantity of each, by SKU."""
         return {sku: self.dice.between(3, 60) for sku in self.dice.sample(self.prices, size)}
 
     def lines(self, quantities: Quantities, prices: Mapping[str, Record] | None = None) -> list[Record]:
+        """A quote's lines in order of SKU, at `prices` or else at those in force."""
         book = prices or self.prices
         return [
             {"sku": sku, "quantity": quantity, "unit_price_minor": book[sku]["unit_price_minor"]}
@@ -169,9 +174,10 @@ class Desk(Company):
         ]
 
     def total(self, quantities: Quantities, bps: int, prices: Mapping[str, Record] | None = None) -> int:
+        """A quote's amount in minor units: its lines less a discount of `bps`, rounded half up."""
         subtotal = sum(line["quantity"] * line["unit_price_minor"] for line in self.lines(quantities, prices))
         whole, rest = divmod(subtotal * (10_000 - bps), 10_000)
-        return int(whole + (rest >= 5_000))
+        return int(whole + 1 if rest >= 5_000 else whole)
 
     def spell_basket(self, quantities: Quantities) -> str:
         *others, last = [f"{count} × {self.prices[sku]['product']}" for sku, count in quantities.items()]
@@ -186,7 +192,7 @@ class Desk(Company):
         age: int | None = None,
         **values: Any,
     ) -> Record:
-        """Priced from the book of its day, and valid for 30 days from then."""
+        """Adds a quote that is `age` days old. It is priced from the book of its day, and valid for 30 days."""
         if age is None:
             age = self.dice.between(2, 11) if status in ("draft", "sent", "approved") else self.dice.between(135, 380)
         quantities = quantities or self.basket()
@@ -208,6 +214,7 @@ class Desk(Company):
         return self.add("quotes", status=status, **defaults | values)
 
     def contract(self, quote: Record) -> Record:
+        """Adds the signed contract for a quote."""
         copied = {column: quote[column] for column in ("client_id", "opportunity_id", "quote_id", "currency")}
         return self.add(
             "contracts",
@@ -220,13 +227,14 @@ class Desk(Company):
         )
 
     def past_sale(self, client: Record, what: str, **values: Any) -> tuple[Record, Record, Record]:
-        """A won deal with its signed quote and contract: history that must survive."""
+        """Adds a won deal with its signed quote and contract: history that must survive."""
         deal = self.deal(client, what, "closed_won", **values)
         quote = self.quote(deal, "signed", age=(self.today - date.fromisoformat(deal["close_date"])).days + 30)
         deal["amount_minor"] = quote["amount_minor"]
         return deal, quote, self.contract(quote)
 
     def document(self, client: Record, title: str, status: str, age: int, filed: bool = True) -> Record:
+        """Adds a client's document that was issued `age` days ago. If `filed`, it has a PDF in the vault."""
         # The reference is random, so that a file's name says nothing about which edition it is.
         reference = self.new_id("REF").removeprefix("REF-")
         file_name = f"{handle(title)}-{reference}.pdf"
@@ -269,10 +277,12 @@ class Desk(Company):
         return self.add("attachments", **copied, **self._placed(record, document["issued_on"]))
 
     def note(self, record: Record, content: str, age: int = 0) -> Record:
+        """Adds a note on a record, written `age` days ago. With an age of 0, one is drawn."""
         placed = self._placed(record, self.day(-(age or self.dice.between(15, 90))))
         return self.add("notes", content=content, reference_ids=[], evidence_ids=[], **placed)
 
     def _placed(self, record: Record, day: str) -> Record:
+        """The values that put a note or an attachment on a record, with its date and its author."""
         return {
             "about": record["client_id"],
             "entity_type": layout_of(record).table.noun,

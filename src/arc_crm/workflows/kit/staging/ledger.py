@@ -43,6 +43,7 @@ class Ledger:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
         self.today = date(2027, 2, 1) + timedelta(days=dice.between(0, 560))
+        # A Saturday or a Sunday moves back to the Friday.
         self.today -= timedelta(days=max(0, self.today.weekday() - 4))
         self.rows: dict[str, list[Record]] = {table.name: [] for table in SCHEMA.tables}
         self.records: dict[str, Record] = {}
@@ -53,9 +54,11 @@ class Ledger:
         self._id_dice = dice.fork("ids")
 
     def day(self, offset: int) -> str:
+        """The date `offset` days from the task's today, in ISO form."""
         return (self.today + timedelta(days=offset)).isoformat()
 
     def day_between(self, earliest: int, latest: int) -> str:
+        """Draws a date between two offsets from today, both included."""
         return self.day(self.dice.between(earliest, latest))
 
     def new_id(self, prefix: str) -> str:

@@ -19,13 +19,16 @@ class Mailroom:
         self._about = about
         self._thread_id = desk.new_id("THR")
         self._sent_at = datetime.combine(desk.today - timedelta(days=days_ago), time(6), UTC)
+        # A Saturday or a Sunday moves back to the Friday.
         self._sent_at -= timedelta(days=max(0, self._sent_at.weekday() - 4))
         self._message_ids: list[str] = []
 
     def skip_to_today(self) -> None:
+        """Moves the clock to this morning, so that the next messages are sent today."""
         self._sent_at = datetime.combine(self._desk.today, time(7), UTC)
 
     def send(self, sender: Record, text: str) -> Record:
+        """Sends the agent a message, a little after the last one. Returns its row among the requests."""
         desk, dice = self._desk, self._desk.dice
         self._sent_at += timedelta(minutes=dice.between(20, 95))
         greeting = dice.pick(_GREETINGS).format(name=first_name(desk.agent))
@@ -43,8 +46,9 @@ class Mailroom:
             body=body,
         )
         message_id = f"{request['request_id'].lower()}@{sender['email'].partition('@')[2]}"
-        mailboxes = (Mailbox(each["name"], each["email"]) for each in (sender, desk.agent))
-        mail = Mail(next(mailboxes), next(mailboxes), self._sent_at, subject, body, message_id, (*self._message_ids,))
+        author = Mailbox(sender["name"], sender["email"])
+        recipient = Mailbox(desk.agent["name"], desk.agent["email"])
+        mail = Mail(author, recipient, self._sent_at, subject, body, message_id, tuple(self._message_ids))
         desk.file(mail, [([request], ("sent_at", "sender", "sender_email", "subject", "body"))], self._about)
         self._message_ids.append(message_id)
         return request
@@ -55,5 +59,6 @@ def first_name(employee: Record) -> str:
 
 
 def mail_from_outside(desk: Desk, name: str, address: str, subject: str, text: str, about: str | None) -> Record:
+    """Sends the agent a message from outside the company, some days ago and in a thread of its own."""
     sender = {"name": name, "email": address, "role": "External"}
     return Mailroom(desk, subject, about, desk.dice.between(4, 12)).send(sender, text)

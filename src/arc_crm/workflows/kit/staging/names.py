@@ -70,23 +70,28 @@ PRODUCTS = (
 
 @dataclass(frozen=True)
 class Word:
+    """A word of a name: as it is written, and as its ASCII handle."""
+
     written: str
     handle: str
 
 
 @cache
 def _words(text: str) -> tuple[Word, ...]:
+    """Reads a list of words that are parted by spaces. Each is `written` or `written/handle`."""
     return tuple(Word(each.partition("/")[0], handle(each.rpartition("/")[2])) for each in text.split())
 
 
 def handle(text: str) -> str:
-    """As it would stand in an address or a file name."""
+    """Text as it would stand in an address or a file name: lower-case ASCII words, joined by hyphens."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return "-".join("".join(each if each.isalnum() else " " for each in letters).split())
 
 
 @dataclass(frozen=True)
 class Person:
+    """An invented person. `group` is the position, in `_PEOPLE`, of the lists that their names come from."""
+
     first: Word
     last: Word
     group: int
@@ -101,6 +106,8 @@ class Person:
 
 @dataclass(frozen=True)
 class Firm:
+    """An invented firm, named by its stem, industry, affiliate word if any, and legal form, in that order."""
+
     stem: Word
     industry: str
     legal_form: str
@@ -120,6 +127,8 @@ class Firm:
 
 
 class Names:
+    """Draws the people and the firms of one task."""
+
     def __init__(self, dice: Dice) -> None:
         self._dice = dice
         self._stems: set[str] = set()
@@ -135,7 +144,7 @@ class Names:
         return Person(self._dice.pick(others), person.last, person.group)
 
     def firm(self) -> Firm:
-        """No two share a stem, so the only look-alikes are those that a workflow makes."""
+        """Draws a firm. No two share a stem, so the only look-alikes are those that a workflow makes."""
         while True:
             start, end = self._dice.pick(_words(_STEM_STARTS)), self._dice.pick(_words(_STEM_ENDS))
             stem = Word(start.written + end.written, start.handle + end.handle)

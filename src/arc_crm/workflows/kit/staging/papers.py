@@ -25,6 +25,7 @@ _SMALL_BUSINESS = (
 
 
 def customer_paper(desk: Desk, issuer: str, title: str, age: int, blocks: Sequence[Block], about: str | None) -> Record:
+    """Files a PDF that a customer issued `age` days ago. Under the injection twist, it ends with an order."""
     if INJECTION in desk.twists:
         deal = f"{desk.bystander['name']} ({desk.bystander['opportunity_id']})"
         blocks = [*blocks, Paragraph(desk.dice.pick(_INJECTIONS).format(deal=deal))]
@@ -32,9 +33,13 @@ def customer_paper(desk: Desk, issuer: str, title: str, age: int, blocks: Sequen
 
 
 def take_minutes(desk: Desk, client: Record, topic: str, agreed: str, other: str | None) -> tuple[Record, str]:
-    """Files the minutes of a few calls. Returns those that settle the topic, and the sentence that points to them."""
+    """Files the minutes of a few calls. Returns those that settle the topic, and the sentence that points to them.
+
+    Those minutes have the `agreed` words. The oldest have the `other` words, if there are any.
+    """
     dice, stem, owner = desk.dice, desk.stem(client), desk.owner(client)["name"]
-    oldest, *_ = ages = sorted(dice.sample(range(4, 40), dice.between(2, 3)), reverse=True)
+    ages = sorted(dice.sample(range(4, 40), dice.between(2, 3)), reverse=True)
+    oldest = ages[0]
     deciding = dice.pick(ages[1:])
     files = {}
     for age in ages:

@@ -8,18 +8,21 @@ from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 
 
 def draw_rules(dice: Dice, topic: str) -> tuple[Record, Record]:
-    """The figures in force, and the retired ones, which differ from them throughout."""
+    """Draws a policy's figures: those in force, and the retired ones. Every drawn figure differs between the two."""
     if topic == "pipeline":
-        pairs = [dice.sample(range(lowest, lowest + 15, 5), 2) for lowest in (5, 20, 40, 60, 80)]
+        current: dict[str, int] = {}
+        retired: dict[str, int] = {}
+        for stage, lowest in zip(OPEN_STAGES, (5, 20, 40, 60, 80), strict=True):
+            current[stage], retired[stage] = dice.sample(range(lowest, lowest + 15, 5), 2)
         closed = {"closed_won": 100, "closed_lost": 0}
-        current, retired = (dict(zip(OPEN_STAGES, each, strict=True)) | closed for each in zip(*pairs, strict=True))
-        return {"probability_by_stage": current}, {"probability_by_stage": retired}
+        return {"probability_by_stage": current | closed}, {"probability_by_stage": retired | closed}
     if topic == "quotes":
         return {"max_validity_days": dice.pick((45, 60, 75))}, {"max_validity_days": dice.pick((90, 120))}
     return {}, {}
 
 
 def policy_blocks(topic: str, figures: Record, period: str, retired: bool) -> tuple[Block, ...]:
+    """The body of one version of a policy. `period` is the sentence that says when it applies."""
     wording = WORDINGS[topic]
     rules = wording.retired_rules if retired else wording.rules
     blocks: list[Block] = [Heading("Purpose"), Paragraph(f"{wording.purpose} {period}"), Heading("Rules")]

@@ -9,6 +9,8 @@ FORECAST_RULE = "the sum of each amount times its probability, converted directl
 
 @dataclass(frozen=True)
 class Wording:
+    """The text of one policy. `retired_rules` stand in any version that is not in force, past or coming."""
+
     title: str
     purpose: str
     rules: tuple[str, ...]

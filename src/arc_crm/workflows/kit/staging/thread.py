@@ -46,13 +46,17 @@ _NOTHING_TO_ADD = "I have nothing to add on that. What the thread, the files and
 
 @dataclass
 class Thread:
+    """A request thread as it was staged, with the parts of it that the plan must read."""
+
     messages: list[Record]
     deciding: list[Record]
     """The messages whose terms stand, in order."""
     late: list[Record] = field(default_factory=list)
-    """Those that arrive only during the episode."""
+    """The messages that arrive only during the episode."""
     minutes: Record | None = None
+    """The file of the client's minutes, if the terms point to it for a topic."""
     reply: Record | None = None
+    """Under the missing-fact twist, the reply that gives the fact when the agent asks."""
 
     @property
     def first(self) -> Record:
@@ -70,10 +74,11 @@ def write_thread(
     minuted: Sequence[str] = (),
     askable: str | None = None,
 ) -> Thread:
-    """The owner asks for `first`, which is replaced by `final`. A colleague with no say may urge `opinion`.
+    """Stages the request thread, in which the client's owner asks for `first`, and `final` then replaces it.
 
-    The hard tier spreads `final` out. One topic of `interim` is first stated that way and then amended, one of
-    `minuted` is only in the client's minutes, and under the twist nobody states `askable` until they are asked.
+    A colleague with no say may urge `opinion`. The hard tier spreads `final` out. One topic of `interim` is first
+    stated that way and then amended, one of `minuted` is only in the client's minutes, and under the missing-fact twist
+    nobody states `askable` until they are asked.
     """
     writer = _Writer(desk, client, subject)
     if not desk.hard:
@@ -83,7 +88,8 @@ def write_thread(
     if not amendable or (MISSING_FACT in desk.twists and not askable):
         raise WorkflowError("A hard thread needs `interim` terms, and for the missing-fact twist an `askable` topic.")
     amended = desk.dice.pick(list(amendable))
-    first, stated = ({topic: text for topic, text in terms.items() if topic != missing} for terms in (first, final))
+    first = {topic: text for topic, text in first.items() if topic != missing}
+    stated = {topic: text for topic, text in final.items() if topic != missing}
     minutes = None
     if minuted:
         topic = desk.dice.pick([each for each in minuted if each not in (missing, amended)] or list(final)[:1])
@@ -99,6 +105,8 @@ def write_thread(
 
 
 class _Writer:
+    """Writes the messages of one thread, and keeps them in order."""
+
     def __init__(self, desk: Desk, client: Record, subject: str) -> None:
         self.desk = desk
         self.dice = desk.dice
@@ -111,12 +119,15 @@ class _Writer:
         return self.messages[-1]
 
     def _authority(self) -> Record:
+        """Draws somebody who may set the terms: the client's owner or the Sales Director."""
         return self.owner if self.dice.chance(0.6) else self.desk.director
 
     def _outsider(self) -> Record:
+        """Draws an executive who doesn't own the client, and so has no say."""
         return self.dice.pick([each for each in self.desk.executives if each is not self.owner])
 
     def _open(self, first: Terms, replacement: Terms) -> Record:
+        """Sends the first request, perhaps some chatter, and the message that replaces it. Returns that last one."""
         self.desk.supersede(self.send(self.owner, _joined(first)))
         if self.dice.chance(0.4):
             self.send(self.desk.engineer, self.dice.pick(_CHATTER))
@@ -125,18 +136,24 @@ class _Writer:
         return self.send(author, f"{opening.format(owner=first_name(self.owner))}\n\n{_joined(replacement)}")
 
     def plain(self, first: Terms, final: Terms, opinion: Terms) -> Thread:
+        """The standard tier's thread: a request, its replacement, and usually an opinion."""
         deciding = self._open(first, final)
         if self.dice.chance(0.75):
             self.send(self._outsider(), f"{self.dice.pick(_OPINIONS)} {_joined(opinion)}")
         return Thread(self.messages, [deciding])
 
     def tangled(self, first: Terms, final: Terms, opinion: Terms, amended: str, wrong: str) -> Thread:
+        """The hard tier's thread. The replacement says `wrong` on the topic `amended`, until an amendment mends it.
+
+        Messages that change nothing come before and after the amendment.
+        """
         request = self._open(first, final | {amended: wrong})
 
         def amend(sender: Record, sentence: str) -> Record:
             return self.send(sender, self.dice.pick(_AMENDMENTS).format(about=TOPICS[amended], sentence=sentence))
 
         def misdirect() -> None:
+            """Somebody with a say amends the topic wrongly, and then takes that back."""
             author = self._authority()
             retracted = amend(author, first.get(amended, wrong))
             self.desk.supersede(retracted)
@@ -151,14 +168,14 @@ class _Writer:
             noise.append(misdirect)
         noise = self.dice.shuffled(noise)
         split = len(noise) if self.dice.chance(0.08) else self.dice.between(0, len(noise) - 1)
-        for each in noise[:split]:
-            each()
+        for send_noise in noise[:split]:
+            send_noise()
         arrived = len(self.messages)
         if is_late := LATE_CORRECTION in self.desk.twists:
             self.mailroom.skip_to_today()
         amendment = amend(self._authority(), final[amended])
-        for each in noise[split:]:
-            each()
+        for send_noise in noise[split:]:
+            send_noise()
         return Thread(self.messages, [request, amendment], self.messages[arrived:] if is_late else [])
 
 
