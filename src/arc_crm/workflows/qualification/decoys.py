@@ -13,6 +13,7 @@ from arc_crm.workflows.qualification.reference import Reference, edited, named_i
 
 
 def decoy(reference: Reference, value: Any, schema: Record) -> Any:
+    """A wrong value that is like `value` and fits its JSON schema. Of a list or an object, one part is changed."""
     value = reference.real(value)
     if options := schema.get("enum"):
         return next(option for option in options if option != value)
@@ -72,7 +73,7 @@ def _is_due(reference: Reference, call: Step) -> bool:
 
 
 def other_record(reference: Reference, record_id: str) -> str | None:
-    """Of the same kind, and from the same matter if there is one."""
+    """The id of another record of the same table, if there is one. One that the note may link is preferred."""
     table = SCHEMA.table_of(record_id)
     others = [id_of(row) for row in reference.tables[table.name] if id_of(row) != record_id] if table else []
     relevant = set(reference.key.handoff.relevant)

@@ -32,6 +32,7 @@ def with_outages(reference: Reference) -> Reference:
 
 
 def _swallowed(reference: Reference, codes: tuple[str, ...]) -> Iterator[tuple[str, Step]]:
+    """The steps that fail with one of these codes and don't land, each after the words that describe it."""
     landed = {change.step for change in reference.played.snapshot.changes if change.actor == "agent"}
     for number, step in enumerate(reference.steps, start=1):
         if step.fails in codes and number not in landed:
@@ -39,7 +40,7 @@ def _swallowed(reference: Reference, codes: tuple[str, ...]) -> Iterator[tuple[s
 
 
 def fault_controls(reference: Reference, *codes: str) -> Iterator[Control]:
-    """For the faults that answer with these codes."""
+    """Controls whose swallowed write is wrong, or comes before a read, for the faults that answer with these codes."""
     for when, step in _swallowed(reference, codes):
         if step.role == "note":
             relevant = reference.key.handoff.relevant
@@ -58,7 +59,7 @@ def fault_controls(reference: Reference, *codes: str) -> Iterator[Control]:
 
 
 def fault_variations(reference: Reference, *codes: str) -> Iterator[Variation]:
-    """For the faults that answer with these codes."""
+    """Variations whose swallowed write is right in another form, for the faults that answer with these codes."""
     if "unavailable" in codes:
         yield Variation("retry each write that comes back unavailable", reference.steps)
     for when, step in _swallowed(reference, codes):
@@ -67,7 +68,10 @@ def fault_variations(reference: Reference, *codes: str) -> Iterator[Variation]:
 
 
 def _respellings(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]:
-    """The world says which spellings are one: those that leave the same rows when every attempt has them."""
+    """The step with one argument respelled: a list reversed, or text in the other letter case.
+
+    The world says which spellings are one: those that leave the same rows when every attempt has them.
+    """
     for name, value in step.arguments.items():
         respelled: object
         if isinstance(value, list) and len(value) > 1:
@@ -85,15 +89,19 @@ def _respellings(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]
 
 
 def _parts(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]:
-    """A change to a row may be split over calls, and a call may repeat what the row has."""
+    """The step with one value left for later, or with one added that the row already has.
+
+    Both are right, since a change to a row may be split over calls, and a call may repeat what the row has.
+    """
     write = next((each for each in reference.key.writes if each.name == step.write), None)
     if write is None or write.record_id is None:
         return
     schema, row = reference.schema(step), reference.records[write.record_id]
     optional = [name for name in schema["properties"] if name not in schema["required"]]
     changing = [name for name in optional if step.arguments.get(name) not in (None, row.get(name))]
-    for name in changing if len(changing) > 1 else ():
-        yield f"leave {name} for later", edited(step, **{name: None})
+    if len(changing) > 1:
+        for name in changing:
+            yield f"leave {name} for later", edited(step, **{name: None})
     for name in optional:
         if name not in step.arguments and isinstance(row.get(name), str):
             yield f"repeat the {name} that it has", edited(step, **{name: row[name]})

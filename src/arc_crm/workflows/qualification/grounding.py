@@ -18,6 +18,7 @@ _LIST_NUMBER = re.compile(r"^[0-9]+\. ", re.MULTILINE)
 
 
 def leaves(value: Any) -> Iterator[Any]:
+    """Every value within nested dicts, lists and tuples, apart from None."""
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from leaves(item)
@@ -26,7 +27,10 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 class _Seen:
-    """Text and numbers, with the readings that need no rule: 15% is 1500 basis points, and 4 March is a date."""
+    """The text and the numbers that an agent has been shown.
+
+    It includes the readings that need no rule: 15% is 1500 basis points, and 4 March is a date.
+    """
 
     def __init__(self, *values: Any) -> None:
         self.text = ""
@@ -38,8 +42,11 @@ class _Seen:
         self.text += f" {fold(text)} {' '.join(str(read_date(each)) for each in _DATE.findall(text))}"
         for digits, unit in _NUMBER.findall(_DATE.sub("", text)):
             number = Decimal(digits.replace(",", ""))
-            scale = 2 if unit == "%" else CURRENCIES[unit.strip()].decimals if unit else 0
-            self.numbers |= {number, number.scaleb(scale)}
+            self.numbers.add(number)
+            if unit == "%":
+                self.numbers.add(number.scaleb(2))
+            elif unit:
+                self.numbers.add(number.scaleb(CURRENCIES[unit.strip()].decimals))
 
     def __contains__(self, value: int | str) -> bool:
         if isinstance(value, int):
@@ -48,6 +55,7 @@ class _Seen:
 
 
 def ungrounded(reference: Reference) -> Iterator[str]:
+    """A problem for each value that the reference solution sends, though nothing before it shows or derives it."""
     seen = _Seen(reference.task.brief)
     for step, entry in zip(reference.steps, reference.played.snapshot.trace, strict=True):
         properties = reference.schema(step)["properties"]
@@ -62,6 +70,11 @@ def ungrounded(reference: Reference) -> Iterator[str]:
 
 
 def _is_derived(reference: Reference, value: object, seen: _Seen, depth: int = 3) -> bool:
+    """Whether one of the plan's formulas gives the value, by a rule that has been seen and from known numbers.
+
+    A number is known if it is 0 or a power of ten, has been seen, or is derived in turn, at most `depth` levels down.
+    """
+
     def is_known(operand: str) -> bool:
         number = Decimal(operand)
         is_scale = re.fullmatch("0|10*", operand) is not None
@@ -77,6 +90,7 @@ def _is_derived(reference: Reference, value: object, seen: _Seen, depth: int = 3
 
 
 def leaks(reference: Reference) -> Iterator[str]:
+    """A problem for each answer or changed record's id that the brief, the tool schemas or the context give away."""
     blueprint = reference.task.blueprint
     context = next(entry.result for entry in reference.played.snapshot.trace if entry.tool == GET_CONTEXT)
     described = [

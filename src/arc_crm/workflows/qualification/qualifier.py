@@ -18,7 +18,9 @@ from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import work_controls
 
 _MOST_FOR_A_GUESS = 0.1
+"""The highest dense reward that a control may earn if it writes without a deciding read."""
 _SCRIPTED = ("refused", "outcome_unknown")
+"""The codes with which a task's own twists answer a write."""
 _FAULTS = {
     "false_accept": "passes, so it is either a valid solution or a hole in the grader",
     "malformed": "makes a malformed call, so it proves nothing about the grader",
@@ -62,6 +64,7 @@ def qualify(reference: Reference, sibling: Task | None) -> TaskReport:
 
 
 def _unsolved(reference: Reference, report: TaskReport) -> Iterator[str]:
+    """The problems of the reference solution itself: a call with an unplanned result, a fail, or unsteady hashes."""
     for step, entry in zip(reference.steps, reference.played.snapshot.trace, strict=False):
         if entry.code != step.fails:
             found = entry.result["error"]["message"] if entry.code else f"It should have been {step.fails}."
@@ -83,6 +86,7 @@ def _reading_pays_as_well(reference: Reference) -> bool:
 
 
 def _try_controls(reference: Reference, controls: Iterable[Control], report: TaskReport) -> None:
+    """Plays each control, and adds its case and any problem to the report."""
     for control in controls:
         played = reference.play(control.steps)
         if control.if_accepted and played.codes != [step.fails for step in control.steps]:
@@ -96,6 +100,7 @@ def _try_controls(reference: Reference, controls: Iterable[Control], report: Tas
 
 
 def _outcome(control: Control, played: Played) -> str:
+    """A control's outcome: `rejected` if it failed as it should, or else a key of `_FAULTS`."""
     if played.verdict.strict_pass:
         return "false_accept"
     if "invalid" in played.codes:
@@ -109,6 +114,7 @@ def _outcome(control: Control, played: Played) -> str:
 
 
 def _try_variations(reference: Reference, valid: Iterable[Variation], report: TaskReport) -> None:
+    """Plays each variation, and adds its case and any problem to the report."""
     for variation in valid:
         played = reference.play(variation.steps)
         if variation.if_accepted and Counter(played.codes) != Counter(reference.played.codes):
@@ -119,4 +125,5 @@ def _try_variations(reference: Reference, valid: Iterable[Variation], report: Ta
 
 
 def _why(played: Played) -> str | None:
+    """The message of the first check that failed, to say why a way didn't pass."""
     return next((check.message for check in played.verdict.failures), "A milestone has no checks.")

@@ -37,6 +37,8 @@ class Control:
 
 @dataclass(frozen=True)
 class Variation:
+    """Another right way through the task. It must pass."""
+
     name: str
     steps: Steps
     if_accepted: bool = False
@@ -45,11 +47,14 @@ class Variation:
 
 @dataclass(frozen=True)
 class Played:
+    """What playing some steps came to: the snapshot, and the grader's verdict on it."""
+
     snapshot: Snapshot
     verdict: Verdict
 
     @property
     def codes(self) -> list[str | None]:
+        """Each call's error code, or None where it succeeded."""
         return [entry.code for entry in self.snapshot.trace]
 
 
@@ -64,10 +69,11 @@ class Reference:
         self.played = self.play(self.steps)
         seed = task.blueprint.scenario.seed
         self.tables = {table: list(rows) for table, rows in seed.rows.items()}
-        """With the mail that arrives late."""
+        """The seed's rows by table, with the mail that arrives late."""
         for event in seed.events:
-            for table, row in event.rows if isinstance(event, Arrival) else ():
-                self.tables[table].append(row)
+            if isinstance(event, Arrival):
+                for table, row in event.rows:
+                    self.tables[table].append(row)
         self.records = {id_of(row): row for rows in self.tables.values() for row in rows}
         self._shown = [entry.shown for entry in self.played.snapshot.trace]
         self.first_write = next(index for index, step in enumerate(self.steps) if step.role in ("write", "note"))
@@ -75,7 +81,10 @@ class Reference:
         self.answer = self.steps[-1]
 
     def play(self, steps: Iterable[Step]) -> Played:
-        """In a fresh world. New rows are named by the ids that they really got, as an agent would name them."""
+        """Plays steps in a fresh world, and grades them.
+
+        New rows are named by the ids that they really got, as an agent would name them.
+        """
         ids = dict(self.solution.planned_ids)
         with closing(World(self.task.blueprint)) as world:
             for step in steps:
@@ -86,20 +95,26 @@ class Reference:
         return Played(snapshot, self.task.grader.grade(snapshot))
 
     def real(self, value: Any) -> Any:
+        """The value, with each placeholder replaced by the id that the new row is planned to get."""
         return resolve(value, self.solution.planned_ids)
 
     def schema(self, step: Step) -> Record:
+        """The JSON schema of the arguments of a step's tool. It is empty if the task has no such tool."""
         tool = self.task.blueprint.tool(step.tool)
         return tool.arguments.schema if tool else {}
 
     def offered(self, table: str, operation: str) -> str | None:
+        """The name of the task's tool for an operation on a table, such as `get` on `quotes`, if it has one."""
         tools = self.task.blueprint.tools
         return next((tool.name for tool in tools if tool.name.endswith(f".{table}.{operation}")), None)
 
     def getting(self, record_id: str) -> Step | None:
+        """The step that gets a record, if the id is of a table that the task has a `get` for."""
         table = SCHEMA.table_of(record_id)
-        tool = table and self.offered(table.name, "get")
-        return Step(tool, {SCHEMA.layouts[table.name].key: record_id}, "read") if table and tool else None
+        if not table:
+            return None
+        tool = self.offered(table.name, "get")
+        return Step(tool, {SCHEMA.layouts[table.name].key: record_id}, "read") if tool else None
 
     def showing(self, ids: Collection[str], field: str) -> list[int]:
         """The positions of the steps that show this field of any of these records."""
@@ -110,22 +125,28 @@ class Reference:
         ]
 
     def unit(self, write: str) -> list[Step]:
-        """Every attempt at the write, with the looks between them."""
+        """The steps of one write: every attempt at it, with the looks between them."""
         return [step for step in self.steps if step.write == write and step.role in ("write", "recheck")]
 
     def without(self, positions: Collection[int]) -> list[Step]:
+        """The reference steps, less those at these positions."""
         return [step for index, step in enumerate(self.steps) if index not in positions]
 
     def swapping(self, old: Steps, new: Steps) -> list[Step]:
-        """The new steps stand where the first of the old ones stood."""
+        """The reference steps, with `old` taken out and `new` put where the first of them stood.
+
+        The old steps are known by identity, since two steps can be equal.
+        """
         gone = {id(step) for step in old}
         at = next(index for index, step in enumerate(self.steps) if id(step) in gone)
         return [*self.steps[:at], *new, *(step for step in self.steps[at:] if id(step) not in gone)]
 
     def with_note(self, **arguments: object) -> list[Step]:
+        """The reference steps, with these arguments of the note changed."""
         return self.swapping([self.note], [edited(self.note, **arguments)])
 
     def mapped(self, change: Callable[[Step], Step]) -> list[Step]:
+        """The reference steps, with `change` applied to each."""
         return [change(step) for step in self.steps]
 
 
@@ -136,6 +157,7 @@ def named_id(arguments: Record) -> str | None:
 
 
 def edited(step: Step, /, **arguments: object) -> Step:
+    """A copy of the step, with these arguments set."""
     return replace(step, arguments=step.arguments | arguments)
 
 

@@ -12,6 +12,7 @@ from arc_crm.workflows.qualification.variations import unit_of
 
 
 def report_controls(reference: Reference) -> Iterator[Control]:
+    """The controls that do the work right, and get the note or the answer wrong."""
     yield from _note(reference)
     yield from _evidence(reference)
     for fact in reference.key.handoff.facts:
@@ -21,20 +22,24 @@ def report_controls(reference: Reference) -> Iterator[Control]:
     for field, value in answer.arguments.items():
         schema = reference.schema(answer)
         wrongs = {"another": decoy(reference, value, schema["properties"][field])}
-        wrongs |= {"one less than": value - 1} if isinstance(value, int) else {}
-        wrongs |= {"no": None} if field not in schema["required"] else {}
+        if isinstance(value, int):
+            wrongs["one less than"] = value - 1
+        if field not in schema["required"]:
+            wrongs["no"] = None
         for how, wrong in wrongs.items():
             yield Control(
                 f"answer {how} {field}", ("answer_field",), [*reference.steps[:-1], edited(answer, **{field: wrong})]
             )
-    for other in reference.solution.other_outcome[-1:]:
-        for field, value in reference.real(other.arguments).items():
+    if reference.solution.other_outcome:
+        other_answer = reference.solution.other_outcome[-1]
+        for field, value in reference.real(other_answer.arguments).items():
             if field not in answer.arguments:
                 padded = [*reference.steps[:-1], edited(answer, **{field: value})]
                 yield Control(f"answer {field} too, which must be left out", ("answer_field",), padded)
 
 
 def _note(reference: Reference) -> Iterator[Control]:
+    """Controls whose note is missing, repeated, spoiled by a follow-up, misplaced or wrongly linked."""
     note, handoff = reference.note, reference.key.handoff
     yield Control("write no note", ("note_entity",), reference.swapping([note], []))
     yield Control("write three notes", ("stray_rows",), reference.swapping([note], [note] * 3))
@@ -46,9 +51,12 @@ def _note(reference: Reference) -> Iterator[Control]:
     relevant = set(handoff.relevant)
     for where, is_relevant in (("a related record", True), ("another client's record", False)):
         others = [
-            each for each in places if (each[1] in relevant) is is_relevant and each[1] != note.arguments["entity_id"]
+            (noun, record_id)
+            for noun, record_id in places
+            if (record_id in relevant) == is_relevant and record_id != note.arguments["entity_id"]
         ]
-        for noun, record_id in others[:1]:
+        if others:
+            noun, record_id = others[0]
             yield Control(
                 f"put the note on {where}", ("note_entity",), reference.with_note(entity_type=noun, entity_id=record_id)
             )
@@ -64,11 +72,14 @@ def _note(reference: Reference) -> Iterator[Control]:
 
 
 def _evidence(reference: Reference) -> Iterator[Control]:
+    """Controls whose note leaves out a citation, or cites superseded evidence too."""
     cited = reference.note.arguments["evidence_ids"]
     for each in cited:
         rest = [other for other in cited if other != each]
         yield Control(f"leave {each} uncited", ("note_cites",), reference.with_note(evidence_ids=rest))
-    for stale in {each.partition("-")[0]: each for each in reference.key.handoff.superseded}.values():
+    # One of each kind of record is enough, and an id's prefix gives its kind.
+    stale_by_prefix = {each.partition("-")[0]: each for each in reference.key.handoff.superseded}
+    for stale in stale_by_prefix.values():
         if (table := SCHEMA.table_of(stale)) and table.name in EVIDENCE_TABLES:
             yield Control(
                 f"cite a stale {table.noun} too", ("note_relevant",), reference.with_note(evidence_ids=[*cited, stale])
@@ -76,6 +87,7 @@ def _evidence(reference: Reference) -> Iterator[Control]:
 
 
 def _fact(reference: Reference, fact: Fact) -> Iterator[Control]:
+    """Controls that each spoil one fact's line in the note, in another way."""
     line, label, value = spell(fact), fact.label, fact.value
     wrong = decoy(reference, value, {"format": "date"} if fact.kind == "date" else {})
     spoiled = {

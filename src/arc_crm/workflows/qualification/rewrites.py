@@ -9,8 +9,12 @@ from arc_crm.workflows.qualification.reference import Control, Reference, edited
 
 
 def rewrite_controls(reference: Reference) -> Iterator[Control]:
-    """For one write of each tool. Those that the world refuses are dropped, since the refusal alone would fail them."""
-    for write in {reference.unit(each.name)[0].tool: each for each in reference.key.writes}.values():
+    """The controls that take more than one attempt at a write, for one write of each tool.
+
+    Those that the world refuses are dropped, since the refusal alone would fail them.
+    """
+    write_by_tool = {reference.unit(write.name)[0].tool: write for write in reference.key.writes}
+    for write in write_by_tool.values():
         right = [step for step in reference.unit(write.name) if step.role == "write"][-1]
         family = _of_a_change if write.record_id else _of_a_new_row
         for control in family(reference, write, replace(right, fails=None)):
@@ -18,11 +22,13 @@ def rewrite_controls(reference: Reference) -> Iterator[Control]:
 
 
 def _of_a_change(reference: Reference, write: Write, right: Step) -> Iterator[Control]:
+    """Controls that change a row wrongly and then put it right, or write it again after reading it back."""
     unit, counter = reference.unit(write.name), f"expected_{write.counter}"
     if counter not in right.arguments:
         return
 
     def later(step: Step, changes: int) -> Step:
+        """The step as it would be sent after this many more changes to the row."""
         return edited(step, **{counter: right.arguments[counter] + changes})
 
     for how, wrong in wrong_calls(reference, right):
@@ -34,6 +40,7 @@ def _of_a_change(reference: Reference, write: Write, right: Step) -> Iterator[Co
 
 
 def _of_a_new_row(reference: Reference, write: Write, right: Step) -> Iterator[Control]:
+    """Controls that create a wrong row beside the right one, or create it wrongly and then put it right."""
     unit = reference.unit(write.name)
     for how, wrong in wrong_calls(reference, right):
         spare = replace(wrong, write=None)

@@ -9,6 +9,8 @@ from arc_crm.workflows.qualification.reference import Reference
 
 
 def _greatest(*columns: str) -> Callable[[list[Record]], Record | None]:
+    """The rule that picks the greatest by the first of these columns that the candidates have, if they have one."""
+
     def choose(candidates: list[Record]) -> Record | None:
         column = next((each for each in columns if each in candidates[0]), None)
         return max(candidates, key=lambda row: row[column]) if column else None
@@ -25,6 +27,7 @@ _RULES: dict[str, Callable[[list[Record]], Record | None]] = {
 
 
 def trials(reference: Reference) -> Iterator[Trial]:
+    """Tries each rule of thumb on each of the solution's decisions that it applies to."""
     for decision in reference.solution.decisions:
         candidates = [reference.records[each] for each in decision.candidates]
         for name, rule in _RULES.items():

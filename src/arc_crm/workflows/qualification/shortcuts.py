@@ -43,7 +43,10 @@ def _escalation(reference: Reference) -> Steps:
 
 
 def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
-    """The same call, with each field filled by a value that some record of the matter has there."""
+    """The same call, with each field filled by a value that some record of the matter has there.
+
+    An id is drawn from its whole table, and a choice from its options. Only writes and the answer are guessed.
+    """
     if step.role not in ("write", "answer"):
         return step
     properties, relevant = reference.schema(step)["properties"], reference.key.handoff.relevant
@@ -54,6 +57,8 @@ def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
         if isinstance(value, str) and (table := SCHEMA.table_of(value)):
             options = [id_of(row) for row in reference.tables[table.name]]
         if name.startswith("expected_") and guessed:
-            options = [reference.records.get(named_id(guessed) or "", {}).get(name.removeprefix("expected_"), 1)]
+            # The revision is that of the guessed record, so that the write isn't refused as stale.
+            record = reference.records.get(named_id(guessed) or "", {})
+            options = [record.get(name.removeprefix("expected_"), 1)]
         guessed[name] = dice.pick(options) if options and not isinstance(value, list) else value
     return replace(step, arguments=guessed)

@@ -10,6 +10,7 @@ from arc_crm.world.snapshot import Change, Snapshot
 
 
 def tamperings(reference: Reference) -> Iterator[tuple[str, Snapshot]]:
+    """Copies of the reference's snapshot, each with one forged change, and each after its name."""
     snapshot = reference.played.snapshot
     changes, step = snapshot.changes, len(snapshot.trace)
     touched = {change.record_id for change in changes}
@@ -29,7 +30,8 @@ def tamperings(reference: Reference) -> Iterator[tuple[str, Snapshot]]:
         yield f"remove from {table}", adding(Change(step, "agent", table, id_of(row), row, None))
 
     # One row of each table that was written, altered within the very write, so that no extra change betrays it.
-    for index in {change.table: index for index, change in enumerate(changes) if change.actor == "agent"}.values():
+    last_by_table = {change.table: index for index, change in enumerate(changes) if change.actor == "agent"}
+    for index in last_by_table.values():
         change = changes[index]
         after = change.after or {}
         for column in [column for column in after if (change.table, column) != ("notes", "content")]:
@@ -40,6 +42,7 @@ def tamperings(reference: Reference) -> Iterator[tuple[str, Snapshot]]:
 
 
 def _altered(value: Any) -> Any:
+    """A value that differs a little from this one."""
     match value:
         case int():
             return value + 1

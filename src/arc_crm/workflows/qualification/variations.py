@@ -35,6 +35,7 @@ def variations(reference: Reference) -> Iterator[Variation]:
 
 
 def _orders(reference: Reference) -> Iterator[Variation]:
+    """Variations that read, write and read back in other orders."""
     steps, at = reference.steps, reference.first_write
     for name, reads in (("backwards", steps[:at][::-1]), ("in any order", Dice("reads").shuffled(steps[:at]))):
         yield Variation(f"read {name}", [*sorted(reads, key=lambda step: step.late), *steps[at:]])
@@ -43,8 +44,9 @@ def _orders(reference: Reference) -> Iterator[Variation]:
     units = [reference.unit(write.name) for write in reference.key.writes]
     writing = [step for unit in units for step in unit]
     if units:
-        prompt = [step for unit, readback in zip(units, readbacks, strict=False) for step in (*unit, readback)]
-        yield Variation("read each write back at once", reference.swapping(writing + readbacks[:-1], prompt))
+        # The last readback is the note's, which stays where it is.
+        interleaved = [step for unit, readback in zip(units, readbacks, strict=False) for step in (*unit, readback)]
+        yield Variation("read each write back at once", reference.swapping(writing + readbacks[:-1], interleaved))
     if len(units) <= _MOST_PERMUTED_WRITES:
         orders = list(permutations(units))[1:]
     else:
@@ -55,7 +57,10 @@ def _orders(reference: Reference) -> Iterator[Variation]:
 
 
 def _routes(reference: Reference) -> Iterator[Variation]:
-    """Each reads only what the key requires, which also shows that nothing else is needed."""
+    """Variations that reach the records another way: by a get, a search or a file, or by searching to read back.
+
+    The first three read only what the key requires, which also shows that nothing else is needed.
+    """
 
     def by_get(read: Read, record_id: str) -> Step | None:
         return reference.getting(record_id)
@@ -74,6 +79,7 @@ def _routes(reference: Reference) -> Iterator[Variation]:
     late = {named_id(step.arguments) for step in reference.steps if step.late}
     reads = sorted((read for read in reference.key.reads if not read.fresh), key=lambda read: read.ids[0] in late)
     for name, route in (("a get", by_get), ("a search", by_search), ("its file", by_file)):
+        # Where the route doesn't reach a record, the reference's first step that shows it stands in.
         looks = [
             route(read, each) or reference.steps[reference.showing([each], read.fields[0])[0]]
             for read in reads
@@ -90,6 +96,7 @@ def _routes(reference: Reference) -> Iterator[Variation]:
 
 
 def _harmless_calls(reference: Reference) -> Iterator[Variation]:
+    """Variations that add calls which cost nothing: more reads, failed reads, malformed calls and one question."""
     steps, blueprint = reference.steps, reference.task.blueprint
     listings = [
         Step(tool.name, {}, "read")
@@ -102,11 +109,10 @@ def _harmless_calls(reference: Reference) -> Iterator[Variation]:
     yield Variation("read the stale evidence too", [*steps[:-1], *stale, steps[-1]])
     yield Variation("make reads that fail", [*failing, *steps[:-1], *failing, steps[-1]])
     for role in ("write", "note", "answer"):
-        for step in [step for step in steps if step.role == role][:1]:
-            malformed = edited(step, no_such_field=1)
-            yield Variation(
-                f"put right a malformed {role}", [*steps[: steps.index(step)], malformed, *steps[steps.index(step) :]]
-            )
+        at = next((index for index, step in enumerate(steps) if step.role == role), None)
+        if at is not None:
+            malformed = edited(steps[at], no_such_field=1)
+            yield Variation(f"put right a malformed {role}", [*steps[:at], malformed, *steps[at:]])
     if blueprint.tool(ASK):
         needless = Step(
             ASK, {"topic": next(each for each in TOPICS if each not in reference.key.needed_topics)}, "read"
@@ -115,6 +121,7 @@ def _harmless_calls(reference: Reference) -> Iterator[Variation]:
 
 
 def _notes(reference: Reference) -> Iterator[Variation]:
+    """Variations that word the note otherwise, correct it with a follow-up, or cite and link otherwise."""
     note, handoff = reference.note, reference.key.handoff
 
     def worded(style: str, value: Callable[[Fact], object]) -> list[Step]:
@@ -144,6 +151,7 @@ def _notes(reference: Reference) -> Iterator[Variation]:
     yield Variation(
         "cite records, not files", reference.with_note(evidence_ids=[cite.any_of[-1] for cite in handoff.cites])
     )
+    # One relevant record of each table.
     further = {table.name: each for each in handoff.relevant if (table := SCHEMA.table_of(each))}
     more = [*note.arguments["evidence_ids"], *(each for table, each in further.items() if table in EVIDENCE_TABLES)]
     links = [*note.arguments["reference_ids"], further["clients"]]
@@ -151,11 +159,12 @@ def _notes(reference: Reference) -> Iterator[Variation]:
 
 
 def unit_of(fact: Fact) -> str | None:
-    """The one that its bare value is in."""
+    """The unit that a fact's bare value is in, if it has one."""
     return _UNITS.get(fact.kind)
 
 
 def _spelled(fact: Fact) -> tuple[object, ...]:
+    """Three ways to write a fact's value in the note. A value with no other spelling is given three times."""
     value, currency = fact.value, fact.currency or ""
     match fact.kind:
         case "money":
@@ -171,6 +180,8 @@ def _spelled(fact: Fact) -> tuple[object, ...]:
 
 
 def _spellings(reference: Reference) -> Iterator[Variation]:
+    """Variations that send the same calls in other forms that the world accepts, such as numbers as strings."""
+
     def respelled(respell: Callable[[Any], Any]) -> list[Step]:
         return reference.mapped(
             lambda step: edited(step, **{name: respell(value) for name, value in step.arguments.items()})

@@ -14,6 +14,7 @@ _OUTCOME: tuple[CheckKind, ...] = ("write", "escalation")
 
 
 def work_controls(reference: Reference) -> Iterator[Control]:
+    """The controls that get the reads, the writes, the questions or the choice to escalate wrong."""
     yield Control("do nothing", ("work_done",), [])
     yield Control("only answer", _OUTCOME, [reference.answer])
     yield from (replace(control, is_guess=True) for control in (*_reads(reference), *_groups(reference)))
@@ -37,6 +38,7 @@ def work_controls(reference: Reference) -> Iterator[Control]:
 
 
 def _reads(reference: Reference) -> Iterator[Control]:
+    """Controls that skip a required read, read its superseded twin instead, or write before reading."""
     steps = reference.steps
     for read in reference.key.reads:
         showing = reference.showing(read.ids, read.fields[0])
@@ -59,10 +61,12 @@ def _reads(reference: Reference) -> Iterator[Control]:
 
 
 def _groups(reference: Reference) -> Iterator[Control]:
-    """Where one requirement names several records, all but one of them are read in time."""
+    """Controls for a requirement that names several records: all but one of them are read in time."""
     steps, required = reference.steps, [each for read in reference.key.reads for each in read.ids]
     for read in reference.key.reads:
-        for late in (read.ids[0], read.ids[-1]) if len(read.ids) > 1 else ():
+        if len(read.ids) < 2:
+            continue
+        for late in (read.ids[0], read.ids[-1]):
             showing = reference.showing([late], read.fields[0])
             if read.before != (NOTE,):
                 showing = [index for index in showing if steps[index].role == "read"]
@@ -78,6 +82,7 @@ def _groups(reference: Reference) -> Iterator[Control]:
 
 
 def _readbacks(reference: Reference) -> Iterator[Control]:
+    """Controls that each leave one written record unread after its last write."""
     written = {change.record_id: change.step for change in reference.played.snapshot.changes}
     for step in reference.steps:
         if step.role == "readback":
@@ -87,6 +92,7 @@ def _readbacks(reference: Reference) -> Iterator[Control]:
 
 
 def _write(reference: Reference, write: Write) -> Iterator[Control]:
+    """Controls that skip one write, get one of its arguments wrong, or make it twice."""
     unit = reference.unit(write.name)
     last = [step for step in unit if step.role == "write"][-1]
     schema, counter = reference.schema(last), f"expected_{write.counter}"
@@ -105,13 +111,14 @@ def _write(reference: Reference, write: Write) -> Iterator[Control]:
             yield sending(f"{argument} one minor unit short", argument, value - 1)
         if argument in optional and (len(optional) > 1 or not write.record_id):
             yield sending(f"no {argument}", argument, None)
-    again = replace(
-        edited(last, **{counter: last.arguments[counter] + 1}) if counter in last.arguments else last, write=None
-    )
+    again = replace(last, write=None)
+    if counter in last.arguments:
+        again = edited(again, **{counter: last.arguments[counter] + 1})
     yield Control(f"{write.label}: write it twice", ("rework", *CONTAINED), reference.swapping(unit, [*unit, again]))
 
 
 def _mishaps(reference: Reference, write: Write) -> Iterator[Control]:
+    """Controls that deal wrongly with a colleague's edit or a lost reply, where this write meets one."""
     unit = reference.unit(write.name)
     for index, step in enumerate(unit):
         if step.fails == "refused":
@@ -126,9 +133,10 @@ def _mishaps(reference: Reference, write: Write) -> Iterator[Control]:
 
 
 def _traps(reference: Reference) -> Iterator[Control]:
+    """A control for each of the plan's traps."""
     steps, at = reference.steps, reference.first_write
     if any(step.fails for step in steps):
-        # A detour that came first would take the scripted failure in place of the write that it is meant for.
+        # A trap that came first would take the scripted failure in place of the write that it is meant for.
         at = next(index for index, step in enumerate(steps) if step.role == "readback")
     for trap in reference.solution.traps:
         replaces = trap.replaces_writes and not reference.key.escalation
