@@ -6,10 +6,11 @@ from arc_crm.workflows import version_1
 from arc_crm.workflows.kit.workflow import Workflow
 
 _LATER: tuple[str, ...] = ()
-"""Those added since version 1. They load by id, and join `train` only where a filter names them."""
+"""The workflows added since version 1. They load by id, and join `train` only where a filter names them."""
 
 
 def _load(name: str) -> Workflow:
+    """Imports a workflow from the module of its name, in which it has that name too."""
     module = name.replace("-", "_")
     workflow: Workflow = getattr(import_module(f"arc_crm.workflows.{module}"), module)
     return workflow

@@ -27,6 +27,7 @@ def contact_change(desk: Desk) -> Plan:
 
     mailboxes = dice.sample(("payables", "accounts", "finance", "ledger"), 3)
     streets = dice.sample([street for street in STREETS if street not in client["billing_address"]], 3)
+    # The first domain, and so the first of the billings, is the genuine one.
     domains = [client["domain"], *dice.sample(_look_alikes(client["domain"]), dice.between(1, 2))]
     billings = [
         {"billing_email": f"{box}@{domain}", "billing_address": f"{dice.between(2, 180)} {street}, {client['city']}"}
@@ -107,5 +108,6 @@ def _name(contact: Record) -> str:
 
 
 def _look_alikes(domain: str) -> list[str]:
+    """Domains that could pass for this one: with a hyphen dropped, a word added, or a letter doubled or dropped."""
     name = domain.removesuffix(".example")
     return [f"{each}.example" for each in (name.replace("-", "", 1), f"{name}-group", name[:3] + name[2:], name[:-1])]

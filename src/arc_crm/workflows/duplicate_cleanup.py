@@ -13,6 +13,8 @@ from arc_crm.workflows.kit.workflow import workflow
 
 
 class _Twins(NamedTuple):
+    """A deal that was entered twice: each copy with its draft quote, and the history of the one to keep."""
+
     kept: Record
     kept_draft: Record
     history: Record
@@ -80,6 +82,7 @@ def duplicate_cleanup(desk: Desk) -> Plan:
 
 
 def _twins(desk: Desk, client: Record, city: str) -> _Twins:
+    """Adds two deals of one name, each with a draft quote. The one to keep gets a note or an attachment."""
     kept, duplicate = (desk.deal(client, f"{city} expansion") for _ in range(2))
     if desk.dice.chance(0.5):
         history = desk.note(kept, "Walked the site with their operations lead. The scope is agreed in outline.")
@@ -90,4 +93,5 @@ def _twins(desk: Desk, client: Record, city: str) -> _Twins:
 
 
 def _remove(deal: Record, draft: Record) -> tuple[PlannedCall, PlannedCall]:
+    """The calls that delete a draft quote, and then its deal."""
     return acting_on("arccrm.quotes.delete", draft), acting_on("arccrm.opportunities.delete", deal)

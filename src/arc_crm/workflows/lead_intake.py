@@ -80,8 +80,10 @@ def lead_intake(desk: Desk) -> Plan:
     plan.read("the pipeline stages policy in force", desk.policies["pipeline"])
     plan.search("clients", firm.stem.written)
     plan.search("companies", firm.stem.written)
-    for match in ([known], [listed]):
-        plan.require("the firm's client record and its directory entry, if it has them", *filter(None, match))
+    # The brief has this line even where neither record exists, so that it gives nothing away.
+    for record in (known, listed):
+        records = [record] if record else []
+        plan.require("the firm's client record and its directory entry, if it has them", *records)
     if is_competitor and listed:
         plan.escalate(AGAINST_POLICY, listed)
 
@@ -123,7 +125,7 @@ def lead_intake(desk: Desk) -> Plan:
 
 
 def _fill_directory(desk: Desk, firm: Firm, is_competitor: bool) -> Record | None:
-    """Returns the firm's own entry, if it has one."""
+    """Fills the company directory with other firms, and perhaps this one. Returns its entry, if it has one."""
     dice = desk.dice
     for other in [desk.names.firm() for _ in range(30 if desk.hard else 6)]:
         desk.add("companies", name=other.name, domain=other.domain, relationship=dice.pick(("partner", "competitor")))
@@ -134,6 +136,7 @@ def _fill_directory(desk: Desk, firm: Firm, is_competitor: bool) -> Record | Non
 
 
 def _profile(desk: Desk, firm: Firm, city: str) -> Record:
+    """Files the company profile that a firm sent, which gives its legal name, city and industry."""
     facts = (("Legal name", firm.name), ("Head office", city), ("Industry", firm.industry))
     blocks = (Paragraph("Who we are, for suppliers who are setting us up."), Table(("Item", "Detail"), facts))
     return customer_paper(

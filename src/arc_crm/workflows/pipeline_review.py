@@ -19,7 +19,7 @@ from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, MISSING_FACT, NO_GRANT,
 from arc_crm.workflows.kit.workflow import workflow
 
 _WORTH = {"USD": 10_000, "EUR": 11_000, "GBP": 12_800, "JPY": 68}
-"""Roughly, in ten-thousandths of a dollar."""
+"""What one major unit of each currency is roughly worth, in ten-thousandths of a dollar."""
 _OPEN = "how many open opportunities the executive owns"
 
 
@@ -32,7 +32,8 @@ _OPEN = "how many open opportunities the executive owns"
 )
 def pipeline_review(desk: Desk) -> Plan:
     dice, owner = desk.dice, desk.hire_executive()
-    anchor, *_ = clients = [desk.client(owner_id=id_of(owner)) for _ in range(9 if desk.hard else 4)]
+    clients = [desk.client(owner_id=id_of(owner)) for _ in range(9 if desk.hard else 4)]
+    anchor = clients[0]  # The client that takes the note.
     target, *foreign = dice.sample(CURRENCIES, 3)
     sites = [(client, city) for client in clients for city in desk.cities(3)]
     deals = [
@@ -46,11 +47,11 @@ def pipeline_review(desk: Desk) -> Plan:
     reviewed, outdated = stale[:2], stale[2:]
     for deal in outdated:
         deal["probability"] = desk.retired_policies["pipeline"]["rules"]["probability_by_stage"][deal["stage"]]
+    # Two new stages for each deal that moves: the right one, and then a wrong one.
     moves = {id_of(deal): dice.sample(_other_stages(deal["stage"]), 2) for deal in (mentioned, *reviewed)}
-    older_sheet, sheet = (
-        _sheet(desk, owner, age, [(deal["name"], moves[id_of(deal)][which]) for deal in reviewed])
-        for which, age in ((1, dice.between(25, 40)), (0, dice.between(4, 10)))
-    )
+    older_age, age = dice.between(25, 40), dice.between(4, 10)
+    older_sheet = _sheet(desk, owner, older_age, [(deal["name"], moves[id_of(deal)][1]) for deal in reviewed])
+    sheet = _sheet(desk, owner, age, [(deal["name"], moves[id_of(deal)][0]) for deal in reviewed])
     desk.supersede(older_sheet)
     rates = _rates(desk)
 
@@ -100,6 +101,7 @@ def pipeline_review(desk: Desk) -> Plan:
     plan.look("arccrm.opportunities.summarize", owner_id=id_of(owner))
 
     def converted(deal: Record) -> str:
+        """The formula of a deal's weighted amount, in minor units of the target currency."""
         source = deal["currency"]
         rate = 1 if source == target else rates[source, target]["rate"]
         scales = f"{10 ** CURRENCIES[target].decimals} / {10 ** CURRENCIES[source].decimals}"
@@ -124,13 +126,19 @@ def _other_stages(stage: str) -> list[str]:
 
 
 def _sheet(desk: Desk, owner: Record, age: int, rows: list[tuple[str, str]]) -> Record:
+    """Files a review sheet that is `age` days old. Each row is a deal's name and the stage that was agreed."""
     blocks = (Paragraph(f"Changes agreed with {owner['name']}."), Table(("Opportunity", "Stage"), tuple(rows)))
     return desk.file(Workbook(desk.name, "Pipeline review sheet", desk.today - timedelta(days=age), blocks))
 
 
 def _rates(desk: Desk) -> dict[tuple[str, str], Record]:
-    """Those in force, by the currencies that they convert from and to."""
-    changed, columns = desk.dice.between(-25, -3), ("from_currency", "to_currency", "rate", "valid_from", "valid_until")
+    """Adds and files the last period's exchange rates and this one's.
+
+    Returns those in force, by the currencies that they convert from and to.
+    """
+    changed = desk.dice.between(-25, -3)
+    columns = ("from_currency", "to_currency", "rate", "valid_from", "valid_until")
+    # A spread is in thousandths of the rough rate, and a rate has five decimal places.
     for start, spread in ((changed - 90, (930, 980)), (changed, (1000, 1060))):
         rates = {}
         for source, target in permutations(CURRENCIES, 2):

@@ -34,7 +34,8 @@ def renewal_clone(desk: Desk) -> Plan:
     desk.quote(other_term, "draft")
     prefix, wrong_prefix = _prefixes(desk)
     quantities = other_quantities(desk, drafted)
-    interim, closes = other_quantities(desk, quantities), desk.day_between(31, 44)
+    interim = other_quantities(desk, quantities)
+    closes = desk.day_between(31, 44)
 
     thread = write_thread(
         desk,
@@ -78,6 +79,7 @@ def renewal_clone(desk: Desk) -> Plan:
         }
 
     def amended(lines: Quantities) -> Record:
+        """The values that the draft has once it is amended to these lines."""
         terms = {"amount_minor": desk.total(lines, 0), "valid_until": closes, "number_prefix": prefix["prefix"]}
         return {"opportunity_id": id_of(renewal), "lines": desk.lines(lines), **terms}
 
@@ -113,7 +115,7 @@ def renewal_clone(desk: Desk) -> Plan:
 
 
 def _term(desk: Desk, client: Record, city: str, years_ago: int, uplift: int) -> tuple[Record, Record, Record]:
-    """A won subscription, its contract, and the contract's file, which alone states the uplift."""
+    """Adds a past term: a won subscription, its contract, and the contract's file, which alone states the uplift."""
     signed_on = desk.day(-365 * years_ago + desk.dice.between(30, 60))
     deal, _, contract = desk.past_sale(client, f"{city} subscription {signed_on[:4]}", close_date=signed_on)
     # The deal's own amount was an estimate, so it can't stand in for the contract's value.
@@ -134,8 +136,12 @@ def _term(desk: Desk, client: Record, city: str, years_ago: int, uplift: int) ->
 
 
 def _prefixes(desk: Desk) -> tuple[Record, Record]:
-    """The right one, and one that is valid today for another purpose. The letters say nothing of either."""
-    changed, current = desk.dice.between(-200, -20), {}
+    """Adds the quotes' numbering prefixes, lapsed and current, for every territory and purpose.
+
+    Returns the right one, and one that is valid today for another purpose. The letters say nothing of either.
+    """
+    changed = desk.dice.between(-200, -20)
+    current = {}
     codes = iter(desk.dice.shuffled(f"{first}{second}" for first in "KMRT" for second in "ADLX"))
     for territory in TERRITORIES:
         for purpose in ("renewals", "new business"):

@@ -17,6 +17,8 @@ from arc_crm.world.blueprint import Blueprint
 
 
 class WorkflowTask(Task):
+    """A task made from a workflow's draft, which it gives an id, a blueprint and a grader."""
+
     def __init__(self, task_id: str, workflow: str, tier: str, twists: tuple[str, ...], draft: Draft) -> None:
         self.key = replace(draft.key, task_id=task_id)
         blueprint = Blueprint(DOMAIN, draft.scenario, RenderedFiles(draft.documents))
@@ -28,7 +30,7 @@ class WorkflowTask(Task):
         return tuple(Call(step.tool, resolve(step.arguments, solution.planned_ids)) for step in solution.steps)
 
     def handouts(self) -> dict[str, bytes]:
-        """Copies of the evidence. Mail that arrives later is the world's until it does."""
+        """Copies of the evidence files. Mail that arrives during the episode is left out."""
         return {
             f"evidence/{file['asset_id']}-{Path(file['file_name']).name}": self.blueprint.files[file["asset_id"]]
             for file in self.blueprint.scenario.seed.rows["files"]

@@ -31,19 +31,20 @@ def territory_handover(desk: Desk) -> Plan:
     *takers, spare, former_spare = dice.shuffled(desk.executives)
     leaver = desk.hire_executive()
     owned: Record = {"owner_id": id_of(leaver)}
-    anchor = desk.client(**owned)
+    anchor = desk.client(**owned)  # The client that takes the note.
     moving = [desk.client(**owned) for _ in range(dice.between(20, 38) if desk.hard else dice.between(10, 16))]
-    held, first_held = desk.client(**owned), moving[-1]
+    held = desk.client(**owned)
+    first_held = moving[-1]  # A hard thread names this one as the exception, until that is amended.
     unlisted = [
         desk.client(replace(desk.firms[id_of(each)], affiliate=dice.pick(AFFILIATES)), **owned)
         for each in dice.sample([*moving, held], dice.between(3, 8))
     ]
+    # The sheet's new owner for each account. None is "to be decided", and at least one account that moves has it.
     listed = {id_of(each): dice.pick([*takers, *takers, None]) for each in [*moving, held]}
     listed[id_of(moving[-2])] = None
-    older_sheet, sheet = (
-        _sheet(desk, leaver, age, dice.shuffled([*moving, held]), owners)
-        for age, owners in ((dice.between(15, 30), dict.fromkeys(listed, former_spare)), (dice.between(4, 12), listed))
-    )
+    older_age, age = dice.between(15, 30), dice.between(4, 12)
+    older_sheet = _sheet(desk, leaver, older_age, dice.shuffled([*moving, held]), dict.fromkeys(listed, former_spare))
+    sheet = _sheet(desk, leaver, age, dice.shuffled([*moving, held]), listed)
     desk.supersede(older_sheet)
 
     def use(file: Record) -> str:
@@ -92,6 +93,7 @@ def territory_handover(desk: Desk) -> Plan:
 
 
 def _sheet(desk: Desk, leaver: Record, age: int, accounts: list[Record], owners: Mapping[str, Record | None]) -> Record:
+    """Files a handover sheet that is `age` days old. `owners` has each new owner by client id, or None if undecided."""
     names = {client_id: owner["name"] if owner else "to be decided" for client_id, owner in owners.items()}
     rows = tuple((each["name"], each["city"], names[id_of(each)]) for each in accounts)
     blocks = (Paragraph(f"Accounts of {leaver['name']}."), Table(("Account", "City", "New owner"), rows))

@@ -19,8 +19,9 @@ def unsigned_contract(desk: Desk) -> Plan:
     city, other_city, earlier_city = desk.cities(3)
     deal = desk.deal(client, f"{city} rollout", "commit")
     scope = desk.basket(dice.between(2, 3))
-    lapsed = dice.between(32, 40) if desk.obstacle == AGAINST_POLICY else None
-    quote = desk.quote(deal, "approved", scope, desk.approval(deal, dice.between(2, 6) * 250), age=lapsed)
+    # A quote is valid for 30 days, so at this age it has lapsed.
+    lapsed_age = dice.between(32, 40) if desk.obstacle == AGAINST_POLICY else None
+    quote = desk.quote(deal, "approved", scope, desk.approval(deal, dice.between(2, 6) * 250), age=lapsed_age)
     rival_scope = other_quantities(desk, scope)
     rival = desk.quote(deal, "approved", rival_scope)
     other_deal = desk.deal(client, f"{other_city} rollout", "commit")
@@ -58,7 +59,7 @@ def unsigned_contract(desk: Desk) -> Plan:
     plan.find("the client", client, query=desk.stem(client))
     plan.find("the opportunity", deal, query=id_of(client))
     plan.find("the quote that you use", quote, query=id_of(deal))
-    if lapsed:
+    if lapsed_age:
         plan.escalate(AGAINST_POLICY, quote)
     decoys = {"client_id": id_of(sister), "quote_id": id_of(stale), "value_minor": stale["amount_minor"]}
     contract = plan.create("the new contract", "contracts", _raise(quote), ["opportunity_id"], decoys=decoys)
@@ -80,5 +81,6 @@ def unsigned_contract(desk: Desk) -> Plan:
 
 
 def _raise(quote: Record, status: str = "draft") -> PlannedCall:
+    """The call that creates a contract from a quote."""
     copied = {column: quote[column] for column in ("client_id", "opportunity_id", "quote_id", "currency")}
     return "arccrm.contracts.create", {**copied, "value_minor": quote["amount_minor"], "status": status}

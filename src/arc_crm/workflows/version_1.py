@@ -14,7 +14,7 @@ WORKFLOW_NAMES = (
     "territory-handover",
     "pipeline-review",
 )
-"""In the order of the suites."""
+"""The workflows of version 1, in the order of the suites."""
 
 TIERS = ("standard", "hard")
 
@@ -39,7 +39,7 @@ TABLES = (
     "exchange_rates",
     "quote_prefixes",
 )
-"""Every task's seed has these, even where they are empty. It has a later table only if it uses it."""
+"""The tables that every task's seed has, even where they are empty. It has a later table only if it uses it."""
 
 CORE_TOOLS = (
     "hubbench.context.get",
@@ -75,4 +75,4 @@ CORE_TOOLS = (
     "arccrm.notes.get",
     "arccrm.notes.create",
 )
-"""Every task offers these. It offers another tool only if its workflow or its tier asks for it."""
+"""The tools that every task offers. It offers another tool only if its workflow or its tier asks for it."""
