@@ -25,16 +25,20 @@ _EMAIL = re.compile(r"[^\s@<>,;:\"()\[\]\\]+@[^\s@<>,;:\"()\[\]\\.]+(?:\.[^\s@<>
 
 @dataclass(frozen=True, eq=False)
 class Argument:
+    """One argument of a tool: its JSON Schema, and the reader that checks a value and gives its normal form."""
+
     schema: Record
     read: Callable[[Any, str], Any]
     """Takes the value and the path that names it in an error."""
 
 
 def _wrong(path: str, takes: str, value: object) -> ToolError:
+    """The error for a value that the argument at `path` doesn't take. `takes` says what it does take."""
     return ToolError("invalid", f"`{path or 'arguments'}` takes {takes}, not {excerpt(value)}.", path or None)
 
 
 def _clean(value: object, path: str, takes: str) -> str:
+    """The value as stripped text in Unicode's NFC form. An integer is taken as its digits."""
     if type(value) is int and abs(value) <= MAX_INTEGER:
         return str(value)
     if not isinstance(value, str) or len(value) > MAX_REQUEST_BYTES:
@@ -50,6 +54,8 @@ def _clean(value: object, path: str, takes: str) -> str:
 
 
 def _string(description: str, takes: str, longest: int, normal: Callable[[str], str | None], **schema: Any) -> Argument:
+    """A string argument. `normal` gives a text's normal form, or nothing to refuse it."""
+
     def read(value: object, path: str) -> str:
         text = normal(_clean(value, path, takes))
         if not text:
@@ -62,16 +68,19 @@ def _string(description: str, takes: str, longest: int, normal: Callable[[str], 
 
 
 def line(description: str, longest: int = 200) -> Argument:
+    """One line of text. Each run of white space in it becomes one space."""
     return _string(description, "a line of text", longest, lambda text: " ".join(text.split()), maxLength=longest)
 
 
 def prose(description: str, longest: int = 10_000) -> Argument:
+    """Text that keeps its line breaks."""
     # The limit is not a `maxLength`, since llama.cpp can't build its grammar for tools with one over 2,000.
     described = f"{description} Up to {longest:,} characters."
     return _string(described, "text", longest, lambda text: re.sub(r"\r\n?", "\n", text))
 
 
 def identifier(description: str) -> Argument:
+    """An id in any letter case, which is read as upper case."""
     return _string(description, "an id", 64, str.upper)
 
 
@@ -83,6 +92,7 @@ def email(description: str) -> Argument:
 
 
 def choice(description: str, options: Sequence[str]) -> Argument:
+    """One of the options, in any letter case. A space or a hyphen may stand for an underscore."""
     by_spelling = {option.lower(): option for option in options}
 
     def normal(text: str) -> str | None:
@@ -92,6 +102,8 @@ def choice(description: str, options: Sequence[str]) -> Argument:
 
 
 def day(description: str) -> Argument:
+    """A date in any unambiguous spelling, which is read as YYYY-MM-DD."""
+
     def normal(text: str) -> str | None:
         found = read_date(text)
         return found.isoformat() if found else None
@@ -102,6 +114,7 @@ def day(description: str) -> Argument:
 
 
 def integer(description: str, least: int = 0, most: int = MAX_INTEGER) -> Argument:
+    """A whole number within bounds. It may also come as `5.0`, or as text such as `"1,200"`."""
     takes = f"a whole number from {least:,} to {most:,}"
 
     def read(value: object, path: str) -> int:
@@ -120,7 +133,7 @@ def integer(description: str, least: int = 0, most: int = MAX_INTEGER) -> Argume
 
 
 def _unwrap(value: object, path: str, takes: str) -> object:
-    """A list or object that was sent as a string of JSON."""
+    """Parses a list or object that was sent as a string of JSON. Any other value comes back as it is."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
     try:
@@ -130,6 +143,7 @@ def _unwrap(value: object, path: str, takes: str) -> object:
 
 
 def list_of(description: str, item: Argument, fewest: int = 0, most: int = 100) -> Argument:
+    """A list of items. It may also come as JSON text or, if they are strings, as text split by commas or spaces."""
     takes = f"a list of {fewest} to {most} items"
 
     def read(value: object, path: str) -> list[Any]:
@@ -145,7 +159,10 @@ def list_of(description: str, item: Argument, fewest: int = 0, most: int = 100) 
 
 
 def object_of(description: str, fields: Mapping[str, Argument], defaults: Mapping[str, Any] | None = None) -> Argument:
-    """The fields in `defaults` are optional. One whose default is None is left out of the normal form."""
+    """An object with these fields and no others.
+
+    The fields in `defaults` are optional. One whose default is None is left out of the normal form.
+    """
     optional = defaults or {}
     takes = "an object with " + (", ".join(fields) or "no fields")
 

@@ -7,7 +7,10 @@ from arc_crm.world.store import Store
 
 
 def full_diff(blueprint: Blueprint, store: Store) -> NetChanges:
-    """In a shared world the log is the state, so only what the log says of the seed can be found wrong."""
+    """Each row that differs from the seed, found by comparing the rows themselves.
+
+    In a shared world the log is the state, so only what the log says of the seed can be found wrong.
+    """
     found: NetChanges = {}
     schema, seed, overlay = blueprint.schema, blueprint.scenario.seed, Overlay()
     if schema.is_shared:

@@ -58,6 +58,7 @@ class Domain:
 
 
 def connect(database: str = ":memory:") -> sqlite3.Connection:
+    """Opens SQLite as the engine needs it: with foreign keys on, and with no implicit transactions."""
     if sqlite3.sqlite_version_info < (3, 37):
         raise InputError(f"arc-crm needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}.")
     # Whoever owns a connection guards it with a lock, so any thread may use it.
@@ -67,6 +68,8 @@ def connect(database: str = ":memory:") -> sqlite3.Connection:
 
 
 class Blueprint:
+    """A scenario with its tools and files, ready to start worlds from. It lends each one a copy of the seed."""
+
     def __init__(self, domain: Domain, scenario: Scenario, files: Mapping[str, bytes]) -> None:
         if scenario.tables and domain.with_tables:
             domain = domain.with_tables(domain, scenario.tables)
@@ -93,6 +96,7 @@ class Blueprint:
                 db.close()
 
     def tool(self, name: object) -> Tool | None:
+        """The tool of this name, in any letter case and with dots or underscores. None if the task offers none such."""
         if not isinstance(name, str):
             return None
         return self._by_name.get(name) or self._by_name.get(name.strip().lower().replace(".", "_"))
@@ -115,7 +119,10 @@ class Blueprint:
         return db
 
     def take_back(self, db: sqlite3.Connection) -> None:
-        """Rolling back costs what was changed, where a new copy costs the size of the world."""
+        """Takes back a borrowed copy, and rolls it back for the next episode, unless enough copies are idle.
+
+        Rolling back costs what was changed, where a new copy costs the size of the world.
+        """
         is_restorable = db.in_transaction
         db.rollback()
         with self._lock:
@@ -125,6 +132,7 @@ class Blueprint:
         db.close()
 
     def _load_seed(self) -> sqlite3.Connection:
+        """Builds the database that every borrowed copy is made from."""
         db = connect()
         if self.schema.is_shared:
             # It stays empty. A saved episode's journal is written into a copy of it.

@@ -43,13 +43,13 @@ _blueprints: WeakValueDictionary[tuple[object, ...], Blueprint] = WeakValueDicti
 
 
 def dump_world(world: World) -> bytes:
-    """The file's content, for a world in memory as it stands."""
+    """The bytes of a `world.sqlite` that holds this in-memory world as it stands."""
     blueprint = world.blueprint
     with closing(connect()) as db:
         with world.viewing() as store:
             db.deserialize(store.db.serialize())
             db.executescript(_SQL + file_store.SQL)
-            file_store.write_journal(db, store.journal, [0] * 4)
+            file_store.write_journal(db, store.journal, since=[0, 0, 0, 0])
         scenario, files = _packed(blueprint)
         db.execute("INSERT INTO _scenario VALUES (?)", (scenario,))
         db.executemany("INSERT INTO _files VALUES (?, ?)", files)
@@ -57,7 +57,7 @@ def dump_world(world: World) -> bytes:
 
 
 def read_snapshot(path: Path, scenario_sha256: str) -> Snapshot:
-    """From the journal alone, at a cost that doesn't depend on the size of the world."""
+    """Reads a saved world's snapshot from its journal alone, at a cost that doesn't depend on the world's size."""
     journal = Journal()
     try:
         with closing(connect(f"{path.absolute().as_uri()}?{_access(path, read_only=True)}")) as db:
@@ -70,7 +70,7 @@ def read_snapshot(path: Path, scenario_sha256: str) -> Snapshot:
 
 @lru_cache(maxsize=4)
 def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
-    """The same for every attempt at a task."""
+    """The compressed scenario and native files. They are cached, being the same for every attempt at a task."""
     files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
     # A large company is most of its episode's size, so it is worth packing harder.
     level = 6 if blueprint.schema.is_shared else 1
@@ -78,7 +78,7 @@ def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
 
 
 def open_world(domain_named: Callable[[str], Domain], path: Path, *, read_only: bool = False) -> World:
-    """Checks the whole file first, and changes nothing in one that fails."""
+    """Opens a saved world. It checks the whole file first, and changes nothing in one that fails."""
     db = None
     try:
         db = connect(f"{path.absolute().as_uri()}?{_access(path, read_only)}")
@@ -108,6 +108,7 @@ def export(world: World, source: object) -> Snapshot:
 
 
 def _read_blueprint(domain_named: Callable[[str], Domain], db: sqlite3.Connection, path: Path) -> Blueprint:
+    """Checks that the file is a sound world, and gives the blueprint of the scenario and files that it holds."""
     with db:
         db.execute("BEGIN")
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -126,11 +127,12 @@ def _read_blueprint(domain_named: Callable[[str], Domain], db: sqlite3.Connectio
 
 
 def _pack(content: bytes, level: int = 1) -> bytes:
-    """The stream ends in a checksum, so unpacking also finds damage."""
+    """Compresses the content. The stream ends in a checksum, so unpacking also finds damage."""
     return zlib.compress(content, level)
 
 
 def _access(path: Path, read_only: bool) -> str:
+    """The query of the SQLite URI that opens the file, which says in what mode."""
     if not read_only or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
         # Only a connection that may write clears SQLite's side files away when it closes.
         return "mode=rw"

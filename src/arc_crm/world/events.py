@@ -15,6 +15,10 @@ _FAULT_MESSAGES = {
 
 
 def run_tool(tool: Tool, session: BaseSession, arguments: Record, events: Sequence[Event]) -> Record | ToolError:
+    """Runs the tool, and fires the events that it triggers. A failure is returned, not raised.
+
+    After a colleague's edit the tool is run again, on the record as it then is.
+    """
     try:
         data = tool.function(session, **arguments)
     except ToolError as error:

@@ -32,20 +32,24 @@ SPOILED_SUFFIX = "-spoiled"
 
 
 def _lengths(journal: Journal) -> list[int]:
+    """How many entries the journal has for each of `_TABLES`."""
     return [len(journal.trace), len(journal.changes), len(journal.fired), len(journal.receipts)]
 
 
 def _crc(values: list[object]) -> int:
-    """SQLite checks its structure but not its content, so each of these rows carries a checksum."""
+    """The checksum that a journal's row carries, since SQLite checks its structure but not its content."""
     return zlib.crc32("\n".join(map(str, values)).encode())
 
 
 def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) -> None:
+    """Inserts the journal's unsaved entries. `since` says how many each of the four tables has already."""
+    calls, changes, fired, receipts = since
     unsaved: tuple[Sequence[tuple[object, ...]], ...] = (
-        [(*entry[1:-1], canonical(entry.shown)) for entry in journal.trace[since[0] :]],
-        journal.changes[since[1] :],
-        [(event,) for event in journal.fired[since[2] :]],
-        [(receipt, *call) for receipt, call in islice(journal.receipts.items(), since[3], None)],
+        # An entry's first field, its step, is its position. Its last, `shown`, is stored as JSON.
+        [(*entry[1:-1], canonical(entry.shown)) for entry in journal.trace[calls:]],
+        journal.changes[changes:],
+        [(event,) for event in journal.fired[fired:]],
+        [(receipt, *call) for receipt, call in islice(journal.receipts.items(), receipts, None)],
     )
     for table, saved, rows in zip(_TABLES, since, unsaved, strict=True):
         for position, row in enumerate(rows, start=saved + 1):
@@ -54,7 +58,7 @@ def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) ->
 
 
 def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> None:
-    """Adds what the file has and the journal lacks."""
+    """Adds to the journal the entries that the file has and it lacks. Raises InputError for a damaged one."""
     for table, known in zip(_TABLES, _lengths(journal), strict=True):
         rows = db.execute(f"SELECT * FROM {table} WHERE rowid > ? ORDER BY rowid", (known,))
         for position, (*values, crc) in enumerate(rows, start=known + 1):
@@ -62,7 +66,8 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
                 raise InputError(f"{source} is damaged: entry {position} of its {table[1:]} is missing or altered.")
             match table:
                 case "_trace":
-                    journal.trace.append(Entry._make([*values[:-1], [Shown(*each) for each in json.loads(values[-1])]]))
+                    shown = [Shown(*each) for each in json.loads(values[-1])]
+                    journal.trace.append(Entry._make([*values[:-1], shown]))
                 case "_changes":
                     journal.changes.append((values[1], values[2]))
                 case "_fired":
@@ -72,6 +77,8 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
 
 
 class FileStore(Store):
+    """A store in an SQLite file. Each call first catches up with what other processes have added to it."""
+
     may_block = True
 
     def __init__(self, db: sqlite3.Connection, path: Path) -> None:
@@ -81,7 +88,10 @@ class FileStore(Store):
         self._marker = path.with_name(path.name + SPOILED_SUFFIX).absolute()
 
     def keep_unsaved_fault(self, cause: str) -> None:
-        """Also in a file beside the world's. A full disk still takes an empty file, which stands for that cause."""
+        """Keeps why a call was lost, both in memory and in a marker file beside the world's.
+
+        A full disk still takes an empty file, which stands for that cause.
+        """
         super().keep_unsaved_fault(cause)
         with suppress(OSError), self._marker.open("x", encoding="utf-8", errors="backslashreplace") as marker:
             marker.write(cause)

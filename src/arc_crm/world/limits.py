@@ -30,6 +30,7 @@ TOO_MANY_BYTES = (
 
 
 def parse_json(content: str | bytes) -> Any:
+    """Parses a request's JSON, taking a blank one as `{}`. Raises ToolError if it is malformed or over a limit."""
     if len(content) > MAX_REQUEST_BYTES:
         raise ToolError("limit", TOO_LARGE)
     try:
@@ -48,11 +49,12 @@ def parse_json(content: str | bytes) -> Any:
 
 
 def require_within_limits(value: object, most_bytes: int = MAX_REQUEST_BYTES) -> None:
-    """For a value that is already parsed. Its size is taken as the least that its JSON could have."""
+    """Raises ToolError if a parsed value is too deep or too large. Its size is the least that its JSON could have."""
     size, level = 0, [value]
     for depth in range(MAX_DEPTH + 1):
         below: list[object] = []
         for item in level:
+            # A string takes its bytes and two quotes, and anything else takes one byte at least.
             size += len(item[:most_bytes].encode(errors="replace")) + 2 if isinstance(item, str) else 1
             if isinstance(item, (list, tuple, Mapping)):
                 if depth == MAX_DEPTH:
@@ -64,18 +66,25 @@ def require_within_limits(value: object, most_bytes: int = MAX_REQUEST_BYTES) ->
 
 
 def has_too_many_marks(text: str) -> bool:
-    """Whether normalising it would be slow: that sorts each run of marks, in time that grows as the run's square."""
+    """Whether the text has over MAX_MARKS combining marks in a row, which would make normalising it slow.
+
+    Normalising sorts each run of marks, in time that grows as the run's square.
+    """
     shapes = {ord(character): _shape(character) for character in set(text)}
     has_marks = any(shape.startswith("m") for shape in shapes.values())
     return has_marks and "m" * (MAX_MARKS + 1) in text.translate(shapes)
 
 
 def _shape(character: str) -> str:
-    """An `m` for each mark that it decomposes into, and a dot for anything else. U+0F73 is no mark, and gives two."""
+    """The shape of a character, for counting marks.
+
+    An `m` for each mark that it decomposes into, and a dot for anything else. U+0F73 is no mark, and gives two.
+    """
     return "".join(["m" if unicodedata.combining(part) else "." for part in unicodedata.normalize("NFKD", character)])
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
+    """Builds a JSON object, and refuses a name that is given twice with different values."""
     record: Record = {}
     for name, value in pairs:
         if record.setdefault(name, value) != value:

@@ -28,7 +28,10 @@ _BY_SQLITE_CODE = {
 
 
 def machine_fault(error: BaseException | None) -> str | None:
-    """The cause as a clause that names no path, if the machine caused this error or one that it was raised from."""
+    """What went wrong with the machine, as a clause that names no path.
+
+    None unless the machine caused this error, or one that it was raised from.
+    """
     if error is None:
         return None
     if isinstance(error, MemoryError):

@@ -8,7 +8,10 @@ from arc_crm.errors import ToolError
 
 
 class Failure(dict[str, str]):
-    """`{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault."""
+    """Why a call failed.
+
+    `{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault.
+    """
 
     def __init__(self, code: str, message: str, field: str | None = None) -> None:
         super().__init__(code=code, message=message)
@@ -19,6 +22,8 @@ class Failure(dict[str, str]):
 
 @dataclass(frozen=True)
 class Result:
+    """The outcome of one call: its data and, if it failed, its error."""
+
     data: Record
     """What goes back to the agent: the tool's result, or `{"error": {"code", "message"}}`."""
     error: Failure | None = None
@@ -29,7 +34,7 @@ class Result:
 
     @property
     def reads_left(self) -> int | None:
-        """Of an assignment's budget, after this call. None for a workflow's task."""
+        """The reads that are left of an assignment's budget after this call. None for a workflow's task."""
         return self.data.get("reads_left")
 
     @classmethod

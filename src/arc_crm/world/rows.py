@@ -30,25 +30,32 @@ class Rows:
         return None if position is None else self.rows[position]
 
     def where(self, column: str, value: object) -> list[Record]:
+        """The rows that have this value in the column."""
         return [self.rows[position] for position in self._index(column).get(value, ())]
 
     def equal_to(self, column: str, value: object) -> int:
+        """The selection of the rows that have this value in the column."""
         return self._selection(self._index(column).get(value, ()))
 
     def since(self, column: str, day: str) -> int:
+        """The selection of the rows whose date in the column is this day or later."""
         days, before = self._days(column)
         return self.everything & ~before[bisect_left(days, day)]
 
     def until(self, column: str, day: str) -> int:
+        """The selection of the rows whose date in the column is this day or earlier."""
         days, before = self._days(column)
         return before[bisect_right(days, day)]
 
     def containing(self, columns: tuple[str, ...], word: str) -> int:
-        """The rows that have this folded word anywhere in these columns, or in what is nested in them."""
+        """The selection of the rows that have this folded word anywhere in these columns, or nested in them."""
         if columns not in self._texts:
             texts = [fold(text_of([row.get(each) for each in columns])).encode() + b"\n" for row in self.rows]
             self._texts[columns] = b"".join(texts), list(accumulate(map(len, texts)))
-        (text, ends), sought, positions = self._texts[columns], word.encode(), []
+        # All the rows are one text, and `ends` has the offset at which each of them ends.
+        text, ends = self._texts[columns]
+        sought = word.encode()
+        positions: list[int] = []
         at = text.find(sought)
         while at >= 0:
             positions.append(bisect_right(ends, at))
@@ -56,12 +63,16 @@ class Rows:
         return self._selection(positions)
 
     def with_changes(self, changed: Mapping[str, Record | None]) -> "Rows":
-        """A changed row keeps its place, a new one comes last, and None removes one."""
+        """A copy of the table with these changes, which are by id.
+
+        A changed row keeps its place, a new one comes last, and None removes one.
+        """
         kept = (changed.get(row[self.key], row) for row in self.rows)
         added = (row for record_id, row in changed.items() if record_id not in self._positions)
         return Rows(self.key, [row for row in (*kept, *added) if row is not None])
 
     def _index(self, column: str) -> dict[object, list[int]]:
+        """For each value in the column, the positions of the rows that have it."""
         if column not in self._by_value:
             index: dict[object, list[int]] = {}
             for position, row in enumerate(self.rows):
@@ -87,9 +98,10 @@ class Rows:
 
 
 def positions_in(selection: int, start: int = 0) -> Iterator[int]:
-    """In order, from `start` on."""
+    """The positions of a selection's rows, in order, from `start` on."""
     selection >>= start
     while selection:
+        # `n & -n` is the lowest bit that is set in n.
         skipped = (selection & -selection).bit_length()
         start += skipped
         selection >>= skipped

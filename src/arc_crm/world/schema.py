@@ -13,6 +13,8 @@ from arc_crm.canonical import Record, canonical, fold
 
 @dataclass(frozen=True)
 class Table:
+    """What the engine must know about one of a domain's tables, beyond its SQL."""
+
     name: str
     noun: str
     prefix: str
@@ -41,6 +43,7 @@ class Layout:
         self.update = f"UPDATE {table.name} SET {' = ?, '.join(stored[1:])} = ? WHERE {self.key} = ?"
 
     def record(self, values: Sequence[Any]) -> Record:
+        """A row as a record, from the values that `select` gives."""
         # The columns are those that were selected, and naming `strict` would make this a quarter slower.
         record = dict(zip(self.columns, values))  # noqa: B905
         for column in self.table.json_columns:
@@ -48,11 +51,13 @@ class Layout:
         return record
 
     def values(self, record: Record) -> list[Any]:
+        """A record as the values that `insert` takes: its columns, and then its folded ones."""
         as_json = self.table.json_columns
         values = [canonical(record[column]) if column in as_json else record[column] for column in self.columns]
         return values + self.folded(record)
 
     def put(self, db: sqlite3.Connection, record: Record, is_new: bool) -> None:
+        """Inserts the record if it is new, and else updates its row."""
         record_id, *rest = values = self.values(record)
         if is_new:
             db.execute(self.insert, values)
@@ -60,6 +65,7 @@ class Layout:
             db.execute(self.update, (*rest, record_id))
 
     def folded(self, record: Record) -> list[str]:
+        """The text of each of the record's hidden columns. See `Table.folded`."""
         # A query is a single line, so it can't match across two columns.
         return [
             "\n".join([fold(" ".join([record[column] or "" for column in phrase])) for phrase in phrases])
@@ -76,6 +82,7 @@ class Schema:
 
     @property
     def is_shared(self) -> bool:
+        """Whether episodes share the seed's rows, and have no copy in SQLite."""
         return not self.sql
 
     @cached_property
@@ -95,6 +102,7 @@ class Schema:
         if len(tables) == len(self.tables):
             return self
         narrower = Schema(self.sql, tables)
+        # This fills in the cached property, so that the SQL isn't run again.
         vars(narrower)["layouts"] = {table.name: self.layouts[table.name] for table in tables}
         return narrower
 
@@ -103,4 +111,5 @@ class Schema:
         return {table.prefix: table for table in self.tables}
 
     def table_of(self, record_id: str) -> Table | None:
+        """The table that the id's prefix names, if any. The record need not exist."""
         return self._by_prefix.get(record_id.partition("-")[0])

@@ -61,7 +61,7 @@ class Brief:
 @released_with("tool code lands record_id kind")
 @dataclass(frozen=True)
 class Fault:
-    """The first well-formed call of the tool that would succeed fails instead."""
+    """A scripted failure: the first well-formed call of the tool that would succeed fails instead."""
 
     tool: str
     code: Literal["unavailable", "outcome_unknown"]
@@ -101,6 +101,8 @@ Event = Annotated[Fault | Edit | Arrival, Discriminator("kind")]
 @released_with("rows events")
 @dataclass(frozen=True)
 class Seed:
+    """The rows that a world starts with, by table, and its scripted events."""
+
     rows: dict[str, list[Record]]
     events: tuple[Event, ...] = ()
 
@@ -113,6 +115,8 @@ class Seed:
 @released_with("brief seed")
 @dataclass(frozen=True)
 class Scenario:
+    """The brief and the seed: all of a task that a world needs, save for its native files."""
+
     brief: Brief
     seed: Seed
     domain: str = "crm"
@@ -122,7 +126,7 @@ class Scenario:
 
     @cached_property
     def sha256(self) -> str:
-        """Ties a snapshot to the key that may grade it."""
+        """The scenario's hash, which ties a snapshot to the key that may grade it."""
         # The rows are plain already, and converting them would take a quarter of the time to generate a task.
         plain = SCENARIO.as_released(replace(self, seed=replace(self.seed, rows={})))
         plain["seed"]["rows"] = self.seed.rows

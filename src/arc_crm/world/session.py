@@ -35,6 +35,7 @@ class BaseSession(ABC):
         self.journal.changes.append((len(self.journal.trace) + 1, canonical([actor, table, record_id, before, after])))
 
     def get(self, table: str, record_id: str, field: str | None = None) -> Record:
+        """Like `find`, but raises `not_found` for a missing record, blaming the argument `field` or else the key."""
         record = self.find(table, record_id)
         if record is None:
             layout = self.schema.layouts[table]
@@ -49,6 +50,7 @@ class BaseSession(ABC):
         return records
 
     def update(self, table: str, before: Record, actor: Actor = "agent", /, **values: Any) -> Record:
+        """Sets these columns of the record `before`, raises any counter by one, and returns the record as changed."""
         record = before | values
         if counter := self.schema.layouts[table].table.counter:
             record[counter] += 1
@@ -67,7 +69,7 @@ class BaseSession(ABC):
 
 
 class Session(BaseSession):
-    """In a world whose tables are in SQLite."""
+    """What a tool can do during one call, in a world whose tables are in SQLite."""
 
     def __init__(
         self, db: sqlite3.Connection, journal: Journal, schema: Schema, brief: Brief, files: Mapping[str, bytes]
@@ -82,13 +84,16 @@ class Session(BaseSession):
         return layout.record(values) if values else None
 
     def select(self, table: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Record]:
-        """In the order of their ids. `where` is the tool's own SQL: an agent's text goes in the parameters."""
+        """The matching rows, in the order of their ids.
+
+        `where` is the tool's own SQL: an agent's text goes in the parameters.
+        """
         layout = self.schema.layouts[table]
         rows = self._db.execute(f"{layout.select} WHERE {where} ORDER BY 1 LIMIT ?", (*parameters, limit))
         return [layout.record(values) for values in rows]
 
     def columns(self, table: str, columns: Sequence[str], where: str = "1", *parameters: object) -> list[Record]:
-        """Like `select`, for a few plain columns of rows that are too large to load whole."""
+        """Like `select`, for a few plain columns of rows too large to load whole. It sorts by the first column."""
         rows = self._db.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY 1", parameters)
         return [dict(zip(columns, values)) for values in rows]  # noqa: B905
 
@@ -100,6 +105,7 @@ class Session(BaseSession):
         return int(self._db.execute(f"SELECT count(*) FROM {table} WHERE {where}", parameters).fetchone()[0])
 
     def create(self, table: str, **values: Any) -> Record:
+        """Adds a row under the table's next id, and returns it. A column that isn't given is None."""
         layout = self.schema.layouts[table]
         (last,) = self._db.execute(f"SELECT max({layout.key}) FROM {table}").fetchone()
         record = dict.fromkeys(layout.columns) | values | {layout.key: next_id(layout.table.prefix, last)}
@@ -122,4 +128,6 @@ class Session(BaseSession):
 
 
 def next_id(prefix: str, last: str | None) -> str:
-    return f"{prefix}-{int(last.partition('-')[2]) + 1 if last else _FIRST_NUMBER}"
+    """The id that follows `last`, or a table's first id if there is none."""
+    number = int(last.partition("-")[2]) + 1 if last else _FIRST_NUMBER
+    return f"{prefix}-{number}"

@@ -14,7 +14,7 @@ from arc_crm.world.store import Journal
 
 
 def seed_rows(schema: Schema, seed: Seed, table: str) -> Rows:
-    """Kept with the seed, so that the tasks which share a seed share its indexes too."""
+    """A table's starting rows. They are cached on the seed, so that the tasks which share it share its indexes too."""
     if table not in seed.indexes:
         seed.indexes[table] = Rows(schema.layouts[table].key, seed.rows[table])
     rows: Rows = seed.indexes[table]
@@ -29,6 +29,7 @@ class Overlay:
         self._applied: list[tuple[int, str]] = []
 
     def catch_up(self, changes: list[tuple[int, str]]) -> None:
+        """Applies the changes that it hasn't seen yet, and starts afresh if any that it has seen were taken back."""
         done = len(self._applied)
         if done > len(changes) or (done and changes[done - 1] is not self._applied[-1]):
             # A call was rolled back.
@@ -48,10 +49,12 @@ class SharedSession(BaseSession):
         self._seed = seed
 
     def _changed(self, table: str) -> dict[str, Record | None]:
+        """The table's rows that this episode has written, by id. A removed row is None."""
         self._overlay.catch_up(self.journal.changes)
         return self._overlay.tables.get(table, {})
 
     def rows(self, table: str) -> Rows:
+        """The table as it now is: the seed's rows, with this episode's changes."""
         seeded, changed = seed_rows(self.schema, self._seed, table), self._changed(table)
         return seeded.with_changes(changed) if changed else seeded
 
@@ -64,6 +67,8 @@ class SharedSession(BaseSession):
     def put(self, table: str, record_id: str, values: Record | None) -> None:
         """Sets these columns of a row, which is added if it is new. None removes the row."""
         layout, before = self.schema.layouts[table], self.find(table, record_id)
-        after = None if values is None else (before or dict.fromkeys(layout.columns)) | values | {layout.key: record_id}
+        after: Record | None = None
+        if values is not None:
+            after = (before or dict.fromkeys(layout.columns)) | values | {layout.key: record_id}
         if after != before:
             self.write("agent", table, before, after)

@@ -20,6 +20,8 @@ INTERNAL = "internal"
 
 
 class Shown(NamedTuple):
+    """Records of one table that a call showed to the agent, and which of their fields it showed."""
+
     table: str
     ids: list[str]
     fields: list[str]
@@ -49,12 +51,17 @@ class Entry(NamedTuple):
 
     @property
     def costs_a_read(self) -> bool:
-        """Where reads are counted. One that finds nothing has still told something, and a malformed one hasn't."""
+        """Whether the call counts against a budget of reads.
+
+        A read that finds nothing has still told something, and a malformed one hasn't.
+        """
         return self.kind == "read" and self.code != "invalid"
 
 
 @dataclass(frozen=True)
 class Change:
+    """One write to one row. A new row has no `before`, and a removed one has no `after`."""
+
     step: int
     actor: Actor
     table: str
@@ -64,7 +71,7 @@ class Change:
 
     @property
     def columns(self) -> list[str]:
-        """Those that differ."""
+        """The columns that differ between `before` and `after`."""
         before, after = self.before or {}, self.after or {}
         return [column for column in before | after if before.get(column) != after.get(column)]
 
@@ -74,6 +81,8 @@ NetChanges = dict[tuple[str, str], tuple[Record | None, Record | None]]
 
 @dataclass(frozen=True)
 class _Call:
+    """An `Entry` as a file holds it, with its arguments and its result parsed."""
+
     step: int
     surface: str
     tool: str
@@ -86,6 +95,8 @@ class _Call:
 
 @dataclass(frozen=True)
 class _Stored:
+    """The body of a snapshot's file."""
+
     scenario_sha256: str
     trace: list[_Call]
     changes: tuple[Change, ...]
@@ -97,6 +108,8 @@ _CALL = TypeAdapter(_Call)
 
 @dataclass(frozen=True)
 class Snapshot:
+    """An episode's trace and change log at one instant, with the hash of the scenario that it started from."""
+
     scenario_sha256: str
     trace: tuple[Entry, ...]
     changes: tuple[Change, ...]
@@ -112,10 +125,12 @@ class Snapshot:
 
     @property
     def state_sha256(self) -> str:
+        """The hash of the final state: the scenario, and each row that differs from the seed."""
         return digest([self.scenario_sha256, [[*row, after] for row, (_, after) in self.net_changes.items()]])
 
     @property
     def trace_sha256(self) -> str:
+        """The hash of the calls and their results, whichever surface they came through."""
         # Of a failed call only the code counts: surfaces word a malformed request in their own ways.
         return sha256_of_pieces(
             f"{entry.tool} {entry.code or f'{entry.arguments_json} {entry.result_json}'}\n" for entry in self.trace
@@ -139,7 +154,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: Path, source: object) -> Self:
-        """Never holds the file whole, which parsed would be many times the size of the episode."""
+        """Reads a snapshot's file a line at a time. Parsed whole, it would be many times the size of the episode."""
         trace, other_lines = [], []
         try:
             with path.open("rb") as file, _SNAPSHOT.reading(source):

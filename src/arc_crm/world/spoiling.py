@@ -12,6 +12,7 @@ logger = logging.getLogger("arc_crm")
 
 
 def spoil(store: Store, error: Exception, tool: str, surface: str) -> None:
+    """Logs why a call was lost, and records that in the trace or, if the trace can't be saved, beside it."""
     if cause := machine_fault(error):
         logger.error("A call of %s was lost: %s.", tool or "an unknown tool", cause)
     else:
@@ -40,5 +41,6 @@ def whole_journal(store: Store) -> Journal:
 
 
 def _entry(journal: Journal, cause: str, tool: str = "", surface: str = "") -> Entry:
+    """The trace entry of a lost call."""
     result = canonical({"error": {"code": INTERNAL, "message": cause}})
     return Entry(len(journal.trace) + 1, surface, tool, "unknown", INTERNAL, "null", result, [])

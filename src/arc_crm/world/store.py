@@ -26,8 +26,9 @@ class Journal:
     changes: list[tuple[int, str]] = field(default_factory=list)
     """Each one's step, and the rest as JSON, so that it shares nothing with a result that an agent might edit."""
     fired: list[int] = field(default_factory=list)
+    """The scripted events that have fired, as their positions among the seed's."""
     receipts: dict[str, tuple[int, str | None]] = field(default_factory=dict)
-    """The call's step, and the argument that it failed on."""
+    """By receipt: the call's step, and the argument that it failed on."""
     _counted: tuple[int, int, int] = (0, 0, 0)
     """How many calls and changes `size` has seen, and their bytes."""
     _reads: tuple[int, int] = (0, 0)
@@ -38,18 +39,21 @@ class Journal:
         return bool(self.trace) and self.trace[-1].kind == "answer" and self.trace[-1].code is None
 
     def size(self) -> int:
-        """The bytes that count towards the episode's limit. Only between calls, when no entry can be taken back."""
+        """The bytes that count towards the episode's limit. Ask only between calls, when no entry can be taken back."""
         calls, changes, size = self._counted
         for entry in self.trace[calls:]:
             sent = len(entry.arguments_json)
-            size += max(sent, _LEAST_FAILURE_BYTES) if entry.code else sent + len(entry.result_json)
+            if entry.code:
+                size += max(sent, _LEAST_FAILURE_BYTES)
+            else:
+                size += sent + len(entry.result_json)
         for _, change in self.changes[changes:]:
             size += _WEIGHT_OF_A_ROW * len(change)
         self._counted = (len(self.trace), len(self.changes), size)
         return size
 
     def reads(self) -> int:
-        """How many calls have cost a read. Like `size`, only between calls."""
+        """How many calls have cost a read. As with `size`, ask only between calls."""
         seen, reads = self._reads
         self._reads = (len(self.trace), reads + sum(entry.costs_a_read for entry in self.trace[seen:]))
         return self._reads[1]
@@ -62,7 +66,10 @@ class Journal:
 
 
 class Store(ABC):
-    """A call goes from `begin` to `commit` or `rollback`. It reads the journal, and adds to it."""
+    """Where a world keeps its rows and its journal.
+
+    A call goes from `begin` to `commit` or `rollback`. It reads the journal, and adds to it.
+    """
 
     db: sqlite3.Connection
     journal: Journal
@@ -74,11 +81,12 @@ class Store(ABC):
         self._unsaved_fault = self._unsaved_fault or cause
 
     def unsaved_fault(self) -> str | None:
+        """Why a call was lost, if one was and the journal couldn't record it."""
         return self._unsaved_fault
 
     @abstractmethod
     def begin(self, purpose: Purpose) -> None:
-        """Also brings the journal up to date."""
+        """Starts a call or a view, and brings the journal up to date."""
 
     @abstractmethod
     def end_view(self) -> None: ...
@@ -94,7 +102,10 @@ class Store(ABC):
 
 
 class MemoryStore(Store):
-    """The whole episode is one SQLite transaction, so rolling it back leaves the connection fit for the next."""
+    """A store in memory, on a copy of the seed that it borrows from the blueprint.
+
+    The whole episode is one SQLite transaction, so rolling it back leaves the connection fit for the next.
+    """
 
     may_block = False
 
@@ -102,13 +113,14 @@ class MemoryStore(Store):
         self._blueprint = blueprint
         self.db = blueprint.borrow()
         self.journal = journal or Journal()
-        for change in () if blueprint.schema.is_shared else self.journal.decoded_changes():
-            assert change.after
-            blueprint.schema.layouts[change.table].put(self.db, change.after, is_new=change.before is None)
+        if not blueprint.schema.is_shared:
+            for change in self.journal.decoded_changes():
+                assert change.after
+                blueprint.schema.layouts[change.table].put(self.db, change.after, is_new=change.before is None)
         self._writing = False
 
     def end_view(self) -> None:
-        """Nothing was locked for it."""
+        """Does nothing, since a view locks nothing here."""
 
     def begin(self, purpose: Purpose) -> None:
         journal = self.journal
@@ -126,7 +138,8 @@ class MemoryStore(Store):
         if self._writing:
             self.db.execute("ROLLBACK TO call")
         self.commit()
-        journal, (calls, changes, fired) = self.journal, self._marks
+        journal = self.journal
+        calls, changes, fired = self._marks
         del journal.trace[calls:], journal.changes[changes:], journal.fired[fired:]
 
     def close(self) -> None:

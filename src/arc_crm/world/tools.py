@@ -19,6 +19,8 @@ SUBMIT_ANSWER = "hubbench.submit_answer"
 
 @dataclass(frozen=True)
 class Tool:
+    """One thing that an agent can call: its name, its kind, its arguments and the function that does it."""
+
     name: str
     kind: Kind
     description: str
@@ -33,10 +35,11 @@ class Tool:
 
     @property
     def wire_name(self) -> str:
-        """Model APIs reject dots in a name."""
+        """The name with underscores for its dots, which model APIs reject."""
         return self.name.replace(".", "_")
 
     def describe(self) -> Record:
+        """The tool as an agent is told of it."""
         return {
             "name": self.name,
             "description": self.description,
@@ -59,6 +62,7 @@ def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()
 
 
 def answer_tool(fields: Sequence[Field]) -> Tool:
+    """The tool that submits an answer with these fields, and so ends the episode."""
     description = (
         "Submit the final answer. A well-formed answer ends the episode, so do this last. "
         "The reply never says whether it was right."

@@ -36,6 +36,8 @@ _MOST_QUICK_BYTES = 2 * 1024 * 1024
 
 
 class World:
+    """The state of one attempt at a task: its rows, its trace and its change log. Threads may share it."""
+
     def __init__(self, blueprint: Blueprint, store: Store | None = None) -> None:
         self.blueprint = blueprint
         self.brief = blueprint.scenario.brief
@@ -50,7 +52,7 @@ class World:
 
     @contextmanager
     def viewing(self) -> Iterator[Store]:
-        """The store at one instant, between calls."""
+        """Locks the world and gives its store as it is at one instant, between calls."""
         with self._lock:
             if self._store is None:
                 raise EpisodeError("The episode has been closed, and its state released.")
@@ -62,6 +64,7 @@ class World:
 
     @property
     def done(self) -> bool:
+        """True once the answer is in, the calls have run out, or the world has been closed."""
         with self._lock:
             if self._store is None:
                 return True
@@ -75,7 +78,7 @@ class World:
 
     @property
     def reads_left(self) -> int | None:
-        """None where reads have no budget. It follows from the trace, and so is not in it."""
+        """What is left of the budget of reads, or None if there is none. It follows from the trace, so isn't in it."""
         with self._lock:
             if self.brief.budget is not None and self._store:
                 with self.viewing() as store:
@@ -97,7 +100,9 @@ class World:
     def call(
         self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
     ) -> Result:
-        """Never raises for an agent's mistake.
+        """Calls a tool for the agent, and traces the call as made through `surface`.
+
+        Never raises for an agent's mistake.
 
         With `server`, only that server's tools exist. With a `receipt` that was used before, the call is not made
         again, and its first result comes back.
@@ -111,6 +116,7 @@ class World:
     def _transact(
         self, name: object, arguments: object, surface: str, server: str | None, receipt: str | None
     ) -> Result:
+        """Makes the call in one transaction. A bug or a fault of the machine rolls it back, and spoils the episode."""
         tool = self.blueprint.tool(name)
         if tool and server not in (None, tool.server):
             tool = None
@@ -119,18 +125,16 @@ class World:
             if store is None:
                 return Result.failed(ToolError("closed", "The episode is over."))
             try:
-                store.begin(
-                    "write" if self.blueprint.scenario.seed.events or (tool and tool.kind == "write") else "read"
-                )
+                # A scripted event can change rows even during a read.
+                may_write = self.blueprint.scenario.seed.events or (tool and tool.kind == "write")
+                store.begin("write" if may_write else "read")
                 if receipt in store.journal.receipts:
                     result = _receipted(store.journal, str(receipt))[1]
                 else:
                     result = self._call(store, tool, name, arguments, surface)
                     if receipt:
-                        store.journal.receipts[receipt] = (
-                            len(store.journal.trace),
-                            result.error.field if result.error else None,
-                        )
+                        failed_field = result.error.field if result.error else None
+                        store.journal.receipts[receipt] = (len(store.journal.trace), failed_field)
                 store.commit()
                 return result
             except BaseException as error:
@@ -144,9 +148,9 @@ class World:
                 raise
 
     def call_if_quick(self, name: object, *rest: Any) -> Result | None:
-        """The call's result, or None and no call if it might wait for the disk, a renderer or another thread.
+        """Like `call`, but gives None and makes no call if it might wait for the disk, a renderer or another thread.
 
-        Nor is it quick once the episode is large, since a search could then go through much text.
+        Nor is a call quick once the episode is large, since a search could then go through much text.
         """
         store, tool = self._store, self.blueprint.tool(name)
         if (store and store.may_block) or (tool and tool.untraced) or not self._lock.acquire(blocking=False):
@@ -162,7 +166,7 @@ class World:
             return _receipted(store.journal, receipt) if receipt in store.journal.receipts else None
 
     def _call(self, store: Store, tool: Tool | None, name: object, sent: object, surface: str) -> Result:
-        """Raises ToolError for the failures that aren't traced."""
+        """Checks the limits, reads the arguments, runs the tool and traces it. An untraced failure raises ToolError."""
         journal, blueprint = store.journal, self.blueprint
         if journal.is_answered:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
@@ -244,10 +248,11 @@ def _receipted(journal: Journal, receipt: str) -> tuple[str, Result]:
 
 
 def _kept(sent: object) -> str:
-    """Arguments that couldn't be read, for whoever reads the trace. They are in no hash."""
+    """The JSON that the trace keeps of arguments that couldn't be read. It is for people, and is in no hash."""
     try:
         text = canonical(sent)
     except (TypeError, ValueError):
         return canonical(excerpt(sent, 2000))
+    # `\ud` starts the escape of a surrogate, which may be a lone one that no file can hold.
     readable = len(text) <= _LONGEST_KEPT_ARGUMENTS and "\\ud" not in text
     return canonical(json.loads(text)) if readable else canonical(excerpt(sent, 2000))
