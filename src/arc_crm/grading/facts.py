@@ -45,13 +45,14 @@ def spell(fact: Fact) -> str:
 
 
 def plain(text: str) -> str:
-    """Without its letter case, Unicode form or typography."""
+    """The text without its letter case, Unicode form or typography."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
     return text.casefold().translate(_TYPOGRAPHY)
 
 
 def words(text: str) -> str:
+    """The text with single spaces between its words, also in place of underscores and hyphens."""
     return " ".join(text.replace("_", " ").replace("-", " ").split())
 
 
@@ -84,6 +85,7 @@ def _is_name(fact: Fact, text: str) -> bool:
 
 
 def states(fact: Fact, value: str) -> bool:
+    """Whether a value, already made `plain`, states the fact. Brackets may add its unit, name or another spelling."""
     if len(value) > LONGEST_VALUE:
         return False
     if "[" in value:
@@ -106,6 +108,7 @@ def states(fact: Fact, value: str) -> bool:
 
 
 def _is_spelling(fact: Fact, value: str) -> bool:
+    """Whether the whole value is one way of writing the fact's value."""
     match fact.kind:
         case "id":
             return bool(value == fact.value.lower())
@@ -125,6 +128,10 @@ def _is_spelling(fact: Fact, value: str) -> bool:
 
 
 def _minor_units(value: str, currency: str) -> Fraction | None:
+    """Reads an amount of money as minor units. None if it is malformed, or names another currency.
+
+    It is taken to be in major units if it names the currency or has decimals, unless it says that it is in minor ones.
+    """
     found = _MONEY.fullmatch(value)
     number = _number(found["number"]) if found else None
     if found is None or number is None or (found["sign"] and found["late_sign"]):
@@ -141,8 +148,14 @@ def _minor_units(value: str, currency: str) -> Fraction | None:
 
 
 def _number(text: str) -> Fraction | None:
-    """With any one kind of thousands separator, and one or two decimals after a point or a comma."""
+    """Reads a number, or gives None.
+
+    With any one kind of thousands separator, and one or two decimals after a point or a comma.
+    """
     found = re.fullmatch(r"([0-9]+|[0-9]{1,3}([,._' ])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]{1,2}))?", text)
-    if not found or (found[2] and found[2] == found[3]):
+    if not found:
         return None
-    return Fraction(f"{re.sub('[^0-9]', '', found[1])}.{found[4] or 0}")
+    whole, separator, point, decimals = found.groups()
+    if separator and separator == point:
+        return None
+    return Fraction(f"{re.sub('[^0-9]', '', whole)}.{decimals or 0}")

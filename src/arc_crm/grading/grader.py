@@ -25,6 +25,8 @@ class AnyKey(Protocol):
 
 @dataclass(frozen=True)
 class _Metric:
+    """A kind of key, and the function that grades a snapshot against one."""
+
     key_format: Format[Any]
     grade: Callable[[Any, Snapshot], Verdict]
 
@@ -40,7 +42,7 @@ class Grader:
         self._metric = next(each for each in _METRICS if isinstance(key, each.key_format.body))
 
     def grade(self, snapshot: Snapshot) -> Verdict:
-        """Raises EpisodeError for an episode that a fault of ours spoiled."""
+        """The verdict on a snapshot of this task. Raises EpisodeError for an episode that a fault of ours spoiled."""
         if snapshot.scenario_sha256 != self.key.scenario_sha256:
             raise InputError(f"The snapshot is not of the task {self.key.task_id}: its brief or seed differs.")
         for entry in snapshot.trace:
@@ -55,6 +57,7 @@ class Grader:
 
 
 def load_grader(path: Path) -> Grader:
+    """The grader for a `key.json` of either family."""
     content = read_bytes(path)
     formats = {each.key_format.name: each.key_format for each in _METRICS}
     # Any other file is left for the first format to refuse, which names what is wrong with it.

@@ -12,6 +12,10 @@ _GUESS_KEEPS = 0.1
 
 
 def grade(key: Key, snapshot: Snapshot) -> Verdict:
+    """Scores the six milestones. The dense reward is the score's share, times the share of the outcome that is right.
+
+    A stray takes all of the dense reward away, and a write made before its reads takes most of it.
+    """
     work = Work(key, snapshot)
     outcome = [*records.outcome(work), *reporting.escalation(work)]
     evidence = _milestone("evidence", records.evidence(work))
@@ -43,11 +47,14 @@ def grade(key: Key, snapshot: Snapshot) -> Verdict:
 
 
 def _share(checks: list[Check]) -> float:
+    """The share of the checks that passed."""
     # A milestone without checks earns nothing, so an empty key can't be passed.
     return sum(check.passed for check in checks) / len(checks) if checks else 0.0
 
 
 def _milestone(name: str, checks: list[Check], divisible: bool = True) -> Milestone:
+    """Scores a group of checks. One that isn't `divisible` earns its whole weight or nothing."""
     share = _share(checks)
-    earned = share if divisible else float(share == 1)
-    return Milestone(name, WEIGHTS[name], round(WEIGHTS[name] * earned, 2), share == 1, tuple(checks))
+    passed = share == 1
+    earned = share if divisible or passed else 0.0
+    return Milestone(name, WEIGHTS[name], round(WEIGHTS[name] * earned, 2), passed, tuple(checks))

@@ -32,6 +32,8 @@ class Item:
 
 @dataclass(frozen=True)
 class ItemKey:
+    """The right result of one assignment."""
+
     task_id: str
     scenario_sha256: str
     items: tuple[Item, ...]

@@ -10,13 +10,15 @@ from arc_crm.world.snapshot import Change, Snapshot
 
 
 def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
+    """Judges each item, and counts each stray as one more that isn't right. The score is the share that is right."""
     state = _FinalState(snapshot)
     sharing = Counter(item.record_id for item in key.items)
     items = [state.judge(item, is_shared=sharing[item.record_id] > 1) for item in key.items]
     items += state.strays(key)
     right = sum(item.status == "right" for item in items)
     # A key without items earns nothing, so it can't be passed by idling.
-    dense_reward, strict_pass = round(right / max(1, len(items)), 4), 0 < right == len(items)
+    dense_reward = round(right / max(1, len(items)), 4)
+    strict_pass = right > 0 and right == len(items)
     return Verdict(
         task_id=key.task_id,
         metric="ItemScore",
@@ -34,6 +36,8 @@ def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
 
 
 class _FinalState:
+    """What an episode left changed, and which fields of which records it was shown."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         last_steps = {change.record_id: change.step for change in snapshot.changes}
         self._changes = {
@@ -47,6 +51,7 @@ class _FinalState:
                     self._shown.setdefault(record_id, []).append(fields)
 
     def judge(self, item: Item, is_shared: bool) -> ItemVerdict:
+        """Whether the item is right, wrong or missed. `is_shared` says that another item is on the same row."""
         change = self._changes.get(item.record_id)
         item_id = f"{item.record_id}.{next(iter(item.values))}" if is_shared else item.record_id
         expected = {column: value for column, value in item.values.items() if value != item.record_id}
@@ -56,13 +61,14 @@ class _FinalState:
             )
         final = change.after or {}
         if wrong := [column for column, value in item.values.items() if _plain(final.get(column)) != _plain(value)]:
-            due, found = ({column: row.get(column) for column in wrong} for row in (item.values, final))
+            due = {column: item.values[column] for column in wrong}
+            found = {column: final.get(column) for column in wrong}
             message = f"{item.label}: expected {_spelled(due)}, and found {_spelled(found)}."
             return self._verdict(item_id, "wrong", message, item, change.step)
         return self._verdict(item_id, "right", None, item, change.step)
 
     def strays(self, key: ItemKey) -> Iterator[ItemVerdict]:
-        """One for each row with a change that no item asks for."""
+        """A verdict for each row with a change that no item asks for."""
         asked: dict[str, set[str]] = {}
         for item in key.items:
             asked.setdefault(item.record_id, set()).update(item.values)
@@ -88,11 +94,14 @@ class _FinalState:
 
 
 def _plain(value: object) -> object:
-    """Letter case and spacing don't make a text wrong."""
+    """The value as it is compared. Letter case and spacing don't make a text wrong."""
     return fold(value) if isinstance(value, str) else value
 
 
 def _spelled(values: Record) -> str:
-    """An empty column is named only where all are empty: a quote has no `reason`, and that isn't the news."""
+    """The columns and their values, for a message.
+
+    An empty column is named only where all are empty: a quote has no `reason`, and that isn't the news.
+    """
     filled = {column: value for column, value in values.items() if value is not None}
     return ", ".join(f"{column} {excerpt(value)}" for column, value in (filled or values).items())

@@ -39,11 +39,12 @@ _PLACEHOLDER = re.compile(r"@\{(\w+)\}")
 
 
 def placeholder(name: str) -> str:
+    """What stands for the id of the row that the named write will create."""
     return f"@{{{name}}}"
 
 
 def resolve(value: Any, ids: Mapping[str, str]) -> Any:
-    """A copy with the ids filled in. A name without an id stays as it is, and so equals no real id."""
+    """A copy of the value with ids for its placeholders. One without an id stays as it is, and so equals no real id."""
     if isinstance(value, str):
         return _PLACEHOLDER.sub(lambda found: ids.get(found[1], found[0]), value) if "@{" in value else value
     if isinstance(value, dict):
@@ -88,6 +89,8 @@ class Read:
 @released_with("label kind value currency names")
 @dataclass(frozen=True)
 class Fact:
+    """Something that the handoff note must state, on a line `label: value`."""
+
     label: str
     kind: FactKind
     value: Any
@@ -99,6 +102,8 @@ class Fact:
 @released_with("label any_of")
 @dataclass(frozen=True)
 class Citation:
+    """Something that the handoff note must link or cite, by any one of its ids."""
+
     label: str
     any_of: tuple[str, ...]
     """A record and its file are the same evidence."""
@@ -107,6 +112,8 @@ class Citation:
 @released_with("values links cites facts relevant superseded")
 @dataclass(frozen=True)
 class Handoff:
+    """What the note that reports the work must be on, link, cite and state."""
+
     values: Record
     """The note's entity, date and author."""
     links: tuple[Citation, ...]
@@ -120,6 +127,8 @@ class Handoff:
 @released_with("tool arguments role write decoys fails late")
 @dataclass(frozen=True)
 class Step:
+    """One call of the reference solution or of a trap, and the part that it plays there."""
+
     tool: str
     arguments: Record
     role: Literal["read", "write", "recheck", "readback", "note", "answer"]
@@ -172,6 +181,8 @@ class Decision:
 @released_with("steps planned_ids derivations traps stale_twins decisions other_outcome")
 @dataclass(frozen=True)
 class Solution:
+    """The reference solution, and what qualification needs to build the controls and variations from it."""
+
     steps: tuple[Step, ...]
     planned_ids: dict[str, str]
     """The ids that new rows get when the steps are played as they stand."""
@@ -187,6 +198,8 @@ class Solution:
 @released_with("task_id scenario_sha256 reads writes handoff answer solution escalation needed_topics scripted")
 @dataclass(frozen=True)
 class Key:
+    """The right result of one workflow's task: its reads, writes, note and answer."""
+
     task_id: str
     scenario_sha256: str
     reads: tuple[Read, ...]

@@ -22,6 +22,8 @@ _Lines = dict[str, list[tuple[bool, str | None, str]]]
 
 
 class NoteLines:
+    """A note's text, parsed so that a fact's values can be looked up by its label."""
+
     def __init__(self, content: str) -> None:
         unescaped = _ESCAPED_BREAK.sub("\n", content) if "\\" in content else content
         self._lines = _read(unescaped)
@@ -38,6 +40,7 @@ class NoteLines:
 
 
 def _read(content: str) -> _Lines:
+    """Finds the lines that give a label and a value, whatever their bullets, emphasis or table markup."""
     lines: _Lines = {}
     for raw in plain(content).splitlines():
         line = " ".join((_EMPHASIS.sub("", raw) if "_" in raw or "\\" in raw else raw).split())
@@ -52,6 +55,7 @@ def _read(content: str) -> _Lines:
 
 
 def _add(lines: _Lines, has_colon: bool, label: str, value: str) -> None:
+    """Files the value under its label. What the label has in brackets is kept apart, as the aside."""
     aside = None
     if "(" in label and len(label) <= LONGEST_VALUE and (bracketed := BRACKETED.fullmatch(label.strip())):
         label, aside = bracketed[1], bracketed[2].strip(' "')
@@ -65,6 +69,7 @@ def _normal_label(label: str) -> str:
 
 
 def _values(lines: _Lines, fact: Fact) -> list[str]:
+    """The values under the fact's label, each with any aside of the label that bears on it."""
     by_colon: list[str] = []
     by_other: list[str] = []
     for has_colon, aside, value in lines.get(_normal_label(fact.label), ()):

@@ -11,12 +11,14 @@ _MOST_LISTED = 5
 
 
 def listing(items: Iterable[str]) -> str:
+    """The first few items joined by commas, and a count of the rest. It is empty if there are none."""
     items = list(items)
     more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
     return ", ".join(items[:_MOST_LISTED]) + more
 
 
 def evidence(work: Work) -> list[Check]:
+    """Checks that each deciding record was read before the write that depends on it."""
     return [_read(work, read) for read in work.key.reads]
 
 
@@ -40,6 +42,7 @@ def has_guessed(work: Work) -> bool:
 
 
 def _first_dependent_write(work: Work, read: Read) -> int | None:
+    """The step of the first attempt, landed or swallowed, at a write that depends on this read, if there was one."""
     steps = [step for name in read.before if (step := _first_attempt(work, name))]
     for attempt in work.swallowed:
         # A colleague's edit can be read only once it is made, so it binds only the attempts that follow it.
@@ -50,6 +53,7 @@ def _first_dependent_write(work: Work, read: Read) -> int | None:
 
 
 def _first_attempt(work: Work, name: str) -> int | None:
+    """The step that first wrote this write's row or, if it has none, a stray row of its table."""
     if name in work.rows:
         return work.rows[name].changes[0].step
     tables = [write.table for write in work.key.writes if write.name == name]
@@ -57,6 +61,7 @@ def _first_attempt(work: Work, name: str) -> int | None:
 
 
 def outcome(work: Work) -> list[Check]:
+    """Checks that each of the key's writes was made, with the right values."""
     return [_write(work, write) for write in work.key.writes]
 
 
@@ -91,6 +96,7 @@ def _write(work: Work, write: Write) -> Check:
 
 
 def readback(work: Work) -> list[Check]:
+    """Checks that each written record, and the handoff note, was read again after its last change."""
     written = [(write.name, write.label, tuple(write.values)) for write in work.key.writes]
     return [_readback(work, *each) for each in [*written, (NOTE, "the handoff note", ("content",))]]
 

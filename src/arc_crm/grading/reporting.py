@@ -12,6 +12,7 @@ from arc_crm.grading.work import Row, Work
 
 
 def handoff(work: Work) -> list[Check]:
+    """Checks the handoff note: where it is, what it links and cites, and the facts that it states."""
     expected = work.key.handoff
     note = work.rows.get(NOTE)
     if note is None:
@@ -33,13 +34,15 @@ def escalation(work: Work) -> list[Check]:
     if reason is None:
         return []
     right = note and _entity(work, note).passed and _fact(work, note, NoteLines(note.final["content"]), reason).passed
-    entity, found = work.key.handoff.values["entity_id"], "the note is not that" if note else "no note was written"
+    entity = work.key.handoff.values["entity_id"]
+    found = "the note is not that" if note else "no note was written"
     problem = f"Expected no change, and a note on {entity} that escalates as {reason.value}, but {found}."
     steps = note.steps if note else ()
-    return [check("escalation", "the escalation", not right and problem, *steps)]
+    return [check("escalation", "the escalation", None if right else problem, *steps)]
 
 
 def _entity(work: Work, note: Row) -> Check:
+    """Checks that the note is on the right record, with the right date and author."""
     expected = resolve(work.key.handoff.values, work.ids) | {"note_id": note.record_id}
     wrong = listing(
         f"{column} {excerpt(note.final[column])} in place of {excerpt(value)}"
@@ -51,6 +54,7 @@ def _entity(work: Work, note: Row) -> Check:
 
 
 def _citation(work: Work, note: Row, kind: CheckKind, citation: Citation) -> Check:
+    """Checks that the note links or cites one of the ids that the citation accepts."""
     column = "reference_ids" if kind == "note_links" else "evidence_ids"
     accepted = resolve(citation.any_of, work.ids)
     # A note is linked to the record that it is on.
@@ -62,6 +66,7 @@ def _citation(work: Work, note: Row, kind: CheckKind, citation: Citation) -> Che
 
 
 def _relevant(work: Work, note: Row) -> Check:
+    """Checks that the note links and cites nothing superseded or unrelated."""
     unwanted = listing(
         f"{each} ({'superseded' if each in work.key.handoff.superseded else 'not part of this matter'})"
         for each in [*note.final["reference_ids"], *note.final["evidence_ids"]]
@@ -72,6 +77,7 @@ def _relevant(work: Work, note: Row) -> Check:
 
 
 def _fact(work: Work, note: Row, stated: NoteLines, fact: Fact) -> Check:
+    """Checks that the note has a line with the fact's label, and that every such line states the fact."""
     if fact.kind == "id" and (record_id := resolve(fact.value, work.ids)) != fact.value:
         fact = replace(fact, value=record_id)
     values = stated.values_for(fact)
@@ -84,6 +90,7 @@ def _fact(work: Work, note: Row, stated: NoteLines, fact: Fact) -> Check:
 
 
 def answer(work: Work) -> list[Check]:
+    """Checks each field of the submitted answer, and that it has none that should be left out."""
     last = work.trace[-1] if work.trace else None
     submitted = last.arguments if last and last.kind == "answer" and last.code is None else None
     checks = []
@@ -92,7 +99,8 @@ def answer(work: Work) -> list[Check]:
             checks.append(check("answer_field", name, f"Expected {name} {excerpt(expected)}, but no answer came."))
             continue
         found = submitted.get(name)
-        right = fold(found) == fold(expected) if type(found) is type(expected) is str else found == expected
+        both_text = type(found) is str and type(expected) is str
+        right = fold(found) == fold(expected) if both_text else found == expected
         problem = None if right else f"Expected {name} {excerpt(expected)}, but the answer has {excerpt(found)}."
         checks.append(check("answer_field", name, problem, last.step))
     if last and submitted:

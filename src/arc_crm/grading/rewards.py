@@ -14,7 +14,7 @@ _REWARDS: dict[str, Callable[[Verdict], float]] = {
 
 
 def known_reward(name: str) -> str:
-    """Its name in normal form. Raises InputError for any other."""
+    """A reward's name in its normal form. Raises InputError if there is no such reward."""
     if not isinstance(name, str) or name.strip().lower() not in _REWARDS:
         raise InputError(f"The reward is strict, dense or shaped, not {excerpt(name)}.")
     return name.strip().lower()

@@ -12,6 +12,8 @@ _CASELESS = ("document_url", "domain", "number_prefix")
 
 
 class Swallowed(NamedTuple):
+    """A write that didn't land, and how its arguments were judged."""
+
     step: int
     aimed_at: list[str]
     """The names of the writes at which it may have been an attempt."""
@@ -20,6 +22,7 @@ class Swallowed(NamedTuple):
 
 
 def judge(entry: Entry, key: Key, ids: Mapping[str, str], changes: Sequence[Change]) -> Swallowed:
+    """Judges the call's arguments against the key's writes. If it matches none, it counts as aimed at them all."""
     sent = entry.arguments
     steps = {step.write: step for step in key.solution.steps if step.tool == entry.tool}
     aimed_at = [
@@ -32,13 +35,14 @@ def judge(entry: Entry, key: Key, ids: Mapping[str, str], changes: Sequence[Chan
 
 
 def _is_right(sent: Record, write: Write, step: Step, ids: Mapping[str, str], row: Record) -> bool:
+    """Whether the arguments would have made this write, or a part of it, and nothing else. `row` is as it stood."""
     wanted = resolve(step.arguments | write.values, ids)
     if write.record_id is None:
         return all(_is_same(name, sent.get(name), wanted.get(name)) for name in sent | step.arguments)
-    values = [name for name in sent if name not in (write.key_column, f"expected_{write.counter}")]
+    columns = [name for name in sent if name not in (write.key_column, f"expected_{write.counter}")]
     # A change may be split over calls, and a call may repeat what the row already has.
-    changed = [name for name in values if not _is_same(name, sent[name], row.get(name))]
-    if values and not changed:
+    changed = [name for name in columns if not _is_same(name, sent[name], row.get(name))]
+    if columns and not changed:
         return False
     return all(_is_same(name, sent[name], wanted.get(name)) for name in changed)
 
@@ -52,6 +56,7 @@ def _as_it_stood(write: Write, step: int, changes: Sequence[Change]) -> Record:
 
 
 def _is_same(name: str, sent: Any, stored: Any) -> bool:
+    """Whether the value sent for the argument `name` is the stored one, once the tool has put it in its form."""
     if isinstance(sent, list) and isinstance(stored, list):
         # A quote's lines come in any order, and are stored with their prices.
         return len(sent) == len(stored) and all(any(line.items() <= each.items() for each in stored) for line in sent)

@@ -12,6 +12,10 @@ GRADER_VERSION = "2"
 WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
 
 
+# The docstrings of Verdict and of the classes in it are published, in the controller's OpenAPI description.
+
+
+# One thing that HubScore tests, and whether it held.
 @dataclass(frozen=True)
 class Check:
     kind: CheckKind
@@ -23,6 +27,7 @@ class Check:
     """Of a failed check: the calls concerned, counted from 1."""
 
 
+# One of HubScore's six groups of checks. Its score is out of its weight.
 @dataclass(frozen=True)
 class Milestone:
     name: str
@@ -113,6 +118,7 @@ class Verdict:
         return next(each.checks for each in self.milestones if each.name == name)
 
     def to_dict(self) -> Record:
+        """The verdict as JSON data, with `progress` and `shaped_reward`. A workflow's has no `reads` or `items`."""
         plain: Record = VERDICT.plain(self) | {"progress": self.progress, "shaped_reward": self.shaped_reward}
         if self.metric == "HubScore":
             del plain["reads"], plain["items"]
@@ -123,4 +129,5 @@ VERDICT = Format("arc-crm/verdict", 2, Verdict, upgrades={1: lambda body: body})
 
 
 def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:
+    """A check that fails with `problem` as its message, or passes if `problem` is empty, False or None."""
     return Check(kind, name, False, problem, steps) if problem else Check(kind, name, True)

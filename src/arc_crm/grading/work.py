@@ -34,12 +34,15 @@ class Row:
 
 
 class Work:
+    """An episode's changes and calls, matched to a workflow's key. Every HubScore check reads this."""
+
     def __init__(self, key: Key, snapshot: Snapshot) -> None:
         self.key = key
         self.trace = snapshot.trace
         self.rows: dict[str, Row] = {}
         """By the name of the write that each answers."""
         self.ids: dict[str, str] = {}
+        """The ids of those rows, by the same names."""
 
         unclaimed: dict[tuple[str, str], Row] = {}
         self.event_steps: dict[str, int] = {}
@@ -74,6 +77,7 @@ class Work:
                 self._sort_failed_write(entry, snapshot.changes)
 
     def _sort_failed_write(self, entry: Entry, changes: tuple[Change, ...]) -> None:
+        """Files a failed write as swallowed or rejected. One that landed, or was merely malformed, is neither."""
         actors = {change.actor for change in changes if change.step == entry.step}
         if "agent" in actors:
             # Only the reply was lost, and the row is judged like any other.
@@ -90,13 +94,16 @@ class Work:
         return judge(entry, self.key, self.ids, changes)
 
     def is_relevant(self, record_id: str) -> bool:
+        """Whether a note may be on, link or cite this record: the key allows it, or it was written for the task."""
         return record_id in self._written or record_id in self.key.handoff.relevant
 
     def _claim(self, name: str, row: Row) -> None:
+        """Takes the row as the answer to the write of this name."""
         self.rows[name] = row
         self.ids[name] = row.record_id
 
     def _row_for(self, write: Write, unclaimed: dict[tuple[str, str], Row]) -> Row | None:
+        """The row that answers the write. Of several attempts at a new row, it is the one with most values right."""
         if write.record_id:
             return unclaimed.get((write.table, write.record_id))
         expected = resolve(write.values, self.ids)
@@ -107,7 +114,11 @@ class Work:
             and row.is_new
             and all(row.final.get(column) == expected[column] for column in write.identity)
         ]
-        return max(attempts, key=lambda row: sum(row.final.get(c) == v for c, v in expected.items()), default=None)
+        return max(
+            attempts,
+            key=lambda row: sum(row.final.get(column) == value for column, value in expected.items()),
+            default=None,
+        )
 
     def shown_at(self, table: str, record_id: str, fields: tuple[str, ...], after: int = 0) -> int | None:
         """The step by which reads later than `after` had shown all these fields of the record."""
