@@ -21,7 +21,7 @@ PAGE_SIZE = 20
 
 
 def id_in(table: str, description: str = "") -> Argument:
-    """The id of a row of this table. One of another kind is refused by its prefix alone."""
+    """An argument that takes the id of a row of this table. One of another kind is refused by its prefix alone."""
     described = SCHEMA.layouts[table].table
     plain = identifier(description or f"{described.prefix}-…")
 
@@ -29,9 +29,9 @@ def id_in(table: str, description: str = "") -> Argument:
         record_id: str = plain.read(value, path)
         if not re.fullmatch(f"{described.prefix}-[0-9]+", record_id):
             other = SCHEMA.table_of(record_id)
-            found = excerpt(record_id) + (
-                f", which is the id of a {other.noun}" if other not in (None, described) else ""
-            )
+            found = excerpt(record_id)
+            if other is not None and other != described:
+                found += f", which is the id of a {other.noun}"
             raise ToolError("invalid", f"`{path}` takes an id such as {described.prefix}-12345, not {found}.", path)
         return record_id
 
@@ -47,6 +47,7 @@ class Filter:
     test: Literal["equals", "words", "since", "until"]
 
     def select(self, rows: Rows, value: Any) -> int:
+        """The selection of the rows that pass, as the bits of an integer. See `world.rows`."""
         match self.test:
             case "equals":
                 return rows.equal_to(self.columns[0], value)
@@ -57,25 +58,32 @@ class Filter:
             case "words":
                 found = rows.everything
                 for word in set(fold(value).split()):
-                    found = found and found & rows.containing(self.columns, word)
+                    if not found:
+                        break
+                    found &= rows.containing(self.columns, word)
                 return found
 
 
 def words(description: str, columns: str) -> Filter:
-    """Every word must occur, in any letter case, also inside a longer word."""
+    """A filter for words in these columns, whose names are separated by spaces.
+
+    Every word must occur, in any letter case, also inside a longer word.
+    """
     return Filter(line(description), tuple(columns.split()), "words")
 
 
 def one_of(column: str, options: Sequence[str]) -> Filter:
+    """A filter for the rows whose column has the chosen option."""
     return Filter(choice("Only these.", options), (column,), "equals")
 
 
 def of_client() -> dict[str, Filter]:
+    """The `client_id` filter, under its name."""
     return {"client_id": Filter(id_in("clients"), ("client_id",), "equals")}
 
 
 def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
-    """`since` and `until`, both inclusive. A row that runs from `first` to `last` matches if they overlap it."""
+    """The filters `since` and `until`, both inclusive. A row from `first` to `last` matches if they overlap it."""
     return {
         "since": Filter(day(f"{what} on or after."), (last or first,), "since"),
         "until": Filter(day(f"{what} on or before."), (first,), "until"),
@@ -85,14 +93,16 @@ def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
 def show(session: SharedSession, table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
     """Notes that the rows are shown, and gives copies with their columns in order. What is nested is not copied."""
     listed = session.schema.layouts[table].columns
+    # An older episode's rows may lack a column that was added later. The first row speaks for them all.
     columns = [column for column in listed if column not in without and all(column in row for row in rows[:1])]
     return session.show(table, [{column: row[column] for column in columns} for row in rows])
 
 
 def search_tool(name: str, table: str, description: str, filters: Mapping[str, Filter], hidden: str = "") -> Tool:
-    """`hidden` names the columns that only a `get` shows."""
+    """Makes a tool that pages through the rows that pass its filters. `hidden` names the columns only a `get` shows."""
 
     def search(session: SharedSession, limit: int = PAGE_SIZE, cursor: str | None = None, **given: Any) -> Record:
+        # "" sorts before every date, and "9" after every date before the year 9000.
         if given.get("since", "") > given.get("until", "9"):
             message = f"`since` is {given['since']}, which is after `until`, {given['until']}."
             raise ToolError("invalid", message, "since")
@@ -112,19 +122,16 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
 
     fields = {field: each.argument for field, each in filters.items()}
     fields |= {"limit": integer("Rows.", 1, PAGE_SIZE), "cursor": identifier("A `next_cursor`, with the same filters.")}
-    return Tool(
-        name,
-        "read",
-        f"{description} {PAGE_SIZE} a page. `query` needs each word, whole or not."
-        if "query" in filters
-        else description,
-        object_of("", fields, dict.fromkeys(fields)),
-        search,
-    )
+    if "query" in filters:
+        description = f"{description} {PAGE_SIZE} a page. `query` needs each word, whole or not."
+    return Tool(name, "read", description, object_of("", fields, defaults=dict.fromkeys(fields)), search)
 
 
 def _read_cursor(cursor: str | None, tag: str) -> int:
-    """A cursor holds the position of the next row, and a tag of the search that it belongs to."""
+    """The position at which a page starts.
+
+    A cursor holds the position of the next row, and a tag of the search that it belongs to.
+    """
     if cursor is None:
         return 0
     if found := re.fullmatch(f"([0-9]{{1,9}})-{tag}", cursor):
@@ -136,6 +143,7 @@ def _read_cursor(cursor: str | None, tag: str) -> int:
 def get_tool(
     name: str, table: str, description: str, related: Callable[[SharedSession, Record], Record] | None = None
 ) -> Tool:
+    """Makes a tool that gives one row by its id, with any fields that `related` adds."""
     key = SCHEMA.layouts[table].key
 
     def get(session: SharedSession, **arguments: str) -> Record:

@@ -25,7 +25,7 @@ _RESERVED = ("client_id", "limit", "cursor", "query", "reads_left", "session")
 
 
 def with_tables(domain: Domain, tables: tuple[Table, ...]) -> Domain:
-    """Raises WorkflowError for a table that is declared wrongly."""
+    """The domain with these tables and their tools added. Raises WorkflowError for one that is declared wrongly."""
     for table in tables:
         _check(table, domain.schema)
         columns = (key_of(table), "client_id", *(field.name for field in table.fields))
@@ -37,11 +37,12 @@ def with_tables(domain: Domain, tables: tuple[Table, ...]) -> Domain:
 
 
 def key_of(table: Table) -> str:
+    """The name of the table's id column."""
     return f"{table.name.removesuffix('s')}_id"
 
 
 def row_id(table: Table, client_id: str) -> str:
-    """A table that can be written has one row for each client, whose id follows from the client's."""
+    """The id of a client's one row in a table that can be written: the client's number, under the table's prefix."""
     return client_id.replace("CL", table.prefix)
 
 
@@ -52,6 +53,7 @@ def tool_names(table: Table) -> list[str]:
 
 
 def _check(table: Table, existing: schema.Schema) -> None:
+    """Raises WorkflowError with the first rule that the table's declaration breaks."""
     names = [field.name for field in table.fields]
     rules = {
         "its name, its write and its fields must be lower-case words joined by underscores": all(
@@ -71,6 +73,7 @@ def _check(table: Table, existing: schema.Schema) -> None:
 
 
 def _tools(table: Table) -> Iterator[Tool]:
+    """The table's search and, if it can be written, the tools that set and clear a client's row."""
     search, *writes = tool_names(table)
     filters = {"query": words("Words in any field.", " ".join(field.name for field in table.fields)), **of_client()}
     yield search_tool(search, table.name, table.description, filters)

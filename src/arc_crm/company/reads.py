@@ -25,20 +25,25 @@ def prices(session: SharedSession) -> Record:
 
 
 def _client_page(session: SharedSession, client: Record) -> Record:
+    """What opening a client adds to its record: its contacts, contracts, papers' headers and any credit notes."""
+
     def theirs(table: str) -> list[Record]:
         return session.rows(table).where("client_id", client["client_id"])
 
     of_group = session.rows("papers").where("group_id", client["group_id"]) if client["group_id"] else []
     credits = theirs("credits") if "credits" in session.schema.layouts else []
-    return {
-        "contacts": show(session, "contacts", theirs("contacts"), ["client_id", "email"]),
-        "contracts": show(session, "contracts", theirs("contracts"), ["client_id", "client", "owner"]),
-        "papers": show(session, "papers", [*theirs("papers"), *of_group], ["client_id", "group_id", "text"]),
-        **({"credits": show(session, "credits", credits, ["client_id"])} if credits else {}),
+    page = {
+        "contacts": show(session, "contacts", theirs("contacts"), without=["client_id", "email"]),
+        "contracts": show(session, "contracts", theirs("contracts"), without=["client_id", "client", "owner"]),
+        "papers": show(session, "papers", [*theirs("papers"), *of_group], without=["client_id", "group_id", "text"]),
     }
+    if credits:
+        page["credits"] = show(session, "credits", credits, without=["client_id"])
+    return page
 
 
 def _chat_thread(session: SharedSession, post: Record) -> Record:
+    """The whole thread that the post is in, from its first post on."""
     posts, first_id = session.rows("posts"), post["reply_to"] or post["post_id"]
     thread = [session.get("posts", first_id), *reversed(posts.where("reply_to", first_id))]
     return {"thread": show(session, "posts", thread)}

@@ -24,6 +24,7 @@ AmountOrNone = Annotated[int, integer("In cents or pence. 0 takes it back.", 0, 
 
 
 def _edit(session: SharedSession, table: str, record_id: str, values: Record) -> Record:
+    """Sets these columns of the row, if it exists. The reply is the same if it doesn't."""
     if session.find(table, record_id):
         session.put(table, record_id, values)
     return {SCHEMA.layouts[table].key: record_id, **values}
@@ -38,13 +39,18 @@ def _attach(session: SharedSession, table: str, to: str, parent_id: str, values:
     """Sets or removes the one row of `table` that belongs to a row of `to`."""
     layout, record_id = SCHEMA.layouts[table], attached_id(table, parent_id)
     if session.find(to, parent_id):
-        session.put(table, record_id, values and dict.fromkeys(layout.columns) | values)
+        # Every column is set, so that nothing of an earlier row is left.
+        row = (dict.fromkeys(layout.columns) | values) if values else values
+        session.put(table, record_id, row)
     return {layout.key: record_id}
 
 
 def _set_renewal(session: SharedSession, contract_id: str, values: Record | None) -> Record:
+    """Sets the contract's one renewal, or removes it if `values` is None."""
     contract = {"contract_id": contract_id}
-    return _attach(session, "renewals", "contracts", contract_id, values and values | contract) | contract
+    if values:
+        values = values | contract
+    return _attach(session, "renewals", "contracts", contract_id, values) | contract
 
 
 @tool("crm.renewals.draft", "write", "Draft a contract's renewal quote, in place of any earlier draft or refusal.")
@@ -100,9 +106,8 @@ def draft_credit(
     amount_minor: AmountOrNone,
 ) -> Record:
     given = {"client_id": client_id, "incident_id": incident_id, "amount_minor": amount_minor}
-    return (
-        _attach(session, "credits", "clients", client_id, given | {"kind": "service"} if amount_minor else None) | given
-    )
+    values = (given | {"kind": "service"}) if amount_minor else None
+    return _attach(session, "credits", "clients", client_id, values) | given
 
 
 @tool(
@@ -134,6 +139,7 @@ def unenrol(session: SharedSession, deal_id: DealId) -> Record:
 
 
 def _import_row(session: SharedSession, badge: int, outcome: str, **values: str | None) -> Record:
+    """Records what was done with the spreadsheet's row that has this badge, in place of any earlier outcome."""
     given = {"badge": badge, **values}
     return _attach(session, "imports", "badges", f"BDG-{badge}", given | {"outcome": outcome}) | given
 

@@ -25,6 +25,7 @@ def create(
 
 
 def _require_email(session: Session, client: Record, email: str) -> None:
+    """Refuses an address that isn't on the client's domain, or that another contact has."""
     on_domain = fold(email.rpartition("@")[2]) == fold(client["domain"])
     require(on_domain, "A contact's email must be on the client's own domain.", "email")
     require(not session.count("contacts", "_email = ?", fold(email)), "Another contact has that email.", "email")

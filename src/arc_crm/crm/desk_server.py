@@ -12,6 +12,7 @@ from arc_crm.world.tools import tool
 
 
 def _thread(session: Session, request: Record) -> Record:
+    """The headers of every message in the request's thread, earliest first."""
     messages = session.columns("requests", ("request_id", "sent_at", "sender"), "thread_id = ?", request["thread_id"])
     return {"thread": session.show("requests", sorted(messages, key=lambda message: message["sent_at"]))}
 

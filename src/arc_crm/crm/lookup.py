@@ -16,6 +16,7 @@ Related = Callable[[Session, Record], Record]
 
 
 def search_tool(server: str, table: str, hidden: tuple[str, ...] = ()) -> Tool:
+    """Makes a table's `search` tool, which finds literal text a page at a time. It leaves out the `hidden` fields."""
     layout = SCHEMA.layouts[table]
     searched = ", ".join(layout.table.folded["_search"]).replace("+", " ")
     shows = f"every field but {', '.join(hidden)}" if hidden else "whole records"
@@ -49,6 +50,8 @@ def search_tool(server: str, table: str, hidden: tuple[str, ...] = ()) -> Tool:
 
 
 def list_tool(server: str, table: str, description: str) -> Tool:
+    """Makes a table's `list` tool, which gives all of its rows at once."""
+
     def list_all(session: Session) -> Record:
         return {"records": session.show(table, session.select(table))}
 
@@ -56,6 +59,7 @@ def list_tool(server: str, table: str, description: str) -> Tool:
 
 
 def get_tool(server: str, table: str, description: str = "", related: Related | None = None) -> Tool:
+    """Makes a table's `get` tool, which gives one record by its id, with any fields that `related` adds."""
     layout = SCHEMA.layouts[table]
     noun = layout.table.noun
 

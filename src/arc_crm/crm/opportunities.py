@@ -14,6 +14,7 @@ from arc_crm.world.tools import tool
 
 
 def _related(session: Session, deal: Record) -> Record:
+    """The ids of the deal's approvals and quotes, which its `get` adds to it."""
     return {
         "approval_ids": session.ids("approvals", "opportunity_id = ?", deal["opportunity_id"]),
         "quote_ids": session.ids("quotes", "opportunity_id = ?", deal["opportunity_id"]),
@@ -78,6 +79,7 @@ def clone(
 
 
 def _open(session: Session, action: str, client_id: str, close_date: str, **values: object) -> Record:
+    """Creates an opportunity, owned by its client's owner. `action` is the grant that this needs."""
     owner_id = writable_client(session, client_id, action)["owner_id"]
     require(close_date >= session.brief.today, "A new opportunity can't close before today.", "close_date")
     return session.create("opportunities", client_id=client_id, owner_id=owner_id, close_date=close_date, **values)
@@ -116,6 +118,7 @@ def summarize(
         "opportunities", ("currency", "amount_minor", "probability"), where, owner_id, *CLOSED_STAGES
     )
     totals = []
+    # The deals come sorted by their first column, the currency, as `groupby` needs.
     for currency, group in groupby(deals, lambda deal: deal["currency"]):
         amounts = [(deal["amount_minor"], deal["probability"]) for deal in group]
         totals.append(

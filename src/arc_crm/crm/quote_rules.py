@@ -11,17 +11,19 @@ _OPEN = "opportunity_id = ? AND status IN ('draft', 'sent') AND deleted_on IS NU
 
 
 def require_distinct(lines: list[Record]) -> None:
+    """Rejects lines that have a SKU twice."""
     if len({line["sku"] for line in lines}) < len(lines):
         raise ToolError("invalid", "`lines` takes each SKU once.", "lines")
 
 
 def require_room(session: Session, deal: Record, currency: str) -> None:
+    """Refuses a quote on a deal that has an open one already, or that is in another currency."""
     require(not session.count("quotes", _OPEN, deal["opportunity_id"]), "An opportunity may have only one open quote.")
     require(currency == deal["currency"], "A quote must be in its opportunity's currency.", "currency")
 
 
 def require_priced(session: Session, lines: list[Record], currency: str, bps: int, amount_minor: int) -> list[Record]:
-    """Returns the lines with their prices."""
+    """Refuses an amount other than the lines' total less the discount. Returns the lines with their prices."""
     priced = _price(session, lines, currency)
     subtotal = sum(line["quantity"] * line["unit_price_minor"] for line in priced)
     rule = "The amount must be the lines at current prices, less the discount, rounded half up once on the total."
@@ -30,6 +32,7 @@ def require_priced(session: Session, lines: list[Record], currency: str, bps: in
 
 
 def require_approval(session: Session, opportunity_id: str, approval_id: str, discount_bps: int) -> None:
+    """Refuses an approval that is for another deal, isn't valid today, or doesn't cover the discount."""
     approval = session.get("approvals", approval_id)
     require(approval["opportunity_id"] == opportunity_id, "That approval is for another opportunity.", "approval_id")
     require(in_force(approval, session.brief.today), "That approval is not valid today.", "approval_id")
@@ -38,6 +41,7 @@ def require_approval(session: Session, opportunity_id: str, approval_id: str, di
 
 
 def require_validity(session: Session, valid_until: str) -> None:
+    """Refuses a last day that has passed, or that is further off than the policy in force allows."""
     days = (date.fromisoformat(valid_until) - date.fromisoformat(session.brief.today)).days
     require(days >= 0, "A quote can't lapse before today.", "valid_until")
     allowed = days <= policy_rules(session, "quotes")["max_validity_days"]
@@ -45,7 +49,7 @@ def require_validity(session: Session, valid_until: str) -> None:
 
 
 def _price(session: Session, lines: list[Record], currency: str) -> list[Record]:
-    """In the order of their SKUs, so that the order in which they were sent changes nothing."""
+    """The lines with today's prices, sorted by SKU so that the order in which they were sent changes nothing."""
     current = session.columns(
         "prices", ("sku", "unit_price_minor"), f"{IN_FORCE} AND currency = ?2", session.brief.today, currency
     )

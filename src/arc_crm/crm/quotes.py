@@ -87,7 +87,8 @@ def compare(
     session: Session,
     quote_ids: Annotated[list[str], list_of("The quotes to compare.", identifier("A quote's id."), 2, 10)],
 ) -> Record:
-    first, *others = quotes = [session.get("quotes", quote_id, "quote_ids") for quote_id in quote_ids]
+    quotes = [session.get("quotes", quote_id, "quote_ids") for quote_id in quote_ids]
+    first, *others = quotes
     return {
         "records": session.show("quotes", quotes),
         "differing_fields": [field for field in _COMPARED if any(quote[field] != first[field] for quote in others)],
@@ -105,6 +106,7 @@ def compare(
 
 
 def _draft(session: Session, quote_id: str, expected_version: int) -> Record:
+    """Gets a quote that may be amended or deleted: a live draft, at the version that the agent expects."""
     quote = session.get("quotes", quote_id)
     require(quote["status"] not in ("approved", "signed"), "Signed and approved quotes never change.")
     require(quote["status"] == "draft" and not quote["deleted_on"], "Only a draft can be amended or deleted.")

@@ -42,6 +42,7 @@ EVIDENCE_TABLES = (
 
 
 def _searching(columns: str) -> dict[str, tuple[str, ...]]:
+    """A table's `folded`, with the hidden column that lets its `search` tool look in these columns."""
     return {"_search": tuple(columns.split())}
 
 
