@@ -25,6 +25,7 @@ def sha256_of_pieces(pieces: Iterable[str]) -> str:
 
 
 def digest(value: object) -> str:
+    """The SHA-256 of a JSON value's canonical text."""
     return sha256(canonical(value))
 
 
@@ -36,6 +37,7 @@ def fold(text: str) -> str:
 
 
 def printable(text: str) -> str:
+    """The text with each unprintable character written as its escape."""
     return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

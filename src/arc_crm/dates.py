@@ -22,10 +22,11 @@ _SPELLINGS = (
 
 
 def read_date(text: str) -> date | None:
-    """None unless the text is one real date that can be read in only one way."""
+    """Parses a date as people write it. None unless the text is one real date that can be read in only one way."""
     text = " ".join(text.lower().split())
     for spelling in _SPELLINGS:
         if found := spelling.fullmatch(text):
+            # An unknown name becomes month 0, which `date` refuses.
             month = int(found["month"]) if found["month"].isdigit() else _MONTH_NUMBERS.get(found["month"], 0)
             try:
                 return date(int(found["year"]), month, int(found["day"]))
@@ -35,11 +36,12 @@ def read_date(text: str) -> date | None:
 
 
 def spell_date(day: date | str) -> str:
+    """The date in words, as in `3 March 2026`."""
     day = date.fromisoformat(day) if isinstance(day, str) else day
     return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
 
 
 def add_months(day: date, months: int) -> date:
-    """For a day that every month has."""
+    """The same day of the month, so many months later. Only for a day that every month has."""
     years, month = divmod(day.month - 1 + months, 12)
     return day.replace(year=day.year + years, month=month + 1)

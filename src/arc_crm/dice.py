@@ -21,10 +21,11 @@ class Dice:
         self._random = random.Random(int(sha256(seed), 16)).random
 
     def fork(self, purpose: str) -> "Dice":
-        """A stream of its own, which draws from this one neither change nor are changed by."""
+        """A separate stream for this purpose. Drawing from either stream doesn't change the other."""
         return Dice(f"{self._seed}/{purpose}")
 
     def between(self, least: int, most: int) -> int:
+        """A whole number from `least` to `most`, both included."""
         return least + int(self._random() * (most - least + 1))
 
     def chance(self, probability: float) -> bool:

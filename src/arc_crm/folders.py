@@ -40,11 +40,12 @@ def holding(folder: Path, *, wait: bool = True) -> Iterator[None]:
 
 
 def contents(folder: Path) -> list[str]:
+    """The sorted names in the folder, without unfinished writes and what operating systems leave there."""
     names = (path.name for path in folder.iterdir())
     return sorted(name for name in names if not name.startswith(PARTIAL) and name not in _LEFT_BY_SYSTEMS)
 
 
 def clear_partials(folder: Path) -> None:
-    """Only while holding the folder, when nobody can be writing them."""
+    """Deletes what unfinished writes left. Call it only while holding the folder, when nobody can be writing them."""
     for partial in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(partial)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Currency(NamedTuple):
+    """How a currency is written: its sign, and its number of decimal places."""
+
     sign: str
     decimals: int
 
@@ -22,10 +24,12 @@ def major_units(minor: int, currency: str) -> Decimal:
 
 
 def spell_money(minor: int, currency: str) -> str:
+    """The amount in major units with its currency's code, as in `1,234.50 USD`."""
     return f"{major_units(minor, currency):,f} {currency}"
 
 
 def spell_bps(bps: int) -> str:
+    """Basis points as a percentage: 1250 is `12.5%`."""
     return f"{Decimal(bps).scaleb(-2).normalize():f}%"
 
 

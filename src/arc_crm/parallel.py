@@ -35,9 +35,12 @@ def local_cores() -> int:
 
 @dataclass(frozen=True)
 class Compute:
+    """Where a batch of jobs runs: on threads if `threads` is set, else on Ray if `ray` is, else on local cores."""
+
     workers: int | None = None
     """None for every core."""
     ray: str | None = None
+    """The address of a Ray cluster."""
     threads: int | None = None
     """In place of workers, for jobs that mostly wait."""
 
@@ -54,22 +57,32 @@ class Compute:
             return _on_threads(self.threads, function, waiting)
         if self.ray:
             return _on_ray(self.ray, function, waiting, queued)
-        workers = min(self.workers or min(local_cores(), len(jobs) // _FEWEST_JOBS_A_WORKER), len(jobs))
+        wanted = self.workers or min(local_cores(), len(jobs) // _FEWEST_JOBS_A_WORKER)
+        workers = min(wanted, len(jobs))
         return _on_processes(workers, function, waiting, queued) if workers > 1 else map(function, waiting)
 
 
 def _windowed(submit: Callable[[Job], Future[Outcome]], jobs: Iterable[Job], width: int) -> Iterator[Outcome]:
-    """Only a few jobs are handed out ahead, so that memory doesn't grow with the batch and stopping is quick."""
+    """Submits the jobs, with at most `width` unfinished at a time, and yields each outcome as it is known.
+
+    Only a few jobs are handed out ahead, so that memory doesn't grow with the batch and stopping is quick.
+    """
     waiting = iter(jobs)
     running: set[Future[Outcome]] = set()
-    while running := running | {submit(job) for job in itertools.islice(waiting, width - len(running))}:
+    while True:
+        running = running | {submit(job) for job in itertools.islice(waiting, width - len(running))}
+        if not running:
+            return
         finished, running = wait(running, return_when=FIRST_COMPLETED)
         # A failure comes last, so that it costs no work that was finished with it.
         yield from (future.result() for future in sorted(finished, key=lambda each: each.exception() is not None))
 
 
 def _on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
-    """The threads are daemons, since a reply that never comes must not hold up Ctrl-C."""
+    """Runs each job on a thread of its own, with at most `threads` at a time.
+
+    The threads are daemons, since a reply that never comes must not hold up Ctrl-C.
+    """
 
     def submit(job: Job) -> Future[Outcome]:
         future: Future[Outcome] = Future()
@@ -106,7 +119,10 @@ def _on_processes(
 
 
 def _start_worker(stop_signal: "Connection") -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
+    """Sets a worker process up to ignore Ctrl-C, and to exit when its parent dies or tells it to.
+
+    Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _between_jobs.acquire()
 
@@ -125,6 +141,7 @@ def _start_worker(stop_signal: "Connection") -> None:
 
 
 def _do_job(function: Callable[[Job], Outcome], job: Job) -> Outcome:
+    """Runs one job in a worker, which can be stopped meanwhile. See `_between_jobs`."""
     _between_jobs.release()
     try:
         return function(job)

@@ -24,7 +24,7 @@ def released_with(names: str) -> Callable[[type[T]], type[T]]:
 
 
 def drop_unused_later_fields(value: object, plain: Any) -> None:
-    """Edits `plain`, which is the value as JSON data."""
+    """Deletes from `plain`, which is `value` as JSON data, each later field that still has its default."""
     if isinstance(value, list | tuple):
         for item, plain_item in zip(value, plain, strict=True):
             drop_unused_later_fields(item, plain_item)

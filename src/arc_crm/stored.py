@@ -37,6 +37,7 @@ class Format(Generic[T]):
         return TypeAdapter(self.body)
 
     def plain(self, value: T) -> Any:
+        """The value as JSON data, without an envelope."""
         return self._adapter.dump_python(value, mode="json")
 
     def from_plain(self, plain: Any) -> T:
@@ -49,11 +50,13 @@ class Format(Generic[T]):
         return plain
 
     def dumps(self, value: T, indent: int | None = 1) -> str:
+        """The text of a file: the value, in an envelope with the format's name, its version and a checksum."""
         body = self.plain(value)
         envelope = {"format": self.name, "version": self.version, "sha256": digest(body), "body": body}
         return json.dumps(envelope, indent=indent, ensure_ascii=False) + "\n"
 
     def loads(self, content: str | bytes, source: object, checksum: Callable[[Record], str] = digest) -> T:
+        """Checks a file's content, upgrades it if it is older, and gives its value. Errors name it as `source`."""
         with self.reading(source):
             envelope = json.loads(content)
             name, version = envelope["format"], envelope["version"]
@@ -69,7 +72,7 @@ class Format(Generic[T]):
 
     @contextmanager
     def reading(self, source: object) -> Iterator[None]:
-        """Names the source in place of whatever its malformed content raises."""
+        """Turns whatever malformed content raises in the block into an InputError that names the source."""
         try:
             yield
         except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
@@ -131,7 +134,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def write_folder(path: Path, files: Mapping[str, bytes], staging_in: Path) -> None:
-    """The folder appears whole or not at all, in place of any that was there."""
+    """Writes a folder of files. It appears whole or not at all, in place of any that was there."""
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staging_in) as folder:
         staged = Path(folder) / "new"
         staged.mkdir()

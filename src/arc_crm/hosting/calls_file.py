@@ -25,10 +25,12 @@ def read_json_items(content: bytes, source: str) -> list[Any]:
 
 
 def _items(values: list[Any]) -> list[Any]:
+    """The items of the one array that the file holds, or else the file's values themselves."""
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 
 def _values(content: bytes, source: str) -> list[Any]:
+    """Each JSON value in the file, however they are spread over its lines."""
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
@@ -49,6 +51,7 @@ def _values(content: bytes, source: str) -> list[Any]:
 
 
 def _call(item: Any, place: str) -> tuple[str, Any]:
+    """One item as a tool's name and its arguments. Errors name the item as `place`."""
     fields = {name.strip().lower(): value for name, value in item.items()} if isinstance(item, dict) else {}
     if not isinstance(fields.get("tool"), str):
         raise InputError(f'{place} must be an object with "tool" and "arguments", not {excerpt(item)}.')

@@ -41,7 +41,7 @@ def _unavailable(cause: str) -> Response:
 
 
 def _refusal(error: Exception) -> Response | None:
-    """The reply to an error that the machine caused, and not the request."""
+    """The 503 reply to an error that the machine caused. None for any other error."""
     cause = machine_fault(error)
     return _unavailable(cause) if cause else None
 
@@ -51,6 +51,7 @@ async def _description(request: Request) -> Response:
 
 
 def _listed(catalog: Catalog, query: QueryParams) -> list[Record]:
+    """Describes the tasks that a query of `/tasks` selects."""
     if unknown := [name for name in query if name not in ("suite", "count", *FILTERS)]:
         raise InputError(f"There is no filter {excerpt(unknown[0])}. There are: suite, count, {', '.join(FILTERS)}.")
     count = query.get("count", "").strip()
@@ -62,6 +63,8 @@ def _listed(catalog: Catalog, query: QueryParams) -> list[Record]:
 
 
 class _Controller:
+    """The routes that list tasks, and that start, inspect, fork, grade and delete episodes."""
+
     def __init__(self, pool: EpisodePool, catalog: Catalog, token: str) -> None:
         self._pool = pool
         self._catalog = catalog
@@ -83,6 +86,8 @@ class _Controller:
         ]
 
     def _guarded(self, handler: Handler) -> Handler:
+        """Wraps a handler so that it needs the token, and bad input or a fault of the machine gets an error reply."""
+
         async def guarded(request: Request) -> Response:
             scheme, _, token = request.headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not secrets.compare_digest(token.strip().encode("latin-1"), self._token):
@@ -98,8 +103,10 @@ class _Controller:
         return guarded
 
     def _load(self, task_id: str) -> Task:
+        """The task, generated if it isn't in memory. The latest few are kept even while they have no episode."""
         if (task := self._tasks.get(task_id)) is None:
             task = self._tasks[task_id] = self._catalog.load(task_id)
+            # This loads the seed into SQLite now, and leaves a copy of it idle for the first episode.
             Episode(task).close()
             self._recent.append(task)
             while len(self._recent) > 1 and sum(rows_in(each.blueprint) for each in self._recent) > _IDLE_ROWS_KEPT:
@@ -107,6 +114,7 @@ class _Controller:
         return task
 
     async def _added(self, request: Request, make: Callable[[], Episode], task_id: str) -> Response:
+        """Adds the episode that `make` gives to the pool, and replies with its id and URL. A full pool gives 429."""
         try:
             episode_id = await to_thread.run_sync(self._pool.add, make)
         except ToolError as error:
@@ -161,11 +169,12 @@ class _Controller:
 def build_host(
     pool: EpisodePool, catalog: Catalog, token: str, surfaces: tuple[str, ...], allowed_hosts: Iterable[str]
 ) -> ASGIApp:
+    """The server's app: the controller's routes, and each episode's surfaces under `/episodes/{episode}`."""
     site = Site(lambda parameters: pool.get(parameters["episode"])._world, _PREFIX, surfaces)
     app = build_app(site, allowed_hosts, _Controller(pool, catalog, token).routes)
 
     async def waking(scope: Scope, receive: Receive, send: Send) -> None:
-        """An episode that was saved before a restart is opened off the loop, on its first request."""
+        """Serves a request, first opening its episode off the event loop if it was saved before a restart."""
         episode_id = scope.get("path", "").removeprefix("/episodes/").partition("/")[0]
         if pool.is_on_disk_only(episode_id) and scope["method"] != "DELETE":
             try:
@@ -173,7 +182,8 @@ def build_host(
                     await to_thread.run_sync(pool.get, episode_id)
             except (ArcCrmError, OSError) as error:
                 message = "This episode's files are damaged. `arc-crm grade` on its folder says how."
-                return await (_refusal(error) or error_response(500, INTERNAL, message))(scope, receive, send)
+                response = _refusal(error) or error_response(500, INTERNAL, message)
+                return await response(scope, receive, send)
         return await app(scope, receive, send)
 
     return waking if pool.folder else app

@@ -13,6 +13,7 @@ _NUMBER_OR_NULL = {"type": ["integer", "null"]}
 
 
 def _object(**properties: Record) -> Record:
+    """The schema of an object that has all of these properties."""
     return {"type": "object", "required": list(properties), "properties": properties}
 
 
@@ -21,6 +22,7 @@ def _list(item: Record) -> Record:
 
 
 def _operation(name: str, description: str, result: Record | None, status: int = 200, **more: object) -> Record:
+    """An OpenAPI operation, whose reply on success has this status and the schema `result`, or no body."""
     success = {"description": "Done.", **({"content": as_json_content(result)} if result else {})}
     failure = {"description": "A failure.", "content": as_json_content(FAILURE)}
     return {

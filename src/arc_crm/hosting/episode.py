@@ -24,18 +24,20 @@ class Episode:
 
     @classmethod
     def _of(cls, world: World, grader: Grader, task: Task | None = None) -> Self:
+        """An episode around a world that exists already."""
         episode = cls.__new__(cls)
         episode._world, episode._grader, episode._task = world, grader, task
         return episode
 
     def __reduce__(self) -> tuple[object, ...]:
-        """It is pickled, or deep-copied, as its task and all that has happened in it."""
+        """Pickles, or deep-copies, the episode as its task and all that has happened in it."""
         if self._task is None:
             raise TypeError("An episode that was opened from a folder can't be pickled. Copy the folder.")
         return self._resumed, (self._task, self._world.journal())
 
     @classmethod
     def _resumed(cls, task: Task, journal: Journal | None) -> Self:
+        """Rebuilds a pickled episode. One with no journal had been closed."""
         episode = cls._of(World(task.blueprint, MemoryStore(task.blueprint, journal)), task.grader, task)
         if journal is None:
             episode.close()
@@ -59,11 +61,12 @@ class Episode:
 
     @property
     def answered(self) -> bool:
+        """True once a well-formed answer has been submitted."""
         return self._world.answered
 
     @property
     def reads_left(self) -> int | None:
-        """Of an assignment's budget. None for a workflow's task."""
+        """The reads that are left of an assignment's budget. None for a workflow's task."""
         return self._world.reads_left
 
     @property
@@ -75,7 +78,10 @@ class Episode:
         return [tool.describe() for tool in self._world.blueprint.tools]
 
     def call(self, name: str, arguments: Any = None) -> Result:
-        """Takes the arguments as a mapping or as JSON text. An agent's mistake is a failed result, never raised."""
+        """Calls a tool, with arguments as a mapping or as JSON text.
+
+        An agent's mistake is a failed result, and is never raised.
+        """
         return self._world.call(name, arguments, "python")
 
     def grade(self) -> Verdict:

@@ -22,6 +22,7 @@ _graders: WeakValueDictionary[str, Grader] = WeakValueDictionary()
 
 
 def episode_files(episode: Episode) -> dict[str, bytes]:
+    """The files of the episode's folder, by name, in the order in which to write them."""
     return {KEY_FILE: episode._grader.dumps().encode(), WORLD_FILE: dump_world(episode._world)}
 
 
@@ -34,6 +35,7 @@ def save_episode(episode: Episode, folder: Path) -> None:
 
 
 def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None = None) -> Episode:
+    """Opens a saved episode, once its files are checked. With `task_id`, it must be an episode of that task."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     missing = [name for name in (WORLD_FILE, KEY_FILE) if not (folder / name).is_file()]
@@ -54,10 +56,14 @@ def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None =
 
 
 def resume_or_start(task: Task, folder: Path) -> Episode:
-    """Never resets or overwrites. Several processes may call it at once, and share the episode."""
+    """Opens the task's episode in this folder, and first starts one there if the folder is empty or new.
+
+    Never resets or overwrites. Several processes may call it at once, and share the episode.
+    """
     with holding(folder):
         names = contents(folder)
-        if not names or (names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))):
+        is_half_saved = names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))
+        if not names or is_half_saved:
             with Episode(task) as fresh:
                 save_episode(fresh, folder)
         elif not {WORLD_FILE, KEY_FILE}.intersection(names):

@@ -11,7 +11,10 @@ from arc_crm.world.world import World
 
 
 class LocalServer:
-    """Starts on first use, so that a run in Python alone opens no port. It ends with the process."""
+    """Serves worlds over HTTP from a thread, each under a URL of its own.
+
+    Starts on first use, so that a run in Python alone opens no port. It ends with the process.
+    """
 
     def __init__(self, surfaces: tuple[str, ...]) -> None:
         self._surfaces = surfaces
@@ -27,7 +30,7 @@ class LocalServer:
 
     @contextmanager
     def hosting(self, world: World) -> Iterator[str]:
-        """Gives the episode's own URL."""
+        """Serves the world for the length of the block, and gives its URL."""
         from arc_crm.surfaces.app import build_app
         from arc_crm.surfaces.serving import serving_in_thread
         from arc_crm.surfaces.site import Site

@@ -29,6 +29,8 @@ _SPARE_DESCRIPTORS = 32
 
 @dataclass
 class _Slot:
+    """One episode's place in the pool, and when it was last used."""
+
     episode: Episode | None
     """None while it is on disk and has not been asked for since the server started."""
     used: float
@@ -36,6 +38,8 @@ class _Slot:
 
 
 class EpisodePool:
+    """A server's live episodes, by id. With a `folder`, each is kept on disk and survives a restart."""
+
     def __init__(
         self, most: int, idle_seconds: float, folder: Path | None = None, clock: Callable[[], float] = time.monotonic
     ) -> None:
@@ -58,6 +62,7 @@ class EpisodePool:
         return len(self._slots)
 
     def add(self, make: Callable[[], Episode]) -> str:
+        """Adds the episode that `make` gives, and returns its id. At the cap, raises ToolError and makes none."""
         self.expire()
         with self._lock:
             if len(self._slots) + self._making >= self.most:
@@ -76,6 +81,7 @@ class EpisodePool:
                 self._making -= 1
 
     def _use(self, episode_id: str) -> _Slot:
+        """Gets the episode's slot, and marks it as just used. Raises ToolError if it is unknown or has expired."""
         with self._lock:
             slot, now = self._slots.get(episode_id), self._clock()
             if slot is None or now - slot.used > self.idle_seconds:
@@ -86,10 +92,12 @@ class EpisodePool:
             return slot
 
     def is_on_disk_only(self, episode_id: str) -> bool:
+        """Whether the episode was saved before a restart, and has not been opened since."""
         slot = self._slots.get(episode_id)
         return slot is not None and slot.episode is None
 
     def get(self, episode_id: str) -> Episode:
+        """The episode, opened from its folder if need be. Getting it restarts its idle time."""
         slot = self._use(episode_id)
         if slot.episode is None:
             path = (self.folder or Path()) / episode_id
@@ -105,9 +113,10 @@ class EpisodePool:
         self._release(episode_id)
 
     def expire(self) -> None:
+        """Deletes every episode that has been idle for too long."""
         with self._lock:
             limit = self._clock() - self.idle_seconds
-            idle = [episode_id for episode_id, _ in takewhile(lambda each: each[1].used < limit, self._slots.items())]
+            idle = list(takewhile(lambda episode_id: self._slots[episode_id].used < limit, self._slots))
         for episode_id in idle:
             try:
                 self._release(episode_id)
@@ -116,7 +125,7 @@ class EpisodePool:
                 logger.error("The idle episode %s was not cleared away: %s", episode_id, error)
 
     def keep_expiring(self) -> None:
-        """From now on, also while no request comes."""
+        """Starts a thread that expires idle episodes from now on, also while no request comes."""
 
         def sweep() -> None:
             while True:
@@ -126,6 +135,7 @@ class EpisodePool:
         threading.Thread(target=sweep, daemon=True).start()
 
     def _release(self, episode_id: str) -> None:
+        """Drops the episode from the pool, closes it, and removes any folder of it."""
         with self._lock:
             slot = self._slots.pop(episode_id, None)
         if slot and slot.episode:
@@ -135,6 +145,7 @@ class EpisodePool:
 
 
 def _partial(path: Path) -> Path:
+    """The name that the folder has while it is being written or removed."""
     return path.with_name(PARTIAL + path.name)
 
 
@@ -144,7 +155,7 @@ def _opened(path: Path) -> Episode:
 
 
 def _saved(episode: Episode, path: Path) -> Episode:
-    """A copy that lives in this new folder. If that fails, no folder is left."""
+    """Saves the episode in this new folder, and opens the copy. If that fails, no folder is left."""
     require_spare_descriptors(_SPARE_DESCRIPTORS)
     try:
         _partial(path).mkdir()
@@ -159,7 +170,7 @@ def _saved(episode: Episode, path: Path) -> Episode:
 
 
 def _remove(path: Path) -> None:
-    """Somebody may have removed it already."""
+    """Deletes an episode's folder, unless somebody has removed it already."""
     doomed = _partial(path)
     with suppress(FileNotFoundError):
         # Renamed first, so that a crash leaves no half of an episode under its name.
