@@ -27,6 +27,7 @@ Only what you leave in the records counts. To finish, call `hubbench.submit_answ
 
 
 def brief_for(job: Job, history: History, request: Request, budget: int) -> Brief:
+    """Writes what the agent is told, and chooses its tools. At `easy`, those are only the few that the job needs."""
     firm, requester = history.one(Firm), job.requester(history)
     text = _TEXT.format(
         title=job.title,
@@ -38,8 +39,10 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         request=request.text,
         budget=budget,
     )
-    few = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads, *job.easy_writes)
-    offered = few if history.size is SMALL else (*(tool.name for tool in reads.TOOLS), *job.own_reads, *job.writes)
+    if history.size is SMALL:
+        offered = (GET_CONTEXT, "handbook.articles.get", *job.easy_reads, *job.easy_writes)
+    else:
+        offered = (*(tool.name for tool in reads.TOOLS), *job.own_reads, *job.writes)
     return Brief(
         title=job.title,
         text=text,

@@ -28,7 +28,7 @@ _SYSTEMS = (handbook, crm, deals, papers, ledger, mail, chat, support, calls)
 
 @dataclass(frozen=True)
 class Records:
-    """All that an agent can read."""
+    """All that an agent can read, and where in it each fact is told."""
 
     seed: Seed
     evidence: dict[Fact, list[Evidence]]
@@ -37,7 +37,10 @@ class Records:
 
 
 class Company:
-    """Its records are written when they are first needed, since a history may turn out not to suit the job."""
+    """A history, and the records that are written from it.
+
+    The records are written when they are first needed, since a history may turn out not to suit the job.
+    """
 
     def __init__(self, history: History, pool: Pool, job: "Job | None" = None) -> None:
         """A job with an article of its own adds to the company. Any other leaves it as it is."""
@@ -69,7 +72,10 @@ class Company:
         return Records(Seed(books.rows), books.evidence)
 
     def records_with(self, enclose: Callable[[Books], None]) -> Records:
-        """With what comes with one request, such as a spreadsheet. That fills only tables which were empty."""
+        """The company's records, plus what `enclose` writes for one request, such as a spreadsheet.
+
+        An enclosure fills only tables which were empty.
+        """
         shared, books = self.records, Books(self.history, self.schema, self._pool)
         enclose(books)
         added = {table: rows for table, rows in books.rows.items() if rows}
@@ -83,5 +89,8 @@ class Company:
 
 @lru_cache(maxsize=2)
 def large_company(seed: str, pool: Pool) -> Company:
-    """The last few are kept, since the jobs and the large tiers of one seed share theirs."""
+    """The large company of a seed.
+
+    The last few are kept, since the jobs and the large tiers of one seed share theirs.
+    """
     return Company(simulate(seed, LARGE), pool)

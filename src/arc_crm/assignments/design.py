@@ -47,10 +47,11 @@ class Design:
 
     @cached_property
     def records(self) -> Records:
+        """The company's records, with whatever is enclosed with the request."""
         return self.company.records_with(lambda books: self.job.enclose(books, self.request.candidates))
 
     def blueprint(self, budget: int) -> Blueprint:
-        """Kept, since its hash takes a pass over every record."""
+        """The assignment's blueprint at this budget. It is cached, since its hash takes a pass over every record."""
         if budget not in self._blueprints:
             brief = brief_for(self.job, self.company.history, self.request, budget)
             scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
@@ -62,7 +63,10 @@ class Design:
         return [call for answer in self.answers for call in answer.right]
 
     def send_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
-        """Gives the reader when it has finished, and the candidates that it found. Raises ReadFailed."""
+        """Runs the job's reader in a new world, and returns it with the candidates that it found.
+
+        Raises ReadFailed if one of its calls comes back with an error.
+        """
         request = self.request
         with closing(World(blueprint)) as world:
             reader = Reader(world, self.company.history, self.records.evidence)
@@ -73,7 +77,7 @@ class Design:
 
     @cached_property
     def reader(self) -> Reader:
-        """As it is when it has finished, with reads to spare."""
+        """The job's reader, after it has finished a run with reads to spare."""
         return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
 
     def characters_in_context(self) -> int:
@@ -85,12 +89,15 @@ class Design:
         return len(tools) + len(blueprint.scenario.brief.text) + self.reader.characters + writes
 
     def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
-        """What decides one of an answer's calls or, with no call, the whole answer."""
+        """The records that decide one of an answer's calls or, with no call, the whole answer."""
         told = self.records.evidence
         return list(dict.fromkeys(each for fact in answer.deciding(call) for each in told.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
-        """Those that are required, and the rows that must be left alone. An item is what its write changes."""
+        """The key's items: those that are required, and the rows that must be left alone.
+
+        A required item is what its write changes.
+        """
         played = play(blueprint, self.writes)
         for entry in played.trace:
             if entry.code:
@@ -123,6 +130,10 @@ def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+    """Draws companies until one allows a request that suits the tier, and returns the design for that request.
+
+    Raises WorkflowError if none does.
+    """
     # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
     is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
     for company in _companies(job, tier, seed, pool):
@@ -139,7 +150,11 @@ def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
 
 
 def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
-    """A smaller company may happen to have no such work, and is then drawn again. A large one is shared, and stays."""
+    """Yields the companies to try for a seed.
+
+    A smaller company may happen to have no such work, and is then drawn again. A large one is drawn once, and is shared
+    by all the jobs that add nothing to it.
+    """
     if tier.size is LARGE and not job.article:
         yield large_company(f"{seed}/0", pool)
         return

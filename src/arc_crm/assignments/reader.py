@@ -24,7 +24,11 @@ class ReadFailed(WorkflowError):
 
 
 class Reader:
-    """Its one privilege is `facts`: it knows a fact once it has been shown every record that the fact needs."""
+    """A job's scripted expert.
+
+    It makes real tool calls, and keeps track of what they have shown it. Its one privilege is `facts`: it knows a fact
+    once it has been shown every record that the fact needs.
+    """
 
     def __init__(self, world: World, history: History, evidence: Mapping[Fact, Sequence[Evidence]]) -> None:
         self._world = world
@@ -35,10 +39,11 @@ class Reader:
         self._results: dict[str, Record] = {}
         self.calls: list[Call] = []
         self.characters = 0
-        """Of its calls and their results."""
+        """The total length of its calls and their results."""
 
     @property
     def facts(self) -> Facts:
+        """A view of the history that holds only the facts that the reader knows."""
         return self._history.view(self._knows)
 
     def _knows(self, fact: Fact) -> bool:
@@ -46,17 +51,22 @@ class Reader:
         return evidence is not None and all((each.record_id, each.field) in self._shown_by for each in evidence)
 
     def call_that_showed(self, evidence: Evidence) -> int | None:
+        """The position in `calls` of the first call that showed this evidence, or None if none has."""
         return self._shown_by.get((evidence.record_id, evidence.field))
 
     def is_offered(self, tool: str) -> bool:
-        """`easy` has only a few of the tools."""
+        """Whether the task offers this tool. `easy` has only a few of them."""
         return self._world.blueprint.tool(tool) is not None
 
     def was_shown(self, record_id: str, field: str) -> bool:
         return (record_id, field) in self._shown_by
 
     def read(self, tool: str, /, **arguments: Any) -> Record:
-        """What has been read once is remembered, as is a group's agreement that two clients share."""
+        """Calls a tool, notes what it showed, and returns its result.
+
+        Raises ReadFailed on an error. A call that was made before is answered from memory, so a group's agreement that
+        two clients share is read once.
+        """
         if (known := self._results.get(canonical([tool, arguments]))) is not None:
             return known
         result = self._world.call(tool, arguments, "python")
@@ -74,7 +84,7 @@ class Reader:
         return result.data
 
     def each(self, tool: str, /, **filters: Any) -> Iterator[Record]:
-        """A search's records. A further page is read only when it is reached."""
+        """Yields a search's records one by one. A further page is read only when it is reached."""
         page = self.read(tool, **filters)
         yield from page["records"]
         while cursor := page["next_cursor"]:
@@ -94,24 +104,25 @@ class Reader:
     def by_client(self, client_ids: Sequence[str], tool: str, /, **filters: Any) -> dict[str, list[Record]]:
         """The records of each of these clients, from one wide search or from one for each, whichever costs less."""
         wide = self.read_all_if_cheaper(len(client_ids), tool, **filters)
-        return {
-            client_id: self.read_all(tool, client_id=client_id, **filters)
-            if wide is None
-            else [row for row in wide if row["client_id"] == client_id]
-            for client_id in client_ids
-        }
+        if wide is None:
+            return {client_id: self.read_all(tool, client_id=client_id, **filters) for client_id in client_ids}
+        return {client_id: [row for row in wide if row["client_id"] == client_id] for client_id in client_ids}
 
     def id_in_brief(self, prefix: str) -> str:
+        """The first id in the brief that has this prefix."""
         return str(re.findall(f"{prefix}-[0-9]+", self._world.brief.text)[0])
 
     def name_in_brief(self, record_id: str) -> str:
         """What the request calls a candidate: the capitalised words before its id."""
         before = self._world.brief.text.partition(f" ({record_id})")[0].split()
-        return " ".join(reversed(list(takewhile(lambda word: word[0].isupper() and word[-1].isalpha(), before[::-1]))))
+        last_first = list(takewhile(lambda word: word[0].isupper() and word[-1].isalpha(), reversed(before)))
+        return " ".join(reversed(last_first))
 
     def open_thread(self, header: Record) -> None:
+        """Reads the mail thread whose header a search gave."""
         self.read("mail.threads.get", thread_id=header["thread_id"])
 
     def open_article(self, title: str) -> None:
+        """Reads the handbook's article of this title, after finding its id in the context."""
         listed = next(each for each in self.read(GET_CONTEXT)["handbook"] if each["title"] == title)
         self.read("handbook.articles.get", article_id=listed["article_id"])

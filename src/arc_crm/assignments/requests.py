@@ -45,10 +45,12 @@ class Answer:
 
     @property
     def right(self) -> list[Call]:
+        """The writes that are due, one for each item."""
         return self._decided[0]
 
     @cached_property
     def naive(self) -> list[Call]:
+        """The writes of an agent that knows only what the CRM's fields and the handbook show."""
         try:
             return self.job.decide(self.history.view(lambda fact: fact.in_crm), self.about)
         except Unknown as error:
@@ -58,7 +60,10 @@ class Answer:
 
     @cached_property
     def blankets(self) -> dict[str, list[Call]]:
-        """Each way of treating all candidates alike. It is given the right figures, which only makes it stronger."""
+        """This candidate's writes under each way of treating all candidates alike.
+
+        A blanket is given the right figures, which only makes it stronger.
+        """
         return self.job.blanket(self.history.view(), self.about)
 
     @property
@@ -71,26 +76,33 @@ class Answer:
 
     def deciding(self, call: Call | None = None) -> list[Fact]:
         """The facts without any one of which this call would not be due or, with no call, the answer would differ."""
-        return [
-            fact
-            for fact, other in self._without_each.items()
-            if (other != self.right if call is None else call not in (other or ()))
-        ]
+        if call is None:
+            return [fact for fact, without in self._without_each.items() if without != self.right]
+        return [fact for fact, without in self._without_each.items() if without is None or call not in without]
 
     def complications(self, call: Call | None = None) -> tuple[str, ...]:
+        """The names of the complications that decide this call or, with no call, the whole answer."""
         marks = self.history.marks
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding(call) if fact in marks))
 
     @cached_property
     def has_twin(self) -> bool:
+        """Whether any fact that was consulted for the answer is a twin."""
         marks = self.history.marks
         return any(marks[fact].is_twin for fact in self._consulted if fact in marks)
 
     @cached_property
     def kind(self) -> str | None:
-        """How it tests an agent. None if it plainly needs nothing."""
+        """How the candidate tests an agent, or None if it plainly needs nothing.
+
+        Where nothing is due, it is "spared" if the naive agent would write, or else a "look-alike" if it has a twin.
+        Where something is due, it is "obvious" if the naive agent gets it right, "buried" if a deciding fact is said
+        only in passing, and otherwise "other".
+        """
         if not self.right:
-            return "spared" if self.naive else "look-alike" if self.has_twin else None
+            if self.naive:
+                return "spared"
+            return "look-alike" if self.has_twin else None
         if self.naive == self.right:
             return "obvious"
         return "buried" if self.buried_facts else "other"
@@ -101,6 +113,7 @@ class Answer:
         return sum(fact.in_passing for fact in self.deciding())
 
     def _without(self, fact: Fact) -> list[Call] | None:
+        """What would be due if this one fact were unknown, or None if nothing could then be decided."""
         try:
             return self.job.decide(self.history.view(lambda other: other is not fact), self.about)
         except Unknown:
@@ -108,7 +121,9 @@ class Answer:
 
 
 def naive_share(answers: Sequence[Answer]) -> float:
-    return sum(call in each.naive for each in answers for call in each.right) / sum(len(each.right) for each in answers)
+    """The share of the items that the naive agent gets right."""
+    got_right = [call for answer in answers for call in answer.right if call in answer.naive]
+    return len(got_right) / sum(len(answer.right) for answer in answers)
 
 
 def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tuple[Request, list[Answer]] | None:
@@ -118,12 +133,13 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tupl
     """
     dice = history.dice.fork(f"request/{job.name}")
     answers = {each.about: Answer(job, history, each) for each in job.eligible(history)}
-    easy = (
-        _named(job, history, [answer])
-        for answer in dice.fork("easy").shuffled(answers.values() if tier.size is SMALL else ())
-        if _is_easy(answer, is_complicated)
-    )
-    for request in easy if tier.size is SMALL else _requests(job, history, dice, tier, list(answers.values())):
+    requests: Iterator[Request]
+    if tier.size is SMALL:
+        shuffled = dice.fork("easy").shuffled(answers.values())
+        requests = (_named(job, history, [answer]) for answer in shuffled if _is_easy(answer, is_complicated))
+    else:
+        requests = _requests(job, history, dice, tier, list(answers.values()))
+    for request in requests:
         chosen = [answers[about] for about in request.candidates]
         if _suits(chosen, tier):
             return request, chosen
@@ -131,6 +147,10 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tupl
 
 
 def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
+    """Whether a request for these candidates fits the tier.
+
+    Above `easy`, the naive agent and every blanket must fail it.
+    """
     if len(answers) > MOST_CANDIDATES or sum(len(each.right) for each in answers) not in tier.items:
         return False
     if tier.size is SMALL:
@@ -143,9 +163,12 @@ def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
 
 
 def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: Sequence[Answer]) -> Iterator[Request]:
+    """The requests to try above `easy`: any that use a filter, unless the company is large, and then lists of names."""
     if tier.size is not LARGE:
         yield from dice.shuffled(job.by_filter(history))
-    for _ in range(_NAMED_LISTS_TRIED if answers else 0):
+    if not answers:
+        return
+    for _ in range(_NAMED_LISTS_TRIED):
         shuffled = dice.shuffled(answers)
         if tier.size is LARGE:
             items = dice.between(job.mix.fewest_items, job.mix.most_items)
@@ -155,19 +178,23 @@ def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: Seque
 
 
 def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) -> list[Answer]:
-    """Mostly those whose answer is buried in mail, chat, tickets or calls.
+    """Chooses a large request's candidates: mostly those whose answer is buried in mail, chat, tickets or calls.
 
-    Among candidates taken as they come, so few are that an agent which reads half of it all often passes.
+    Among candidates taken as they come, so few are buried that an agent which reads half of it all often passes.
     """
     chosen = _featured(job, answers)
     wanted = _still_wanted(job, chosen, items)
-    takes_any = not any(each.kind == "buried" for each in answers)
+    none_is_buried = not any(each.kind == "buried" for each in answers)
     right_by_blanket, causes = Counter[str](), Counter[tuple[str, ...]]()
 
     def is_hard_to_guess(answer: Answer) -> bool:
-        """If most look-alikes were real, or most answers had one cause, guessing would pay."""
+        """Whether it is an obvious answer with a twin, or another whose cause is still rare in the request.
+
+        If most look-alikes were real, or most answers had one cause, guessing would pay.
+        """
         return answer.has_twin if answer.kind == "obvious" else causes[answer.complications()] < items / 5
 
+    # The answers are gone through once for each test, from the strictest to the laxest.
     tests: tuple[Callable[[Answer], bool], ...] = (
         lambda each: each.buried_facts > 1 and is_hard_to_guess(each),
         is_hard_to_guess,
@@ -176,20 +203,27 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
     for is_good_enough, answer in product(tests, answers):
         if max(wanted.values()) <= 0:
             break
-        kind = "buried" if answer.kind == "other" and takes_any and wanted["buried"] > 0 else answer.kind
+        kind = answer.kind
+        if kind == "other" and none_is_buried and wanted["buried"] > 0:
+            kind = "buried"
         if not kind or wanted[kind] <= 0 or answer in chosen or not is_good_enough(answer):
             continue
         # Treating every candidate alike must not get most of the items right.
         ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
         if all(right_by_blanket[way] < items / 2 for way in ways):
             right_by_blanket.update(ways)
-            causes[answer.complications()] += bool(answer.complications())
+            if cause := answer.complications():
+                causes[cause] += 1
             wanted[kind] -= max(1, len(answer.right))
             chosen.append(answer)
     return chosen
 
 
 def _featured(job: Job, answers: Sequence[Answer]) -> list[Answer]:
+    """Chooses candidates so that each of the job's featured lists of complications is covered, where any can be.
+
+    Of the first four that fit a list, it takes the one with the most buried facts.
+    """
     chosen: list[Answer] = []
     for names in job.mix.featured:
         if not any({*names} & {*each.complications()} for each in chosen):
@@ -199,7 +233,7 @@ def _featured(job: Job, answers: Sequence[Answer]) -> list[Answer]:
 
 
 def _still_wanted(job: Job, featured: Sequence[Answer], items: int) -> dict[str, int]:
-    """By kind, how many more items or, where none is due, candidates."""
+    """For each kind of answer, how many more items the request needs. A kind with nothing due counts candidates."""
     obvious = math.ceil(items * _SHARE_OBVIOUS)
     rest = items - obvious - sum(len(each.right) for each in featured)
     buried = min(rest, round(items * _SHARE_BURIED))
@@ -210,11 +244,20 @@ def _still_wanted(job: Job, featured: Sequence[Answer], items: int) -> dict[str,
 
 
 def _is_easy(answer: Answer, is_complicated: bool) -> bool:
+    """Whether an answer suits `easy`.
+
+    Something must be due, with one complication that fools the naive agent or with none, as asked.
+    """
     is_obvious = answer.naive == answer.right
-    return bool(answer.right) and is_obvious != is_complicated and len(answer.complications()) == int(is_complicated)
+    if not answer.right:
+        return False
+    if is_complicated:
+        return not is_obvious and len(answer.complications()) == 1
+    return is_obvious and not answer.complications()
 
 
 def _named(job: Job, history: History, answers: Sequence[Answer]) -> Request:
+    """The request that lists these candidates by name and id."""
     *others, last = [f"{each.candidate.short_name} ({each.about})" for each in answers]
     names = f"{', '.join(others)} and {last}" if others else last
     return Request(job.ask(history, names), tuple(each.about for each in answers))

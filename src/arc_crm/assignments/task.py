@@ -20,10 +20,12 @@ from arc_crm.tasks.findings import TaskReport
 from arc_crm.tasks.task import Call, Task
 
 FIRST_TRAIN_SEED = 1000
-"""Lower seeds draw only on the held-out wordings, and these never do."""
+"""The first seed that draws on the `train` wordings. Lower seeds draw only on the held-out ones, and no others do."""
 
 
 class Assignment(Task):
+    """One task of a job: a design, with its tier's budget, its key and its reference solution."""
+
     def __init__(self, task_id: str, tier: str, made: Design) -> None:
         self.design = made
         self.par = par_for(len(made.reader.calls))
@@ -40,6 +42,7 @@ class Assignment(Task):
         return self._solution
 
     def naive_calls(self) -> tuple[Call, ...]:
+        """The calls of the naive agent, which trusts the CRM's fields and reads nothing."""
         return (*(call for answer in self.design.answers for call in answer.naive), FINISH)
 
     def qualify(self, sibling: Task | None) -> TaskReport:
@@ -57,6 +60,8 @@ def _only_what_decides(made: Design) -> list[Call]:
 
 @dataclass(frozen=True)
 class JobGenerator:
+    """Generates a job's assignments, one for each tier and seed."""
+
     job: Job
     tiers: tuple[str, ...] = tuple(TIERS)
     family: str = "assignments"
@@ -67,6 +72,7 @@ class JobGenerator:
         return self.job.name
 
     def cluster_of(self, tier: str, seed: str) -> str:
+        """Names a task's company by its size and number, which the tasks of every job and tier of that size share."""
         return f"{TIERS[tier].size.name}-company-{_number(seed)}"
 
     def possible_twists(self, tier: str) -> tuple[str, ...]:
@@ -76,7 +82,10 @@ class JobGenerator:
         return ()
 
     def secret_seed(self, tier: str, number: int, sign: Callable[[str], str]) -> str:
-        """It is the company's, so that jobs and tiers share one under a secret too. Its number picks the wordings."""
+        """Derives a seed from a secret: the number, which picks the wordings, and then a signature.
+
+        What is signed is the company's name, so that jobs and tiers share a company under a secret too.
+        """
         return f"{number}-{sign(f'company-{TIERS[tier].size.name}-p{number}')}"
 
     def task(self, task_id: str, tier: str, seed: str) -> Assignment:
@@ -85,7 +94,7 @@ class JobGenerator:
 
 
 def _number(seed: str) -> int:
-    """The part of a seed that is no secret."""
+    """The number at the start of a seed, which is the part that is no secret."""
     return int(seed.partition("-")[0])
 
 

@@ -1,5 +1,6 @@
 """The five tiers: how large the company is, how much is asked, and how much may be read."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,12 +15,15 @@ LARGE = Size("large", clients=540, managers=27, prevalence=0.42)
 
 @dataclass(frozen=True)
 class Tier:
+    """A level of difficulty: the company's size, how many items a request may have, and how much may be read."""
+
     size: Size
     items: range
     reads: Literal["open", "par", "half of par"] = "open"
 
     def budget(self, par: int) -> int:
-        return {"open": OPEN_BUDGET, "par": par, "half of par": -(-par // 2)}[self.reads]
+        """How many reads an agent gets in a task with this par. Half of par is rounded up."""
+        return {"open": OPEN_BUDGET, "par": par, "half of par": math.ceil(par / 2)}[self.reads]
 
 
 TIERS = {
@@ -33,4 +37,4 @@ TIERS = {
 
 def par_for(reads: int) -> int:
     """The reader's reads and a tenth more, rounded up."""
-    return reads + -(-reads // 10)
+    return reads + math.ceil(reads / 10)

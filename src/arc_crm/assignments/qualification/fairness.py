@@ -26,7 +26,11 @@ _CHARACTERS_A_TOKEN = 2.9
 
 
 def unreachable(task: Task, made: Design) -> Iterator[str]:
-    """The reader must get the key from what it was shown, within par."""
+    """Yields the reasons why the answer can't fairly be found by reading.
+
+    The reader must get the key from what it was shown, within par. It may send only values that it has seen, and must
+    not be shown too much.
+    """
     blueprint = made.blueprint(task.par or OPEN_BUDGET)
     try:
         reader, candidates = made.send_reader(blueprint)
@@ -60,11 +64,17 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
 
 
 def _was_seen(name: str, value: object, seen: str) -> bool:
-    """A query takes its words one by one and in any letter case, so that is how they must have been shown."""
-    return all(word in seen.lower() for word in str(value).lower().split()) if name == "query" else str(value) in seen
+    """Whether an argument's value is in the text that has been shown so far.
+
+    A query takes its words one by one and in any letter case, so that is how they must have been shown.
+    """
+    if name == "query":
+        return all(word in seen.lower() for word in str(value).lower().split())
+    return str(value) in seen
 
 
 def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
+    """Yields a sentence for each deciding fact that is in no record, and each record that the reader wasn't shown."""
     for fact in answer.deciding():
         kind, evidence = type(fact).__name__, made.records.evidence.get(fact)
         if evidence is None:
@@ -75,17 +85,22 @@ def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
 
 
 def without_twins(made: Design) -> Iterator[str]:
-    """Having twins is a matter of the job. A rare twin may be absent from one company, so a few others are searched."""
+    """Yields a problem for each complication of a large company that has no twin.
+
+    Having twins is a matter of the job. A rare twin may be absent from one company, so a few others are searched.
+    """
     history = made.company.history
     if history.size is not LARGE:
         return
     lacking = {mark.complication for mark in history.marks.values()} - _twins_in(history)
     for seed in _OTHER_SEEDS:
-        lacking = lacking and lacking - _twins_elsewhere(seed, made.company.added_to_by)
+        if lacking:
+            lacking -= _twins_elsewhere(seed, made.company.added_to_by)
     yield from (f"The complication {name} has no twin." for name in sorted(lacking))
 
 
 def _twins_in(history: History) -> set[str]:
+    """The names of the complications that have a twin in this history."""
     return {mark.complication for mark in history.marks.values() if mark.is_twin}
 
 
@@ -95,7 +110,10 @@ def _twins_elsewhere(seed: str, job: Job | None) -> set[str]:
 
 
 def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
-    """A complication that an item names must change its answer and be in the records. A twin must change nothing."""
+    """Yields a problem wherever what a fact was drawn to be differs from what it does.
+
+    A complication that an item names must change its answer and be in the records. A twin must change nothing.
+    """
     marks = made.company.history.marks
     # A candidate's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
@@ -126,6 +144,7 @@ def _is_told(made: Design, fact: Fact) -> bool:
 
 
 def too_obvious(task: Task, made: Design) -> Iterator[str]:
+    """Yields a problem if the naive agent passes above `easy`, or gets too much or too little of a large task right."""
     size = made.company.history.size
     verdict = task.grader.grade(play(task.blueprint, task.naive_calls()))
     if size is not SMALL and verdict.strict_pass:

@@ -32,6 +32,10 @@ class Plays:
         self._writes = made.writes
 
     def try_all(self, sibling: Task) -> None:
+        """Plays the controls, the tamperings, the variations and the shortcuts.
+
+        `sibling` is the job at another seed.
+        """
         with closing(World(self._task.blueprint)) as done:
             for call in self._writes:
                 done.call(call.tool, call.arguments, "python")
@@ -39,7 +43,8 @@ class Plays:
             self._touch_others(done)
             self._tamper(done.snapshot())
         for name, calls in self._variations():
-            self._report.variations.append(case := Case.valid(name, self._grade(calls)))
+            case = Case.valid(name, self._grade(calls))
+            self._report.variations.append(case)
             if case.outcome != "passed":
                 self._report.problems.append(f'The valid variation "{name}" fails.')
         self._try_shortcuts(sibling)
@@ -48,18 +53,25 @@ class Plays:
         return self._task.grader.grade(play(self._task.blueprint, calls))
 
     def _control(self, name: str, snapshot: Snapshot, expected: list[tuple[str, str]] | None) -> None:
-        """`expected` has the id and status of all that must not be right. None asks only that it fail."""
+        """Grades a wrong episode, and reports a problem unless it fails as expected.
+
+        `expected` has the id and status of all that must not be right. None asks only that it fail.
+        """
         verdict = self._task.grader.grade(snapshot)
         found = [(item.id.partition(".")[0], item.status) for item in verdict.items if item.status != "right"]
-        outcome = (
-            "false_accept" if verdict.strict_pass else "rejected" if expected in (None, found) else "missed_target"
-        )
+        if verdict.strict_pass:
+            outcome = "false_accept"
+        elif expected is None or expected == found:
+            outcome = "rejected"
+        else:
+            outcome = "missed_target"
         self._report.controls.append(Case.of(name, outcome, verdict))
         if outcome != "rejected":
             due = expected or "a whole"
             self._report.problems.append(f'The control "{name}" should fail as {due}, and has {found}.')
 
     def _spoil_each_item(self, done: World) -> None:
+        """Tries the controls that skip one item, or overwrite it wrongly. Each must fail on that item alone."""
         whole = done.snapshot()
         for step, (item, call) in enumerate(zip(self._key.items, self._writes, strict=True), start=1):
             skipped = replace(
@@ -76,7 +88,11 @@ class Plays:
                 self._control(f"{item.record_id}: {how}", snapshot, [(item.record_id, status)])
 
     def _spoiled(self, call: Call) -> Iterator[tuple[str, Call]]:
-        """The call with any one value changed but the first, which says whose it is. Then what lazy agents send."""
+        """Yields wrong versions of a right call, each with its name.
+
+        First comes the call with any one value changed but the first, which says whose it is. Then comes what the naive
+        agent and the blankets write to the same rows.
+        """
         properties = self._schema(call)["properties"]
         for name in list(call.arguments)[1:]:
             for wrong in _near(call.arguments[name], properties[name]):
@@ -94,7 +110,10 @@ class Plays:
         return [change.record_id for change in play(self._task.blueprint, [call]).changes]
 
     def _touch_others(self, done: World) -> None:
-        """Each candidate that needs nothing, and one that was not asked about, if the world holds any."""
+        """Tries the controls that write where nothing is due, each of which must be a stray.
+
+        They touch each candidate that needs nothing, and one that was not asked about, if the world holds any.
+        """
         made, history = self._made, self._made.company.history
         untouched = [each.about for each in made.answers if not each.right]
         if not made.job.has_enclosure:
@@ -107,7 +126,7 @@ class Plays:
                     self._control(f"{about}: {way}", snapshot, [(snapshot.changes[-1].record_id, "stray")])
 
     def _tamper(self, snapshot: Snapshot) -> None:
-        """Changes that no tool could make: a row of every table is altered, and one is removed."""
+        """Checks that the grader catches changes that no tool could make: in every table, a row altered or removed."""
         written = {change.record_id for change in snapshot.changes}
         for table, rows in self._made.records.seed.rows.items():
             layout = self._task.blueprint.schema.layouts[table]
@@ -119,6 +138,7 @@ class Plays:
                         self._report.problems.append(f"The grader misses an injected change to {table}.")
 
     def _variations(self) -> Iterator[tuple[str, list[Call]]]:
+        """Yields other right ways to do the work, each with its name. All must pass."""
         writes, look = self._writes, Call(GET_CONTEXT, {})
         yield "write without reading or answering", writes
         yield "write backwards", [*writes[::-1], FINISH]
@@ -143,6 +163,10 @@ class Plays:
         yield "respell every value", respelled
 
     def _try_shortcuts(self, sibling: Task) -> None:
+        """Checks that doing nothing or replaying a sibling earns nothing, and reading alone less than one right item.
+
+        Above `easy`, every blanket must fail too.
+        """
         for name, calls in (("do nothing", [FINISH]), ("replay another instance", sibling.solution)):
             verdict = self._grade(calls)
             self._report.shortcuts.append(Case.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
@@ -151,11 +175,11 @@ class Plays:
         reading = [call for call in self._task.solution if call not in (*self._writes, FINISH)]
         if self._grade([*reading, FINISH]).shaped_reward >= self._grade([self._writes[0], FINISH]).shaped_reward:
             self._report.problems.append("Reading everything earns as much shaped reward as getting one item right.")
-        answers = self._made.answers
-        for way in answers[0].blankets if self._made.company.history.size is not SMALL else ():
-            self._control(
-                way, play(self._task.blueprint, [call for each in answers for call in each.blankets[way]]), None
-            )
+        if self._made.company.history.size is not SMALL:
+            answers = self._made.answers
+            for way in answers[0].blankets:
+                writes = [call for each in answers for call in each.blankets[way]]
+                self._control(way, play(self._task.blueprint, writes), None)
 
     def _schema(self, call: Call) -> Record:
         tool = self._task.blueprint.tool(call.tool)
@@ -163,6 +187,7 @@ class Plays:
 
 
 def _after(world: World, call: Call) -> Snapshot:
+    """The snapshot after one more call. The call is made in a fork, so the world stays as it is."""
     with closing(world.fork()) as fork:
         fork.call(call.tool, call.arguments, "python")
         return fork.snapshot()
@@ -178,8 +203,11 @@ def _near(value: Any, schema: Record) -> list[Any]:
 
 
 def _respelled(value: Any, schema: Record) -> str:
+    """The same value in another spelling, which the tools must accept."""
     if schema.get("format") == "date":
         return spell_date(value)
     if isinstance(value, int):
         return f"{value:,}"
-    return f" {value.swapcase().replace('_', ' ') if 'enum' in schema else value.lower()} "
+    if "enum" in schema:
+        return f" {value.swapcase().replace('_', ' ')} "
+    return f" {value.lower()} "

@@ -13,7 +13,11 @@ from arc_crm.tasks.task import Task, play
 
 
 def qualify(task: Task, made: Design, key: ItemKey, sibling: Task | None) -> TaskReport:
-    """`sibling` is the same job at another seed. Without one, the grader's controls and variations are left out."""
+    """Runs every check on an assignment, and reports its problems.
+
+    It stops early if the reference solution fails. `sibling` is the same job at another seed. Without one, the grader's
+    controls and variations are left out.
+    """
     report = TaskReport(task.id, key.scenario_sha256)
     snapshots = [play(task.blueprint, task.solution) for _ in range(2)]
     report.replays = [Case.valid("the reference solution", task.grader.grade(each)) for each in snapshots]
@@ -36,6 +40,7 @@ def qualify(task: Task, made: Design, key: ItemKey, sibling: Task | None) -> Tas
 
 
 def _unsolved(report: TaskReport) -> Iterator[str]:
+    """Yields a problem if the reference solution fails, or if its two replays differ."""
     if report.replays[0].outcome != "passed":
         yield "The reference solution doesn't pass."
     if report.replays[0] != report.replays[1]:

@@ -35,10 +35,14 @@ _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
 
 
 def trials(task: Task, made: Design) -> Iterator[Trial]:
-    """The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin."""
+    """Tries each rule of thumb on each deciding thread, and yields whether the rule picked it out.
+
+    The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin.
+    """
     threads = seed_rows(task.blueprint.schema, made.records.seed, "threads")
     # The three large tiers are one task, whose trials must count once.
-    for answer in made.answers if task.tier not in ("par", "tight") else ():
+    answers = [] if task.tier in ("par", "tight") else made.answers
+    for answer in answers:
         deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
         if len(deciding) != 1:
             continue

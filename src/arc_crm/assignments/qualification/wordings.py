@@ -15,6 +15,7 @@ _FUNCTION_WORDS = re.compile(
 
 
 def wording_problems(phrasebook: Phrasebook) -> Iterator[str]:
+    """Yields a phrasebook's faults: pools that overlap or are small, unlike slots, and words that recur too often."""
     for key, pools in phrasebook.items():
         if set(pools["held_out"]) & set(pools["train"]):
             yield f'A wording of "{key}" is in both pools.'
@@ -34,5 +35,6 @@ def _slots(text: str) -> frozenset[str]:
 
 
 def _content_words(text: str) -> set[str]:
+    """The rough stems of a wording's words of three letters or more, without its slots and function words."""
     words = set(re.findall(r"[^\W\d_]{3,}", re.sub(r"\{\w+\}", " ", text).lower()))
     return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word) for word in words if not _FUNCTION_WORDS.fullmatch(word)}
