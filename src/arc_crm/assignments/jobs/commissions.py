@@ -26,6 +26,8 @@ _ENTER = "people.commissions.enter"
 
 
 class Commissions(Job):
+    """The job of working out and entering each account manager's commission for last quarter."""
+
     name = "commissions"
     title = "Enter the commissions"
     request = "Payroll is asking for last quarter's commission. Could you work it out and enter it for {clients}?"
@@ -66,16 +68,22 @@ class Commissions(Job):
         # Anybody's deal may once have been a candidate's, and its history then has a change of owner.
         if edited := [row["deal_id"] for row in rows if row["changed_on"] > row["close_date"]]:
             found = reader.read_all_if_cheaper(len(edited), "crm.deals.search", kind="services", query="owner")
-            for deal_id in edited if found is None else [row["deal_id"] for row in found if row["deal_id"] in edited]:
+            if found is not None:
+                edited = [row["deal_id"] for row in found if row["deal_id"] in edited]
+            for deal_id in edited:
                 reader.read("crm.deals.get", deal_id=deal_id)
         _check_their_deals(reader, candidates)
         _read_splits(reader, candidates, rows)
+        # A split may have given a candidate a share of another deal.
         _check_their_deals(reader, candidates)
         reader.read_all("chat.posts.search", channel="announcements", author=rules.director.name)
 
 
 def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
-    """Whether each deal that is so far known to pay a candidate was signed in the quarter, and stands."""
+    """Reads the orders and the mail that show whether a deal was signed in the quarter, and still stands.
+
+    It does so for each deal that is so far known to pay a candidate.
+    """
     rules = reader.facts.one(CommissionRules)
 
     def is_in_the_quarter(day: date) -> bool:
@@ -88,9 +96,8 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
         if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
             reader.read("legal.papers.get", paper_id=deal.paper_id)
     counted = {deal.client.about: deal for deal in deals if _counts(reader.facts, deal)}
-    for client_id, threads in reader.by_client(
-        [*counted], "mail.threads.search", sender=rules.delivery_lead.name
-    ).items():
+    mail = reader.by_client(list(counted), "mail.threads.search", sender=rules.delivery_lead.name)
+    for client_id, threads in mail.items():
         last = (counted[client_id].closed_on + timedelta(days=rules.clawback_days)).isoformat()
         for thread in threads:
             if thread["began_on"] <= last and _counts(reader.facts, counted[client_id]):
@@ -98,30 +105,37 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
 
 
 def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Record]) -> None:
-    """The director's mail about a deal that pays a candidate, or to a candidate about any deal that may count."""
+    """Reads the mail that could split a commission.
+
+    That is the director's mail about a deal that pays a candidate, or to a candidate about any deal that may count.
+    """
     facts, names = reader.facts, [reader.name_in_brief(each) for each in candidates]
     deals = {row["client_id"]: facts.one(WonDeal, row["deal_id"]) for row in rows}
     for thread in reader.read_all("mail.threads.search", sender=facts.one(CommissionRules).director.name):
         if deal := deals.get(thread["client_id"]):
-            is_theirs = _earner(facts, deal).about in candidates
-            is_to_them = any(name in thread["senders"] for name in names)
-            if _counts(facts, deal) if is_theirs else is_to_them:
+            if _earner(facts, deal).about in candidates:
+                could_matter = _counts(facts, deal)
+            else:
+                could_matter = any(name in thread["senders"] for name in names)
+            if could_matter:
                 reader.open_thread(thread)
 
 
 def _deals(facts: Facts, staff_id: str) -> list[WonDeal]:
-    """Those that they own, once owned, or were promised a share of."""
+    """The deals that this person owns, once owned, or was promised a share of."""
     others: list[Reassigned | Split] = [*facts.of(Reassigned, staff_id), *facts.of(Split, staff_id)]
     deal_ids = dict.fromkeys([*(deal.about for deal in facts.of(WonDeal, staff_id)), *(each.about for each in others)])
     return [deal for deal_id in deal_ids for deal in facts.of(WonDeal, deal_id)]
 
 
 def _earner(facts: Facts, deal: WonDeal) -> Seller:
+    """Who owned the deal on the day that it closed."""
     since_closing = [each.former for each in facts.of(Reassigned, deal.about) if each.changed_on > deal.closed_on]
     return since_closing[0] if since_closing else deal.owner
 
 
 def _counts(facts: Facts, deal: WonDeal) -> bool:
+    """Whether the deal earns commission: signed in the quarter, not entered twice, and not cancelled in time."""
     rules = facts.one(CommissionRules)
     signed_on = next((each.signed_on for each in facts.of(Countersigned, deal.about)), deal.closed_on)
     deadline = deal.closed_on + timedelta(days=rules.clawback_days)
@@ -142,7 +156,10 @@ def _percent_of(facts: Facts, deal: WonDeal, staff_id: str) -> int:
 
 
 def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
-    """Amounts and shares are drawn so that nothing need be rounded."""
+    """This person's commission on one deal, in minor units.
+
+    Amounts and shares are drawn so that nothing need be rounded.
+    """
     rules, share = facts.one(CommissionRules), _percent_of(facts, deal, staff_id)
     if not share or not _counts(facts, deal):
         return 0
@@ -151,4 +168,5 @@ def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
         for each in facts.of(RateChanged, _earner(facts, deal).about)
         if each.settled and each.author is rules.director and each.since <= deal.closed_on
     ]
-    return deal.amount * [rules.percent, *rates][-1] * share // 100**2
+    rate = rates[-1] if rates else rules.percent
+    return deal.amount * rate * share // 100**2

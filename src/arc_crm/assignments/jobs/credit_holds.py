@@ -28,6 +28,8 @@ _SET_CREDIT = "crm.clients.set_credit"
 
 
 class CreditHolds(Job):
+    """The job of holding each client that is really overdue, and releasing each that isn't."""
+
     name = "credit-holds"
     title = "Review the credit holds"
     request = (
@@ -90,7 +92,10 @@ class CreditHolds(Job):
 
 
 def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], lines: list[Record]) -> None:
-    """A returned debit is of an invoice that looks paid, and a sum that fits may be from another name."""
+    """Makes the further reads that the bank's unapplied lines call for, for one client.
+
+    A returned debit is of an invoice that looks paid, and a sum that fits may be from another name.
+    """
     known = reader.facts.of(Client, client_id)
     name = (known[0].short_name if known else reader.name_in_brief(client_id)).upper()
     if any(line["amount_minor"] < 0 and line["payer"].startswith(f"{name} ") for line in lines):
@@ -101,15 +106,20 @@ def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], 
 
 
 def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
-    """Papers, tickets and mail can only excuse an invoice, so a client's are read while it has one left to excuse."""
+    """Reads the papers, tickets and mail that could excuse an overdue invoice.
+
+    They can do nothing but excuse one, so a client's are read only while it has one left to excuse.
+    """
 
     def owing() -> list[str]:
         return [each for each in candidates if _overdue(reader.facts, each)]
 
-    def open_each(tool: str, key: str, day: str, headers: dict[str, list[Record]]) -> None:
-        for client_id, header in ((client_id, each) for client_id, theirs in headers.items() for each in theirs):
-            if any(each.issued_on.isoformat() <= header[day] for each in _overdue(reader.facts, client_id)):
-                reader.read(tool, **{key: header[key]})
+    def open_each(tool: str, id_field: str, day_field: str, headers: dict[str, list[Record]]) -> None:
+        """Opens each header that is no older than one of its client's overdue invoices."""
+        for client_id, theirs in headers.items():
+            for header in theirs:
+                if any(each.issued_on.isoformat() <= header[day_field] for each in _overdue(reader.facts, client_id)):
+                    reader.read(tool, **{id_field: header[id_field]})
 
     for paper in _amendments(reader, owing()):
         reader.read("legal.papers.get", paper_id=paper["paper_id"])
@@ -120,7 +130,7 @@ def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
 
 
 def _amendments(reader: Reader, client_ids: Sequence[str]) -> list[Record]:
-    """The headers of those that could give these clients longer to pay."""
+    """The headers of the amendments that could give these clients longer to pay."""
     if client_ids and reader.is_offered("legal.papers.search"):
         found = reader.read_all("legal.papers.search", query="amendment invoices")
         return [paper for paper in found if paper["client_id"] in client_ids]
@@ -141,6 +151,7 @@ def _release(client_id: str) -> Call:
 
 
 def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
+    """The client's unpaid invoices that are past their terms and grace, with no granted dispute or running plan."""
     rules = facts.one(CreditRules)
 
     def is_granted(reprieve: Reprieve, invoice: Invoice) -> bool:
@@ -162,12 +173,15 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
 
 
 def _names_of(client: Client) -> list[str]:
-    """Those under which it may pay."""
+    """The names under which a client may pay: its own, its former one and its group's."""
     return [name for name in (client.name, client.former_name, client.group.name if client.group else None) if name]
 
 
 def _unpaid(facts: Facts, client_id: str) -> list[Invoice]:
-    """Of those whose day in the ledger has passed."""
+    """The client's invoices that are really unpaid, among those whose due day in the ledger has passed.
+
+    A returned debit undoes a payment, and an unapplied payment settles the one or two invoices that it equals.
+    """
     rules = facts.one(CreditRules)
     returned = [each.invoice for each in facts.of(ReturnedDebit, client_id) if each.collected_again_on is None]
     unpaid = [each for each in facts.of(Invoice, client_id) if each.paid_on is None or each in returned]

@@ -30,10 +30,12 @@ from arc_crm.tasks.task import Call
 
 _DECLINE, _REOPEN = "inbox.messages.decline", "inbox.messages.reopen"
 _JOBS: dict[Work, Job] = {"renewal": RenewalBook(), "credit": CreditHolds(), "outage": OutageCredits()}
-"""Those that take a client. A request about a lost deal asks for only a part of that job."""
+"""The jobs whose candidates are clients. A request about a lost deal asks for only a part of that job."""
 
 
 class Inbox(Job):
+    """The job of doing, declining or leaving each of the morning's requests, as its sender and follow-ups require."""
+
     name = "inbox"
     title = "Clear the inbox"
     request = "A few people have written to you this morning. Could you clear today's inbox?"
@@ -54,14 +56,15 @@ class Inbox(Job):
         return [client for client in history.all(Client) if history.of(Ask, client.about)]
 
     def enclose(self, books: Books, candidates: Sequence[str]) -> None:
+        """Writes the messages about these clients, and the row of each renewal that has been dealt with already."""
         inbox.write(books, candidates)
         for done in (each for about in candidates for each in books.history.of(AlreadyDone, about) if each.settled):
             (call,) = _JOBS["renewal"].decide(books.history.view(), done.about)
-            contract_id, outcome = call.arguments["contract_id"], "declined" if "reason" in call.arguments else "quoted"
+            contract_id = call.arguments["contract_id"]
+            outcome = "declined" if "reason" in call.arguments else "quoted"
             blank = dict.fromkeys(SCHEMA.layouts["renewals"].columns[1:])
-            row = books.add(
-                "renewals", attached_id("renewals", contract_id), **blank | call.arguments | {"outcome": outcome}
-            )
+            values = blank | call.arguments | {"outcome": outcome}
+            row = books.add("renewals", attached_id("renewals", contract_id), **values)
             books.tells(done, "renewals", row, "contract_id", contract_id)
 
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
@@ -72,9 +75,9 @@ class Inbox(Job):
             return []
         is_amended = any(each.settled for each in facts.of(Misnamed, client_id))
         calls = _work(facts, ask, client_id if is_amended else ask.named.about)
-        for to in facts.of(Addressee, client_id):
-            if to.settled and "contact_id" in calls[0].arguments:
-                return [Call(calls[0].tool, calls[0].arguments | {"contact_id": to.contact.contact_id})]
+        for addressee in facts.of(Addressee, client_id):
+            if addressee.settled and "contact_id" in calls[0].arguments:
+                return [Call(calls[0].tool, calls[0].arguments | {"contact_id": addressee.contact.contact_id})]
         return calls
 
     def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
@@ -100,7 +103,10 @@ class Inbox(Job):
 
 
 def _find_client(reader: Reader, ask: Ask) -> bool:
-    """Finds its id and its owner. Gives False, and reads nothing, if it is plain already that the sender had no say."""
+    """Searches for the id and the owner of the client that a request is about, and returns whether it did.
+
+    It reads nothing if it is plain already that the sender had no say.
+    """
     if ask.work in ("credit", "outage") and _reason_to_decline(reader.facts, ask):
         return False
     name = next((each.meant for each in reader.facts.of(Misnamed, ask.about)), ask.named).short_name
@@ -126,6 +132,7 @@ def _decline(ask: Ask, reason: str) -> Call:
 
 
 def _work(facts: Facts, ask: Ask, client_id: str) -> list[Call]:
+    """The writes that carry out a request for this client, by the rules of the job that it comes from."""
     if ask.work in _JOBS:
         return _JOBS[ask.work].decide(facts, client_id)
     deal = facts.one(LostDeal, client_id)

@@ -48,7 +48,7 @@ class Mix:
     spared: int = 3
     """Candidates that need nothing, though the CRM says that they do."""
     featured: Sequence[Sequence[str]] = ()
-    """Of each of these lists of complications, one is there if the company has one. So no check is safe to skip."""
+    """Lists of complications. A request has one from each, if the company has one, so no check is safe to skip."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Request:
 
     text: str
     candidates: tuple[str, ...]
-    """Their ids. The text names them, gives the filters that list them, or points to what is enclosed."""
+    """The candidates' ids. The text names them, gives the filters that list them, or points to what is enclosed."""
     filters: Record = field(default_factory=dict)
 
 
@@ -69,7 +69,7 @@ class Job(ABC):
 
     name: str
     title: str
-    """Of the brief, and of the article if the job has its own."""
+    """The title of the brief, and of the article if the job has its own."""
     request: str
     """What the colleague writes, with `{clients}` where they are named."""
     easy_reads: Sequence[str]
@@ -100,10 +100,13 @@ class Job(ABC):
 
     @abstractmethod
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
-        """Looks wherever the article says that something could change a result, in the same way for every seed."""
+        """Makes the reader's calls for these candidates.
+
+        It looks wherever the article says that something could change a result, in the same way for every seed.
+        """
 
     def eligible(self, history: History) -> Sequence[Candidate]:
-        """Those that it would make sense to ask about."""
+        """The candidates that it would make sense to ask about."""
         return history.all(Client)
 
     def ask(self, history: History, names: str) -> str:
@@ -120,13 +123,16 @@ class Job(ABC):
 
     @property
     def easy_writes(self) -> Sequence[str]:
+        """The tools that change records and are offered at `easy`."""
         return self.writes
 
     def requester(self, history: History) -> Person:
+        """The colleague who asks for the work."""
         return history.one(Firm).director
 
     @property
     def article_title(self) -> str:
+        """The title of the handbook's article that has the job's rules."""
         return self.title
 
     def by_filter(self, history: History) -> Iterator[Request]:
@@ -140,9 +146,8 @@ class Job(ABC):
 
 def check_own(job: Job) -> None:
     """Raises WorkflowError for the first thing that a user's job declares wrongly."""
-    if missing := [
-        name for name in ("name", "title", "request", "easy_reads", "article") if not getattr(job, name, None)
-    ]:
+    required = ("name", "title", "request", "easy_reads", "article")
+    if missing := [name for name in required if not getattr(job, name, None)]:
         raise WorkflowError(f"The job {type(job).__name__} needs its `{missing[0]}`.")
     if not re.fullmatch(r"[a-z]+(-[a-z]+)*", job.name):
         raise WorkflowError(f'A job\'s name is lower-case words joined by hyphens, not "{job.name}".')

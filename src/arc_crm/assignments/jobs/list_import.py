@@ -33,6 +33,8 @@ _CONTACTS = "crm.contacts.search"
 
 
 class ListImport(Job):
+    """The job of matching, adding or skipping each row of an event's spreadsheet."""
+
     name = "list-import"
     title = "Load the event's list"
     request = "The list from the {event} is in {file}. Could you load it, without making any duplicates?"
@@ -60,7 +62,7 @@ class ListImport(Job):
         spreadsheet.write(books, candidates)
 
     def decide(self, facts: Facts, badge_id: str) -> list[Call]:
-        facts.one(Attendee, badge_id)
+        facts.one(Attendee, badge_id)  # Counts the row as consulted, and raises Unknown if it hasn't been seen.
         contact = _contact(facts, badge_id)
         if contact is None:
             first = _add(facts, badge_id)
@@ -107,7 +109,9 @@ def _identify(reader: Reader, badge_id: str) -> None:
                 _search_mail(reader, badge_id, each, row.person.last)
 
     # One who gave a work address has usually given their name as we have it.
-    for look in (by_name, by_company) if f"@{word}." in row.person.email else (by_company, by_name):
+    has_work_address = f"@{word}." in row.person.email
+    searches = (by_name, by_company) if has_work_address else (by_company, by_name)
+    for look in searches:
         look()
         if _contact(reader.facts, badge_id):
             return
@@ -115,7 +119,10 @@ def _identify(reader: Reader, badge_id: str) -> None:
 
 
 def _search_mail(reader: Reader, badge_id: str, contact: Record, word: str) -> None:
-    """Mail that tells of a new surname or employer must name it."""
+    """Reads a contact's mail that has this word, until the row is identified.
+
+    Mail that tells of a new surname or employer must name it.
+    """
     for thread in reader.read_all("mail.threads.search", sender=contact["name"], query=word.lower()):
         if not _contact(reader.facts, badge_id):
             reader.open_thread(thread)
@@ -133,15 +140,21 @@ def _contact(facts: Facts, badge_id: str) -> Contact | None:
             raise Unknown(f"The id of {writer.person.name} is not known.")
         return writer
     same = [each.contact for each in facts.of(Resembles, badge_id) if each.is_the_same]
-    return next(iter([*same, *(each.contact for each in facts.of(Listed, badge_id))]), None)
+    listed = [each.contact for each in facts.of(Listed, badge_id)]
+    matches = same or listed
+    return matches[0] if matches else None
 
 
 def _employer(facts: Facts, badge_id: str) -> Client | None:
+    """The client that the row's company is, by its present or its former name, or None if it is no client."""
     renamed = [each.client for each in facts.of(OldName, badge_id) if each.is_the_same]
-    return next(iter([*renamed, *(each.client for each in facts.of(WorksAt, badge_id))]), None)
+    named = [each.client for each in facts.of(WorksAt, badge_id)]
+    matches = renamed or named
+    return matches[0] if matches else None
 
 
 def _add(facts: Facts, badge_id: str) -> Call:
+    """The write that adds the row as a new contact, with the owner that the rules give it."""
     rules, client, badge = facts.one(ImportRules), _employer(facts, badge_id), badge_number(badge_id)
     if client is None:
         return Call(_ADD, {"badge": badge, "owner": rules.prospects_owner.name})

@@ -17,6 +17,8 @@ _ENROL, _DEALS = "crm.campaigns.enrol", "crm.deals.search"
 
 
 class LossReview(Job):
+    """The job of correcting each lost deal's competitor, and enrolling a contact where it may be won back."""
+
     name = "loss-review"
     title = "Review the lost deals"
     request = (
@@ -44,10 +46,10 @@ class LossReview(Job):
     def decide(self, facts: Facts, deal_id: str) -> list[Call]:
         deal = facts.one(LostDeal, deal_id)
         calls = correction(facts, deal)
-        if _may_be_won_back(facts, deal) and not has_opted_out(
-            facts, contact := _successor(facts, deal) or deal.contact
-        ):
-            calls.append(_enrol(deal, contact))
+        if _may_be_won_back(facts, deal):
+            contact = _successor(facts, deal) or deal.contact
+            if not has_opted_out(facts, contact):
+                calls.append(_enrol(deal, contact))
         return calls
 
     def blanket(self, facts: Facts, deal_id: str) -> dict[str, list[Call]]:
@@ -72,7 +74,10 @@ class LossReview(Job):
 
 
 def read_calls(reader: Reader, deals: Sequence[LostDeal]) -> None:
-    """Each deal's latest first, since the last word stands."""
+    """Reads the recorded calls with each deal's contact, until one settles who won.
+
+    It takes the latest first, since the last word stands.
+    """
     since = min(deal.closed_on for deal in deals).isoformat()
     calls = reader.by_client([deal.client.about for deal in deals], "phone.calls.search", since=since)
     for deal in deals:
@@ -83,6 +88,7 @@ def read_calls(reader: Reader, deals: Sequence[LostDeal]) -> None:
 
 
 def _read_mail(reader: Reader, deal: LostDeal) -> None:
+    """Reads the mail that could say that the deal's contact has left, or that they or their successor opted out."""
     threads = reader.read_all("mail.threads.search", client_id=deal.client.about, since=deal.closed_on.isoformat())
 
     def leaving() -> list[Departure]:
@@ -114,16 +120,23 @@ def _enrol(deal: LostDeal, contact: Contact) -> Call:
 
 
 def _winner(facts: Facts, deal: LostDeal) -> str:
-    return [deal.competitor, *(each.rival for each in facts.of(Debrief, deal.about) if each.settled)][-1]
+    """The rival that won the deal: the last that a call settled, or else the one in the CRM."""
+    named = [each.rival for each in facts.of(Debrief, deal.about) if each.settled]
+    return named[-1] if named else deal.competitor
 
 
 def _may_be_won_back(facts: Facts, deal: LostDeal) -> bool:
+    """Whether the winner is a beatable rival, and the client hasn't since bought the same project from us."""
     return _winner(facts, deal) in facts.one(LossRules).beatable and not any(
         each.is_won and each.project == deal.project for each in facts.of(LaterDeal, deal.about)
     )
 
 
 def _successor(facts: Facts, deal: LostDeal) -> Contact | None:
+    """Who took over from the deal's contact, or None if that contact hasn't left.
+
+    Raises Unknown if the successor could be enrolled, and their id is not known.
+    """
     successor = next((each.successor for each in facts.of(Departure, deal.client.about) if each.settled), None)
     if successor and not has_opted_out(facts, successor) and successor not in facts.of(Contact, deal.client.about):
         raise Unknown(f"The id of {successor.person.name} is not known.")

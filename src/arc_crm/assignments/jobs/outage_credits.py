@@ -34,6 +34,8 @@ _DRAFT = "billing.credits.draft"
 
 
 class OutageCredits(Job):
+    """The job of drafting the credit that each client is still due for the outage."""
+
     name = "outage-credits"
     title = "Credit the outage"
     request = "We never settled up for the outage, {incident}. Could you draft whatever credit is due to {clients}?"
@@ -88,6 +90,7 @@ class OutageCredits(Job):
 
 
 def _read_papers(reader: Reader, client_ids: Sequence[str]) -> None:
+    """Reads the order forms and amendments that could give these clients a better rate of credit."""
     papers: list[Record] = [
         paper
         for client_id in client_ids
@@ -105,24 +108,32 @@ def _draft(facts: Facts, client_id: str, amount: int) -> Call:
 
 
 def _cluster_on_the_day(facts: Facts, client_id: str) -> str:
-    today, day = facts.one(Hosting, client_id).cluster, facts.one(Outage).day
+    current, day = facts.one(Hosting, client_id).cluster, facts.one(Outage).day
     has_moved = any(each.settled and each.told_on > day for each in facts.of(ClusterMove, client_id))
-    return OTHER_CLUSTER[today] if has_moved else today
+    return OTHER_CLUSTER[current] if has_moved else current
 
 
 def _is_owed(facts: Facts, client_id: str) -> bool:
+    """Whether the outage hit the client's cluster, and the client hasn't waived its credit."""
     was_hit = _cluster_on_the_day(facts, client_id) in facts.one(Outage).clusters
     return was_hit and not any(map(binds, facts.of(Waiver, client_id)))
 
 
 def _whole_hours(facts: Facts, client_id: str) -> int:
+    """How many whole hours the client was down. Its own end time beats a correction, which beats the incident's."""
     outage = facts.one(Outage)
     corrected = [each.ended for each in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id)) if each.settled]
     their_own = [each.ended for each in facts.of(DownLonger, client_id) if each.settled]
-    return ([outage.ended, *corrected, *their_own][-1] - outage.began) // 60
+    ends = [outage.ended, *corrected, *their_own]
+    return (ends[-1] - outage.began) // 60
 
 
 def _credit(facts: Facts, client_id: str) -> int:
+    """The credit that is left to draft, in minor units.
+
+    It is what the hours earn, less what was credited by hand. What they earn is capped at a month's fees, less the
+    earlier service credits.
+    """
     holds_a_month = any(each.holds_a_month for each in facts.of(Imported, client_id))
     month = Fraction(facts.one(Hosting, client_id).value, 1 if holds_a_month else 12)
     better = [each.percent for each in facts.of(BetterLevel, client_id) if each.signed]

@@ -31,6 +31,8 @@ _MOST_SOUGHT_BY_NAME = 4
 
 
 class RenewalBook(Job):
+    """The job of drafting each ending contract's renewal quote, or declining it with a reason."""
+
     name = "renewal-book"
     title = "Draft the renewals"
     request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
@@ -94,7 +96,10 @@ class RenewalBook(Job):
 
 
 def _read_concessions(reader: Reader, client_ids: Sequence[str], since: str) -> None:
-    """Each post about one has a percentage. The request names the client or its signatory, and a reply neither."""
+    """Reads the deal desk's posts about these clients' concessions.
+
+    Each post about one has a percentage. The request names the client or its signatory, and a reply neither.
+    """
     deal_desk = {"channel": "deal-desk", "since": since}
     if client_ids and (len(client_ids) > _MOST_SOUGHT_BY_NAME or not reader.is_offered("chat.posts.get")):
         reader.read_all(_POSTS, **deal_desk, query="%")
@@ -107,10 +112,14 @@ def _read_concessions(reader: Reader, client_ids: Sequence[str], since: str) -> 
 
 
 def _read_client(reader: Reader, client_id: str) -> None:
-    """Amendments and mail come first, since what they say can make the other papers needless."""
+    """Reads the papers and the mail that bear on one client's renewal.
+
+    Amendments and mail come first, since what they say can make the other papers needless.
+    """
     papers = reader.read("crm.clients.get", client_id=client_id)["papers"]
 
     def open_papers(title: str) -> Iterator[str]:
+        """Yields the text of each paper whose title starts so. A paper is read only when it is reached."""
         for paper in papers:
             if paper["title"].startswith(title):
                 yield reader.read("legal.papers.get", paper_id=paper["paper_id"])["text"]
@@ -122,7 +131,9 @@ def _read_client(reader: Reader, client_id: str) -> None:
     # The buyer's mail can change a quote, but only the signatory's decides whether there is one.
     for role in ("signatory", "buyer"):
         name = contact_in(reader.facts, client_id, role).person.name
-        for thread in threads if not _reason_to_decline(reader.facts, client_id) else ():
+        if _reason_to_decline(reader.facts, client_id):
+            continue
+        for thread in threads:
             if name in thread["senders"]:
                 reader.open_thread(thread)
     facts = reader.facts
@@ -131,9 +142,11 @@ def _read_client(reader: Reader, client_id: str) -> None:
     has_uplift = not _withdrawn(facts, facts.one(Contract, client_id))
     if has_uplift or any(map(binds, facts.of(SeatCut, client_id))):
         # Only one version of an order form is signed.
-        next((text for text in open_papers("Order form") if "For the Customer: signed" in text), None)
+        for text in open_papers("Order form"):
+            if "For the Customer: signed" in text:
+                break
     if has_uplift and not any(each.settled for each in facts.of(Sale, client_id)):
-        list(open_papers("Group agreement"))
+        list(open_papers("Group agreement"))  # The generator reads nothing until it is consumed.
 
 
 def _reason_to_decline(facts: Facts, client_id: str) -> str | None:
@@ -145,6 +158,7 @@ def _reason_to_decline(facts: Facts, client_id: str) -> str | None:
 
 
 def _seats(facts: Facts, client_id: str) -> int:
+    """The seats to quote: the latest binding cut, though not below a signed floor, or else the present number."""
     cuts = [each.seats for each in facts.of(SeatCut, client_id) if binds(each)]
     if not cuts:
         return seats_on(facts, client_id)
@@ -152,14 +166,17 @@ def _seats(facts: Facts, client_id: str) -> int:
 
 
 def _buyer(facts: Facts, client_id: str) -> Contact:
+    """The contact that the quote goes to: the latest new buyer that mail has settled, or else the CRM's buyer."""
     named = [each.buyer for each in facts.of(NewBuyer, client_id) if each.settled]
     for contact in facts.of(Contact, client_id):
-        if contact is named[-1] if named else contact.role == "buyer":
+        is_buyer = (contact is named[-1]) if named else (contact.role == "buyer")
+        if is_buyer:
             return contact
     raise Unknown(f"The buyer of {client_id} is not known.")
 
 
 def _withdrawn(facts: Facts, contract: Contract) -> ProductWithdrawn | None:
+    """The head of product's settled word that the contract's product is withdrawn, if there is any."""
     head = facts.one(RenewalRules).product_head
     return next(
         (each for each in facts.of(ProductWithdrawn, contract.sku) if each.settled and each.author is head), None
@@ -178,7 +195,10 @@ def _price_before_concession(facts: Facts, contract: Contract) -> tuple[str, int
 
 
 def _concession(facts: Facts, client_id: str) -> int:
+    """The percentage off: the client's latest standing concession or its sector's, whichever is larger, or else 0."""
+
     def stands(said: Said) -> bool:
+        """Whether it was settled by the director, or by a delegate during their delegation."""
         return said.settled and (
             said.author is facts.one(RenewalRules).director
             or any(
