@@ -53,6 +53,8 @@ _SHARE_OF_CLIENTS, _FEWEST = 0.22, 6
 
 @dataclass(frozen=True, eq=False)
 class ImportRules(Fact):
+    """The rules on loading a list: who gives standing orders, and who owns new prospects."""
+
     in_crm = True
     director: Person
     prospects_owner: Person
@@ -60,6 +62,8 @@ class ImportRules(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Event(Fact):
+    """The firm's latest event. `asset_id` is that of its spreadsheet."""
+
     name: str
     held_on: date
     asset_id: str
@@ -106,14 +110,14 @@ class OldName(Fact):
 
 @dataclass(frozen=True, eq=False)
 class NewSurname(Letter):
-    """It is filed under the badge too."""
+    """A contact's word that their surname has changed. It is filed under the badge too."""
 
     surname: str
 
 
 @dataclass(frozen=True, eq=False)
 class NewEmployer(Letter):
-    """It is filed under the badge too."""
+    """A contact's word that they are moving to another firm. It is filed under the badge too."""
 
     employer: str
 
@@ -134,7 +138,7 @@ class Correspondent(Fact):
 
 @dataclass(frozen=True, eq=False)
 class StandingOrder(Said):
-    """It is about the sector."""
+    """An announcement of who owns the new contacts in a sector. It is about the sector."""
 
     owner: Person
 
@@ -144,11 +148,12 @@ def badge_number(badge_id: str) -> int:
 
 
 def day_before_the_event(history: History, dice: Dice, client_id: str) -> date:
-    """In a span of a few weeks, after which one who changes jobs has had time to."""
+    """Draws a day in a span of a few weeks, early enough for one who changes jobs to have done so by the event."""
     return workday_between(dice, max(mail_began(history, client_id), history.day(-70)), history.day(-38))
 
 
 def draw(history: History) -> None:
+    """Draws the rules on imports, the event, the standing orders and the attendees."""
     dice, firm = history.dice.fork("attendees"), history.one(Firm)
     history.add(ImportRules(FIRM, firm.director, dice.pick(firm.deputies)))
     name = f"{dice.pick(CITIES)} {dice.pick(('Roadshow', 'User Day', 'Field Service Forum'))}"
@@ -254,17 +259,19 @@ class _Row:
         self._history.add(OldName(self._badge, self._client, is_real), "former-company-name", not is_real)
 
     def _contact(self, name: str | None = None, title: str | None = None) -> Contact:
+        """Adds a contact at the client, whose mail could bear on the row."""
         contact = add_user(self._history, self._dice, self._client, name, title)
         self._history.add(Correspondent(self._client.about, contact))
         return contact
 
     def _resemble(self, contact: Contact, name: str, complication: str, is_real: bool) -> Contact | None:
+        """Adds the row under a name that is like the contact's. Returns the contact if the row really is them."""
         self._add(self._privately(name, self._dice.pick((contact.person.title, ""))))
         self._history.add(Resembles(self._badge, contact, is_real), complication, not is_real)
         return contact if is_real else None
 
     def _privately(self, name: str, title: str) -> Person:
-        """With an address that doesn't give the name away."""
+        """A person with a private address, which doesn't give their name away."""
         mailbox = f"{self._dice.pick(('hello', 'me', 'post', 'home'))}{self._dice.between(100, 9999)}"
         return Person(name, title, f"{mailbox}@{self._dice.pick(_PRIVATE_DOMAINS)}")
 
@@ -273,6 +280,7 @@ class _Row:
         self._history.add(WorksAt(self._badge, self._client))
 
     def _add_at_another_firm(self, name: str) -> str:
+        """Adds the row at a new firm that is no client, and returns that firm's short name."""
         stem, trade = self._history.names.stem(), self._dice.pick(SECTORS[self._client.sector])
         person = named(name, self._dice.pick(USER_TITLES), f"{stem.lower()}.example")
         self._history.add(Attendee(self._badge, person, f"{stem} {trade} Ltd"))

@@ -32,6 +32,8 @@ class Invoice(Fact):
 
 @dataclass(frozen=True, eq=False)
 class CreditStatus(Fact):
+    """Whether the CRM has a client on credit hold."""
+
     in_crm = True
     held_for: int | None
     """The amount for which the client is on hold, or None if it isn't."""
@@ -47,6 +49,8 @@ class UnappliedPayment(Fact):
 
 @dataclass(frozen=True, eq=False)
 class ReturnedDebit(Fact):
+    """A direct debit that the bank took back, though the ledger shows its invoice as paid."""
+
     invoice: Invoice
     returned_on: date
     collected_again_on: date | None
@@ -70,12 +74,14 @@ class Dispute(Reprieve):
 
 @dataclass(frozen=True, eq=False)
 class PaymentPlan(Reprieve):
+    """An answer, by mail, on whether the client may put off paying the invoice until a given day."""
+
     until: date
 
 
 @dataclass(frozen=True, eq=False)
 class LongerTerms(Clause):
-    """For the invoices that are issued from its date on."""
+    """An amendment that gives more days to pay, for the invoices that are issued from its date on."""
 
     days: int
 
@@ -93,6 +99,10 @@ class _Account:
         """Those that would be well overdue if they weren't paid, oldest first."""
 
     def _issue(self, amounts: set[int]) -> list[Invoice]:
+        """Draws the invoices of the term so far: one a quarter, and perhaps one for a service.
+
+        None is paid late yet.
+        """
         history, dice, contract = self.history, self.dice, self.history.one(Contract, self.client.about)
         product = history.one(Product, contract.sku).name
         bills = []
@@ -113,6 +123,7 @@ class _Account:
         return invoices
 
     def settle(self, invoice: Invoice, paid_on: date | None) -> Invoice:
+        """Sets the day on which an old invoice was paid, or None for unpaid, and returns the changed invoice."""
         changed = replace(invoice, paid_on=paid_on)
         self.invoices[self.invoices.index(invoice)] = changed
         self.old[self.old.index(invoice)] = changed
@@ -123,7 +134,7 @@ class _Account:
 
 
 def day_of_chasing(history: History, dice: Dice, invoice: Invoice) -> date:
-    """One on which something is done about an unpaid invoice, before the next quarter's is issued."""
+    """Draws a day on which something is done about an unpaid invoice, before the next quarter's is issued."""
     first = invoice.issued_on + timedelta(days=history.one(CreditRules).terms_days - 3)
     return workday_between(dice, first, min(first + timedelta(days=25), history.day(-6)))
 
@@ -137,6 +148,7 @@ def chased(history: History, client_id: str) -> Invoice | None:
 
 
 def draw(history: History) -> None:
+    """Draws each client's invoices, what became of them, and whether it is on hold."""
     dice, amounts = history.dice.fork("billing"), set[int]()
     for client in history.all(Client):
         account, held_for = _Account(history, dice, client, amounts), None
@@ -153,7 +165,10 @@ def draw(history: History) -> None:
 
 
 def _unused_amount(dice: Dice, used: set[int]) -> int:
-    """A price for a service, which joins `used`. No two are the same, so that a payment can't fit two clients."""
+    """Draws a price for a service, and adds it to `used`.
+
+    No two are the same, so that a payment can't fit two clients.
+    """
     while True:
         amount = 500 * dice.between(120, 2400) + 100 * dice.between(0, 4)
         # There are only so many prices, so a company far beyond the tiers' sizes may repeat one.
@@ -183,6 +198,7 @@ def _fall_behind(account: _Account) -> int | None:
 
 
 def _pay_as_parent(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds a payment of the older invoice from the client's group. The twin's amount doesn't fit."""
     assert account.client.group
     amount = behind[0].amount + (0 if is_real else 10 * account.dice.between(700, 9000) + 5)
     payment = UnappliedPayment(account.client.group.name, account.day_after(behind[0]), amount)
@@ -190,6 +206,7 @@ def _pay_as_parent(account: _Account, behind: list[Invoice], is_real: bool) -> N
 
 
 def _pay_under_former_name(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds a payment of the older invoice under the client's former name. The twin's is from a namesake."""
     former = str(account.client.former_name)
     namesake = f"{former.partition(' ')[0]} {account.dice.pick(('Estates', 'Motors', 'Print'))} Ltd"
     payment = UnappliedPayment(former if is_real else namesake, account.day_after(behind[0]), behind[0].amount)
@@ -197,12 +214,14 @@ def _pay_under_former_name(account: _Account, behind: list[Invoice], is_real: bo
 
 
 def _pay_both(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds one payment for both invoices. The twin's amount falls short."""
     amount = sum(each.amount for each in behind) + (0 if is_real else -10 * account.dice.between(700, 4000) + 5)
     payment = UnappliedPayment(account.client.name, account.day_after(behind[-1]), amount)
     account.history.add(payment, "one-payment-for-two", not is_real)
 
 
 def _dispute(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds a dispute that the controller accepts. The twin's is refused, or accepted only by an engineer."""
     controller, engineer = account.rules.controller, account.dice.pick(account.history.one(Firm).support)
     by, agreed = (controller, True) if is_real else account.dice.pick(((controller, False), (engineer, True)))
     dispute = Dispute(account.client.about, behind[-1], by, account.day_after(behind[-1]), agreed)
@@ -210,6 +229,7 @@ def _dispute(account: _Account, behind: list[Invoice], is_real: bool) -> None:
 
 
 def _payment_plan(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds a plan that the controller agrees. The twin's is refused, agreed only by the owner, or has lapsed."""
     history, dice, controller = account.history, account.dice, account.rules.controller
     answered_on, until = account.day_after(behind[-1]), workday_between(dice, history.day(6), history.day(45))
     twins = [(controller, False, until), (account.client.owner, True, until)]
@@ -223,6 +243,10 @@ def _payment_plan(account: _Account, behind: list[Invoice], is_real: bool) -> No
 
 
 def _longer_terms(account: _Account, behind: list[Invoice], is_real: bool) -> None:
+    """Adds an amendment under which the newest invoice isn't overdue yet.
+
+    The twin's is unsigned. Where it can't be dated between that invoice and an earlier one, a dispute is added instead.
+    """
     history, newest = account.history, behind[-1]
     age = (history.today - newest.issued_on).days
     days = next(
@@ -238,6 +262,7 @@ def _longer_terms(account: _Account, behind: list[Invoice], is_real: bool) -> No
 
 
 def _return_debit(account: _Account) -> None:
+    """Has the bank return the payment of the latest old invoice. The twin's is collected again."""
     invoice = account.old[-1]
     assert invoice.paid_on
     returned_on = next_workday(next_workday(invoice.paid_on))

@@ -66,11 +66,14 @@ class Contact(Fact):
 
 
 def draw(history: History) -> None:
+    """Draws the groups, the clients and their contacts. The account managers get clients in turn."""
     dice, managers, count = history.dice.fork("clients"), history.one(Firm).managers, history.size.clients
     parents: list[Group | None] = []
     while len(parents) < count * _SHARE_IN_GROUPS:
         name = f"{history.names.stem()} {dice.pick(('Holdings', 'Group', 'Industries'))}"
-        parents += [history.add(Group(history.new_id("groups"), name))] * dice.between(2, 4)
+        parent = history.add(Group(history.new_id("groups"), name))
+        subsidiaries = dice.between(2, 4)
+        parents += [parent] * subsidiaries
     parents += [None] * (count - len(parents))
     for number, group in enumerate(dice.shuffled(parents)):
         _client(history, dice, managers[number % len(managers)], group)
@@ -91,7 +94,7 @@ def _client(history: History, dice: Dice, owner: Person, group: Group | None) ->
 def add_user(
     history: History, dice: Dice, client: Client, name: str | None = None, title: str | None = None
 ) -> Contact:
-    """One more of the client's people, who has no say in its contract."""
+    """Adds one more of the client's people, who has no say in its contract."""
     title, domain = title or dice.pick(USER_TITLES), f"{client.short_name.lower()}.example"
     person = named(name, title, domain) if name else history.names.person(title, domain)
     if any(each.person.email == person.email for each in history.of(Contact, client.about)):
@@ -100,4 +103,5 @@ def add_user(
 
 
 def contact_in(facts: Facts | History, client_id: str, role: Role) -> Contact:
+    """The client's first contact in this role."""
     return next(each for each in facts.of(Contact, client_id) if each.role == role)

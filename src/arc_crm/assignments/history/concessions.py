@@ -33,6 +33,8 @@ class Delegation(Said):
 
 @dataclass(frozen=True, eq=False)
 class ConcessionAsked(Said):
+    """A colleague's request, at the deal desk, for a percentage off a client's renewal."""
+
     percent: int
     by_signatory: bool
     """Whether the post names the client only by way of its signatory."""
@@ -40,7 +42,7 @@ class ConcessionAsked(Said):
 
 @dataclass(frozen=True, eq=False)
 class Concession(Said):
-    """A reply to a request for one. A later reply replaces an earlier one."""
+    """A reply to a request for a concession. A later reply replaces an earlier one."""
 
     in_passing = True
     percent: int
@@ -48,19 +50,20 @@ class Concession(Said):
 
 @dataclass(frozen=True, eq=False)
 class SectorConcession(Said):
-    """It is about the sector."""
+    """A percentage off every renewal in a sector. It is about the sector."""
 
     percent: int
 
 
 @dataclass(frozen=True, eq=False)
 class ProductWithdrawn(Said):
-    """It is about the product's SKU."""
+    """An announcement that a product gives way to its successor. It is about the product's SKU."""
 
     successor: str
 
 
 def draw(history: History) -> None:
+    """Draws the delegations, the sectors' concessions, the withdrawn products and the clients' own concessions."""
     dice, firm, opened = history.dice.fork("concessions"), history.one(Firm), history.one(RenewalRules).season_opened
 
     def this_season() -> date:
@@ -92,6 +95,7 @@ def draw(history: History) -> None:
 
 
 def _request(history: History, dice: Dice, client: Client) -> None:
+    """Draws a request for a concession for this client, its reply, and perhaps a correction of that reply."""
     firm, delegation = history.one(Firm), history.of(Delegation)[0]
     by_delegate = dice.chance(0.25)
     earliest, latest = history.one(RenewalRules).season_opened, history.day(-8)
@@ -103,7 +107,7 @@ def _request(history: History, dice: Dice, client: Client) -> None:
     history.add(ConcessionAsked(client.about, asker, asked_on, False, percent, by_signatory=dice.chance(0.3)))
 
     def reply(author: Person, day: date, settled: bool, figure: int, complication: str) -> bool:
-        """Gives whether the reply stands."""
+        """Adds a reply, and returns whether it stands."""
         has_say = author is firm.director or (
             author is delegation.delegate and delegation.first <= day <= delegation.last
         )

@@ -39,23 +39,32 @@ class Clause(Fact):
 
 @dataclass(frozen=True, eq=False)
 class UpliftCap(Clause):
-    """In a client's order form or, if it is about a group, in that group's agreement."""
+    """A limit on how far the price may rise at renewal.
+
+    It is in a client's order form or, if it is about a group, in that group's agreement.
+    """
 
     percent: int
 
 
 @dataclass(frozen=True, eq=False)
 class SeatFloor(Clause):
+    """The fewest seats that a renewal may be for."""
+
     seats: int
 
 
 @dataclass(frozen=True, eq=False)
 class SeatsAdded(Clause):
+    """An amendment that raises the seats to a new total."""
+
     total: int
 
 
 @dataclass(frozen=True, eq=False)
 class EndMoved(Clause):
+    """An amendment that extends the term to a later day."""
+
     ends_on: date
 
 
@@ -65,20 +74,24 @@ class RenewedEarly(Clause):
 
 
 def real_end(facts: Facts | History, client_id: str) -> date:
+    """The contract's last day, after any signed extension."""
     moved = [each.ends_on for each in facts.of(EndMoved, client_id) if each.signed]
     return moved[-1] if moved else facts.one(Contract, client_id).ends_on
 
 
 def seats_on(facts: Facts | History, client_id: str, day: date = date.max) -> int:
+    """The client's seats on a day, after the signed amendments up to then. With no day, all of them count."""
     added = [each.total for each in facts.of(SeatsAdded, client_id) if each.signed and each.dated <= day]
     return added[-1] if added else facts.one(Contract, client_id).seats
 
 
 def is_in_season(history: History, client_id: str) -> bool:
+    """Whether the CRM shows the client's contract as ending within `SEASON_DAYS`."""
     return history.one(Contract, client_id).ends_on <= history.day(SEASON_DAYS)
 
 
 def draw(history: History) -> None:
+    """Draws the groups' caps, and each client's contract with its clauses and amendments."""
     dice, uplift = history.dice.fork("contracts"), history.one(RenewalRules).uplift_percent
     for group in history.all(Group):
         if history.happens(dice, 0.75):
@@ -104,7 +117,7 @@ def _contract(history: History, dice: Dice, client: Client) -> Contract:
 
 
 def _order_form(history: History, dice: Dice, contract: Contract, uplift: int) -> None:
-    """An unsigned clause is in an earlier draft of the form."""
+    """Draws the order form's cap and floor, if it has them. An unsigned clause is in another draft of the form."""
     dated = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
     if history.happens(dice, 0.2):
         cap = UpliftCap(contract.about, dated, _signs(dice), dice.between(1, uplift - 1))
@@ -134,4 +147,5 @@ def _signs(dice: Dice) -> bool:
 
 
 def _add(history: History, clause: Clause, complication: str) -> None:
+    """Adds a clause as a complication or, if it is unsigned, as its twin."""
     history.add(clause, complication, is_twin=not clause.signed)

@@ -38,7 +38,7 @@ class Facts:
         self.given: dict[Fact, None] = {}
 
     def of(self, kind: type[F], about: str = FIRM) -> list[F]:
-        """In the order in which they happened."""
+        """The known facts of this kind about this id, in the order in which they happened."""
         found = self._index.get((kind, about), [])
         if found and self._knows:
             found = list(filter(self._knows, found))
@@ -46,6 +46,7 @@ class Facts:
         return cast(list[F], found)
 
     def one(self, kind: type[F], about: str = FIRM) -> F:
+        """The first fact that `of` gives. Raises Unknown if there is none."""
         if not (found := self.of(kind, about)):
             raise Unknown(f"No {kind.__name__} of {about or 'the firm'} is known.")
         return found[0]

@@ -10,6 +10,8 @@ from arc_crm.assignments.history.names import PRODUCTS, SUCCESSORS, Person
 
 @dataclass(frozen=True, eq=False)
 class Firm(Fact):
+    """The firm that the agent works for: its name, its currency and its staff."""
+
     name: str
     currency: str
     analyst: Person
@@ -32,7 +34,7 @@ class Firm(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Product(Fact):
-    """It is about its SKU."""
+    """One of the firm's products, with the yearly list price of a seat. It is about its SKU."""
 
     in_crm = True
     name: str
@@ -41,6 +43,8 @@ class Product(Fact):
 
 @dataclass(frozen=True, eq=False)
 class RenewalRules(Fact):
+    """The figures and the people that the handbook's article on renewals names."""
+
     in_crm = True
     uplift_percent: int
     notice_days: int
@@ -52,6 +56,8 @@ class RenewalRules(Fact):
 
 @dataclass(frozen=True, eq=False)
 class CreditRules(Fact):
+    """The rules of the credit review: the days to pay, the days of grace, and who may excuse an invoice."""
+
     in_crm = True
     today: date
     terms_days: int
@@ -60,6 +66,7 @@ class CreditRules(Fact):
 
 
 def draw(history: History) -> None:
+    """Draws the firm, its products, and its rules on renewals and credit."""
     dice, stem = history.dice.fork("firm"), history.names.stem()
     first_names: set[str] = set()
 

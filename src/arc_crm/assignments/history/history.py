@@ -46,6 +46,8 @@ class Mark(NamedTuple):
 
 
 class History:
+    """All the facts of one company, with the dice, the names, the date and the ids that they are drawn with."""
+
     def __init__(self, seed: str, size: Size) -> None:
         self.size = size
         self.dice = Dice(f"company/{size.name}/{seed}")
@@ -57,7 +59,10 @@ class History:
         self._ids: dict[str, _Ids] = {}
 
     def add(self, fact: F, complication: str | None = None, is_twin: bool = False) -> F:
-        """A complication makes the obvious answer wrong. Its twin looks like it, and changes nothing."""
+        """Adds a fact and returns it, marked as the named complication or as its twin if a name is given.
+
+        A complication makes the obvious answer wrong. Its twin looks like it, and changes nothing.
+        """
         if not isinstance(fact, Fact) or type(fact).__eq__ is not object.__eq__:
             raise WorkflowError(f"{type(fact).__name__} must be a Fact, under @dataclass(frozen=True, eq=False).")
         self._index.setdefault((type(fact), fact.about), []).append(fact)
@@ -75,12 +80,15 @@ class History:
         return cast(list[F], self._by_kind.get(kind, []))
 
     def of(self, kind: type[F], about: str = FIRM) -> list[F]:
+        """The facts of exactly this kind that are about this id, or are filed under it."""
         return cast(list[F], self._index.get((kind, about), []))
 
     def one(self, kind: type[F], about: str = FIRM) -> F:
+        """The first fact that `of` gives. There must be one."""
         return self.of(kind, about)[0]
 
     def view(self, knows: Callable[[Fact], bool] | None = None) -> Facts:
+        """A view of the facts that `knows` accepts, or of them all."""
         return Facts(self._index, knows)
 
     def happens(self, dice: Dice, rate: float) -> bool:
@@ -97,20 +105,23 @@ class History:
         return self._ids[table].next()
 
     def day(self, offset: int) -> date:
+        """The date this many days after today, or before it if the offset is negative."""
         return self.today + timedelta(days=offset)
 
 
 def workday_between(dice: Dice, first: date, last: date) -> date:
-    """The range must hold a weekday."""
+    """Draws a weekday from `first` to `last`, both included. The range must hold one."""
     day = first + timedelta(days=dice.between(0, (last - first).days))
     return _workday(day) if _workday(day) >= first else next_workday(day)
 
 
 def next_workday(day: date) -> date:
+    # A Friday (4) and a Saturday (5) skip to the Monday.
     return day + timedelta(days={4: 3, 5: 2}.get(day.weekday(), 1))
 
 
 def _workday(day: date) -> date:
+    """The day itself or, at a weekend, the Friday before."""
     return day - timedelta(days=max(0, day.weekday() - 4))
 
 

@@ -22,6 +22,8 @@ _FEW_CLIENTS = 20
 
 @dataclass(frozen=True, eq=False)
 class InboxRules(Fact):
+    """The people that the handbook's article on the inbox names."""
+
     in_crm = True
     director: Person
     controller: Person
@@ -56,17 +58,21 @@ class FollowUp(Fact):
 
 @dataclass(frozen=True, eq=False)
 class TakenBack(FollowUp):
-    pass
+    """A follow-up that withdraws the request."""
 
 
 @dataclass(frozen=True, eq=False)
 class Misnamed(FollowUp):
+    """A follow-up on which client was meant. If it is settled, the request named `other` by mistake."""
+
     meant: Client
     other: Client
 
 
 @dataclass(frozen=True, eq=False)
 class Addressee(FollowUp):
+    """A follow-up that says to whom the renewal's quote should go."""
+
     contact: Contact
 
 
@@ -76,6 +82,7 @@ class AlreadyDone(FollowUp):
 
 
 def draw(history: History) -> None:
+    """Draws a request about most clients, some with a complication or its twin."""
     dice, firm = history.dice.fork("inbox"), history.one(Firm)
     history.add(InboxRules(FIRM, firm.director, firm.controller))
     clients = dice.shuffled(history.all(Client))
@@ -92,6 +99,7 @@ def draw(history: History) -> None:
 
 
 def _works(history: History, client: Client) -> list[Work]:
+    """The kinds of work that could be asked for about this client."""
     lost = history.of(LostDeal, client.about)
     possible: dict[Work, bool] = {"loss": bool(lost)}
     if history.size.clients < _FEW_CLIENTS:
@@ -105,6 +113,7 @@ def _works(history: History, client: Client) -> list[Work]:
 
 
 def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: list[Client]) -> None:
+    """Draws one request and any twist in it. `strangers` are the clients that it could name by mistake."""
     firm, about, named = history.one(Firm), client.about, client
     sender = firm.controller if work in ("credit", "outage") else client.owner
     twists = ["no-say", "request-withdrawn"]
@@ -121,9 +130,8 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: li
         case "request-withdrawn":
             history.add(TakenBack(about, later_id, is_real), twist, not is_real)
         case "request-amended":
-            other = history.add(
-                Misnamed(about, later_id, is_real, client, dice.pick(strangers)), twist, not is_real
-            ).other
+            other = dice.pick(strangers)
+            history.add(Misnamed(about, later_id, is_real, client, other), twist, not is_real)
             named = other if is_real else client
         case "already-done":
             history.add(AlreadyDone(about, later_id, is_real), twist, not is_real)

@@ -31,16 +31,18 @@ class Letter(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Notice(Letter):
-    """They won't renew."""
+    """A client's word that it won't renew."""
 
 
 @dataclass(frozen=True, eq=False)
 class Withdrawal(Letter):
-    """They take their notice back."""
+    """A client's word that it takes its notice back."""
 
 
 @dataclass(frozen=True, eq=False)
 class SeatCut(Letter):
+    """A client's word that it will renew with only this many seats."""
+
     seats: int
 
 
@@ -53,6 +55,8 @@ class Sale(Letter):
 
 @dataclass(frozen=True, eq=False)
 class NewBuyer(Letter):
+    """A client's word that another of its people now does the buying."""
+
     buyer: Contact
 
 
@@ -62,7 +66,7 @@ class OptOut(Letter):
 
 
 def binds(letter: Letter) -> bool:
-    """For what only the signatory can settle."""
+    """Whether a letter is settled and from the signatory, as it must be for what only the signatory can settle."""
     return letter.settled and letter.sender.role == "signatory"
 
 
@@ -76,6 +80,7 @@ def mail_began(history: History, client_id: str) -> date:
 
 
 def draw(history: History) -> None:
+    """Draws each client's letters: notice or a cut in seats, a sale, and a new buyer."""
     dice = history.dice.fork("letters")
     for client in history.all(Client):
         if not history.of(RenewedEarly, client.about):
@@ -97,7 +102,10 @@ def _any_day(history: History, dice: Dice, client_id: str) -> date:
 
 
 def voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool, bool]:
-    """For what only the signatory can settle: who writes, whether it is settled, and whether it is then a twin."""
+    """Draws who writes a letter on something that only the signatory can settle.
+
+    Returns the sender, whether it is settled, and whether it is then a twin.
+    """
     if dice.chance(0.6):
         return contact_in(history, client_id, "signatory"), True, False
     role, settled = dice.pick(_VOICES_OF_TWINS)
@@ -105,11 +113,13 @@ def voice(history: History, dice: Dice, client_id: str) -> tuple[Contact, bool, 
 
 
 def _notice(history: History, dice: Dice, client_id: str) -> None:
+    """Draws a client's notice, which may come too late or be withdrawn."""
     period = timedelta(days=history.one(RenewalRules).notice_days)
     too_late = real_end(history, client_id) - period + MARGIN
     if too_late < history.day(-4) and dice.chance(0.5):
         sent_on = workday_between(dice, too_late, history.day(-1))
-        history.add(Notice(client_id, contact_in(history, client_id, "signatory"), sent_on, True), "notice", True)
+        signatory = contact_in(history, client_id, "signatory")
+        history.add(Notice(client_id, signatory, sent_on, settled=True), "notice", is_twin=True)
         return
     in_time = min(history.one(Contract, client_id).ends_on - period - MARGIN, history.day(-12))
     sender, settled, is_twin = voice(history, dice, client_id)

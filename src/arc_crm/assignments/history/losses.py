@@ -29,16 +29,18 @@ _SHARE_WITH_A_LOSS = 0.35
 
 @dataclass(frozen=True, eq=False)
 class LossRules(Fact):
+    """The rules on lost deals: how each rival is described, and which can be beaten."""
+
     in_crm = True
     traits: dict[str, list[str]]
-    """By rival."""
+    """By rival, how the handbook describes it."""
     beatable: tuple[str, ...]
     """The rivals from which a deal may be won back."""
 
 
 @dataclass(frozen=True, eq=False)
 class LostDeal(Fact):
-    """A deal as the CRM has it. It is about its own id, and is filed under its client's."""
+    """A lost deal as the CRM has it. It is about its own id, and is filed under its client's."""
 
     in_crm = True
     client: Client
@@ -72,6 +74,8 @@ class Debrief(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Departure(Letter):
+    """A contact's word that they are leaving, and of who takes over."""
+
     successor: Contact
 
 
@@ -86,16 +90,20 @@ class LaterDeal(Fact):
 
 
 def called(history: History, dice: Dice, rival: str) -> str:
-    """What a client calls the rival."""
+    """Draws what a client calls the rival: its name, or a description."""
     return _TRAITS[dice.pick(history.one(LossRules).traits[rival])] if dice.chance(0.5) else rival.capitalize()
 
 
 def day_after_losing(dice: Dice, deal: LostDeal) -> date:
-    """Within a few weeks, so that one who says that they are leaving is not still writing months later."""
+    """Draws a day after the deal was lost.
+
+    It is within a few weeks, so that one who says that they are leaving is not still writing months later.
+    """
     return workday_between(dice, deal.closed_on + MARGIN, deal.closed_on + timedelta(days=40))
 
 
 def draw(history: History) -> None:
+    """Draws the rivals' traits, the lost deals, and what followed each."""
     dice = history.dice.fork("losses")
     traits = dice.shuffled(_TRAITS)
     described = {rival: traits[2 * number : 2 * number + 2] for number, rival in enumerate(RIVALS)}
@@ -115,15 +123,19 @@ def draw(history: History) -> None:
 
 
 def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
+    """Draws what the deal's contact said on calls of who won, and perhaps a later correction."""
     first, second = sorted(day_after_losing(dice, deal) for _ in range(2))
 
     def say(day: date, winner: str, is_correction: bool) -> str:
-        """Of a rival other than the winner. Gives who the winner then is."""
+        """Adds a debrief about a rival other than the winner. Returns who the winner then is."""
         rival, settled = dice.pick([each for each in RIVALS if each != winner]), dice.chance(0.65)
         words = called(history, dice, rival)
-        name = (
-            "rival-corrected" if is_correction else "debrief-differs" if words.lower() == rival else "rival-described"
-        )
+        if is_correction:
+            name = "rival-corrected"
+        elif words.lower() == rival:
+            name = "debrief-differs"
+        else:
+            name = "rival-described"
         history.add(Debrief(deal.about, day, settled, rival, words, is_correction), name, not settled)
         return rival if settled else winner
 
@@ -137,6 +149,7 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
 
 
 def _letters(history: History, dice: Dice, deal: LostDeal) -> None:
+    """Draws whether the deal's contact leaves, and whether they or their successor opt out."""
     client_id, reachable = deal.client.about, deal.contact
     writers = [deal.contact]
     if history.happens(dice, 0.55):

@@ -67,6 +67,8 @@ SUCCESSORS = {"RTA": "RTP", "FLD": "FLP", "INC": "INS", "DSL": "DSP"}
 
 @dataclass(frozen=True)
 class Person:
+    """A member of the firm's staff or a client's, or anyone else who is named."""
+
     name: str
     title: str
     email: str
@@ -81,6 +83,7 @@ class Person:
 
 
 def named(name: str, title: str, domain: str) -> Person:
+    """A person of this name, with an address at the domain that is made from the name."""
     return Person(name, title, f"{'.'.join(map(_plain, name.split()))}@{domain}")
 
 
@@ -96,14 +99,14 @@ class Names:
         self._taken: set[str] = set()
 
     def stem(self) -> str:
-        """The word by which a firm is known."""
+        """Draws the word by which a firm is known."""
         return self._unused(_words(_STEM_STARTS), _words(_STEM_ENDS), "")
 
     def person(self, title: str, domain: str) -> Person:
         return named(self.full_name(), title, domain)
 
     def full_name(self, given: Sequence[str] = (), family: Sequence[str] = ()) -> str:
-        """Of any names, unless it is told which to choose from."""
+        """Draws an unused full name. Each part comes from the list that is given for it, or else from all the names."""
         return self._unused(given or given_names(), family or _words(_FAMILY), " ")
 
     def _unused(self, firsts: Sequence[str], lasts: Sequence[str], between: str) -> str:
@@ -124,4 +127,5 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _plain(word: str) -> str:
+    """The word in lower-case ASCII, without its accents."""
     return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode().lower()

@@ -19,6 +19,8 @@ OTHER_CLUSTER = {"north-1": "north-2", "north-2": "north-1", "south-1": "south-2
 
 @dataclass(frozen=True, eq=False)
 class ServiceRules(Fact):
+    """The rules on outage credits: the percentage of a month's fees for each hour, and who has a say."""
+
     in_crm = True
     percent_an_hour: int
     product_head: Person
@@ -27,7 +29,7 @@ class ServiceRules(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Outage(Fact):
-    """As its incident entry has it."""
+    """The outage, as its incident entry has it."""
 
     in_crm = True
     incident_id: str
@@ -39,7 +41,7 @@ class Outage(Fact):
 
 @dataclass(frozen=True, eq=False)
 class EndCorrected(Said):
-    """It is about a cluster."""
+    """A post that gives another time for the end of the outage. It is about a cluster."""
 
     ended: int
 
@@ -55,19 +57,21 @@ class Hosting(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Imported(Fact):
-    """The contract came from an older system."""
+    """The contract came from an older system, so its value may be a month's and not a year's."""
 
     holds_a_month: bool
 
 
 @dataclass(frozen=True, eq=False)
 class BetterLevel(Clause):
+    """A clause that gives the client a higher percentage for each hour of an outage."""
+
     percent: int
 
 
 @dataclass(frozen=True, eq=False)
 class CreditNote(Fact):
-    """One that was issued before the outage."""
+    """A credit note that was issued before the outage."""
 
     kind: str
     issued_on: date
@@ -90,29 +94,35 @@ class Told(Fact):
 
 @dataclass(frozen=True, eq=False)
 class ClusterMove(Told):
-    """Its tenant went to the other cluster on that day."""
+    """Word that the client's tenant went to the other cluster on that day."""
 
 
 @dataclass(frozen=True, eq=False)
 class DownLonger(Told):
+    """Word that the client's own service came back later than the others'."""
+
     ended: int
 
 
 @dataclass(frozen=True, eq=False)
 class HandCredit(Told):
+    """Word that the controller has already credited the client this amount by hand."""
+
     amount: int
 
 
 @dataclass(frozen=True, eq=False)
 class Waiver(Letter):
-    """They want no credit."""
+    """A client's word that it wants no credit."""
 
 
 def was_a_client_then(history: History, client_id: str) -> bool:
+    """Whether the client's mail began well before the outage."""
     return mail_began(history, client_id) + 3 * MARGIN < history.one(Outage).day
 
 
 def draw(history: History) -> None:
+    """Draws the outage, the corrections of its end, and what bears on each client's credit."""
     dice, firm = history.dice.fork("outage"), history.one(Firm)
     history.add(ServiceRules(FIRM, dice.between(2, 4), firm.product_head, firm.controller))
     began = dice.between(7 * 60, 9 * 60)
@@ -140,7 +150,7 @@ def draw(history: History) -> None:
 
 
 def _hours_later(dice: Dice, began: int, hours: int) -> int:
-    """And some minutes, so that nobody need wonder whether the last hour is whole."""
+    """Draws a time that many hours on, plus some minutes, so that nobody need wonder if the last hour is whole."""
     return began + 60 * hours + dice.between(10, 50)
 
 
@@ -149,15 +159,18 @@ def day_since_the_outage(history: History, dice: Dice) -> date:
 
 
 def _hosting(history: History, dice: Dice, contract: Contract) -> str:
+    """Draws a client's cluster and the value that the CRM has for its contract. Returns the cluster."""
     value = contract.seats * contract.unit_price
     if history.happens(dice, 0.2):
         holds_a_month = value % 12 == 0 and dice.chance(0.7)
         history.add(Imported(contract.about, holds_a_month), "monthly-value", not holds_a_month)
-        value //= 12 if holds_a_month else 1
+        if holds_a_month:
+            value //= 12
     return history.add(Hosting(contract.about, dice.pick(list(OTHER_CLUSTER)), value)).cluster
 
 
 def _terms(history: History, dice: Dice, contract: Contract) -> None:
+    """Draws whether the client has a better service level, and whether it has an earlier credit note."""
     before = workday_between(dice, mail_began(history, contract.about), history.one(Outage).day - MARGIN)
     if history.befalls(dice, 0.25 * history.size.eventfulness):
         # One that is dated before the term is in the order form, and a later one is an amendment.
@@ -170,18 +183,19 @@ def _terms(history: History, dice: Dice, contract: Contract) -> None:
         history.add(note, "cap-partly-used", kind != "service")
 
 
-def _cluster_on_the_day(history: History, dice: Dice, client_id: str, today: str) -> str:
+def _cluster_on_the_day(history: History, dice: Dice, client_id: str, current: str) -> str:
+    """Draws whether the client has moved cluster, and returns the one that it was on during the outage."""
     if not history.happens(dice, 0.65):
-        return today
+        return current
     is_since, settled = dice.weighted({(True, True): 6, (True, False): 3, (False, True): 1})
     before = workday_between(dice, mail_began(history, client_id), history.one(Outage).day - MARGIN)
     move = ClusterMove(client_id, day_since_the_outage(history, dice) if is_since else before, settled)
     history.add(move, "moved-cluster", not (is_since and settled))
-    return OTHER_CLUSTER[today] if is_since and settled else today
+    return OTHER_CLUSTER[current] if is_since and settled else current
 
 
 def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
-    """For a client that the outage hit."""
+    """Draws what followed for a client that the outage hit: a longer wait, and a credit by hand or a waiver."""
     client_id = contract.about
     if history.happens(dice, 0.6):
         ended = _hours_later(dice, history.one(Outage).began, dice.between(8, 11))

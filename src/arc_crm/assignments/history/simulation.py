@@ -16,11 +16,11 @@ from arc_crm.assignments.history import (
 from arc_crm.assignments.history.history import History, Size
 
 _PARTS = (firm, clients, contracts, letters, concessions, billing, outage, wins, losses, attendees, inbox)
-"""Each may build on those before it, and has dice of its own."""
+"""The parts of the business, in the order of drawing. Each may build on those before it, and has dice of its own."""
 
 
 def simulate(seed: str, size: Size) -> History:
-    """Every client gets its facts at the same rates, whatever task is later set."""
+    """Draws a company's whole history. Every client gets its facts at the same rates, whatever task is later set."""
     history = History(seed, size)
     for part in _PARTS:
         part.draw(history)

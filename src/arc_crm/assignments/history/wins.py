@@ -21,10 +21,12 @@ _SHARE_WITH_A_WIN = 0.25
 
 @dataclass(frozen=True, eq=False)
 class CommissionRules(Fact):
+    """The rules on commission: the quarter, the rate, the days to sign and to claw back, and who has a say."""
+
     in_crm = True
     first: date
     last: date
-    """Of the quarter."""
+    """`first` and `last` are the quarter's first and last days."""
     percent: int
     signing_days: int
     clawback_days: int
@@ -40,7 +42,7 @@ class Seller(NamedPerson):
 
 @dataclass(frozen=True, eq=False)
 class WonDeal(Fact):
-    """A deal as the CRM has it. It is about its own id, and is filed under its owner's and its client's."""
+    """A won deal as the CRM has it. It is about its own id, and is filed under its owner's and its client's."""
 
     in_crm = True
     client: Client
@@ -60,7 +62,7 @@ class Countersigned(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Reassigned(Fact):
-    """It is about the deal, and is filed under the former owner."""
+    """A change of a deal's owner. It is about the deal, and is filed under the former owner."""
 
     former: Seller
     changed_on: date
@@ -76,7 +78,10 @@ class LikeAnother(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Split(Said):
-    """It is about the deal, and is filed under the colleague who gets a share."""
+    """Word that a colleague gets a share of a deal's commission.
+
+    It is about the deal, and is filed under that colleague.
+    """
 
     in_passing = True
     sharer: Seller
@@ -90,13 +95,14 @@ class Cancelled(Letter):
 
 @dataclass(frozen=True, eq=False)
 class RateChanged(Said):
-    """It is about the seller."""
+    """An announcement of a seller's new rate of commission, from a given day. It is about the seller."""
 
     percent: int
     since: date
 
 
 def draw(history: History) -> None:
+    """Draws the rules on commission, the sellers, their changes of rate and their won deals."""
     dice, firm = history.dice.fork("wins"), history.one(Firm)
     following = history.day(-35).replace(day=1)
     first, last = add_months(following, -3), following - timedelta(days=1)
@@ -127,14 +133,16 @@ class _Quarter:
         self._quiet = dice.sample(sellers, len(sellers) // 4)
 
     def _is_real(self, seller: Seller) -> bool:
+        """Draws whether something of this seller's is a complication, and not a twin."""
         return seller not in self._quiet and self._dice.chance(0.6)
 
     def _another(self, owner: Seller, is_real: bool) -> Seller:
+        """Draws a seller other than the owner. A real complication never goes to one who gets twins alone."""
         others = [each for each in self._sellers.values() if each is not owner]
         return self._dice.pick([each for each in others if not (is_real and each in self._quiet)])
 
     def _voice(self, is_real: bool) -> tuple[Person, bool]:
-        """Who says it, and whether as settled."""
+        """Draws who says it, and whether as settled. Only the director's settled word is real."""
         director, deputy = self._firm.director, self._firm.deputies[1]
         return (director, True) if is_real else self._dice.pick(((director, False), (director, False), (deputy, True)))
 
@@ -147,17 +155,17 @@ class _Quarter:
         self._history.add(changed, "rate-changed", not is_real)
 
     def win(self, client: Client) -> None:
+        """Draws a won deal for the client, and its complications or their twins."""
         history, dice, rules, owner = self._history, self._dice, self._rules, self._sellers[client.owner]
         # The first day after each of the two ends of quarters that a signature can cross.
         turn = dice.pick((rules.first, rules.last + timedelta(days=1))) if history.happens(dice, 0.2) else None
-        earliest, latest = (
-            (turn - timedelta(days=11), turn - timedelta(days=7))
-            if turn
-            else (rules.first + MARGIN, rules.last - timedelta(days=rules.signing_days) - MARGIN)
-        )
+        if turn:
+            earliest, latest = turn - timedelta(days=11), turn - timedelta(days=7)
+        else:
+            earliest, latest = rules.first + MARGIN, rules.last - timedelta(days=rules.signing_days) - MARGIN
         closed_on, amount = workday_between(dice, earliest, latest), 25_000 * dice.between(6, 60)
-        ids = history.new_id("deals"), history.new_id("papers")
-        deal = self._add(WonDeal(ids[0], client, dice.pick(PROJECTS), amount, closed_on, owner, ids[1]))
+        deal_id, paper_id = history.new_id("deals"), history.new_id("papers")
+        deal = self._add(WonDeal(deal_id, client, dice.pick(PROJECTS), amount, closed_on, owner, paper_id))
         if turn:
             is_real = self._is_real(owner)
             first, last = (turn, turn + timedelta(days=2)) if is_real else (closed_on, turn - timedelta(days=1))
@@ -178,12 +186,14 @@ class _Quarter:
         return self._history.file_under(deal, deal.client.about)
 
     def _repeat(self, deal: WonDeal) -> None:
+        """Adds a second deal like this one: the same order entered twice or, as the twin, an order of its own."""
         history, is_real = self._history, self._is_real(deal.owner)
         paper_id = deal.paper_id if is_real else history.new_id("papers")
         second = self._add(replace(deal, about=history.new_id("deals"), paper_id=paper_id))
         history.add(LikeAnother(second.about, deal, is_real), "entered-twice", not is_real)
 
     def _reassign(self, deal: WonDeal) -> None:
+        """Adds a change of owner after the deal closed or, as the twin, before it."""
         history, is_real = self._history, self._is_real(deal.owner)
         if is_real:
             changed_on = workday_between(self._dice, deal.closed_on + MARGIN, history.day(-1))
@@ -200,6 +210,7 @@ class _Quarter:
         history.file_under(history.add(split, "split", not is_real), sharer.about)
 
     def _cancel(self, deal: WonDeal) -> None:
+        """Adds the client's cancellation. The twin's comes too late, or is only being thought about."""
         history, dice, is_real = self._history, self._dice, self._is_real(deal.owner)
         too_late = deal.closed_on + timedelta(days=self._rules.clawback_days) + MARGIN
         is_late = not is_real and too_late < history.day(-4) and dice.chance(0.3)
@@ -211,7 +222,7 @@ class _Quarter:
 
 
 def day_after_closing(history: History, dice: Dice, deal: WonDeal) -> date:
-    """One on which the order has been signed, and can still be clawed back."""
+    """Draws a day on which the deal's order has been signed, and can still be clawed back."""
     rules = history.one(CommissionRules)
     last = min(deal.closed_on + timedelta(days=rules.clawback_days) - MARGIN, history.day(-1))
     return workday_between(dice, deal.closed_on + timedelta(days=rules.signing_days), last)
