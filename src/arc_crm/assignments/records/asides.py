@@ -35,7 +35,7 @@ _FEWEST_DAYS_TO_DRAW_ON = 30
 
 
 def asides_by_client(books: Books) -> dict[Client, list[Aside]]:
-    """One for each thread."""
+    """The asides of each client's mail, one for each thread: those that tell facts, and then the small talk."""
     asides = _Asides(books)
     told = {client: [*asides.told(client), *books.asides.get(client.about, ())] for client in books.history.all(Client)}
     days = [each.day for theirs in told.values() for each in theirs if _is_on_the_contract(each)]
@@ -49,12 +49,15 @@ def _is_on_the_contract(aside: Aside) -> bool:
 
 
 class _Asides:
+    """Draws the asides of a company's mail."""
+
     def __init__(self, books: Books) -> None:
         self._books, self._history = books, books.history
         self._dice = books.history.dice.fork("asides")
         self._firm = books.history.one(Firm)
 
     def told(self, client: Client) -> Iterator[Aside]:
+        """Yields an aside for each of the client's facts that is told in mail."""
         history, dice, word = self._history, self._dice, self._books.word
         for letter, key, slots in self._letters(client):
             words = word(dice, key, letter.settled, **slots)
@@ -79,7 +82,7 @@ class _Asides:
         return self._firm.controller if isinstance(letter, Waiver) else client.owner
 
     def _letters(self, client: Client) -> list[tuple[Letter, str, dict[str, str]]]:
-        """Each with the key of its wordings, and their slots."""
+        """The client's letters, each with the key of its wordings and the values of their slots."""
         of, about, group = self._history.of, client.about, client.group.name if client.group else ""
         return [
             *((each, "notice", {}) for each in of(Notice, about)),
@@ -96,7 +99,7 @@ class _Asides:
         ]
 
     def _in_words(self, amount: int) -> str:
-        """Spelled in several ways, so that no one search finds every sum."""
+        """Spells an amount of money in one of several ways, so that no one search finds every sum."""
         currency = self._firm.currency
         sum_ = f"{major_units(amount, currency):,.0f}"
         return self._dice.pick(
@@ -104,12 +107,16 @@ class _Asides:
         )
 
     def small_talk(self, client: Client, told: list[Aside], days: list[date]) -> Iterator[Aside]:
-        """`days` are those on which clients wrote about their contracts."""
+        """Yields asides that tell nothing, to make up the client's mail round those that are `told`.
+
+        `days` are those on which clients wrote about their contracts.
+        """
         history, dice, controller = self._history, self._dice, self._firm.controller
         began, buyer = mail_began(history, client.about), contact_in(history, client.about, "buyer")
         for _ in range(max(1, self._some(1, 3)) - sum(map(_is_on_the_contract, told))):
-            day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
-            day = day if day >= began else workday_between(dice, began, history.day(-1))
+            day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else None
+            if day is None or day < began:
+                day = workday_between(dice, began, history.day(-1))
             yield Aside(
                 contact_in(history, client.about, dice.pick(_ORDINARY_ROLES)), client.owner, dice.chance(0.2), day
             )
@@ -130,6 +137,7 @@ class _Asides:
                 yield Aside(each.contact, client.owner, False, day_before_the_event(history, dice, client.about))
 
     def _after_a_win(self, deal: WonDeal) -> Iterator[Aside]:
+        """Yields the small talk that hides a won deal's cancellation or split."""
         history, dice, client = self._history, self._dice, deal.client
         for _ in range(self._some(0, 1) - len(history.of(Cancelled, client.about))):
             sender = contact_in(history, client.about, dice.pick(("signatory", "buyer", "admin")))
@@ -141,4 +149,5 @@ class _Asides:
             yield Aside(manager, self._firm.director, True, day_after_closing(history, dice, deal))
 
     def _some(self, fewest: int, most: int) -> int:
+        """Draws a number of threads, scaled by the company's chatter."""
         return round(self._dice.between(fewest, most) * self._history.size.chatter)

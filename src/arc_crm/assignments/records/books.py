@@ -42,6 +42,8 @@ class Aside:
 
 
 class Books:
+    """The company's rows while they are written, with the evidence for each fact."""
+
     def __init__(self, history: History, schema: Schema, pool: Pool) -> None:
         self.history = history
         self.rows: dict[str, list[Record]] = {table.name: [] for table in schema.tables}
@@ -55,12 +57,16 @@ class Books:
         self._dealer = Dealer(phrasebook(), pool)
 
     def add(self, table: str, record_id: str | None = None, /, **values: Any) -> Record:
-        """Takes every column but the id, which is drawn unless it is given."""
+        """Adds a row to a table, and returns it.
+
+        It takes every column but the id, which is drawn unless it is given.
+        """
         row = {self._schema.layouts[table].key: record_id or self.history.new_id(table, self._schema), **values}
         self.rows[table].append(row)
         return row
 
     def tells(self, fact: Fact, table: str, row: Record, field: str, words: str = "") -> None:
+        """Notes that this field of the row must be seen to know the fact, and in what words it tells it, if any."""
         self.evidence.setdefault(fact, []).append(Evidence(table, row[self._schema.layouts[table].key], field, words))
 
     def word(self, dice: Dice, key: str, settled: bool = True, /, **slots: object) -> str:
@@ -74,8 +80,10 @@ class Books:
 
 
 def clock(minute: int) -> str:
+    """The time of day, as HH:MM, for a number of minutes after midnight."""
     return f"{minute // 60:02}:{minute % 60:02}"
 
 
 def stamp(day: date, minute: int) -> str:
+    """The day and the time, as YYYY-MM-DD HH:MM."""
     return f"{day.isoformat()} {clock(minute)}"

@@ -33,6 +33,7 @@ def write(books: Books) -> None:
 
 
 def _call(books: Books, dice: Dice, client: Client, contact: Contact, day: date, aside: str = "") -> Record:
+    """Writes one call, and returns its row. It ends with the aside or, if none is given, with an idle remark."""
     script, people = dice.pick(ordinary("calls")["call"]), (client.owner, contact.person)
     slots = Slots(books.history, dice, client, day)
     turns = [
@@ -40,12 +41,14 @@ def _call(books: Books, dice: Dice, client: Client, contact: Contact, day: date,
     ]
     aside = aside or slots.fill(ordinary("remarks")[dice.pick(("caller", "rivals"))])
     aside = f"{dice.pick(_OPENINGS)} {aside}"
+    # The aside runs on from the contact's turn if that is the last, and is otherwise a turn of its own.
     has_the_last_word = len(turns) % 2 == 0
+    before_aside = " " if has_the_last_word else f"\n{contact.person.first}: "
     return books.add(
         "calls",
         client_id=client.about,
         title=slots.fill(script["titles"]),
         held_on=day.isoformat(),
         speakers=", ".join(person.name for person in people),
-        transcript="\n".join(turns) + (" " if has_the_last_word else f"\n{contact.person.first}: ") + aside,
+        transcript="\n".join(turns) + before_aside + aside,
     )

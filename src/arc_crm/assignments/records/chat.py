@@ -44,6 +44,7 @@ def write(books: Books) -> None:
 
 
 def _post(books: Books, channel: str, posted_at: str, author: Person, text: str, first: Record | None = None) -> Record:
+    """Adds a post, and returns it. If `first` is given, it is a reply in the thread which that post began."""
     reply_to = first["post_id"] if first else None
     return books.add("posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=reply_to, text=text)
 
@@ -53,7 +54,7 @@ def _some_time(dice: Dice, day: date) -> str:
 
 
 def post(books: Books, dice: Dice, channel: str, day: date, author: Person, text: str) -> Record:
-    """One that begins a thread, at some time of that day."""
+    """Adds a post that begins a thread, at some time of that day, and returns it."""
     return _post(books, channel, _some_time(dice, day), author, text)
 
 
@@ -84,6 +85,7 @@ def _announcements(books: Books, dice: Dice) -> None:
 
 
 def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:
+    """Writes the thread of a request for a concession. To know a reply takes every post before it too."""
     history = books.history
     signatory = contact_in(history, ask.about, "signatory")
     name = f"{signatory.person.name}'s firm" if ask.by_signatory else history.one(Client, ask.about).short_name
@@ -104,6 +106,7 @@ def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:
 
 
 def _ordinary(books: Books, dice: Dice, script: Record) -> None:
+    """Writes a thread that tells no fact, from a script, on any client and any day."""
     history, firm = books.history, books.history.one(Firm)
     client, day = dice.pick(history.all(Client)), workday_between(dice, history.day(-REMEMBERED_DAYS), history.day(-1))
     voices = {
@@ -115,7 +118,10 @@ def _ordinary(books: Books, dice: Dice, script: Record) -> None:
         "product": firm.product_head,
         "ops": firm.operations,
     }
-    slots, minute, first = Slots(history, dice, client, day), dice.between(8 * 60, 16 * 60), None
+    slots, minute = Slots(history, dice, client, day), dice.between(8 * 60, 16 * 60)
+    first: Record | None = None
     for voice, variants in zip(script["voices"], script["messages"], strict=True):
         row = _post(books, script["channel"], stamp(day, minute), voices[voice], slots.fill(variants), first)
-        first, minute = first or row, minute + dice.between(2, 70)
+        if first is None:
+            first = row
+        minute += dice.between(2, 70)

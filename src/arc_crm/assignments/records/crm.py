@@ -28,6 +28,7 @@ def write(books: Books) -> None:
 
 
 def _client(books: Books, client: Client) -> None:
+    """Writes a client's row, and those of its contacts."""
     status = books.history.one(CreditStatus, client.about)
     row = books.add(
         "clients",

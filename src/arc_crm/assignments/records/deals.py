@@ -25,7 +25,8 @@ def write(books: Books) -> None:
         what = f"{history.one(Product, contract.sku).name}, {contract.seats} seats"
         won_on = workday_between(dice, contract.starts_on - timedelta(days=3), contract.starts_on)
         value = contract.seats * contract.unit_price
-        _deal(books, dice, client, what, "closed_won", value, won_on)["kind"] = "subscription"
+        subscription = _deal(books, dice, client, what, "closed_won", value, won_on)
+        subscription["kind"] = "subscription"
         is_idle = not history.of(WonDeal, client.about) and not history.of(LostDeal, client.about)
         if is_idle and dice.chance(0.4 * history.size.chatter):
             closes_on, amount = workday_between(dice, history.day(10), history.day(90)), 25_000 * dice.between(6, 60)
@@ -41,6 +42,7 @@ def write(books: Books) -> None:
 
 
 def _won(books: Books, dice: Dice, deal: WonDeal) -> Record:
+    """Writes a won deal, with any change of owner in its history, and returns its row."""
     moves = books.history.of(Reassigned, deal.about)
     edits = [_edit(each.changed_on, "owner", each.former.name, deal.owner.name) for each in moves]
     # Some are edited for no reason that matters, so that a late change doesn't mean a new owner.
@@ -56,6 +58,7 @@ def _won(books: Books, dice: Dice, deal: WonDeal) -> Record:
 
 
 def _lost(books: Books, dice: Dice, deal: LostDeal) -> None:
+    """Writes a lost deal, and any later deal with the same client."""
     row = _deal(books, dice, deal.client, deal.project, "closed_lost", deal.amount, deal.closed_on, deal.about)
     row |= {"contact_id": deal.contact.contact_id, "contact": deal.contact.person.name, "competitor": deal.competitor}
     books.tells(deal, "deals", row, "competitor")
@@ -67,6 +70,7 @@ def _lost(books: Books, dice: Dice, deal: LostDeal) -> None:
 
 
 def _edit(day: date, field: str, before: str | None, after: str) -> Record:
+    """One entry in the history of a deal's fields."""
     return {"changed_on": day.isoformat(), "field": field, "from": before, "to": after}
 
 
@@ -81,11 +85,16 @@ def _deal(
     deal_id: str | None = None,
     edits: Sequence[Record] = (),
 ) -> Record:
-    passed = _OPEN_STAGES.index(stage) if stage in _OPEN_STAGES else dice.between(2, 3)
-    day, history = min(closes_on, books.history.day(-dice.between(1, 9) if stage in _OPEN_STAGES else -1)), [*edits]
+    """Adds a services deal and returns its row. Its history has `edits`, and the stages that it went through."""
+    if stage in _OPEN_STAGES:
+        passed, days_ago = _OPEN_STAGES.index(stage), dice.between(1, 9)
+    else:
+        passed, days_ago = dice.between(2, 3), 1
+    day = min(closes_on, books.history.day(-days_ago))
+    changes = list(edits)
     last_changed = max([day.isoformat(), *(each["changed_on"] for each in edits)])
     for before, after in reversed(list(pairwise([*_OPEN_STAGES[:passed], stage]))):
-        history.append(_edit(day, "stage", before, after))
+        changes.append(_edit(day, "stage", before, after))
         day -= timedelta(weeks=dice.between(1, 4))
     return books.add(
         "deals",
@@ -102,5 +111,5 @@ def _deal(
         contact_id=None,
         contact=None,
         competitor=None,
-        history=sorted(history, key=lambda each: each["changed_on"]),
+        history=sorted(changes, key=lambda each: each["changed_on"]),
     )

@@ -30,6 +30,7 @@ _ARTICLES: dict[str, type[Fact] | None] = {
 
 @cache
 def _article(name: str) -> tuple[str, str]:
+    """The title and the unfilled text of an article's file."""
     content = (files("arc_crm.assignments.records") / "articles" / f"{name}.md").read_text(encoding="utf-8")
     title, _, text = content.removeprefix("# ").partition("\n")
     return title, text.strip()
@@ -37,7 +38,8 @@ def _article(name: str) -> tuple[str, str]:
 
 def write(books: Books) -> None:
     for name, kind in _ARTICLES.items():
-        (title, text), rules = _article(name), books.history.one(kind) if kind else None
+        title, text = _article(name)
+        rules = books.history.one(kind) if kind else None
         fields = vars(rules) if rules else {}
         slots = {field: _spelled(value) for field, value in fields.items()}
         row = books.add("articles", title=title, text=text.format_map(slots))
@@ -47,6 +49,7 @@ def write(books: Books) -> None:
 
 
 def _spelled(value: object) -> str:
+    """A field of the rules, as an article prints it. A tuple lists rivals, and a dict has their traits."""
     match value:
         case Person():
             return value.name

@@ -27,13 +27,14 @@ def write(books: Books, client_ids: Sequence[str]) -> None:
 
 
 def _follow_ups(books: Books, dice: Dice, client: Client) -> Iterator[tuple[FollowUp, str]]:
+    """Yields each follow-up about a client that is a message, with its words."""
     of, word, name = books.history.of, books.word, client.short_name
     for back in of(TakenBack, client.about):
         yield back, word(dice, "ask_withdrawn", back.settled, client=name)
     for slip in of(Misnamed, client.about):
         yield slip, word(dice, "ask_amended", slip.settled, client=name, other=slip.other.short_name)
-    for to in of(Addressee, client.about):
-        yield to, word(dice, "addressee", to.settled, client=name, person=to.contact.person.name)
+    for addressee in of(Addressee, client.about):
+        yield addressee, word(dice, "addressee", addressee.settled, client=name, person=addressee.contact.person.name)
     for done in of(AlreadyDone, client.about):
         if not done.settled:
             yield done, word(dice, "done_rumour", client=name)

@@ -55,27 +55,35 @@ def write(books: Books) -> None:
 
 
 def _invoice(books: Books, invoice: Invoice, terms: timedelta) -> None:
+    due_on = invoice.issued_on + terms
+    if invoice.paid_on:
+        status = "paid"
+    elif due_on < books.history.today:
+        status = "past_due"
+    else:
+        status = "open"
     row = books.add(
         "invoices",
         invoice.invoice_id,
         client_id=invoice.about,
         description=invoice.description,
         issued_on=invoice.issued_on.isoformat(),
-        due_on=(invoice.issued_on + terms).isoformat(),
+        due_on=due_on.isoformat(),
         amount_minor=invoice.amount,
-        status="paid" if invoice.paid_on else "past_due" if invoice.issued_on + terms < books.history.today else "open",
-        paid_on=invoice.paid_on and invoice.paid_on.isoformat(),
+        status=status,
+        paid_on=invoice.paid_on.isoformat() if invoice.paid_on else None,
     )
     books.tells(invoice, "invoices", row, "status")
 
 
 def _line(books: Books, day: date, payer: str, reference: str, amount: int, status: str) -> Record:
+    """Adds a line to the bank feed, and returns it."""
     return books.add(
         "bank", booked_on=day.isoformat(), payer=payer.upper(), reference=reference, amount_minor=amount, status=status
     )
 
 
 def latest_invoice(history: History, client_id: str, day: date) -> str:
-    """For an ordinary message to mention."""
+    """The id of the client's latest invoice up to a day, or else of its first, for an ordinary message to mention."""
     invoices = history.of(Invoice, client_id)
     return next((each for each in reversed(invoices) if each.issued_on <= day), invoices[0]).invoice_id

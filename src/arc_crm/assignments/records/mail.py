@@ -23,6 +23,8 @@ from arc_crm.dice import Dice
 
 @dataclass(frozen=True)
 class _Manner:
+    """One person's habits in mail: how they greet, sign off and lead into an aside."""
+
     greeting: str
     sign_off: str
     lead_in: str
@@ -39,16 +41,20 @@ def write(books: Books) -> None:
 
 @cache
 def _topics(desk: str, role: str) -> list[Record]:
+    """The ordinary subjects that suit this desk of the firm's, and a correspondent in this role."""
     topics = (*ordinary("mail")["topic"], *ordinary("desks")["topic"])
     return [topic for topic in topics if topic["desk"] == desk and role in topic["roles"]]
 
 
 @cache
 def _remarks(speaker: str) -> list[str]:
+    """The idle remarks that this kind of speaker makes, where there is no fact to tell."""
     return [*ordinary("asides").get(speaker, ()), *ordinary("remarks").get(speaker, ())]
 
 
 class _Writer:
+    """Writes mail threads, and keeps each person's manner the same in all of them."""
+
     def __init__(self, books: Books) -> None:
         self.books, self.history = books, books.history
         self.dice: Dice = self.history.dice.fork("mail")
@@ -71,21 +77,24 @@ class _Writer:
         return aside.contact.person, topics, _remarks(speaker)
 
     def thread(self, client: Client, aside: Aside, used: list[Record]) -> None:
-        """`used` has the client's topics so far, which don't come up twice."""
+        """Writes one thread, in which one message carries the aside.
+
+        `used` has the client's topics so far, which don't come up again until all have. This one is added to it.
+        """
         dice, (other, topics, remarks) = self.dice, self._setting(aside)
         topic = dice.pick([each for each in topics if not any(each is earlier for earlier in used)] or topics)
         used.append(topic)
         invoice = aside.chased or latest_invoice(self.history, client.about, aside.day)
         slots = Slots(self.history, dice, client, aside.day, invoice=invoice)
         ours_first = topic["starts"] == "us"
+        # The two take turns. `sides` says of each message whether it is ours, and `carrier` which has the aside.
         sides = [(number % 2 == 0) == ours_first for number in range(len(topic["messages"]))]
         carrier = dice.pick([number for number, is_ours in enumerate(sides) if is_ours == aside.is_ours])
         words = aside.words or slots.fill(remarks)
 
         messages, times = [], self._times(len(sides), carrier, aside.day)
         for number, (is_ours, variants) in enumerate(zip(sides, topic["messages"], strict=True)):
-            people = (aside.colleague, other)
-            writer, reader = people if is_ours else people[::-1]
+            writer, reader = (aside.colleague, other) if is_ours else (other, aside.colleague)
             manner, paragraphs = self._manner(writer), [slots.fill(variants)]
             if number == carrier:
                 paragraphs.append(manner.lead_in + words)
@@ -109,9 +118,13 @@ class _Writer:
             self.books.tells(aside.fact, "threads", row, "messages", words)
 
     def _times(self, count: int, carrier: int, day: date) -> list[str]:
-        """The message with the aside is sent on its day, and those around it on that day or the next workdays."""
+        """Draws when each message is sent.
+
+        The one with the aside is sent on its day, and those around it on that day or the workdays either side.
+        """
         dice, days = self.dice, [day] * count
-        if carrier and day.weekday() and dice.chance(0.5):
+        is_monday = day.weekday() == 0
+        if carrier > 0 and not is_monday and dice.chance(0.5):
             days[:carrier] = [day - timedelta(days=1)] * carrier
         if next_workday(day) < self.history.today and dice.chance(0.5):
             days[carrier + 1 :] = [next_workday(day)] * (count - carrier - 1)

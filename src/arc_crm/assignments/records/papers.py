@@ -74,6 +74,7 @@ _ROUTINE_AMENDMENTS = (
 _UNSIGNED = ("", "(awaiting signature)", "____________")
 
 Line = tuple[str, Clause | None]
+"""A numbered line of a paper: its words, and the clause that they tell, if any."""
 
 
 def write(books: Books) -> None:
@@ -90,24 +91,28 @@ def write(books: Books) -> None:
 
 
 def _line(dice: Dice, clause: Clause) -> Line:
+    """Words a clause as a line of a paper."""
     slots = {name: spell_date(value) if isinstance(value, date) else value for name, value in vars(clause).items()}
     return dice.pick(_CLAUSES[type(clause)]).format_map(slots), clause
 
 
 def _routine(dice: Dice) -> list[Line]:
+    """Draws one or two lines that tell no fact."""
     return [(text, None) for text in dice.sample(_ROUTINE_CLAUSES, dice.between(1, 2))]
 
 
 def _paper(
     books: Books, dice: Dice, party: Client | Group, title: str, dated: date, signed: bool, lines: Sequence[Line]
 ) -> None:
+    """Writes a paper with its numbered lines and signatures, and notes it as the evidence for its clauses."""
     firm, is_client = books.history.one(Firm), isinstance(party, Client)
     signer = contact_in(books.history, party.about, "signatory").person.name if is_client else "the Company Secretary"
+    signature = f"signed by {signer}" if signed else dice.pick(_UNSIGNED)
     text = [
         f"Between {firm.name} (the Supplier) and {party.name} (the Customer), {spell_date(dated)}.",
         *(f"{number}. {words}" for number, (words, _) in enumerate(lines, start=1)),
         f"For the Supplier: signed by {firm.director.name}",
-        f"For the Customer: {f'signed by {signer}' if signed else dice.pick(_UNSIGNED)}".strip(),
+        f"For the Customer: {signature}".strip(),
     ]
     row = books.add(
         "papers",
@@ -132,6 +137,7 @@ def _group_agreement(books: Books, dice: Dice, group: Group) -> None:
 
 
 def _order_forms(books: Books, dice: Dice, client: Client) -> None:
+    """Writes the client's signed order form and, if any clauses were dropped, an unsigned version that has them."""
     history = books.history
     contract, currency = history.one(Contract, client.about), history.one(Firm).currency
     order = (
@@ -141,7 +147,8 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
     )
     clauses: list[Clause] = [*history.of(UpliftCap, client.about), *history.of(SeatFloor, client.about)]
     usual_day = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
-    dated, routine = clauses[0].dated if clauses else usual_day, _routine(dice)
+    dated = clauses[0].dated if clauses else usual_day
+    routine = _routine(dice)
     clauses += [each for each in history.of(BetterLevel, client.about) if each.dated < contract.starts_on]
     agreed = [*routine, *(_line(dice, clause) for clause in clauses if clause.signed)]
     _paper(books, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
@@ -154,6 +161,7 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
 
 
 def _amendments(books: Books, dice: Dice, client: Client) -> None:
+    """Writes a paper for each change during the term, and perhaps a routine one, numbered by date."""
     history, contract = books.history, books.history.one(Contract, client.about)
     kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms, BetterLevel)
     changes = [

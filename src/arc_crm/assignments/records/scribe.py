@@ -18,7 +18,10 @@ from arc_crm.world.seed import Table
 
 
 class Scribe:
-    """Each method adds a record, and notes that it is needed to know the fact."""
+    """What a job writes its own records with.
+
+    `mail`, `post` and `row` each add a record, and note that it is needed to know the fact.
+    """
 
     def __init__(self, books: Books, tables: tuple[Table, ...], wordings: Phrasebook) -> None:
         self._books, self._history = books, books.history
@@ -29,7 +32,7 @@ class Scribe:
         self._heads = {"director": firm.director, "controller": firm.controller}
 
     def article(self, title: str, text: str) -> None:
-        """The job's own, in which `{director}` and `{controller}` stand for their names."""
+        """Adds the job's article to the handbook. In it, `{director}` and `{controller}` stand for their names."""
         for role, person in self._heads.items():
             text = text.replace(f"{{{role}}}", person.name)
         self._books.add("articles", title=title, text=text.strip())
@@ -37,7 +40,10 @@ class Scribe:
     def mail(
         self, fact: Fact, wording: str, /, *, sender: Role = "signatory", day: date | None = None, **slots: Any
     ) -> None:
-        """The client's person of that role says it in passing, in a thread on another subject."""
+        """Tells the fact in mail.
+
+        The client's person of that role says it in passing, in a thread on another subject.
+        """
         clients = self._history.of(Client, fact.about)
         if not clients:
             raise WorkflowError(f"Mail is about a client, and this {type(fact).__name__} is about {fact.about!r}.")
@@ -51,7 +57,7 @@ class Scribe:
     def post(
         self, fact: Fact, wording: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
     ) -> None:
-        """A colleague says it in chat."""
+        """Tells the fact in a colleague's post in chat."""
         if channel not in CHANNELS:
             raise WorkflowError(f"The channel is one of {', '.join(CHANNELS)}, not {channel!r}.")
         clients = self._history.of(Client, fact.about)
@@ -63,7 +69,7 @@ class Scribe:
         self._books.tells(fact, "posts", row, "text", words)
 
     def row(self, fact: Fact, table: str, /, **values: Any) -> None:
-        """A row of one of the job's own tables, for the client that the fact is about."""
+        """Tells the fact in a row of one of the job's own tables, for the client that the fact is about."""
         if (own := self._tables.get(table)) is None:
             raise WorkflowError(f"The job has no table {table!r}. It has: {', '.join(self._tables) or 'none'}.")
         blank = dict.fromkeys(field.name for field in own.fields)
@@ -72,9 +78,11 @@ class Scribe:
         plain = {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
         record_id = row_id(own, fact.about) if own.write else None
         row = self._books.add(table, record_id, client_id=fact.about, **blank | plain)
-        self._books.tells(fact, table, row, "client_id", str(next(iter(plain.values()), "")))
+        first_value = next(iter(plain.values()), "")
+        self._books.tells(fact, table, row, "client_id", str(first_value))
 
     def _day(self, given: date | None, earliest: date) -> date:
+        """The given day, which must be before today, or else a workday drawn from `earliest` to yesterday."""
         if given and given >= self._history.today:
             raise WorkflowError(f"Nothing can be written on {given}, since today is {self._history.today}.")
         return given or workday_between(self._dice, earliest, self._history.day(-1))

@@ -31,19 +31,24 @@ _NOTES = {
 
 
 class _Line(NamedTuple):
+    """A row of the sheet: an attendee and their badge, or None for a booking that got none."""
+
     attendee: Attendee
     badge_id: str | None
 
 
 def write(books: Books, badge_ids: Sequence[str]) -> None:
+    """Writes the spreadsheet of these attendees, with its badges and the evidence for each row."""
     history, dice, event = books.history, books.history.dice.fork("spreadsheet"), books.history.one(Event)
     lines = [_Line(history.one(Attendee, badge_id), badge_id) for badge_id in badge_ids]
     for first in list(lines):
         for again in history.of(SecondRow, first.attendee.about):
             lines.insert(dice.between(lines.index(first) + 1, len(lines)), _Line(first.attendee, again.badge_id))
-    morning, afternoon = lines[: (len(lines) + 1) // 2], lines[(len(lines) + 1) // 2 :]
+    half = (len(lines) + 1) // 2
+    morning, afternoon = lines[:half], lines[half:]
     blocks: list[Block] = [Heading("Morning desk"), _morning(dice, morning)]
-    blocks += [Heading("PM (from the sign-in tablet)"), _afternoon(dice, afternoon)] if afternoon else []
+    if afternoon:
+        blocks += [Heading("PM (from the sign-in tablet)"), _afternoon(dice, afternoon)]
     badges = [line.badge_id for line in lines if line.badge_id]
     footer = Paragraph(f"Badges handed out: {len(badges)}. Lanyards are in the blue box!!")
     sheet = Workbook(history.one(Firm).name, f"{event.name}: who came", event.held_on, (*blocks, footer))
@@ -58,7 +63,7 @@ def write(books: Books, badge_ids: Sequence[str]) -> None:
 
 
 def _note_evidence(books: Books, file: Record, badge_id: str) -> None:
-    """Who a row is takes the row, and the contact or the client that it is compared with."""
+    """Notes what must be seen to know who a row is: the row, and the contact or the client that it is compared with."""
     history = books.history
     books.tells(history.one(Attendee, badge_id), "files", file, "content")
     for again in history.of(SecondRow, badge_id):
@@ -74,6 +79,7 @@ def _note_evidence(books: Books, file: Record, badge_id: str) -> None:
 
 
 def _morning(dice: Dice, lines: Sequence[_Line]) -> Table:
+    """The morning desk's table, with names in several forms and some blank rows."""
     rows: list[tuple[Cell, ...]] = []
     for line in lines:
         person = line.attendee.person
@@ -87,7 +93,7 @@ def _morning(dice: Dice, lines: Sequence[_Line]) -> Table:
 
 
 def _afternoon(dice: Dice, lines: Sequence[_Line]) -> Table:
-    """The tablet has other columns, in another order."""
+    """The afternoon's table, from the tablet, which has other columns in another order."""
     rows = []
     for line in lines:
         person = line.attendee.person

@@ -70,6 +70,7 @@ def _support_tickets(books: Books, dice: Dice, client: Client) -> None:
 
 
 def _incidents(books: Books, dice: Dice) -> None:
+    """Writes the outage's incident, among some ordinary ones."""
     history, outage = books.history, books.history.one(Outage)
     for incident in ordinary("tickets")["incident"]:
         day, minute = workday_between(dice, history.day(-REMEMBERED_DAYS), history.day(-1)), dice.between(360, 960)
@@ -92,6 +93,7 @@ def _incidents(books: Books, dice: Dice) -> None:
 def _ticket(
     books: Books, dice: Dice, client: Client, queue: str, subject: str, day: date, said: Sequence[tuple[Person, str]]
 ) -> Record:
+    """Adds a ticket and returns its row. `said` has the author and the text of each comment, in order."""
     minute, comments = dice.between(8 * 60, 12 * 60), []
     for author, text in said:
         comments.append({"posted_at": stamp(day, minute), "author": f"{author.name}, {author.title}", "text": text})
@@ -102,6 +104,7 @@ def _ticket(
 
 
 def _dispute(books: Books, dice: Dice, client: Client, dispute: Dispute) -> None:
+    """Writes the ticket in which the client's buyer contests an invoice, and is answered."""
     number = dispute.invoice.invoice_id
     script = dice.pick(_scripts("billing"))
     subject = Slots(books.history, dice, client, dispute.answered_on, invoice=number).fill(script["subjects"])
@@ -115,6 +118,10 @@ def _dispute(books: Books, dice: Dice, client: Client, dispute: Dispute) -> None
 
 
 def _ordinary(books: Books, dice: Dice, client: Client, queue: str, day: date, aside: str = "") -> Record:
+    """Writes a ticket from a script, and returns its row.
+
+    In the support queue, the engineer's first reply ends with the aside, or else with an idle remark.
+    """
     history, firm, script = books.history, books.history.one(Firm), dice.pick(_scripts(queue))
     theirs = contact_in(history, client.about, "buyer" if queue == "billing" else "admin").person
     people = (theirs, firm.controller if queue == "billing" else dice.pick(firm.support))

@@ -21,7 +21,7 @@ from arc_crm.errors import WorkflowError
 Pool = Literal["held_out", "train"]
 POOLS: tuple[Pool, ...] = ("held_out", "train")
 Phrasebook = Mapping[str, Mapping[str, Sequence[str]]]
-"""By what they convey, and then by pool, the wordings."""
+"""Wordings, by what they convey and then by pool."""
 _PHRASEBOOK_FILES = ("mail", "chat", "tickets", "outage", "commissions", "losses", "attendees", "inbox")
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
@@ -33,6 +33,7 @@ def _load(folder: str, name: str) -> Record:
 
 @cache
 def phrasebook() -> Phrasebook:
+    """The built-in wordings, from all of their files."""
     return {key: pools for name in _PHRASEBOOK_FILES for key, pools in _load("phrasebook", name).items()}
 
 
@@ -45,6 +46,7 @@ class Dealer:
         self._undealt: dict[str, list[str]] = {}
 
     def deal(self, dice: Dice, key: str, slots: Mapping[str, object]) -> str:
+        """The next wording for this key, with its slots filled in."""
         if key not in self._wordings:
             raise WorkflowError(f'There are no wordings for "{key}". There are for: {", ".join(self._wordings)}.')
         if not self._undealt.get(key):
@@ -56,6 +58,7 @@ class Dealer:
 
 
 def ordinary(name: str) -> Record:
+    """The contents of one file of ordinary traffic, such as "mail" or "chat"."""
     return _load("ordinary", name)
 
 
@@ -101,5 +104,5 @@ class Slots(dict[str, object]):
         raise KeyError(name)
 
     def fill(self, variants: Sequence[Any]) -> str:
-        """One of the variants, filled in."""
+        """Draws one of the variants, and fills it in."""
         return str(self._dice.pick(variants)).format_map(self)
