@@ -4,9 +4,10 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 Record = dict[str, Any]
+T = TypeVar("T")
 
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False).encode
 _loose_pieces = json.JSONEncoder(ensure_ascii=False, default=str).iterencode
@@ -27,6 +28,13 @@ def sha256_of_pieces(pieces: Iterable[str]) -> str:
 def digest(value: object) -> str:
     """The SHA-256 of a JSON value's canonical text."""
     return sha256(canonical(value))
+
+
+def copy_json(value: T) -> T:
+    """A deep copy of plain JSON data, several times as fast as `copy.deepcopy`."""
+    if isinstance(value, dict):
+        return cast(T, {name: copy_json(each) for name, each in value.items()})
+    return cast(T, [copy_json(each) for each in value]) if isinstance(value, list) else value
 
 
 def fold(text: str) -> str:

@@ -144,6 +144,9 @@ def test_the_defaults_outlast_a_per_minute_quota_at_no_cost_to_the_models_time(r
     endpoint.script += [failure(429, "slow down", **{"Retry-After": "90"})]
     assert (run("--max-seconds", 100).result["strict_pass"], waits) == (True, [53.5, 90])
     waits.clear()
+    endpoint.script = [failure(429, "Please try again in 750MS.")]
+    assert (run().result["strict_pass"], waits) == (True, [0.75])
+    waits.clear()
     endpoint.model = lambda body: solving(body) if sum(waits) > 120 else failure(429, "slow down")
     assert (run().result["strict_pass"], waits) == (True, [0.5, 1, 2, 4, 8, 16, 32, 60])
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.assignments import company
+from arc_crm.assignments import company, design
 from arc_crm.assignments.history.history import Mark
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.qualification import tells
@@ -198,6 +198,8 @@ def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
         each.record_id for item in task(task_id).key.items for each in item.records if each.record_id.startswith(prefix)
     )
     assert problems(task(task_id)) == ""
+    # A design that was kept has its reader's calls from before.
+    monkeypatch.setattr(design, "_large_designs", lambda *_: {})
     select = lookup.Filter.select
     monkeypatch.setattr(
         lookup.Filter, "select", lambda self, rows, value: select(self, rows, value) & ~rows.equal_to(rows.key, hidden)

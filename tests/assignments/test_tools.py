@@ -92,6 +92,24 @@ def test_bad_input_is_named_and_free(episode, tool, arguments, words):
     assert words in result.error.message
 
 
+@pytest.mark.parametrize("job", ["inbox", "commissions", "loss-review", "list-import"])
+def test_no_extreme_value_of_any_argument_spoils_an_episode(job):
+    extremes = ["0001-01-01", "9999-12-31", -(10**15), 0, 10**15, "X-0", "9" * 40, "-", "é" * 80]
+    with arc_crm.Episode(task(f"{job}-medium-1000")) as episode:
+        plain = {call.tool: call.arguments for call in task(f"{job}-medium-1000").solution}
+        for tool in episode.tools():
+            for name in tool["input_schema"]["properties"]:
+                for value in extremes:
+                    for others in ({}, plain.get(tool["name"], {})):
+                        with episode.fork() as fork:
+                            result = fork.call(tool["name"], others | {name: value})
+                            assert result.ok or result.error.code in ("invalid", "not_found")
+
+
+def test_a_search_from_the_last_day_finds_nothing(episode):
+    assert episode.call("mail.threads.search", {"since": "9999-12-31"}).data["total"] == 0
+
+
 def test_a_cursor_holds_only_for_its_own_filters_and_survives_writes():
     with arc_crm.Episode(task(HOLDS)) as episode:
         held = [row["client_id"] for row in rows(HOLDS, "clients", credit="on_hold")]

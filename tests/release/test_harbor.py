@@ -13,7 +13,7 @@ from arc_crm.release.records import QUALIFICATION, RELEASE
 from arc_crm.world.snapshot import Snapshot
 from tests.providers import PROVIDERS
 from tests.scripted import failure, says
-from tests.support import cli, cli_json, harbor_environment, wait_until
+from tests.support import assert_one_line_error, cli, cli_json, harbor_environment, wait_until
 
 pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
 
@@ -158,6 +158,15 @@ def test_admit_rejects_a_spoiled_job(oracle_job, tmp_path, spoil, words):
     spoil(next(job.glob("*/result.json")).parent)
     finished = cli("release", "admit", oracle_job / "freeze", job, "--receipt", tmp_path / "receipt.json")
     assert (finished.returncode, words in finished.stdout, (tmp_path / "receipt.json").exists()) == (1, True, False)
+
+
+def test_a_jobs_own_lock_may_lack_the_version_and_must_be_an_object(oracle_job, tmp_path):
+    job = shutil.copytree(oracle_job / "job", tmp_path / "job")
+    admit = ("release", "admit", oracle_job / "freeze", job, "--receipt", tmp_path / "receipt.json")
+    (job / "lock.json").write_text("[]")
+    assert_one_line_error(cli(*admit), "lock.json is not as Harbor writes it")
+    (job / "lock.json").write_text('{"harbor": null}')
+    assert cli_json(*admit)["ok"]
 
 
 def test_a_job_whose_lock_names_a_registry_gets_the_other_receipt(oracle_job, tmp_path):

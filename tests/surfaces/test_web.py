@@ -7,6 +7,7 @@ import pytest
 
 from arc_crm.agents.browser import Browser
 from arc_crm.agents.web_connection import form_values
+from arc_crm.surfaces.web.forms import gather
 from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, task
 
 TASK = "arc-crm-004"
@@ -191,3 +192,8 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
     assert "episode is over" in page.get_by_role("status").inner_text()
     verdict = cli_json("grade", server.folder)
     assert verdict["strict_pass"], verdict
+
+
+def test_a_list_that_is_given_by_index_and_by_name_loses_no_item():
+    schema = {"properties": {"ids": {"items": {}}}}
+    assert gather(schema, [("ids[1]", "a"), ("ids", "b, c")]) == {"ids": ["a", "b", "c"]}

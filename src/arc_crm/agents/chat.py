@@ -80,7 +80,7 @@ class Conversation:
             self.end = "stopped"
         elif self.turns >= self._max_turns:
             self.end = "turns"
-        return deepcopy(replies)
+        return [dict(reply) for reply in replies]
 
     def _step_unreadable(self, message: Any) -> None:
         """Takes a turn whose tool call the server couldn't parse. The model is told, and the turn counts."""

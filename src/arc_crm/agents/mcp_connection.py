@@ -13,6 +13,7 @@ from arc_crm.agents.connection import Connection, as_json, failed_early, result_
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
 from arc_crm.world.result import Result
+from arc_crm.world.tools import wire_name
 from arc_crm.world.world import World
 
 _ENVELOPE_BYTES = 4096
@@ -43,7 +44,7 @@ class McpConnection(Connection):
             # The SDK would raise before sending, and a malformed call must still go back to the agent as a result.
             return self._world.call(name, parsed, "mcp")
         try:
-            reply = self._portal.call(self._client.call_tool, name.replace(".", "_"), parsed)
+            reply = self._portal.call(self._client.call_tool, wire_name(name), parsed)
         except Exception as error:
             raise EpisodeError(f"The episode's MCP server didn't answer: {error}") from error
         return result_of(reply.structured_content)

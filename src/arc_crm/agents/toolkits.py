@@ -12,6 +12,7 @@ from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, ToolError
 from arc_crm.world.limits import parse_json
 from arc_crm.world.result import Result
+from arc_crm.world.tools import wire_name
 
 
 class Crm(Protocol):
@@ -88,8 +89,7 @@ class Functions(Toolkit):
 
     def tools(self) -> list[Record]:
         return [
-            _function(each["name"].replace(".", "_"), each["description"], each["input_schema"])
-            for each in self.crm.tools()
+            _function(wire_name(each["name"]), each["description"], each["input_schema"]) for each in self.crm.tools()
         ]
 
     def _run(self, name: str, arguments: Any) -> str:

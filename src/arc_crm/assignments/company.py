@@ -23,6 +23,7 @@ from arc_crm.world.shared import seed_rows
 if TYPE_CHECKING:
     from arc_crm.assignments.jobs.job import Job
 
+LARGE_COMPANIES_KEPT = 2
 _SYSTEMS = (handbook, crm, deals, papers, ledger, mail, chat, support, calls)
 
 
@@ -87,7 +88,7 @@ class Company:
         return Records(seed, shared.evidence | books.evidence, books.documents)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=LARGE_COMPANIES_KEPT)
 def large_company(seed: str, pool: Pool) -> Company:
     """The large company of a seed.
 

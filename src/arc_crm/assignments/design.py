@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from arc_crm.assignments.briefing import brief_for
-from arc_crm.assignments.company import Company, Records, large_company
+from arc_crm.assignments.company import LARGE_COMPANIES_KEPT, Company, Records, large_company
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
@@ -130,6 +130,21 @@ def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:
 
 
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+    """The design of one task. A job's three large tiers share theirs, which is kept as long as its company is."""
+    if tier.size is not LARGE or job.article:
+        return _draw(job, tier, seed, pool)
+    kept = _large_designs(seed, pool)
+    if job not in kept:
+        kept[job] = _draw(job, tier, seed, pool)
+    return kept[job]
+
+
+@lru_cache(maxsize=LARGE_COMPANIES_KEPT)
+def _large_designs(seed: str, pool: Pool) -> dict[Job, Design]:
+    return {}
+
+
+def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     """Draws companies until one allows a request that suits the tier, and returns the design for that request.
 
     Raises WorkflowError if none does.

@@ -90,6 +90,11 @@ def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
     }
 
 
+def under_prefix(prefix: str, record_id: str) -> str:
+    """The id with the same number and another prefix."""
+    return f"{prefix}-{record_id.partition('-')[2]}"
+
+
 def show(session: SharedSession, table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
     """Notes that the rows are shown, and gives copies with their columns in order. What is nested is not copied."""
     listed = session.schema.layouts[table].columns
@@ -102,8 +107,7 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
     """Makes a tool that pages through the rows that pass its filters. `hidden` names the columns only a `get` shows."""
 
     def search(session: SharedSession, limit: int = PAGE_SIZE, cursor: str | None = None, **given: Any) -> Record:
-        # "" sorts before every date, and "9" after every date before the year 9000.
-        if given.get("since", "") > given.get("until", "9"):
+        if "since" in given and "until" in given and given["since"] > given["until"]:
             message = f"`since` is {given['since']}, which is after `until`, {given['until']}."
             raise ToolError("invalid", message, "since")
         tag = digest([name, given])[:4].upper()

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from arc_crm.canonical import Record
-from arc_crm.company.lookup import id_in, of_client, search_tool, words
+from arc_crm.company.lookup import id_in, of_client, search_tool, under_prefix, words
 from arc_crm.errors import WorkflowError
 from arc_crm.world import schema
 from arc_crm.world.arguments import object_of
@@ -43,7 +43,7 @@ def key_of(table: Table) -> str:
 
 def row_id(table: Table, client_id: str) -> str:
     """The id of a client's one row in a table that can be written: the client's number, under the table's prefix."""
-    return client_id.replace("CL", table.prefix)
+    return under_prefix(table.prefix, client_id)
 
 
 def tool_names(table: Table) -> list[str]:

@@ -3,7 +3,7 @@
 from arc_crm.canonical import Record
 from arc_crm.company.lookup import Filter, dated, get_tool, of_client, one_of, search_tool, show, words
 from arc_crm.company.tables import CHANNELS, STAGES
-from arc_crm.world.arguments import integer
+from arc_crm.world.arguments import MAX_INTEGER, integer
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import GET_CONTEXT, tool
 
@@ -50,7 +50,7 @@ def _chat_thread(session: SharedSession, post: Record) -> Record:
 
 
 _OWNER = {"owner": words("The account manager's name.", "owner")}
-_AMOUNT = {"amount_minor": Filter(integer("Exactly.", least=-(10**15)), ("amount_minor",), "equals")}
+_AMOUNT = {"amount_minor": Filter(integer("Exactly.", least=-MAX_INTEGER), ("amount_minor",), "equals")}
 
 TOOLS = (
     context,

@@ -7,7 +7,7 @@ own arguments. One whose record doesn't exist gets the same reply, and changes n
 from typing import Annotated
 
 from arc_crm.canonical import Record
-from arc_crm.company.lookup import id_in
+from arc_crm.company.lookup import id_in, under_prefix
 from arc_crm.company.tables import DECLINE_REASONS, RIVALS, SCHEMA
 from arc_crm.errors import ToolError
 from arc_crm.world.arguments import choice, day, identifier, integer, line
@@ -32,7 +32,7 @@ def _edit(session: SharedSession, table: str, record_id: str, values: Record) ->
 
 def attached_id(table: str, parent_id: str) -> str:
     """The id of the one row of `table` that belongs to another row: the same number, under its own prefix."""
-    return f"{SCHEMA.layouts[table].table.prefix}-{parent_id.partition('-')[2]}"
+    return under_prefix(SCHEMA.layouts[table].table.prefix, parent_id)
 
 
 def _attach(session: SharedSession, table: str, to: str, parent_id: str, values: Record | None) -> Record:

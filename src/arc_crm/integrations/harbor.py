@@ -28,7 +28,7 @@ from arc_crm.agents.usage import total
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, InputError, ToolError
 from arc_crm.world.result import Result
-from arc_crm.world.tools import SUBMIT_ANSWER
+from arc_crm.world.tools import SUBMIT_ANSWER, wire_name
 
 __all__ = ["ModelAgent"]
 
@@ -81,9 +81,7 @@ class _Container:
     def tools(self) -> list[Record]:
         """The tools on offer. It also notes their names for `call`, so it must be called first."""
         tools: list[Record] = self._json("cat /opt/task/tools.json")["tools"]
-        self._names = {
-            spelling: each["name"] for each in tools for spelling in (each["name"], each["name"].replace(".", "_"))
-        }
+        self._names = {spelling: each["name"] for each in tools for spelling in (each["name"], wire_name(each["name"]))}
         return tools
 
     def call(self, name: str, arguments: Any = None) -> Result:

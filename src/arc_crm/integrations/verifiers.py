@@ -86,6 +86,8 @@ class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
         state = self.state
         episode, played = self._episodes.pop(state.rollout, (None, 0))
         if episode is None or played != len(state.calls):
+            if episode:
+                episode.close()
             episode = _replayed(state)
         self._episodes[state.rollout] = episode, len(state.calls)
         if len(self._episodes) > _MOST_EPISODES_KEPT:

@@ -81,7 +81,7 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
     originals = [place / name for place in (job, *places) for name in ("lock.json", "result.json")]
     receipt = Receipt(
         sha256(read_bytes(folder / RELEASE_FILE)),
-        _json(job / "lock.json").get("harbor", {}).get("version"),
+        _harbor_version(job / "lock.json"),
         tuple(trials),
         digest([sha256(read_bytes(path)) for path in originals]),
     )
@@ -90,6 +90,16 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
         raise InputError(f"{path} is another freeze's receipt. Choose another file with --receipt.")
     RECEIPT.save(path, receipt)
     return path, receipt
+
+
+def _harbor_version(path: Path) -> str | None:
+    """The version that a job's lock file names, if it names one."""
+    match _json(path):
+        case {"harbor": {"version": str(version)}}:
+            return version
+        case dict():
+            return None
+    raise InputError(f"{path} is not as Harbor writes it.")
 
 
 def _json(path: Path) -> Any:

@@ -10,13 +10,14 @@ from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.usage import Usage
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.hosting.episode import Episode
+from arc_crm.world.tools import wire_name
 
 _CHARACTERS_A_TOKEN = 3.6
 """Tokenizers differ, and few can be had without a network. docs/evaluating.md says how this compares with two."""
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Forecast:
     """What a whole run would use. Its costs are in US dollars, and None without a price."""
 
     episodes: int
@@ -41,7 +42,7 @@ def _turns(catalog: Catalog, task_id: str) -> Iterator[Usage]:
         sent = _tokens(json.dumps(chat.tools)) + sum(_tokens(message["content"]) for message in chat.messages)
         cached = 0
         for call in task.solution:
-            function = {"name": call.tool.replace(".", "_"), "arguments": call.arguments}
+            function = {"name": wire_name(call.tool), "arguments": call.arguments}
             written = _tokens(json.dumps(function, ensure_ascii=False))
             yield Usage(input_tokens=sent, cached_tokens=cached, output_tokens=written)
             (reply,) = chat.step({"tool_calls": [{"function": function}]})
@@ -52,7 +53,7 @@ def _tokens(text: str) -> int:
     return math.ceil(len(text) / _CHARACTERS_A_TOKEN)
 
 
-def estimate(tasks: Iterable[list[Usage]], attempts: int, price: Price | None) -> Estimate:
+def estimate(tasks: Iterable[list[Usage]], attempts: int, price: Price | None) -> Forecast:
     """Adds up what a run would use, from each task's `reference_turns` and the number of attempts at each."""
     episodes = turns = input_tokens = output_tokens = 0
     cost = cost_with_cache = 0.0
@@ -66,5 +67,5 @@ def estimate(tasks: Iterable[list[Usage]], attempts: int, price: Price | None) -
                 cost += attempts * price.cost(replace(turn, cached_tokens=0))
                 cost_with_cache += attempts * price.cost(turn, turn.input_tokens - turn.cached_tokens)
     if price is None:
-        return Estimate(episodes, turns, input_tokens, output_tokens, None, None)
-    return Estimate(episodes, turns, input_tokens, output_tokens, round(cost, 6), round(cost_with_cache, 6))
+        return Forecast(episodes, turns, input_tokens, output_tokens, None, None)
+    return Forecast(episodes, turns, input_tokens, output_tokens, round(cost, 6), round(cost_with_cache, 6))

@@ -14,6 +14,7 @@ from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.task import Call, Task
 from arc_crm.world.durable import read_snapshot
+from arc_crm.world.tools import wire_name
 
 
 def reference_example(catalog: Catalog, task_id: str) -> Record | None:
@@ -47,7 +48,7 @@ def _replayed(task: Task, calls: Iterable[Call]) -> Record:
     with Episode(task) as episode:
         chat = Chat(episode, max_turns=10**9)
         for call in calls:
-            chat.step({"tool_calls": [{"name": call.tool.replace(".", "_"), "arguments": json.dumps(call.arguments)}]})
+            chat.step({"tool_calls": [{"name": wire_name(call.tool), "arguments": json.dumps(call.arguments)}]})
         return _example(task.id, chat.template_messages, chat.tools)
 
 

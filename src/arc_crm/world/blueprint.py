@@ -9,7 +9,7 @@ from typing import Literal
 from arc_crm.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Scenario, Table
-from arc_crm.world.tools import Tool, answer_tool
+from arc_crm.world.tools import Tool, answer_tool, wire_name
 
 _MOST_IDLE_CONNECTIONS = 4
 
@@ -99,7 +99,7 @@ class Blueprint:
         """The tool of this name, in any letter case and with dots or underscores. None if the task offers none such."""
         if not isinstance(name, str):
             return None
-        return self._by_name.get(name) or self._by_name.get(name.strip().lower().replace(".", "_"))
+        return self._by_name.get(name) or self._by_name.get(wire_name(name.strip().lower()))
 
     @property
     def file_tool(self) -> str | None:

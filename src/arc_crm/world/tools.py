@@ -2,12 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal, get_type_hints
 
-from arc_crm.canonical import Record
-from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
+from arc_crm.canonical import Record, copy_json
+from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, identifier, integer, line, object_of
 from arc_crm.world.seed import Field
 
 Kind = Literal["read", "write", "answer"]
@@ -35,17 +34,21 @@ class Tool:
 
     @property
     def wire_name(self) -> str:
-        """The name with underscores for its dots, which model APIs reject."""
-        return self.name.replace(".", "_")
+        return wire_name(self.name)
 
     def describe(self) -> Record:
         """The tool as an agent is told of it."""
         return {
             "name": self.name,
             "description": self.description,
-            "input_schema": deepcopy(self.arguments.schema),
+            "input_schema": copy_json(self.arguments.schema),
             "write": self.kind != "read",
         }
+
+
+def wire_name(name: str) -> str:
+    """A tool's name with underscores for its dots, which model APIs reject."""
+    return name.replace(".", "_")
 
 
 def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()) -> Callable[[Function], Tool]:
@@ -77,7 +80,7 @@ def argument_for(field: Field) -> Argument:
         case "id":
             return identifier(field.description)
         case "integer":
-            return integer(field.description, least=-(10**15))
+            return integer(field.description, least=-MAX_INTEGER)
         case "date":
             return day(field.description)
         case "choice":

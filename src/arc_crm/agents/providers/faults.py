@@ -124,7 +124,8 @@ def _stated_wait(failure: RequestFailed) -> float | None:
         return max(0.0, (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds())
     except (ValueError, TypeError):
         # Gemini states it twice, once rounded down.
-        waits = [float(number) / (1000 if unit == "ms" else 1) for number, unit in _STATED_WAIT.findall(failure.words)]
+        stated = _STATED_WAIT.findall(failure.words)
+        waits = [float(number) / (1000 if unit.lower() == "ms" else 1) for number, unit in stated]
         return max(waits, default=None)
 
 

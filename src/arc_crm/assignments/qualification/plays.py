@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from arc_crm.assignments.design import FINISH, Design
-from arc_crm.assignments.tiers import SMALL
+from arc_crm.assignments.tiers import OPEN_BUDGET, SMALL
 from arc_crm.canonical import Record
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
@@ -16,7 +16,7 @@ from arc_crm.grading.verdict import Verdict
 from arc_crm.tasks.findings import Case, TaskReport
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.world.snapshot import Change, Snapshot
-from arc_crm.world.tools import GET_CONTEXT
+from arc_crm.world.tools import GET_CONTEXT, wire_name
 from arc_crm.world.world import World
 
 
@@ -145,14 +145,18 @@ class Plays:
         yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
         yield "write everything twice", [*writes, *writes, FINISH]
         yield "read between the writes", [each for call in writes for each in (call, look)]
-        too_many_reads = [look] * (min(self._task.budget or 0, 400) + 1)
-        yield "write when the reads are gone", [*too_many_reads, *writes]
+        budget = self._task.budget or 0
+        if budget < OPEN_BUDGET:
+            yield "write when the reads are gone", [look] * (budget + 1) + writes
+        else:
+            # Spending an open budget would take longer than all the other checks, and `par` spends the same task's.
+            yield "write after many needless reads", [look] * 100 + writes
         yield "make calls that fail", [Call("no.such_tool", {}), Call(writes[0].tool, {"no_such_field": 1}), *writes]
         wrong = [spoiled for call in writes for _, spoiled in self._spoiled(call)]
         yield "put every wrong write right", [*wrong, *writes]
         respelled = [
             Call(
-                call.tool.replace(".", "_"),
+                wire_name(call.tool),
                 {
                     name: _respelled(value, self._schema(call)["properties"][name])
                     for name, value in call.arguments.items()

@@ -1,9 +1,9 @@
 """How a job puts its own facts into the company's records."""
 
 from datetime import date
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
-from arc_crm.assignments.history.clients import Client, Role, contact_in
+from arc_crm.assignments.history.clients import Client, contact_in
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
@@ -15,6 +15,9 @@ from arc_crm.company.own_tables import row_id
 from arc_crm.company.tables import CHANNELS
 from arc_crm.errors import WorkflowError
 from arc_crm.world.seed import Table
+
+Sender = Literal["signatory", "buyer", "admin"]
+"""The roles of which every client has one person."""
 
 
 class Scribe:
@@ -38,7 +41,7 @@ class Scribe:
         self._books.add("articles", title=title, text=text.strip())
 
     def mail(
-        self, fact: Fact, wording: str, /, *, sender: Role = "signatory", day: date | None = None, **slots: Any
+        self, fact: Fact, wording: str, /, *, sender: Sender = "signatory", day: date | None = None, **slots: Any
     ) -> None:
         """Tells the fact in mail.
 
@@ -47,7 +50,7 @@ class Scribe:
         clients = self._history.of(Client, fact.about)
         if not clients:
             raise WorkflowError(f"Mail is about a client, and this {type(fact).__name__} is about {fact.about!r}.")
-        if sender not in (roles := get_args(Role)[:3]):
+        if sender not in (roles := get_args(Sender)):
             raise WorkflowError(f"The sender of mail is one of {', '.join(roles)}, not {sender!r}.")
         day = self._day(day, mail_began(self._history, fact.about))
         words = self._dealer.deal(self._dice, wording, slots)

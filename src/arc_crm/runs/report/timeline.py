@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from arc_crm.agents.transcript import Incident, Transcript, reasoning_of
 from arc_crm.canonical import Record
 from arc_crm.world.snapshot import Entry
+from arc_crm.world.tools import wire_name
 
 _REFUSED_PAGE = "# That didn't work"
 
@@ -112,7 +113,7 @@ class _Overlay:
             yield _traced(self.remaining.popleft())
         entry = self.remaining.popleft()
         call = _traced(entry) | {"result": reply}
-        if function["name"].replace(".", "_") != entry.tool.replace(".", "_") or sent != entry.arguments:
+        if wire_name(function["name"]) != wire_name(entry.tool) or sent != entry.arguments:
             call["sent"] = f"{function['name']} {function['arguments']}"
         yield call
 
@@ -145,7 +146,7 @@ class _Overlay:
             area, _, tool = path.strip("/").partition("/")
             self._open_form = tool.lower().replace("/", "_")
             is_call = area == "view" and entry.kind == "read"
-        return is_call and self._open_form == entry.tool.replace(".", "_")
+        return is_call and self._open_form == wire_name(entry.tool)
 
 
 def _fields(sent: Record) -> Record:

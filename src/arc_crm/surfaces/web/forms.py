@@ -69,8 +69,8 @@ def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
             if len(rows) + len(listed) > _MOST_FIELDS:
                 # Each would come back as a field of the form.
                 raise ToolError("limit", _TOO_MANY_FIELDS)
-            for item in listed:
-                rows[len(rows)] = item
+            # They go after any items that were given by index.
+            rows.update(enumerate(listed, start=max(rows, default=-1) + 1))
         else:
             rows, index = lists.setdefault(path["list"], {}), int(path["index"])
             if path["part"] and isinstance(rows.setdefault(index, {}), dict):

@@ -15,6 +15,7 @@ from arc_crm.grading.key import Fact, Read, Step
 from arc_crm.money import CURRENCIES, major_units, spell_bps, spell_money
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference, Variation, edited, named_id
+from arc_crm.world.tools import wire_name
 
 _MOST_PERMUTED_WRITES = 4
 _STYLES = {
@@ -201,7 +202,7 @@ def _spellings(reference: Reference) -> Iterator[Variation]:
     )
     yield Variation("send ids in lower case, with spaces", respelled(padded))
     yield Variation(
-        "name tools with underscores", reference.mapped(lambda step: replace(step, tool=step.tool.replace(".", "_")))
+        "name tools with underscores", reference.mapped(lambda step: replace(step, tool=wire_name(step.tool)))
     )
     for blank in (None, ""):
         filled = [

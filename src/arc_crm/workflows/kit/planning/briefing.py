@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from arc_crm.dates import spell_date
 from arc_crm.workflows.kit.planning.values import Reported
-from arc_crm.workflows.kit.staging.desk import Desk
+from arc_crm.workflows.kit.staging.desk import Desk, in_series
 from arc_crm.workflows.kit.twists import REASONS
 from arc_crm.world.seed import Field
 
@@ -139,5 +139,4 @@ class Briefing:
 
 def _series(labels: Iterable[str]) -> str:
     """Joins labels as "a, b and c", without repeats."""
-    *others, last = dict.fromkeys(labels) or ["nothing in particular"]
-    return f"{', '.join(others)} and {last}" if others else last
+    return in_series(list(dict.fromkeys(labels)) or ["nothing in particular"])

@@ -180,8 +180,7 @@ class Desk(Company):
         return int(whole + 1 if rest >= 5_000 else whole)
 
     def spell_basket(self, quantities: Quantities) -> str:
-        *others, last = [f"{count} × {self.prices[sku]['product']}" for sku, count in quantities.items()]
-        return f"{', '.join(others)} and {last}" if others else last
+        return in_series([f"{count} × {self.prices[sku]['product']}" for sku, count in quantities.items()])
 
     def quote(
         self,
@@ -290,3 +289,9 @@ class Desk(Company):
             "created_on": day,
             "created_by": record.get("owner_id") or self.agent["employee_id"],
         }
+
+
+def in_series(phrases: Sequence[str]) -> str:
+    """The phrases as a sentence lists them: "a, b and c"."""
+    *others, last = phrases
+    return f"{', '.join(others)} and {last}" if others else last
