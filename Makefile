@@ -1,16 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n auto --dist loadgroup
 # The tests start hundreds of processes. With this set, as it is in many containers, each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: benchmark demo test lint floors integrations harbor harbor-tools setup lock refresh
+.PHONY: benchmark demo test test-all lint floors integrations harbor harbor-tools setup lock refresh
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
 
 test: setup
-	$(BIN)/pytest -n auto --dist loadgroup $(TESTS)
+	$(PYTEST) -m 'not slow and not harbor' $(TESTS)
+
+test-all: setup
+	$(PYTEST) $(TESTS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -14,6 +15,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# The cached tasks are millions of objects, which the default would search again and again.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import arc_crm
+from tests import warm_start
 
 ROOT = Path(__file__).parent.parent
 CORE = [f"arc-crm-00{number}" for number in range(1, 7)]
@@ -22,6 +23,11 @@ ARC_CRM = [sys.executable, "-m", "arc_crm"]
 TOKEN = {"Authorization": "Bearer open-sesame"}
 
 task = cache(arc_crm.load_task)
+
+
+def slow(*values):
+    """A case of a parametrised test that `make test` leaves to `make test-all` and CI."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def require(found, what):
@@ -32,9 +38,12 @@ def require(found, what):
 
 
 def cli(*arguments, stdin=None, cwd=None, **environment):
-    command = [*ARC_CRM, *map(str, arguments)]
+    """Runs `arc-crm`. It gets a new interpreter only for a setting that Python reads as it starts."""
+    words, settings = [str(each) for each in arguments], os.environ | environment
+    if not any(name.startswith(("PYTHON", "LC_", "LANG", "TZ")) for name in environment):
+        return warm_start.run(words, stdin, cwd, settings, timeout=600)
     return subprocess.run(
-        command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, env=os.environ | environment, timeout=600
+        [*ARC_CRM, *words], input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, env=settings, timeout=600
     )
 
 

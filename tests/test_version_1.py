@@ -74,6 +74,7 @@ for task_id in ("lost-deal-standard-1000", "arc-crm-001"):
     assert cli_json("run", "lost-deal-standard-1", *own, "--agent", "oracle", **later_release)["strict_passes"] == 1
 
 
+@pytest.mark.slow
 def test_what_is_added_leaves_the_hashes_and_the_samples_untouched(later_release):
     assert behaviour(**later_release) == PINNED
     tests = ["tests/test_formats.py", "tests/workflows/test_suites.py::test_the_test_suite_is_pinned"]

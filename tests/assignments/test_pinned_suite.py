@@ -8,7 +8,7 @@ import arc_crm
 from arc_crm.assignments.task import JOBS
 from arc_crm.canonical import digest
 from arc_crm.grading.item_key import ITEM_KEY
-from tests.support import ROOT
+from tests.support import ROOT, slow
 
 PINNED_ASSIGNMENTS = ROOT / f"tests/fixtures/tasks-{JOBS['inbox'].version}.json"
 
@@ -18,7 +18,7 @@ def fingerprints(task_ids):
     return {each: digest(ITEM_KEY.dumps(arc_crm.load_task(each).key))[:16] for each in task_ids}
 
 
-@pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.parametrize("seed", [100, *map(slow, range(101, 110))])
 def test_the_suite_is_pinned(seed):
     task_ids = [each for each in arc_crm.list_tasks("assignments") if each.endswith(f"-{seed}")]
     pinned = json.loads(PINNED_ASSIGNMENTS.read_text())

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import gymnasium
+import pytest
 
 import arc_crm
 from arc_crm.agents.limits import Limits
@@ -83,6 +84,7 @@ def test_gymnasium_draws_assignments():
     assert environment.step(json.dumps(says(*calls(task_id))))[1:4] == (1, True, False)
 
 
+@pytest.mark.slow
 def test_inspect_takes_the_suite(endpoint, tmp_path):
     endpoint.model = playing(arc_crm.list_tasks("assignments", tier="easy", count=2))
     command = [Path(sys.executable).with_name("inspect"), "eval", "arc_crm/arc_crm", "--model", "openai-api/local/m"]

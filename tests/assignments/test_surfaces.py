@@ -24,7 +24,21 @@ from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.surfaces.serving import serving_in_thread
 from arc_crm.world import world as world_module
-from tests.support import TOKEN, act, calls, cli, cli_json, control, create, hashes, play, request, saved_trace, task
+from tests.support import (
+    TOKEN,
+    act,
+    calls,
+    cli,
+    cli_json,
+    control,
+    create,
+    hashes,
+    play,
+    request,
+    saved_trace,
+    slow,
+    task,
+)
 
 EASY, MEDIUM = "renewal-book-easy-203", "renewal-book-medium-201"
 PAR, TIGHT = "credit-holds-par-202", "renewal-book-tight-202"
@@ -43,9 +57,9 @@ def local():
     ("task_id", "surface"),
     [
         *((f"{job}-easy-203", surface) for job in JOBS for surface in EVERY_SURFACE),
-        *((f"{job}-medium-201", surface) for job in JOBS for surface in EVERY_SURFACE if surface != "cli"),
+        *(slow(f"{job}-medium-201", surface) for job in JOBS for surface in EVERY_SURFACE if surface != "cli"),
         *((task_id, surface) for task_id in (PAR, TIGHT) for surface in EVERY_SURFACE if surface != "cli"),
-        (TIGHT, "cli"),
+        slow(TIGHT, "cli"),
     ],
 )
 def test_the_oracle_passes_with_the_same_hashes_and_wastes_no_read(task_id, surface, local):

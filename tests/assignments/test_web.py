@@ -21,7 +21,7 @@ from arc_crm.world.schema import Schema, Table
 from arc_crm.world.seed import Seed
 from arc_crm.world.tools import tool
 from arc_crm.world.world import World
-from tests.support import arguments_of, calls, cli_json, hashes, leaves, play, request, rows, saved_trace, task
+from tests.support import arguments_of, calls, cli_json, hashes, leaves, play, request, rows, saved_trace, slow, task
 
 EASY, MEDIUM = "renewal-book-easy-203", "renewal-book-medium-201"
 MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
@@ -37,7 +37,7 @@ def words(text):
     return " ".join(re.sub(r"[*`]", "", text).split())
 
 
-@pytest.mark.parametrize("task_id", [EASY, "credit-holds-easy-203", MEDIUM, "inbox-medium-201"])
+@pytest.mark.parametrize("task_id", [EASY, "credit-holds-easy-203", MEDIUM, slow("inbox-medium-201")])
 def test_every_link_works_and_a_page_is_either_free_and_bare_or_one_read_shown_whole(task_id, local):
     world = World(task(task_id).blueprint)
     client_id = rows(task_id, "clients")[0]["client_id"]

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from arc_crm.client import tool
-from tests.support import ARC_CRM, CORE, assert_one_line_error, cli, cli_json, create, wait_until
+from tests.support import ARC_CRM, CORE, assert_one_line_error, cli, cli_json, create, slow, wait_until
 
 
 def is_running(pid):
@@ -16,7 +16,7 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
-@pytest.mark.parametrize("compute", [("-n", "2"), ("--workers", "2")], ids=["threads", "workers"])
+@pytest.mark.parametrize("compute", [("-n", "2"), slow(("--workers", "2"))], ids=["threads", "workers"])
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_stopped_run_stops_its_agents_and_is_resumed(tmp_path, compute, sent, status):
     # The first agent ends at once. The others start a child, ignore SIGTERM and wait, until `go` exists.

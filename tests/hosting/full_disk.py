@@ -2,12 +2,13 @@
 
 import json
 import os
+import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
-from tests.support import Server, calls, cli, create, request
+from tests.support import ARC_CRM, Server, calls, create, request
 
 TASK = "arc-crm-001"
 disk = Path(sys.argv[1])
@@ -22,7 +23,7 @@ def fill():
 
 
 def graded():
-    finished = cli("grade", folder)
+    finished = subprocess.run([*ARC_CRM, "grade", folder], capture_output=True, text=True)
     return finished.returncode, finished.stdout + finished.stderr
 
 

@@ -30,6 +30,7 @@ def test_a_seed_picks_a_training_task_and_the_last_step_is_rewarded(reward, with
         assert environment.step(last)[1:4] == (expected, True, False)
 
 
+@pytest.mark.slow
 def test_the_inspect_task_earns_a_strict_pass(endpoint, tmp_path):
     endpoint.script = [says(("desk_policies_get", "{oops"))]
     command = [

@@ -15,7 +15,7 @@ from arc_crm.qualification.report import summarize
 from arc_crm.tasks.findings import Trial
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.world.blueprint import Blueprint
-from tests.support import ROOT, assert_one_line_error, cli, cli_json, task
+from tests.support import ROOT, assert_one_line_error, cli, cli_json, slow, task
 
 EXAMPLE = ROOT / "examples/lost_deal.py"
 
@@ -35,9 +35,10 @@ def test_the_core_qualifies_with_the_same_bytes_every_time():
     assert {"name", "outcome", "state_sha256", "trace_sha256"} <= report["tasks"][0]["controls"][0].keys()
 
 
+@pytest.mark.parametrize("instances", [["standard-1000"], slow(["standard-1001", "hard-1001"])], ids=" ".join)
 @pytest.mark.parametrize("workflow", WORKFLOWS)
-def test_fresh_seeds_of_each_workflow_qualify(workflow):
-    ids = [f"{workflow}-standard-1000", f"{workflow}-standard-1001", f"{workflow}-hard-1001"]
+def test_fresh_seeds_of_each_workflow_qualify(workflow, instances):
+    ids = [f"{workflow}-{instance}" for instance in instances]
     report = summarize([arc_crm.load_task(each).qualify(task(f"{workflow}-standard-0")) for each in ids], ids)
     assert report.problems == []
 

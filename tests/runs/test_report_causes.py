@@ -16,10 +16,11 @@ from arc_crm.workflows.qualification.reference import Reference, edited, with_wr
 from arc_crm.workflows.qualification.report_controls import report_controls
 from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import work_controls
-from tests.support import task
+from tests.support import slow, task
 
 QUOTE = "bounded-quote-standard-0"
-TASKS = [f"{workflow}-{instance}" for workflow in WORKFLOWS for instance in ("standard-0", "hard-0", "hard-1")]
+TASKS = [f"{workflow}-standard-0" for workflow in WORKFLOWS]
+TASKS += [slow(f"{workflow}-hard-{seed}") for workflow in WORKFLOWS for seed in (0, 1)]
 
 
 @cache

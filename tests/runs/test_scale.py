@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests.support import cli_json, require
 
 RUN = ("run", "--suite", "train", "--count", "24", "--tier", "standard", "-k", "2", "--agent", "oracle")
@@ -20,6 +22,7 @@ def test_workers_give_identical_results():
     assert others == [first, first]
 
 
+@pytest.mark.slow
 def test_a_ray_run_that_loses_a_node_has_each_result_once(tmp_path):
     # Ray asks cloud-metadata addresses at start, so it gets a namespace with no network but loopback.
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]

@@ -12,7 +12,7 @@ from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.workflows.qualification.rules_of_thumb import trials
-from tests.support import CORE, ROOT, assert_one_line_error, calls, cli, cli_json, hashes, play, request, task
+from tests.support import CORE, ROOT, assert_one_line_error, calls, cli, cli_json, hashes, play, request, slow, task
 
 PINNED_SUITE = ROOT / "tests/fixtures/tasks-version-1.json"
 SECRET = "correct horse battery staple"
@@ -31,6 +31,7 @@ def test_the_test_suite_is_pinned():
     assert suite_fingerprint() == json.loads(PINNED_SUITE.read_text()), "A released task changed."
 
 
+@pytest.mark.slow
 def test_the_test_suite_is_solved_varied_and_uses_every_upstream_name():
     used, tried, shapes, seen = set(), [], {}, Counter()
     for made in map(arc_crm.load_task, [*CORE, *arc_crm.list_tasks("test")]):
@@ -90,7 +91,7 @@ def test_a_private_task_needs_its_secret_and_nothing_stored_reveals_it(tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("surface", ["cli", "rest", "mcp", "web"])
+@pytest.mark.parametrize("surface", [slow("cli"), "rest", "mcp", "web"])
 def test_the_further_tools_and_the_twists_work_on_every_surface(surface):
     ids = [
         "lead-intake-hard-2008",
