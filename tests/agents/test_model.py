@@ -126,6 +126,7 @@ def test_only_errors_are_retried(endpoint, tmp_path):
     assert_one_line_error(run(endpoint, *options, "--model-args", '{"seed": 1}'), "other settings", "model_args")
 
 
+@pytest.mark.slow
 def test_a_run_that_is_interrupted_and_then_killed_ends_with_each_result_once(endpoint, tmp_path):
     endpoint.model = lambda body: {"role": "assistant", "content": "Done."}
     command = [

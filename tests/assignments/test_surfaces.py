@@ -56,7 +56,8 @@ def local():
 @pytest.mark.parametrize(
     ("task_id", "surface"),
     [
-        *((f"{job}-easy-203", surface) for job in JOBS for surface in EVERY_SURFACE),
+        *((f"{job}-easy-203", surface) for job in JOBS for surface in EVERY_SURFACE if surface != "cli"),
+        *((f"{job}-easy-203", "cli") if job == "list-import" else slow(f"{job}-easy-203", "cli") for job in JOBS),
         *(slow(f"{job}-medium-201", surface) for job in JOBS for surface in EVERY_SURFACE if surface != "cli"),
         *((task_id, surface) for task_id in (PAR, TIGHT) for surface in EVERY_SURFACE if surface != "cli"),
         slow(TIGHT, "cli"),
