@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n auto --dist loadgroup
 # The tests start hundreds of processes. With this set, as it is in many containers, each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: benchmark demo test test-all lint floors integrations harbor harbor-tools setup lock refresh
+.PHONY: benchmark demo test test-all lint floors integrations harbor harbor-tools setup lock refresh screenshots
 
 demo: $(VENV)/.runtime
 	$(BIN)/arc-crm run --suite core --agent oracle
@@ -39,6 +39,9 @@ benchmark: setup
 
 refresh: setup
 	$(BIN)/python -m scripts.refresh
+
+screenshots: setup
+	$(BIN)/python -m scripts.screenshots
 
 setup: $(VENV)/.dev
 
