@@ -5,7 +5,9 @@ import json
 import pytest
 
 import arc_crm
+from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.task import JOBS
+from arc_crm.assignments.tiers import LARGE
 from arc_crm.canonical import digest
 from arc_crm.grading.item_key import ITEM_KEY
 from tests.support import ROOT, slow
@@ -24,3 +26,10 @@ def test_the_suite_is_pinned(seed):
     pinned = json.loads(PINNED_ASSIGNMENTS.read_text())
     assert (len(task_ids), len(pinned)) == (35, 350)
     assert fingerprints(task_ids) == {each: pinned[each] for each in task_ids}, "A pinned assignment changed."
+
+
+@pytest.mark.slow
+def test_every_complication_decides_something_in_the_large_tasks():
+    keys = [arc_crm.load_task(each).key for each in arc_crm.list_tasks("assignments", tier="open")]
+    deciding = {name for key in keys for item in (*key.items, *key.left_alone) for name in item.complications}
+    assert deciding == {mark.complication for seed in "012" for mark in simulate(seed, LARGE).marks.values()}

@@ -49,7 +49,13 @@ class ListImport(Job):
         "mail.threads.get",
         "chat.posts.search",
     )
-    mix = Mix(fewest_items=17, most_items=19, look_alikes=0, spared=0, featured=[["nickname", "other-script"]])
+    mix = Mix(
+        fewest_items=17,
+        most_items=19,
+        look_alikes=0,
+        spared=0,
+        featured=[["nickname", "other-script"], ["former-company-name"], ["namesake", "standing-order"]],
+    )
 
     def eligible(self, history: History) -> list[Attendee]:
         return history.all(Attendee)

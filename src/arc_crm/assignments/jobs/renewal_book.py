@@ -38,7 +38,19 @@ class RenewalBook(Job):
     request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
     article_title = "Renewals"
     writes = (_DRAFT, _DECLINE, "crm.renewals.clear")
-    mix = Mix(16, 18, featured=[["new-buyer"], ["subsidiary-sold"], ["notice-withdrawn"], ["seat-floor"]])
+    mix = Mix(
+        16,
+        18,
+        featured=[
+            ["new-buyer"],
+            ["subsidiary-sold"],
+            ["notice-withdrawn"],
+            ["seat-floor"],
+            ["notice"],
+            ["renewed-early"],
+            ["seats-added", "sector-concession"],
+        ],
+    )
     own_reads = ("crm.renewals.search",)
     easy_reads = (
         "crm.clients.get",
