@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 import arc_crm
+from arc_crm.authoring import id_of
 from arc_crm.evidence.readback import require_same_text
 from tests.support import CORE, ROOT, require, rows, task
 
@@ -79,3 +80,10 @@ def test_instances_vary_and_never_show_their_seed(task_id):
     for instance, seed in zip(instances, seeds, strict=True):
         assert f"standard-{seed}" not in repr(instance.blueprint.scenario)
         assert str(seed) not in instance.brief
+
+
+def test_a_records_id_is_its_own_whatever_the_order_of_its_fields():
+    quote = rows("arc-crm-004", "quotes")[0]
+    assert id_of(dict(sorted(quote.items()))) == id_of(dict(reversed(quote.items()))) == quote["quote_id"]
+    with pytest.raises(arc_crm.ArcCrmError, match="not a record"):
+        id_of({"name": "Acme"})
