@@ -149,8 +149,8 @@ class Plays:
         if budget < OPEN_BUDGET:
             yield "write when the reads are gone", [look] * (budget + 1) + writes
         else:
-            # Spending an open budget would take longer than all the other checks, and `par` spends the same task's.
-            yield "write after many needless reads", [look] * 100 + writes
+            # Spending an open budget would take longer than all the other checks. `par` and `tight` cover that.
+            yield "write after many needless reads", [look] * 401 + writes
         yield "make calls that fail", [Call("no.such_tool", {}), Call(writes[0].tool, {"no_such_field": 1}), *writes]
         wrong = [spoiled for call in writes for _, spoiled in self._spoiled(call)]
         yield "put every wrong write right", [*wrong, *writes]
