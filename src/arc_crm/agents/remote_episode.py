@@ -1,12 +1,11 @@
 """An episode that lives on the server of many episodes, with the methods of a local one."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any, Self
 from urllib.parse import quote
 
 from arc_crm.agents.connection import as_json, result_of
-from arc_crm.canonical import Record
+from arc_crm.canonical import Record, copy_json
 from arc_crm.grading.verdict import VERDICT, Verdict
 from arc_crm.world.result import Result
 
@@ -53,7 +52,7 @@ class RemoteEpisode:
         return left
 
     def tools(self) -> list[Record]:
-        return deepcopy(self._tools)
+        return copy_json(self._tools)
 
     def call(self, name: str, arguments: Any = None) -> Result:
         """Calls a tool, with arguments as a mapping or JSON text. An agent's mistake is a failed result, not raised."""

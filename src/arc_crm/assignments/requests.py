@@ -11,6 +11,7 @@ from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Candidate, Job, Request
 from arc_crm.assignments.tiers import LARGE, SMALL, Tier
+from arc_crm.canonical import in_series
 from arc_crm.dice import Dice
 from arc_crm.errors import WorkflowError
 from arc_crm.tasks.task import Call
@@ -258,6 +259,5 @@ def _is_easy(answer: Answer, is_complicated: bool) -> bool:
 
 def _named(job: Job, history: History, answers: Sequence[Answer]) -> Request:
     """The request that lists these candidates by name and id."""
-    *others, last = [f"{each.candidate.short_name} ({each.about})" for each in answers]
-    names = f"{', '.join(others)} and {last}" if others else last
+    names = in_series([f"{each.candidate.short_name} ({each.about})" for each in answers])
     return Request(job.ask(history, names), tuple(each.about for each in answers))

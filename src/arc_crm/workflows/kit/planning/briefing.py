@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from arc_crm.canonical import in_series
 from arc_crm.dates import spell_date
 from arc_crm.workflows.kit.planning.values import Reported
-from arc_crm.workflows.kit.staging.desk import Desk, in_series
+from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.twists import REASONS
 from arc_crm.world.seed import Field
 

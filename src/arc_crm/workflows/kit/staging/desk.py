@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from arc_crm.canonical import Record
+from arc_crm.canonical import Record, in_series
 from arc_crm.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.dates import spell_date
 from arc_crm.dice import Dice
@@ -289,9 +289,3 @@ class Desk(Company):
             "created_on": day,
             "created_by": record.get("owner_id") or self.agent["employee_id"],
         }
-
-
-def in_series(phrases: Sequence[str]) -> str:
-    """The phrases as a sentence lists them: "a, b and c"."""
-    *others, last = phrases
-    return f"{', '.join(others)} and {last}" if others else last
