@@ -27,10 +27,16 @@ _FEWEST_JOBS_A_WORKER = 8
 _JOBS_QUEUED_A_WORKER = 4
 _between_jobs = threading.Lock()
 """A worker holds it save during a job. If it stopped while sending an outcome, the parent would wait for the rest."""
+_on_a_thread_now: set[Future[Any]] = set()
 
 
 def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_any_thread_at_work() -> bool:
+    """Whether a job is still running on a thread. A batch that stops early leaves such jobs behind."""
+    return any(not future.done() for future in _on_a_thread_now.copy())
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,8 @@ def _on_threads(threads: int, function: Callable[[Job], Outcome], jobs: Iterable
 
     def submit(job: Job) -> Future[Outcome]:
         future: Future[Outcome] = Future()
+        _on_a_thread_now.add(future)
+        future.add_done_callback(_on_a_thread_now.discard)
 
         def work() -> None:
             try:

@@ -49,6 +49,52 @@ def test_a_stopped_run_stops_its_agents_and_is_resumed(tmp_path, compute, sent, 
     assert (tmp_path / "starts").read_text() == "\n" * 5
 
 
+AGENT_WITH_A_C_LIBRARY = """
+import atexit, ctypes, os, shutil, signal, threading
+
+# OpenSSL's exit handler crashes a thread that is still inside it, now and then. This one does every time.
+libc = ctypes.CDLL(None)
+libc["__cxa_atexit"](libc.abort, None, None)
+atexit.register(print, "Cleaned up.", end="")
+both_playing = threading.Barrier(2)
+
+def play(connection):
+    if both_playing.wait():
+        {stop}
+    threading.Event().wait()
+"""
+
+
+@pytest.mark.parametrize(
+    ("stop", "status", "said"),
+    [
+        ("os.kill(os.getpid(), signal.SIGINT)", 130, "Stopped."),
+        ("os.kill(os.getpid(), signal.SIGTERM)", 143, "Stopped."),
+        ("return shutil.rmtree('run')", 2, "arc-crm: No such file or directory"),
+    ],
+    ids=["ctrl-c", "sigterm", "cannot-save"],
+)
+def test_a_run_that_stops_early_frees_no_library_that_an_episode_is_still_using(tmp_path, stop, status, said):
+    (tmp_path / "mine.py").write_text(AGENT_WITH_A_C_LIBRARY.format(stop=stop))
+    finished = subprocess.run(
+        [*ARC_CRM, "run", *CORE[:2], "--agent", "mine:play", "-n", "2", "--out", "run"],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        timeout=120,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (finished.returncode, finished.stdout) == (status, "Cleaned up.")
+    assert finished.stderr.splitlines()[-1].startswith(said)
+
+
+def test_a_run_that_finishes_exits_in_the_usual_way_and_flushes_the_files_of_its_agent(tmp_path):
+    (tmp_path / "mine.py").write_text("log = open('log', 'w')\ndef play(connection): log.write('Played.')")
+    command = [*ARC_CRM, "run", *CORE[:2], "--agent", "mine:play", "-n", "2"]
+    subprocess.run(command, capture_output=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "log").read_text() == "Played.Played."
+
+
 def into_a_closed_pipe(*command):
     reading, writing = os.pipe()
     os.close(reading)

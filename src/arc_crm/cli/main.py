@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import warnings
+from contextlib import suppress
 from functools import cache
 
 from arc_crm.errors import ArcCrmError, EpisodeError, GateError
@@ -17,9 +18,37 @@ _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
 
 def main(argv: list[str] | None = None) -> int:
     """Runs the `arc-crm` command, and gives its exit status."""
-    arguments = sys.argv[1:] if argv is None else argv
-    if argv is None:
-        _collect_garbage_seldom()
+    return _as_the_process(sys.argv[1:]) if argv is None else _command(argv)
+
+
+def _as_the_process(arguments: list[str]) -> int:
+    """Runs the command with settings for the whole process, which a caller of `main(argv)` wouldn't want."""
+    # Imports and tasks make many objects, and almost no cycles.
+    gc.set_threshold(50_000)
+    status = 1
+    if arguments[:1] == ["run"]:
+        # It is registered first so that it runs last, after every other exit handler of Python's.
+        atexit.register(lambda: _exit_now_if_episodes_are_running(status))
+    status = _command(arguments)
+    return status
+
+
+def _exit_now_if_episodes_are_running(status: int) -> None:
+    """Ends a run that stopped early, without the exit handlers of C libraries.
+
+    They free what an episode's thread may be using. OpenSSL's then crashes the process, and the status is lost.
+    """
+    from arc_crm.parallel import is_any_thread_at_work
+
+    if is_any_thread_at_work():
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status)
+
+
+def _command(arguments: list[str]) -> int:
+    """Runs the command with UTF-8 output, and ends it quietly if the output's reader has gone."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -34,13 +63,6 @@ def main(argv: list[str] | None = None) -> int:
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         return _BROKEN_PIPE
-
-
-def _collect_garbage_seldom() -> None:
-    """Saves up to a third of a short command's time. Imports and tasks make many objects, and almost no cycles."""
-    gc.set_threshold(50_000)
-    # Otherwise Python searches them all once more as it exits.
-    atexit.register(gc.freeze)
 
 
 def _stoppable(arguments: list[str]) -> int:

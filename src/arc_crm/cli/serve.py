@@ -72,6 +72,8 @@ def serve(
         inform(hint)
         # Every request waits during a full collection, which would otherwise go through all that was imported.
         gc.freeze()
+        # What stays frozen is never finalised, so a file that a user's workflow has open would not be flushed.
+        stack.callback(gc.unfreeze)
         serving.serve(app, listener)
 
 
