@@ -11,6 +11,7 @@ import httpx2
 from anyio import CancelScope, CapacityLimiter, to_thread
 
 from arc_crm.agents.chat import Chat
+from arc_crm.agents.providers.certificates import authorities_for
 from arc_crm.agents.providers.proxies import proxy_for
 from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.canonical import Record, excerpt
@@ -42,6 +43,7 @@ class Client:
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             timeout=timeout,
             trust_env=proxy_for(self._url) is not None,
+            verify=authorities_for(self._url),
             limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE),
         )
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
+from arc_crm.agents.providers.certificates import authorities_for
 from arc_crm.agents.providers.proxies import proxy_for, without_secrets
 from arc_crm.canonical import Record, excerpt, printable
 from arc_crm.errors import InputError
@@ -98,10 +99,16 @@ class Endpoint:
         return next(own, None) if self.api == "chat" else None
 
     def http_client(self, kind: Callable[..., HttpClient]) -> HttpClient:
-        """An httpx client of the given class that uses the right proxy, or none."""
+        """An httpx client of the given class that uses the right proxy, or none, and trusts the right authorities."""
         proxy = proxy_for(self.url)
         try:
-            return kind(trust_env=False, proxy=proxy and proxy.url, timeout=self.request_timeout, follow_redirects=True)
+            return kind(
+                trust_env=False,
+                proxy=proxy and proxy.url,
+                verify=authorities_for(self.url),
+                timeout=self.request_timeout,
+                follow_redirects=True,
+            )
         except ImportError as error:
             raise InputError(f"Can't use {proxy}: SOCKS needs `pip install socksio`. Or unset it.") from error
         except ValueError as error:
