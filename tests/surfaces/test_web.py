@@ -7,6 +7,7 @@ import pytest
 
 from arc_crm.agents.browser import Browser
 from arc_crm.agents.web_connection import form_values
+from arc_crm.errors import ToolError
 from arc_crm.surfaces.web.forms import gather
 from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, task
 
@@ -197,3 +198,10 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
 def test_a_list_that_is_given_by_index_and_by_name_loses_no_item():
     schema = {"properties": {"ids": {"items": {}}}}
     assert gather(schema, [("ids[1]", "a"), ("ids", "b, c")]) == {"ids": ["a", "b", "c"]}
+    assert gather(schema, [("ids", "b"), ("ids[0]", "a"), ("ids[0]", "a")]) == {"ids": ["a", "b"]}
+
+
+@pytest.mark.parametrize("names", ["ids[0] ids[0]", "ids[0].x ids[0].x", "ids[0] ids[0].x", "ids[0].x ids[0]"])
+def test_an_item_that_is_given_twice_with_different_values_is_refused(names):
+    with pytest.raises(ToolError, match=r"ids\[0\].* twice"):
+        gather({"properties": {"ids": {"items": {}}}}, list(zip(names.split(), "ab", strict=True)))

@@ -53,31 +53,37 @@ def gather(schema: Record, pairs: list[tuple[str, str]]) -> Record:
     A name that starts with `_` is the form's own, and is left out.
     """
     typed: Record = {}
-    lists: dict[str, dict[int, Any]] = {}
+    indexed: dict[str, dict[int, Any]] = {}
+    unindexed: dict[str, list[Any]] = {}
     for name, value in pairs:
         if name.startswith("_"):
             continue
         path = _PATH.fullmatch(name)
         items = schema["properties"].get(path["list"] if path else name, {}).get("items")
         if items is None:
-            if typed.setdefault(name, value) != value:
-                raise ToolError("invalid", f"The form gives {json.dumps(name)} twice, with different values.")
+            _set_once(typed, name, value, name)
         elif path is None:
             # A program may repeat the name, or send the whole list as JSON.
-            rows = lists.setdefault(name, {})
-            listed = _items(value)
-            if len(rows) + len(listed) > _MOST_FIELDS:
-                # Each would come back as a field of the form.
-                raise ToolError("limit", _TOO_MANY_FIELDS)
-            # They go after any items that were given by index.
-            rows.update(enumerate(listed, start=max(rows, default=-1) + 1))
+            unindexed.setdefault(name, []).extend(_items(value))
         else:
-            rows, index = lists.setdefault(path["list"], {}), int(path["index"])
+            rows, index = indexed.setdefault(path["list"], {}), int(path["index"])
             if path["part"] and isinstance(rows.setdefault(index, {}), dict):
-                rows[index][path["part"]] = value
+                _set_once(rows[index], path["part"], value, name)
             else:
-                rows[index] = value
-    return typed | {name: [rows[index] for index in sorted(rows)] for name, rows in lists.items()}
+                _set_once(rows, index, value, f"{path['list']}[{index}]")
+    lists = {name: [rows[index] for index in sorted(rows)] for name, rows in indexed.items()}
+    for name, listed in unindexed.items():
+        lists[name] = lists.get(name, []) + listed
+        if len(lists[name]) > _MOST_FIELDS:
+            # Each would come back as a field of the form.
+            raise ToolError("limit", _TOO_MANY_FIELDS)
+    return typed | lists
+
+
+def _set_once(values: dict[Any, Any], key: str | int, value: str, name: str) -> None:
+    """Keeps the value of the field `name`. Raises ToolError if it has another already, since one would be lost."""
+    if values.setdefault(key, value) != value:
+        raise ToolError("invalid", f"The form gives {json.dumps(name)} twice, with different values.")
 
 
 def _items(value: str) -> list[Any]:
