@@ -95,6 +95,12 @@ def test_a_run_that_finishes_exits_in_the_usual_way_and_flushes_the_files_of_its
     assert (tmp_path / "log").read_text() == "Played.Played."
 
 
+@pytest.mark.parametrize(("option", "status", "lines"), [("--help", 0, 0), ("--nonesuch", 2, 1)])
+def test_a_run_that_never_starts_exits_with_nothing_more_to_say(option, status, lines):
+    finished = subprocess.run([*ARC_CRM, "run", option], capture_output=True, text=True)
+    assert (finished.returncode, len(finished.stderr.splitlines())) == (status, lines)
+
+
 def into_a_closed_pipe(*command):
     reading, writing = os.pipe()
     os.close(reading)

@@ -38,9 +38,9 @@ def _exit_now_if_episodes_are_running(status: int) -> None:
 
     They free what an episode's thread may be using. OpenSSL's then crashes the process, and the status is lost.
     """
-    from arc_crm.parallel import is_any_thread_at_work
-
-    if is_any_thread_at_work():
+    # It is too late to import it, and if the run never did, no episode was started.
+    parallel = sys.modules.get("arc_crm.parallel")
+    if parallel and parallel.is_any_thread_at_work():
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()
