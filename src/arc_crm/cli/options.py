@@ -101,7 +101,10 @@ def _selection(
         str | None,
         typer.Option(help="core, test, train, assignments or assignments-train. Default: core, or with a secret test."),
     ] = None,
-    count: Annotated[int | None, typer.Option(help="How many tasks. Default for an endless suite: 240.")] = None,
+    count: Annotated[
+        int | None,
+        typer.Option(help="How many tasks. Default: 240 of an endless suite, or 10 with --workflows and no --suite."),
+    ] = None,
     workflow: Annotated[list[str] | None, _names("Only this workflow or job.")] = None,
     without_workflow: Annotated[list[str] | None, _names("Leave this workflow or job out.")] = None,
     tier: Annotated[list[str] | None, _names("Only this tier, such as hard or par.")] = None,
