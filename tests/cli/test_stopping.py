@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from arc_crm.client import tool
-from tests.support import ARC_CRM, CORE, assert_one_line_error, cli, cli_json, create, slow, wait_until
+from tests.support import ARC_CRM, CORE, ROOT, assert_one_line_error, cli, cli_json, create, slow, wait_until
 
 
 def is_running(pid):
@@ -93,6 +93,17 @@ def test_a_run_that_finishes_exits_in_the_usual_way_and_flushes_the_files_of_its
     command = [*ARC_CRM, "run", *CORE[:2], "--agent", "mine:play", "-n", "2"]
     subprocess.run(command, capture_output=True, cwd=tmp_path, check=True)
     assert (tmp_path / "log").read_text() == "Played.Played."
+
+
+def test_ctrl_c_to_a_server_flushes_the_files_of_a_workflow(host, tmp_path):
+    mine, log = tmp_path / "mine.py", tmp_path / "log"
+    # A class refers to itself, so only the collector closes a file that it holds.
+    logging = f"class Log:\n    file = open('{log}', 'w')\nLog.file.write('Loaded.')\n"
+    mine.write_text((ROOT / "examples/lost_deal.py").read_text() + logging)
+    server = host("--workflows", mine)
+    server.process.send_signal(signal.SIGINT)
+    server.process.wait(120)
+    assert log.read_text() == "Loaded."
 
 
 @pytest.mark.parametrize(("option", "status", "lines"), [("--help", 0, 0), ("--nonesuch", 2, 1)])

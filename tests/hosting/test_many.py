@@ -63,6 +63,14 @@ def test_the_cap_and_bad_requests_have_clear_errors(host):
     assert create(server.url).status == 201
 
 
+@pytest.mark.parametrize(("source", "words"), [("def (", "SyntaxError"), ("", "defines no workflow")])
+def test_a_broken_file_of_workflows_stops_the_server_before_it_starts(tmp_path, source, words):
+    (tmp_path / "mine.py").write_text(source)
+    command = ("serve", "--port", 0, "--episodes", tmp_path / "kept", "--workflows", tmp_path / "mine.py")
+    assert_one_line_error(cli(*command), "mine.py", words)
+    assert not (tmp_path / "kept").exists()
+
+
 def test_episodes_and_their_forks_survive_a_kill(host, tmp_path):
     server, steps = host("--episodes", tmp_path), calls(CORE[3])
     first = create(server.url, CORE[3]).json

@@ -64,10 +64,15 @@ class Catalog:
 
     @classmethod
     def of(cls, paths: list[str | PathLike[str]], secret: str | None) -> Self:
-        """A catalog with the user's files at these paths, and with the secret of a private suite if there is one."""
+        """A catalog with the user's files at these paths, and with the secret of a private suite if there is one.
+
+        The files are run now, so that a broken one stops a server as it starts, and not at its first request.
+        """
         if secret is not None and not secret.strip():
             raise InputError("The secret is empty.")
-        return cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret and secret.strip())
+        catalog = cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret and secret.strip())
+        _ = catalog.own
+        return catalog
 
     @cached_property
     def own(self) -> dict[str, Generator]:
