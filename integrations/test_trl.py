@@ -1,6 +1,8 @@
 """TRL's real trainers, with a tiny model whose weights are random. That shows the plumbing, and no more."""
 
 import json
+import subprocess
+import sys
 from importlib.resources import files
 
 import pytest
@@ -13,7 +15,7 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from arc_crm.integrations.trl import grpo_inputs
 from integrations.plans import ASSIGNMENT, WORKFLOW, alone, assert_as_alone, calls, sixty_four, task
-from tests.support import cli_json
+from tests.support import ROOT, cli_json
 
 TEMPLATES = files("trl") / "chat_templates"
 ON_THE_CPU = {"use_cpu": True, "bf16": False, "report_to": "none", "save_strategy": "no", "logging_steps": 1}
@@ -114,6 +116,14 @@ def test_grpo_takes_two_steps(model, tokenizer, tmp_path):
     trainer = GRPOTrainer(model, args=GRPOConfig(tmp_path, **sizes, **ON_THE_CPU), processing_class=tokenizer, **inputs)
     assert trainer.train().global_step == 2
     assert [each["reward"] for each in trainer.state.log_history[:2]] == [0, 0]
+
+
+def test_the_example_trains_a_saved_model(model, tokenizer, tmp_path):
+    for each in (model, tokenizer):
+        each.save_pretrained(tmp_path / "model")
+    example = ROOT / "examples/trainers/trl_grpo.py"
+    subprocess.run([sys.executable, example, tmp_path / "model", tmp_path / "out", "1"], check=True)
+    assert json.loads((tmp_path / "out/checkpoint-1/trainer_state.json").read_text())["global_step"] == 1
 
 
 def test_sft_takes_two_steps_on_an_export_as_it_is(model, tokenizer, exported, tmp_path):
