@@ -12,6 +12,7 @@ from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.seed import Fault
 from arc_crm.world.session import Session
 from arc_crm.world.snapshot import Snapshot
+from arc_crm.world.store import MemoryStore
 from arc_crm.world.world import World
 from tests.support import CORE, arguments_of, calls, task
 
@@ -76,6 +77,24 @@ def test_a_bug_of_ours_is_loud_rolls_back_and_spoils_the_verdict(monkeypatch):
         assert episode._world.audit()[1] == {}
         with pytest.raises(arc_crm.EpisodeError, match="ZeroDivisionError"):
             episode.grade()
+
+
+def test_a_call_that_is_interrupted_before_its_commit_can_be_sent_again_under_its_receipt(monkeypatch):
+    def interrupt(store):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    tool, blueprint = "arccrm.contacts.create", task("arc-crm-001").blueprint
+    world, arguments = World(blueprint), arguments_of(calls("arc-crm-001"), tool)
+    refusal = world.call(tool, {}, "web", receipt="earlier")
+    monkeypatch.setattr(MemoryStore, "commit", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        world.call(tool, arguments, "web", receipt="interrupted")
+
+    assert world.receipted("interrupted") is None
+    assert world.receipted("earlier")[1].data == refusal.data
+    assert world.call(tool, arguments, "web", receipt="interrupted").ok
+    assert (len(world.snapshot().trace), len(world.audit()[1])) == (2, 1)
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ class MemoryStore(Store):
 
     def begin(self, purpose: Purpose) -> None:
         journal = self.journal
-        self._marks = (len(journal.trace), len(journal.changes), len(journal.fired))
+        self._marks = (len(journal.trace), len(journal.changes), len(journal.fired), len(journal.receipts))
         if purpose == "write":
             self.db.execute("SAVEPOINT call")
             self._writing = True
@@ -139,8 +139,10 @@ class MemoryStore(Store):
             self.db.execute("ROLLBACK TO call")
         self.commit()
         journal = self.journal
-        calls, changes, fired = self._marks
+        calls, changes, fired, receipts = self._marks
         del journal.trace[calls:], journal.changes[changes:], journal.fired[fired:]
+        while len(journal.receipts) > receipts:
+            journal.receipts.popitem()
 
     def close(self) -> None:
         self._blueprint.take_back(self.db)
