@@ -28,12 +28,8 @@ CREATE TABLE _receipts (
 ) STRICT;
 """
 _TABLES = ("_trace", "_changes", "_fired", "_receipts")
+"""In the order of `Journal.lengths`."""
 SPOILED_SUFFIX = "-spoiled"
-
-
-def _lengths(journal: Journal) -> list[int]:
-    """How many entries the journal has for each of `_TABLES`."""
-    return [len(journal.trace), len(journal.changes), len(journal.fired), len(journal.receipts)]
 
 
 def _crc(values: list[object]) -> int:
@@ -59,7 +55,7 @@ def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) ->
 
 def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> None:
     """Adds to the journal the entries that the file has and it lacks. Raises InputError for a damaged one."""
-    for table, known in zip(_TABLES, _lengths(journal), strict=True):
+    for table, known in zip(_TABLES, journal.lengths(), strict=True):
         rows = db.execute(f"SELECT * FROM {table} WHERE rowid > ? ORDER BY rowid", (known,))
         for position, (*values, crc) in enumerate(rows, start=known + 1):
             if values[0] != position or _crc(values) != crc:
@@ -105,7 +101,7 @@ class FileStore(Store):
         # Even a read adds to the trace, so every call takes the file's write lock.
         self.db.execute("BEGIN" if purpose == "view" else "BEGIN IMMEDIATE")
         read_journal(self.db, self.journal, self._source)
-        self._saved = _lengths(self.journal)
+        self._saved = self.journal.lengths()
 
     def commit(self) -> None:
         write_journal(self.db, self.journal, self._saved)

@@ -58,6 +58,10 @@ class Journal:
         self._reads = (len(self.trace), reads + sum(entry.costs_a_read for entry in self.trace[seen:]))
         return self._reads[1]
 
+    def lengths(self) -> list[int]:
+        """How many calls, changes, fired events and receipts there are, in that order."""
+        return [len(self.trace), len(self.changes), len(self.fired), len(self.receipts)]
+
     def copy(self) -> "Journal":
         return Journal([*self.trace], [*self.changes], [*self.fired], {**self.receipts})
 
@@ -123,8 +127,7 @@ class MemoryStore(Store):
         """Does nothing, since a view locks nothing here."""
 
     def begin(self, purpose: Purpose) -> None:
-        journal = self.journal
-        self._marks = (len(journal.trace), len(journal.changes), len(journal.fired), len(journal.receipts))
+        self._marks = self.journal.lengths()
         if purpose == "write":
             self.db.execute("SAVEPOINT call")
             self._writing = True
