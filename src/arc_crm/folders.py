@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arc_crm.errors import InputError
@@ -42,10 +42,18 @@ def holding(folder: Path, *, wait: bool = True) -> Iterator[None]:
 def contents(folder: Path) -> list[str]:
     """The sorted names in the folder, without unfinished writes and what operating systems leave there."""
     names = (path.name for path in folder.iterdir())
-    return sorted(name for name in names if not name.startswith(PARTIAL) and name not in _LEFT_BY_SYSTEMS)
+    return sorted(name for name in names if not name.startswith(".partial-") and name not in _LEFT_BY_SYSTEMS)
 
 
 def clear_partials(folder: Path) -> None:
     """Deletes what unfinished writes left. Call it only while holding the folder, when nobody can be writing them."""
     for partial in folder.glob(f"{PARTIAL}*"):
         shutil.rmtree(partial)
+
+
+def remove_own(folder: Path, names: Iterable[str]) -> None:
+    """Deletes these files of ours from a folder, and then the folder, unless somebody else has put something in it."""
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()

@@ -18,8 +18,8 @@ from arc_crm.released import drop_unused_later_fields
 
 T = TypeVar("T")
 
-PARTIAL = ".partial-"
-"""The prefix of a file that is still being written. One that a crash left behind is safe to delete."""
+PARTIAL = ".partial-arc-crm-"
+"""The prefix of a file that is still being written. It names us, so one that a crash left is safe to delete."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def test_the_default_limits_leave_the_budget_to_bind(endpoint):
     assert (result["strict_pass"], result["calls"] > 150, result["input_tokens"] > 5_000_000) == (True, True, True)
     assert json.loads(endpoint.requests[1]["messages"][-1]["content"])["reads_left"] == 1999
     assert cli_json(*command, "--max-turns", 150)["results"][0]["end"] == "turns"
-    assert Limits.given(tokens=7).fitted(100) == Limits(600, 7, 4200)
+    assert Limits.given(tokens=7).fitted("inbox-par-1", 100) == Limits(200, 7, 4200)
 
 
 def test_a_chat_has_turns_enough_for_its_budget():

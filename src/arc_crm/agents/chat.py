@@ -107,10 +107,10 @@ class Chat(Conversation):
     """
 
     def __init__(self, episode: Episode | RemoteEpisode, *, max_turns: int | None = None) -> None:
-        """Starts the conversation. `max_turns` is by default 150 or, for an assignment, its budget and 500 more."""
+        """Starts the conversation. `max_turns` is by default the limit that `arc-crm run` gives the task."""
         if not isinstance(episode, Episode | RemoteEpisode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
-        fitting = Limits.given().fitted(episode._budget).turns
+        fitting = Limits.given().fitted(episode._task_id, episode._budget).turns
         super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
         self.episode = episode
 

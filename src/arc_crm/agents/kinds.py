@@ -15,6 +15,7 @@ from typing import Protocol
 from arc_crm.agents.command import run_command
 from arc_crm.agents.connection import Connection
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.meter import Meter
 from arc_crm.agents.model import converse
 from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
 from arc_crm.agents.providers.endpoint import Endpoint
@@ -75,7 +76,8 @@ class Model:
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
         toolkit = toolkit_kind(self.surface)(connection)
-        converse(self.endpoint, toolkit, self.limits.fitted(task.budget), transcript, self.price, prompt=self.prompt)
+        limits = self.limits.fitted(task.id, task.budget)
+        converse(self.endpoint, toolkit, limits, Meter(transcript), self.price, prompt=self.prompt)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Program:
     limits: Limits
 
     def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        run_command(self.command, self.limits.fitted(task.budget).seconds, connection, transcript)
+        run_command(self.command, self.limits.fitted(task.id, task.budget).seconds, connection, transcript)
 
 
 @dataclass(frozen=True)

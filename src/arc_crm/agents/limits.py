@@ -1,10 +1,19 @@
 """How much an agent may use in one episode."""
 
+import re
 from dataclasses import dataclass, replace
 
-_TURNS_BESIDE_READS = 500
-_TOKENS_A_TURN = 400_000
+_TURNS_BESIDE_READS = 100
 _SECONDS_A_READ = 30
+_READS_AND_TOKENS = {
+    "easy": (30, 1_000_000),
+    "medium": (200, 10_000_000),
+    "open": (900, 100_000_000),
+    "par": (900, 30_000_000),
+    "tight": (900, 15_000_000),
+}
+"""By tier, a few times the reads and the tokens that a thorough agent needs. A budget may allow fewer reads."""
+_TIER_IN_AN_ID = re.compile(f"-({'|'.join(_READS_AND_TOKENS)})-p?[0-9]")
 
 
 @dataclass(frozen=True)
@@ -16,7 +25,7 @@ class Limits:
     """Input and output, summed over the turns."""
     seconds: float = 1200
     defaults: tuple[str, ...] = ()
-    """The names of the limits that the user didn't set. They grow to fit a task that has a budget."""
+    """The names of the limits that the user didn't set. In an assignment they are those of its tier."""
 
     @classmethod
     def given(cls, turns: int | None = None, tokens: int | None = None, seconds: float | None = None) -> "Limits":
@@ -25,12 +34,15 @@ class Limits:
         defaults = tuple(name for name, limit in limits.items() if limit is None)
         return cls(turns or cls.turns, tokens or cls.tokens, seconds or cls.seconds, defaults)
 
-    def fitted(self, budget: int | None) -> "Limits":
-        """These limits, with the defaults grown to fit a task's budget of reads, so that the budget is what binds."""
+    def fitted(self, task_id: str, budget: int | None) -> "Limits":
+        """These limits for one task: in an assignment, which has a budget, the defaults are those of its tier."""
         if budget is None:
             return self
-        turns = budget + _TURNS_BESIDE_READS
-        fitting = Limits(turns, turns * _TOKENS_A_TURN, self.seconds + budget * _SECONDS_A_READ)
+        # A Harbor package may have been renamed.
+        tier = _TIER_IN_AN_ID.search(task_id)
+        reads, tokens = _READS_AND_TOKENS[tier[1] if tier else "open"]
+        reads = min(reads, budget)
+        fitting = Limits(reads + _TURNS_BESIDE_READS, tokens, Limits.seconds + reads * _SECONDS_A_READ)
         return replace(self, **{name: getattr(fitting, name) for name in self.defaults}, defaults=())
 
     def resuming(self, stored: "Limits") -> "Limits":

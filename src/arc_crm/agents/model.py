@@ -6,11 +6,11 @@ from contextlib import closing
 
 from arc_crm.agents.chat import Conversation
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.meter import Meter
 from arc_crm.agents.providers.asking import Asker, Turn
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import Toolkit
-from arc_crm.agents.transcript import Transcript
 from arc_crm.agents.usage import total
 
 
@@ -18,19 +18,19 @@ def converse(
     endpoint: Endpoint,
     toolkit: Toolkit,
     limits: Limits,
-    transcript: Transcript,
+    meter: Meter,
     price: Price | None = None,
     patience: float = math.inf,
     prompt: str | None = None,
 ) -> None:
-    """Lets a model play one episode, and fills in the transcript.
+    """Lets a model play one episode, and fills in the meter's transcript.
 
     The limits are checked between turns, so a slow endpoint can't be mistaken for a slow model in mid-request.
     """
-    chat = Conversation(toolkit, limits.turns, prompt)
+    chat, transcript = Conversation(toolkit, limits.turns, prompt), meter.transcript
     transcript.messages, transcript.tools, transcript.endpoint = chat.messages, chat.tools, endpoint.address
     transcript.seconds = 0.0
-    with closing(Asker(endpoint, price, transcript, patience)) as asker:
+    with closing(Asker(endpoint, price, meter, patience)) as asker:
         while not chat.done:
             turn = asker.ask(chat.messages, chat.tools)
             started = time.monotonic()

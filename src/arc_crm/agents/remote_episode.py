@@ -24,6 +24,7 @@ class RemoteEpisode:
         """The episode's own address, which is all that an agent needs. It leads to no verdict."""
         described = control("GET", self._path)
         self.brief: str = described["brief"]
+        self._task_id: str = described["task_id"]
         self._budget: int | None = described["budget"]
         self._tools: list[Record] = described["tools"]
         self._is_closed = False

@@ -31,6 +31,8 @@ class Transcript:
     tools: list[Record] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     """One for each of a model's turns, or for each report by a user's own agent."""
+    discarded_usage: list[Usage] = field(default_factory=list)
+    """One for each reply that failed, and was charged for all the same."""
     served_models: list[str] = field(default_factory=list)
     endpoint: str | None = None
     end: str | None = None

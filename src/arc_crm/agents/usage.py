@@ -24,6 +24,10 @@ class Usage:
     cost: float | None = None
     """In US dollars. None if it isn't known."""
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
 
 class Used(Protocol):
     """Anything with the fields of a `Usage`, such as an episode's result."""

@@ -2,8 +2,9 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arc_crm.canonical import excerpt
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
@@ -21,6 +22,7 @@ FIRST_TRAIN_SEED = 1000
 _FAMILIES = {"train": "workflows", "assignments-train": "assignments"}
 """Each endless suite, and the family that it draws on."""
 DEFAULT_COUNT = 240
+_OWN_COUNT = 10
 MOST_TASKS = 1_000_000
 
 
@@ -82,16 +84,29 @@ def _known(noun: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
     return normal
 
 
-def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) -> list[str]:
-    """The ids of the first `count` tasks of a suite that pass the filters. Raises InputError if there are too few.
+def default_suite(catalog: Catalog, filters: Filters, *, for_training: bool = False) -> str:
+    """The suite that is meant where none is named: the first that the filters and any secret leave."""
+    if filters.asks_for_assignments(catalog):
+        return "assignments-train" if for_training else "assignments"
+    if for_training:
+        return "train"
+    core = (catalog.instance(task_id) for task_id in CORE)
+    return "core" if catalog.secret is None and any(map(filters.checked(catalog).admits, core)) else "test"
 
-    Without a count, a fixed suite gives all that pass, and an endless one `DEFAULT_COUNT`.
+
+def select(catalog: Catalog, suite: str | None, count: int | None, filters: Filters) -> list[str]:
+    """The ids of `count` tasks of a suite that pass the filters. Raises InputError if there are too few.
+
+    Without a count, a fixed suite gives all that pass, and an endless one `DEFAULT_COUNT`. Without a suite, the tasks
+    are those of the user's own files if there are any, and else of the default suite.
     """
-    suites = _known("suite", [suite], SUITES)
-    suite = suites[0] if suites else "core"
+    suites = _known("suite", [suite or ""], SUITES)
     filters = filters.checked(catalog)
     if count is not None and not 1 <= count <= MOST_TASKS:
         raise InputError(f"The count must be from 1 to {MOST_TASKS:,}, not {count}.")
+    if not suites and catalog.own:
+        return _of_own_files(catalog, count, filters)
+    suite = suites[0] if suites else default_suite(catalog, filters)
     if suite == "core" and catalog.secret is not None:
         raise InputError("The suite core is public. With a secret, choose another.")
     instances: Iterator[Instance]
@@ -106,9 +121,10 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
         kinds = [kind for kind in _kinds(catalog, Filters(), "assignments") if kind[0].name in named]
         instances = (catalog.numbered(*kind, seed) for seed in TEST_SEEDS for kind in kinds)
     else:
-        instances = _endless(catalog, filters, _FAMILIES[suite])
+        instances = _endless(catalog, _kinds(catalog, filters, _FAMILIES[suite]))
         count = count or DEFAULT_COUNT
-    chosen = [each.task_id for each in itertools.islice(filter(filters.admits, instances), count)]
+        instances = itertools.islice(filter(filters.admits, instances), count)
+    chosen = [each.task_id for each in spread(list(filter(filters.admits, instances)), count)]
     if not chosen:
         raise InputError(f"No task of the suite {suite} passes those filters.")
     if count and len(chosen) < count:
@@ -117,15 +133,41 @@ def select(catalog: Catalog, suite: str, count: int | None, filters: Filters) ->
     return chosen
 
 
-def is_for_testing(task_id: str) -> bool:
-    """Whether a task's seed is one of those that are kept out of the endless suites."""
-    number = re.search(r"-p?([0-9]+)(-[0-9a-f]{6})?$", task_id)
-    return number is not None and int(number[1]) < FIRST_TRAIN_SEED
+def _of_own_files(catalog: Catalog, count: int | None, filters: Filters) -> list[str]:
+    """Training tasks of the user's own workflows and jobs. By default there are enough for every one at every tier."""
+    filters = replace(filters, workflows=filters.workflows or list(catalog.own))
+    kinds = [kind for family in _FAMILIES.values() for kind in _kinds(catalog, filters, family)]
+    if not kinds:
+        raise InputError("No task of those files passes the filters.")
+    instances = filter(filters.admits, _endless(catalog, kinds))
+    return [each.task_id for each in itertools.islice(instances, count or max(_OWN_COUNT, len(kinds)))]
 
 
-def _endless(catalog: Catalog, filters: Filters, family: str) -> Iterator[Instance]:
-    """An endless suite's tasks. It takes turns among workflows and tiers, so a longer list begins with any shorter."""
-    kinds = _kinds(catalog, filters, family)
+def spread(instances: Sequence[Instance], count: int | None) -> list[Instance]:
+    """`count` of these tasks, in their order, spread over clusters, workflows or jobs, and tiers.
+
+    The first few of a suite would all share a workflow or a company, and so say little about the rest.
+    """
+    if count is None or count >= len(instances):
+        return list(instances)
+    used: Counter[tuple[str, str]] = Counter()
+    left = {
+        position: [("job", each.workflow.name), ("tier", each.tier), ("cluster", each.cluster), ("seed", each.seed)]
+        for position, each in enumerate(instances)
+    }
+    for _ in range(count):
+        used.update(left.pop(min(left, key=lambda position: [used[trait] for trait in left[position]])))
+    return [each for position, each in enumerate(instances) if position not in left]
+
+
+def is_held_out(task_id: str) -> bool:
+    """Whether a task is private, or has one of the seeds that are kept out of the endless suites."""
+    seed = re.search(r"-(?:([0-9]+)|p[0-9]+-[0-9a-f]{6})$", task_id)
+    return seed is not None and (seed[1] is None or int(seed[1]) < FIRST_TRAIN_SEED)
+
+
+def _endless(catalog: Catalog, kinds: Sequence[tuple[Generator, str]]) -> Iterator[Instance]:
+    """Tasks of these kinds without end. The kinds take turns, so a longer list begins with any shorter."""
     if not kinds:
         return
     for number in itertools.count(FIRST_TRAIN_SEED):
@@ -161,7 +203,7 @@ def _kinds(catalog: Catalog, filters: Filters, family: str) -> list[tuple[Genera
 
 
 def list_tasks(
-    suite: str = "core",
+    suite: str | None = None,
     *,
     count: int | None = None,
     workflow: str | Sequence[str] = (),
@@ -172,6 +214,7 @@ def list_tasks(
 ) -> list[str]:
     """The ids of a suite's tasks: `core`, `test`, `train`, `assignments` or `assignments-train`.
 
-    `workflow` also takes a job's name. A secret makes any suite but `core` private.
+    The default is that of `arc-crm tasks`. `workflow` also takes a job's name.
+    A secret makes any suite but `core` private.
     """
     return select(Catalog.of([], secret), suite, count, Filters(workflow, without_workflow, tier, twist))

@@ -31,7 +31,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write supervised data: a line of task_id, messages and tools for each episode, as chat templates take them."""
-    from arc_crm.catalog.suites import is_for_testing
+    from arc_crm.catalog.suites import is_held_out
     from arc_crm.runs.export import reference_example, run_examples
     from arc_crm.runs.folder import RunFolder
 
@@ -48,7 +48,7 @@ def export(
         count = len(chosen.task_ids)
         examples = compute.each(partial(reference_example, chosen.catalog), chosen.task_ids)
     written = _write(out, progress(examples, count, "episodes"))
-    tested = sum(1 for task_id in written if is_for_testing(task_id))
+    tested = sum(1 for task_id in written if is_held_out(task_id))
     if tested:
         risk = "A model that is trained on them can't be scored fairly. Use the suite train or assignments-train."
         print(f"Warning: {tested:,} of these episodes are of test tasks. {risk}", file=sys.stderr)

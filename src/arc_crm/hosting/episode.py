@@ -70,6 +70,10 @@ class Episode:
         return self._world.reads_left
 
     @property
+    def _task_id(self) -> str:
+        return self._grader.key.task_id
+
+    @property
     def _budget(self) -> int | None:
         return self._world.brief.budget
 

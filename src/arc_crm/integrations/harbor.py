@@ -17,6 +17,7 @@ from harbor.models.agent.context import AgentContext
 from arc_crm._version import __version__
 from arc_crm.agents.connection import as_json, result_of
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.meter import Meter
 from arc_crm.agents.model import converse
 from arc_crm.agents.providers.apis import RETRIES
 from arc_crm.agents.providers.asking import open_client
@@ -53,6 +54,7 @@ class _Container:
     def __init__(self, environment: BaseEnvironment, loop: asyncio.AbstractEventLoop) -> None:
         self._environment = environment
         self._loop = loop
+        self.task_name: str = environment.environment_name
         self.abandoned = False
         self.answered = False
         self.done = False
@@ -143,8 +145,8 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
 
     def _converse(self, crm: _Container, transcript: Transcript) -> None:
         # Nothing has been read yet, so what is left is the whole budget.
-        limits = self._limits.fitted(crm.reads_left)
-        converse(self._endpoint, Functions(crm), limits, transcript, self._price, _PATIENCE)
+        limits = self._limits.fitted(crm.task_name, crm.reads_left)
+        converse(self._endpoint, Functions(crm), limits, Meter(transcript), self._price, _PATIENCE)
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         crm, transcript = _Container(environment, asyncio.get_running_loop()), Transcript()

@@ -3,12 +3,13 @@
 import time
 from dataclasses import dataclass, replace
 
+from arc_crm.agents.meter import Meter
 from arc_crm.agents.providers import faults
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.faults import Ruling
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.providers.replies import Client, Reply, RequestFailed
-from arc_crm.agents.transcript import Incident, Transcript
+from arc_crm.agents.transcript import Incident
 from arc_crm.agents.usage import Usage
 from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import EpisodeError, InputError
@@ -44,11 +45,12 @@ def open_client(endpoint: Endpoint) -> Client:
 class Asker:
     """Asks for the turns of one conversation, and keeps their usage and the server's words in its transcript."""
 
-    def __init__(self, endpoint: Endpoint, price: Price | None, transcript: Transcript, patience: float) -> None:
+    def __init__(self, endpoint: Endpoint, price: Price | None, meter: Meter, patience: float) -> None:
         """`patience` is the most seconds that the conversation may lose to failed requests and waits."""
         self._endpoint = endpoint
         self._price = price
-        self._transcript = transcript
+        self._meter = meter
+        self._transcript = meter.transcript
         self._patience = patience
         self._client = open_client(endpoint)
         self._watch = faults.TruncationWatch()
@@ -65,6 +67,7 @@ class Asker:
         self._turns += 1
         failures = 0
         while True:
+            self._meter.require_money()
             started = time.monotonic()
             try:
                 reply = self._client.send(messages, tools)
@@ -119,7 +122,7 @@ class Asker:
         # A server that reports no tokens has an unknown cost, not none.
         if self._price and usage.input_tokens:
             usage = replace(usage, cost=self._price.cost(usage, reply.cache_write_tokens))
-        transcript.usage.append(usage)
+        self._meter.count(usage)
         if (served := self._endpoint.fit_to_keep(reply.served_model)) not in ("", *transcript.served_models):
             transcript.served_models.append(served)
         if self._watch.is_cut(usage.input_tokens):
