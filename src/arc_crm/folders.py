@@ -1,15 +1,43 @@
-"""Taking charge of a folder that the user named."""
+"""Files and folders that the user named. A command replaces or deletes only what it can show that it wrote."""
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from arc_crm.errors import InputError
-from arc_crm.stored import PARTIAL
+from arc_crm.stored import PARTIAL, staging
 
 _LEFT_BY_SYSTEMS = (".DS_Store", "Thumbs.db", "lost+found")
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    """A kind of file that a command writes where the user says, and how to know an earlier one by its content."""
+
+    noun: str
+    is_ours: Callable[[BinaryIO], bool]
+
+    def require_replaceable(self, path: Path) -> None:
+        """Raises InputError if something is there other than an empty file, or one of this kind that we wrote."""
+        if path.is_file():
+            with path.open("rb") as file:
+                if not file.peek(1) or self.is_ours(file):
+                    return
+        if path.exists():
+            raise InputError(f"{path} exists and is not {self.noun} that arc-crm wrote, so it was left alone.")
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[Path]:
+        """Gives a place to write the file, which appears whole or not at all. A link to it stays a link."""
+        self.require_replaceable(path)
+        with staging(path.resolve()) as staged:
+            yield staged
+            # Writing may have taken minutes.
+            self.require_replaceable(path)
 
 
 @contextmanager

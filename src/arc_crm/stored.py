@@ -122,9 +122,11 @@ def read_bytes(path: Path) -> bytes:
 
 @contextmanager
 def staging(path: Path) -> Iterator[Path]:
-    """Gives a place to write a file, which takes the place of `path` if all goes well."""
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as folder:
+    """Gives a place to write a file, which takes the place of `path` if all goes well. Only then is its folder made."""
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=nearest) as folder:
         yield Path(folder) / path.name
+        path.parent.mkdir(parents=True, exist_ok=True)
         publish(Path(folder) / path.name, path)
 
 

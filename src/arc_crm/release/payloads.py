@@ -14,7 +14,7 @@ from arc_crm.release.trees import Tree, under
 PACKAGE = Path(__file__).parents[1]
 _SHARED = ("__init__", "_version", "canonical", "dates", "errors", "money", "released", "stored", "containers/__init__")
 _SOURCES = {
-    "world": (*_SHARED, "containers/world", "domains", "world", "crm", "company", "surfaces"),
+    "world": (*_SHARED, "containers/world", "domains", "redaction", "world", "crm", "company", "surfaces"),
     "verifier": (*_SHARED, "containers/verifier", "world/__init__", "world/snapshot", "grading"),
 }
 _SOURCE_SUFFIXES = (".py", ".sql", ".html", ".css")
