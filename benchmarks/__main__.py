@@ -3,10 +3,12 @@
 import subprocess
 import sys
 
-from benchmarks import assignments, extremes, in_process, served
+from benchmarks import assignments, extremes, in_process, intervals, served
 
 BENCHMARKS = {
-    each.__name__: each for module in (in_process, served, extremes, assignments) for each in module.BENCHMARKS
+    each.__name__: each
+    for module in (in_process, served, extremes, assignments, intervals)
+    for each in module.BENCHMARKS
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

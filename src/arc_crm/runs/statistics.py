@@ -1,22 +1,28 @@
 """Rates and intervals where attempts share a task, and tasks a cluster: a workflow or a company."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
 Z = NormalDist().inv_cdf(0.975)
+_NARROWINGS = 40
+_DISCOUNT_FOR_A_RATE, _DISCOUNT_FOR_A_DIFFERENCE = 0.55, 0.25
+"""A task in a cluster of m counts as 1 / m ** discount. What makes a cluster hard partly cancels in a difference."""
+_MOST_DISCOUNTED = 25
+"""In a larger cluster a task counts no less, since the bound by cluster is then the one that matters."""
 _T_FOR_FEW = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 5: 2.570582, 6: 2.446912}
 
 
 @dataclass(frozen=True)
 class Tries:
-    """One task's graded attempts."""
+    """One task's attempts, and how many of them passed."""
 
     cluster: str
     attempts: int
-    passes: int
+    passes: float
+    """Where an attempt can be partly right, the sum of those shares."""
 
     @property
     def rate(self) -> float:
@@ -46,69 +52,84 @@ def student_t(freedom: int) -> float:
     return _T_FOR_FEW.get(freedom, Z + sum(term / freedom**power for power, term in enumerate(terms, start=1)))
 
 
-def wilson(rate: float, size: float) -> Estimate:
-    """Wilson's 95% interval for a rate that was seen in a sample of this size."""
-    centre, spread = rate + Z**2 / (2 * size), Z * math.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2))
-    low, high = ((centre + sign * spread) / (1 + Z**2 / size) for sign in (-1, 1))
-    return Estimate(rate, 0.0 if rate == 0 else low, 1.0 if rate == 1 else high)
+def _least_mean(weights: Mapping[float, float], size: float, floor: float) -> float:
+    """The lower end of Wilson's interval for a mean, where the values needn't be only 0 and 1.
 
-
-def _margin(values: Sequence[tuple[str, float]]) -> tuple[float, int]:
-    """The 95% margin of error of the mean of per-task values, and the number of clusters.
-
-    Takes each task's cluster and value. The margin is worked out by cluster and by task, and the wider is given. If all
-    the tasks share one cluster, each counts as a cluster of its own.
+    Takes each value's share of a sample, and the sample's size. It gives the least mean of any population of those
+    values and `floor` from which the sample passes Pearson's chi-squared test. Raising a value never lowers that.
     """
-    mean = fmean(value for _, value in values)
-    by_cluster: dict[str, float] = defaultdict(float)
+
+    def bound(stretch: float) -> float:
+        """A lower bound for any stretch from 0 to 1. By duality, the highest of them is the least mean."""
+        shift = (stretch / (1 - stretch)) ** 2 - floor
+        root = math.fsum(weight * math.sqrt(value + shift) for value, weight in weights.items())
+        return root**2 / (1 + Z**2 / size) - shift
+
+    low, high = 0.0, 1.0
+    for _ in range(_NARROWINGS):
+        left, right = low + (high - low) / 3, high - (high - low) / 3
+        low, high = (left, high) if bound(left) < bound(right) else (low, right)
+    return max(floor, bound(0), bound(low))
+
+
+def _shares(groups: Sequence[Sequence[float]]) -> dict[float, float]:
+    """For each mean that a group has, the share of all the values that are in such groups."""
+    shares: dict[float, float] = defaultdict(float)
+    count = sum(map(len, groups))
+    for group in groups:
+        shares[fmean(group)] += len(group) / count
+    return shares
+
+
+def _lower_bound(clusters: Sequence[Sequence[float]], floor: float, discount: float) -> float:
+    """The lower end of the 95% interval for a mean over tasks: by task or by cluster, whichever is lower.
+
+    Takes the tasks' values, cluster by cluster, and the least value that a task could have.
+    """
+    # Few clusters, or a score near 0% or 100%, can't show how alike a cluster's tasks are. So they count for less.
+    independent_tasks = math.fsum(len(each) / min(len(each), _MOST_DISCOUNTED) ** discount for each in clusters)
+    by_task = _least_mean(_shares([[value] for each in clusters for value in each]), independent_tasks, floor)
+    if len(clusters) == 1:
+        return by_task
+    shares, freedom = _shares(clusters), len(clusters) - 1
+    equal_clusters = sum(map(len, clusters)) ** 2 / sum(len(each) ** 2 for each in clusters)
+    size = equal_clusters * freedom / len(clusters) * (Z / student_t(freedom)) ** 2
+    return min(by_task, _least_mean(shares, size, min(shares)))
+
+
+def _mean(values: Sequence[tuple[str, float]], least: float, discount: float) -> Estimate:
+    """The mean of values from `least` to 1, with its interval. Takes each task's cluster and value."""
+    clusters: dict[str, list[float]] = defaultdict(list)
     for cluster, value in values:
-        by_cluster[cluster] += value - mean
-    by_task = [value - mean for _, value in values]
-    groupings = [sums for sums in (list(by_cluster.values()), by_task) if len(sums) > 1]
-    margins = [
-        student_t(len(sums) - 1)
-        * math.sqrt(len(sums) / (len(sums) - 1) * math.fsum(each**2 for each in sums))
-        / len(values)
-        for sums in groupings
-    ]
-    return max(margins, default=0.0), min(map(len, groupings), default=1)
+        clusters[cluster].append(value)
+    mirrored = [[-value for value in each] for each in clusters.values()]
+    low, high = _lower_bound([*clusters.values()], least, discount), 0 - _lower_bound(mirrored, -1.0, discount)
+    return Estimate(fmean(value for _, value in values), round(low, 10), round(high, 10))
 
 
 def pass_rate(tasks: Sequence[Tries]) -> Estimate:
-    """The mean of the tasks' pass rates, with an interval that allows for clusters.
+    """The mean of the tasks' pass rates, with an interval that allows for clusters."""
+    return _mean([(task.cluster, task.rate) for task in tasks], 0.0, _DISCOUNT_FOR_A_RATE)
 
-    It is Wilson's interval at the effective sample size, after Korn and Graubard (1998).
-    """
-    rate = fmean(task.rate for task in tasks)
-    margin, clusters = _margin([(task.cluster, task.rate) for task in tasks])
-    attempts, passes = sum(task.attempts for task in tasks), sum(task.passes for task in tasks)
-    measured_size = rate * (1 - rate) * (Z / margin) ** 2 if margin > 1e-12 else math.inf
-    # Near 0% or 100%, little shows how alike a cluster's results are. With no exception at all, each counts once.
-    exceptions = min(passes, attempts - passes)
-    effective_size = min(max(measured_size, 1), attempts, clusters * (1 + exceptions))
-    return wilson(rate, effective_size)
+
+def _all_among(some: float, task: Tries, k: int) -> float:
+    """The chance that k of a task's attempts are all among `some` of them. If it has fewer, all of them count."""
+    k = min(k, task.attempts)
+    return math.comb(round(some), k) / math.comb(task.attempts, k)
 
 
 def pass_at(tasks: Sequence[Tries], k: int) -> float:
-    """pass@k: the chance that at least one of k attempts passes, as a mean over the tasks that have k."""
-    return fmean(
-        1 - math.comb(each.attempts - each.passes, k) / math.comb(each.attempts, k)
-        for each in tasks
-        if each.attempts >= k
-    )
+    """pass@k: the chance that at least one of k attempts passes, as a mean over the tasks."""
+    return fmean(1 - _all_among(task.attempts - task.passes, task, k) for task in tasks)
 
 
 def pass_all(tasks: Sequence[Tries], k: int) -> float:
     """pass^k: the chance that all of k attempts pass."""
-    return fmean(math.comb(each.passes, k) / math.comb(each.attempts, k) for each in tasks if each.attempts >= k)
+    return fmean(_all_among(task.passes, task, k) for task in tasks)
 
 
 def paired_difference(pairs: Sequence[tuple[Tries, Tries]]) -> Estimate:
     """The mean difference between two runs, with its interval: the second's rate less the first's, task by task."""
-    differences = [(first.cluster, second.rate - first.rate) for first, second in pairs]
-    mean = fmean(value for _, value in differences)
-    margin, clusters = _margin(differences)
-    # Differences that happen to be all alike have no variance, and yet prove little when they are few.
-    unlike = len(pairs) - max(Counter(value for _, value in differences).values())
-    margin = max(margin, (1 + abs(mean)) * wilson(0, clusters * (1 + unlike)).high)
-    return Estimate(mean, max(-1.0, mean - margin), min(1.0, mean + margin))
+    return _mean(
+        [(first.cluster, second.rate - first.rate) for first, second in pairs], -1.0, _DISCOUNT_FOR_A_DIFFERENCE
+    )
