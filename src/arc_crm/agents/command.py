@@ -7,19 +7,22 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from arc_crm.agents.connection import Connection
-from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
-from arc_crm.agents.transcript import Transcript
-from arc_crm.agents.usage import read_usage
+from arc_crm.agents.meter import Meter
+from arc_crm.agents.own_agents import OUR_SECRETS, OUTAGE_STATUS, settle_failure
+from arc_crm.agents.usage import Usage, read_usage
 from arc_crm.client import tool
 from arc_crm.errors import InputError
 from arc_crm.hosting.calls_file import read_json_items
+from arc_crm.redaction import redact, redact_setting
 from arc_crm.stored import read_bytes
 
-_KEPT_BYTES = 100_000
+_KEPT_CHARACTERS = 100_000
+_SECONDS_BETWEEN_LOOKS = 0.05
 _CANNOT_RUN = (126, 127)
 _running: set[int] = set()
 
@@ -43,22 +46,25 @@ def _kill_running() -> None:
         _kill_group(leader)
 
 
-def run_command(command: str, seconds: float, connection: Connection, transcript: Transcript) -> None:
-    """Runs the command in a shell, until it exits or its time is up."""
+def run_command(command: str, seconds: float, connection: Connection, meter: Meter) -> None:
+    """Runs the command in a shell, until it exits, its time is up or the run's money is spent."""
     if not hasattr(os, "killpg"):
         raise InputError("--agent-command needs a POSIX shell and process groups. Use Linux, macOS or WSL.")
+    redact_setting(command)
+    transcript = meter.transcript
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        usage = _UsageFile(folder / "usage.jsonl", meter)
         (folder / "brief.md").write_text(connection.brief, encoding="utf-8")
         (folder / "tool").write_text(
             f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", "-S", tool.__file__])} "$@"\n'
         )
         (folder / "tool").chmod(0o755)
-        environment = {name: value for name, value in os.environ.items() if name != "ARC_SECRET"} | {
+        environment = {name: value for name, value in os.environ.items() if name not in OUR_SECRETS} | {
             "ARC_URL": connection.url,
             "ARC_BRIEF": connection.brief,
             "ARC_BRIEF_FILE": str(folder / "brief.md"),
-            "ARC_USAGE_FILE": str(folder / "usage.jsonl"),
+            "ARC_USAGE_FILE": str(usage.path),
             "PATH": os.pathsep.join([name, *os.get_exec_path()]),
         }
         launch = ["/bin/sh", "-c", _LAUNCHER, "sh", command, name]
@@ -70,17 +76,15 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
         ):
             _running.add(process.pid)
             try:
-                status = process.wait(seconds)
-            except subprocess.TimeoutExpired:
-                status, transcript.end = 0, "time"
+                status = _watch(process, seconds, connection, usage)
             finally:
                 _kill_group(process.pid)
                 _running.discard(process.pid)
                 process.wait()
-            size = output.seek(0, os.SEEK_END)
-            output.seek(max(0, size - _KEPT_BYTES))
-            transcript.output = output.read().decode(errors="replace")
-        _read_usage_file(folder / "usage.jsonl", transcript)
+                usage.count_new(is_finished=True)
+                # More is read than is kept, so that the cut goes through no secret.
+                output.seek(max(0, output.seek(0, os.SEEK_END) - 2 * _KEPT_CHARACTERS))
+                transcript.output = redact(output.read().decode(errors="replace"))[-_KEPT_CHARACTERS:]
     if status:
         last_line = transcript.output.strip().rpartition("\n")[2][:300]
         words = f"The agent's command exited with {status}: {last_line}"
@@ -89,15 +93,49 @@ def run_command(command: str, seconds: float, connection: Connection, transcript
         settle_failure(words, status == OUTAGE_STATUS, connection, transcript)
 
 
-def _read_usage_file(path: Path, transcript: Transcript) -> None:
-    """Adds the usage that the command reported to the transcript.
+class _UsageFile:
+    """The file in which a command reports its usage. What can't be read costs no verdict, only a known cost."""
 
-    A file that can't be read costs the episode its usage, and never its verdict.
-    """
-    if not path.is_file():
-        return
-    try:
-        reports = read_json_items(read_bytes(path), "ARC_USAGE_FILE")
-        transcript.usage += [read_usage(report) for report in reports]
-    except InputError as error:
-        transcript.detail = f"Its usage was not counted. {error}"
+    def __init__(self, path: Path, meter: Meter) -> None:
+        self.path = path
+        self.meter = meter
+        self._size = 0
+        self._counted = 0
+
+    def count_new(self, *, is_finished: bool = False) -> bool:
+        """Counts the reports that have been added since the last look. Gives whether there were any."""
+        if not self.path.is_file() or (self.path.stat().st_size == self._size and not is_finished):
+            return False
+        content = read_bytes(self.path)
+        self._size = len(content)
+        try:
+            reports = read_json_items(content, "ARC_USAGE_FILE")[self._counted :]
+        except InputError as error:
+            # Until the command has ended, it may be in the middle of a line.
+            if is_finished:
+                self._count_unreadable(error)
+            return False
+        self._counted += len(reports)
+        for report in reports:
+            try:
+                self.meter.count(read_usage(report))
+            except InputError as error:
+                self._count_unreadable(error)
+        return bool(reports)
+
+    def _count_unreadable(self, error: InputError) -> None:
+        self.meter.transcript.detail = f"Some of its usage was not counted. {error}"
+        self.meter.count(Usage())
+
+
+def _watch(process: "subprocess.Popen[bytes]", seconds: float, connection: Connection, usage: _UsageFile) -> int:
+    """Waits for the command, and counts its usage as it comes. Gives its status, or 0 if its time ran out."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(min(left, _SECONDS_BETWEEN_LOOKS))
+        if usage.count_new() and not connection.done:
+            usage.meter.between_own_turns()
+    if not connection.done:
+        usage.meter.transcript.end = "time"
+    return 0

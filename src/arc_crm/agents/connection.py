@@ -11,7 +11,9 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from arc_crm.agents.usage import Usage, read_usage
+from arc_crm.agents.meter import Meter
+from arc_crm.agents.transcript import Transcript
+from arc_crm.agents.usage import read_usage
 from arc_crm.canonical import Record
 from arc_crm.client import tool
 from arc_crm.errors import EpisodeError, ToolError
@@ -30,7 +32,7 @@ class Connection(ABC):
         self._world = world
         self.url = url
         self.brief = world.brief.text
-        self._usage: list[Usage] = []
+        self._meter = Meter(Transcript())
 
     @property
     def done(self) -> bool:
@@ -57,8 +59,10 @@ class Connection(ABC):
 
     def report_usage(self, **usage: float | None) -> None:
         """Adds to what the episode has used: any of `input_tokens`, `cached_tokens`, `output_tokens`,
-        `reasoning_tokens` and `cost`."""
-        self._usage.append(read_usage(usage))
+        `reasoning_tokens` and `cost`. At the run's cap on cost, it ends the episode by raising."""
+        self._meter.count(read_usage(usage))
+        if not self.done:
+            self._meter.between_own_turns()
 
     @property
     def _has_called(self) -> bool:

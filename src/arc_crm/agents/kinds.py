@@ -21,7 +21,6 @@ from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import toolkit_kind
-from arc_crm.agents.transcript import Transcript
 from arc_crm.canonical import excerpt
 from arc_crm.errors import EpisodeError, InputError
 from arc_crm.tasks.task import Task
@@ -30,7 +29,7 @@ from arc_crm.tasks.task import Task
 class Agent(Protocol):
     """Anything that can play an episode of a run."""
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         """Plays one episode. Raises InputError if no episode could be played, which stops the run."""
 
 
@@ -38,7 +37,7 @@ class Agent(Protocol):
 class Oracle:
     """The baseline that plays the task's reference solution."""
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         for call in task.solution:
             connection.call(call.tool, call.arguments)
 
@@ -47,7 +46,7 @@ class Oracle:
 class Idle:
     """The baseline that makes no calls."""
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         """Does nothing, which must score nothing."""
 
 
@@ -55,7 +54,7 @@ class Idle:
 class Naive:
     """The baseline for assignments that trusts the CRM's own fields, and reads nothing else."""
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         for call in task.naive_calls():
             connection.call(call.tool, call.arguments)
 
@@ -73,11 +72,13 @@ class Model:
     price: Price | None
     prompt: str | None
     """The system prompt, if it isn't this release's."""
+    served_as: str | None = None
+    """The server's name for the model in the episodes that the run has already."""
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         toolkit = toolkit_kind(self.surface)(connection)
         limits = self.limits.fitted(task.id, task.budget)
-        converse(self.endpoint, toolkit, limits, Meter(transcript), self.price, prompt=self.prompt)
+        converse(self.endpoint, toolkit, limits, meter, self.price, prompt=self.prompt, served_as=self.served_as)
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ class Program:
     command: str
     limits: Limits
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        run_command(self.command, self.limits.fitted(task.id, task.budget).seconds, connection, transcript)
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
+        run_command(self.command, self.limits.fitted(task.id, task.budget).seconds, connection, meter)
 
 
 @dataclass(frozen=True)
@@ -97,20 +98,19 @@ class Function:
 
     name: str
 
-    def play(self, task: Task, connection: Connection, transcript: Transcript) -> None:
-        function = find_function(self.name)
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
+        function, transcript = find_function(self.name), meter.transcript
+        connection._meter = meter
         try:
             if inspect.iscoroutine(returned := function(connection)):
                 asyncio.run(returned)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, BaseExceptionGroup) as error:
             status = error.code if isinstance(error, SystemExit) else 1
-            if status:
+            if status and transcript.end != "cost":
                 transcript.output = traceback.format_exc().encode(errors="backslashreplace").decode()
                 words = str(error) if isinstance(error, EpisodeError) else f"{self.name} raised {error!r}"
                 is_outage = isinstance(error, EpisodeError) or status == OUTAGE_STATUS
                 settle_failure(words, is_outage, connection, transcript)
-        finally:
-            transcript.usage += connection._usage
 
 
 @cache
@@ -122,7 +122,7 @@ def find_function(name: str) -> Callable[[Connection], object]:
     sys.path.append(str(Path.cwd()))
     try:
         found = runpy.run_path(where)[attribute] if where.endswith(".py") else resolve_name(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"Can't load the agent {name}: {type(error).__name__}: {error}") from error
     if not callable(found):
         raise InputError(f"The agent {name} must be a function.")

@@ -1,10 +1,13 @@
-"""Whose fault it is when a user's own function or command fails."""
+"""What a user's own function and own command share: what they don't inherit, and whose fault a failure is."""
 
 from arc_crm.agents.connection import Connection
 from arc_crm.agents.transcript import Transcript
 from arc_crm.canonical import printable
 from arc_crm.errors import EpisodeError
+from arc_crm.redaction import redact
 
+OUR_SECRETS = ("ARC_SECRET", "ARC_TOKEN")
+"""The variables that lead to the tasks' keys and verdicts, and that no agent inherits."""
 OUTAGE_STATUS = 75
 """EX_TEMPFAIL: the exit status by which an agent says that its infrastructure failed, and not its work."""
 
@@ -19,4 +22,4 @@ def settle_failure(words: str, is_outage: bool, connection: Connection, transcri
         if is_outage or not connection._has_called:
             raise EpisodeError(words)
         transcript.end = "crashed"
-    transcript.detail = printable(words[:2000])
+    transcript.detail = printable(redact(words)[:2000])

@@ -1,11 +1,12 @@
 """What an agent said and used in one episode, and the same as an ATIF trajectory."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arc_crm._version import __version__
 from arc_crm.agents.usage import Usage, total
 from arc_crm.canonical import Record
+from arc_crm.redaction import redact
 from arc_crm.stored import Format
 from arc_crm.world.snapshot import Snapshot
 
@@ -50,7 +51,15 @@ def _name_the_tokens(body: Record) -> Record:
     return body | {"usage": [{"input_tokens": sent, "output_tokens": received} for sent, received in body["usage"]]}
 
 
-TRANSCRIPT = Format("arc-crm/transcript", 2, Transcript, upgrades={1: _name_the_tokens})
+# Version 2 could hold a key.
+TRANSCRIPT = Format("arc-crm/transcript", 3, Transcript, upgrades={1: _name_the_tokens, 2: redact})
+
+
+def redacted(transcript: Transcript) -> Transcript:
+    """The transcript without any secret, and so fit to be saved."""
+    said = ("messages", "served_models", "output", "detail")
+    incidents = [replace(incident, words=redact(incident.words)) for incident in transcript.incidents]
+    return replace(transcript, incidents=incidents, **{name: redact(getattr(transcript, name)) for name in said})
 
 
 def reasoning_of(message: Record) -> str:

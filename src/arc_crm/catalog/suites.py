@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from arc_crm.assignments.tiers import TIERS as ASSIGNMENT_TIERS
 from arc_crm.canonical import excerpt
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
 from arc_crm.errors import InputError
@@ -57,22 +58,20 @@ class Filters:
 
     def may_admit(self, workflow: Generator, tier: str) -> bool:
         """Whether a task of this workflow and tier could pass, given the right twists."""
-        possible = ("none", *workflow.possible_twists(tier))
-        return (
-            (not self.workflows or workflow.name in self.workflows)
-            and workflow.name not in self.without_workflows
-            and (not self.tiers or tier in self.tiers)
-            and self._admits_twists(possible)
-        )
+        return self.admits_kind(workflow.name, tier, ("none", *workflow.possible_twists(tier)))
 
     def admits(self, instance: Instance) -> bool:
         """Whether this very task passes, with the twists that its seed gives it."""
-        return self.may_admit(instance.workflow, instance.tier) and (
-            not self.twists or self._admits_twists(instance.twists or ("none",))
-        )
+        return self.admits_kind(instance.workflow.name, instance.tier, instance.twists if self.twists else ())
 
-    def _admits_twists(self, twists: Sequence[str]) -> bool:
-        return not self.twists or any(twist in twists for twist in self.twists)
+    def admits_kind(self, name: str, tier: str, twists: Sequence[str]) -> bool:
+        """Whether a task of this workflow or job, this tier and these twists passes."""
+        return (
+            (not self.workflows or name in self.workflows)
+            and name not in self.without_workflows
+            and (not self.tiers or tier in self.tiers)
+            and (not self.twists or any(twist in (twists or ("none",)) for twist in self.twists))
+        )
 
 
 def _known(noun: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -160,10 +159,34 @@ def spread(instances: Sequence[Instance], count: int | None) -> list[Instance]:
     return [each for position, each in enumerate(instances) if position not in left]
 
 
+def _parts(task_id: str) -> tuple[str, str, int, bool]:
+    """What an id says without a catalog: its workflow or job, its tier, its number, and whether it is private."""
+    found = re.fullmatch(r"([a-z-]+)-([a-z]+)-(p?)([0-9]+)(?:-[0-9a-f]{6})?", CORE.get(task_id, task_id))
+    if not found:
+        raise InputError(f"{excerpt(task_id)} is no task's id.")
+    return found[1], found[2], int(found[4]), bool(found[3])
+
+
+def kind_of(task_id: str) -> tuple[str, str, bool]:
+    """A task's workflow or job, its tier, and whether it is an assignment. It may be private, or of a user's file."""
+    name, tier, _, _ = _parts(task_id)
+    return name, tier, tier in ASSIGNMENT_TIERS
+
+
 def is_held_out(task_id: str) -> bool:
     """Whether a task is private, or has one of the seeds that are kept out of the endless suites."""
-    seed = re.search(r"-(?:([0-9]+)|p[0-9]+-[0-9a-f]{6})$", task_id)
-    return seed is not None and (seed[1] is None or int(seed[1]) < FIRST_TRAIN_SEED)
+    _, _, number, is_private = _parts(task_id)
+    return is_private or number < FIRST_TRAIN_SEED
+
+
+def is_in_suite(task_id: str, suite: str) -> bool:
+    """Whether a task has the family and the number of a suite's tasks."""
+    (suite,) = _known("suite", [suite.strip() or "core"], SUITES)[:1]
+    if suite == "core":
+        return task_id in CORE
+    _, tier, number, _ = _parts(task_id)
+    has_number = number >= FIRST_TRAIN_SEED if suite in _FAMILIES else number in TEST_SEEDS
+    return has_number and (tier in ASSIGNMENT_TIERS) == suite.startswith("assignments")
 
 
 def _endless(catalog: Catalog, kinds: Sequence[tuple[Generator, str]]) -> Iterator[Instance]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import secrets
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,9 +12,10 @@ from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.agents.providers.endpoint import Endpoint, default_api
 from arc_crm.agents.providers.prices import GivenPrice, Price, list_price
-from arc_crm.canonical import Record, digest, sha256
+from arc_crm.canonical import Record, digest, printable, sha256
 from arc_crm.cli.options import Group, Selection, one_of
 from arc_crm.errors import InputError
+from arc_crm.redaction import redact, redact_setting
 from arc_crm.surfaces.names import SURFACES
 
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ class Entry:
     def name(self) -> str:
         if self.model:
             return "model"
-        return self.function or self.command or ""
+        return self.function or redact_setting(self.command or "")
 
     @property
     def price(self) -> Price | None:
@@ -87,7 +89,7 @@ class Entry:
         find_function(self.name)
         return Function(self.name)
 
-    def settings(self, chosen: Selection, attempts: int) -> "Settings":
+    def settings(self, chosen: Selection, attempts: int, label: str | None) -> "Settings":
         """What a run records about itself: who plays which tasks, how often, and under which limits and versions."""
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
@@ -105,11 +107,22 @@ class Entry:
             limits=self.limits,
             isolated=endpoint is not None,
             model=endpoint.model if endpoint else None,
-            model_args=endpoint.arguments if endpoint else {},
+            model_args=redact_setting(endpoint.arguments) if endpoint else {},
             prompt_sha256=sha256(self.prompt or system_prompt(toolkit_kind(self.surface))) if endpoint else None,
             workflow_files_sha256=tuple(sha256(source) for _, source in chosen.catalog.files),
             api=endpoint.api if endpoint else None,
+            agent_files_sha256=self._own_files(),
+            label=printable(redact(label.strip())) or None if label else None,
+            run_id=secrets.token_hex(16),
         )
+
+    def _own_files(self) -> tuple[tuple[str, str], ...]:
+        from arc_crm.agents import own_code
+        from arc_crm.agents.kinds import BASELINES
+
+        if self.command is not None:
+            return own_code.of_command(self.command)
+        return own_code.of_function(self.function) if self.function and self.function not in BASELINES else ()
 
 
 def finite(value: float | None) -> float | None:
@@ -169,7 +182,7 @@ def _entry(
     surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
     max_turns: Annotated[
         int | None,
-        typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}, or to fit a budget."),
+        typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}, or its tier's."),
     ] = None,
     max_tokens: Annotated[
         int | None,
@@ -200,6 +213,8 @@ def _entry(
         agent = agent.strip()
         if agent.lower() in BASELINES:
             agent = agent.lower()
+    # From here on, a key in either is hidden wherever it is repeated.
+    redact_setting([agent_command, *((model.endpoint.url, model.endpoint.arguments) if model else ())])
     given_price = None if price is None else GivenPrice.read(price)
     return Entry(agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price)
 

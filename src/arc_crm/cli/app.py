@@ -1,5 +1,6 @@
 """The list of commands."""
 
+import functools
 from collections.abc import Callable
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from arc_crm._version import __version__
 from arc_crm.cli import episodes, export, release, report, runs, serve, tasks
 from arc_crm.cli.options import with_groups
+from arc_crm.cli.output import divert_stdout
 
 app = typer.Typer(
     add_completion=False,
@@ -38,11 +40,22 @@ def tool() -> None:
     # Listed here for the help. The entry point hands the command to the client before this app is loaded.
 
 
+def _with_own_stdout(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with standard output kept for its results. That begins once its options are read, as for --help."""
+
+    @functools.wraps(command)
+    def diverted(**values: object) -> None:
+        divert_stdout()
+        command(**values)
+
+    return diverted
+
+
 def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
     """Registers commands. The first line of each one's docstring is its summary in the help."""
     for command in commands:
         # The summary is given whole, since Typer would cut it at the terminal's width.
-        group.command(short_help=(command.__doc__ or "").splitlines()[0])(with_groups(command))
+        group.command(short_help=(command.__doc__ or "").splitlines()[0])(_with_own_stdout(with_groups(command)))
 
 
 _add(app, tasks.tasks, tasks.show, tasks.solution, tasks.qualify)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Json, Known, TaskId
-from arc_crm.cli.output import inform, print_verdict
+from arc_crm.cli.output import inform, print_verdict, restore_stdout
 from arc_crm.cli.results import name_damaged, print_results
 
 EpisodeFolder = Annotated[
@@ -23,6 +23,7 @@ def mcp(task_id: TaskId, folder: EpisodeFolder, catalog: Known) -> None:
     from arc_crm.surfaces.mcp import serve_stdio
 
     with resume_or_start(catalog.load(task_id), folder) as episode:
+        restore_stdout()
         anyio.run(serve_stdio, episode._world)
 
 
@@ -63,10 +64,14 @@ def grade(
 
     if (folder / "run.json").exists():
         from arc_crm.runs.folder import RunFolder
+        from arc_crm.runs.spending import Spending
+        from arc_crm.runs.summary import summarize
 
         run = RunFolder(folder)
         results = run.regrade()
-        has_errors = print_results(run.settings, results, as_json)
-        raise typer.Exit(1 if name_damaged(run) or has_errors else 0)
+        summary = summarize(run.settings, results, len(run.damaged), Spending(folder))
+        print_results(run.settings, summary, results, as_json)
+        name_damaged(run)
+        raise typer.Exit(1 if summary.damaged or summary.errors else 0)
     with open_episode(folder, read_only=True) as episode:
         print_verdict(episode.grade(), as_json)

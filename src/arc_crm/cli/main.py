@@ -10,7 +10,9 @@ import warnings
 from contextlib import suppress
 from functools import cache
 
+from arc_crm.cli.output import print_problems, restore_stdout
 from arc_crm.errors import ArcCrmError, EpisodeError, GateError
+from arc_crm.redaction import redact, remember_environment
 
 # As a shell reports a death by SIGINT, SIGPIPE and SIGTERM.
 _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
@@ -18,7 +20,12 @@ _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
 
 def main(argv: list[str] | None = None) -> int:
     """Runs the `arc-crm` command, and gives its exit status."""
-    return _as_the_process(sys.argv[1:]) if argv is None else _command(argv)
+    if argv is None:
+        return _as_the_process(sys.argv[1:])
+    try:
+        return _command(argv)
+    finally:
+        restore_stdout()
 
 
 def _as_the_process(arguments: list[str]) -> int:
@@ -53,8 +60,9 @@ def _command(arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        # A run stops its agents and says how to resume. Any other command can simply die.
-        return _stoppable(arguments) if arguments[:1] == ["run"] else _reporting_errors(arguments)
+        # These have no half-written file to clear away, and can simply die.
+        may_die = arguments[:1] in (["serve"], ["mcp"], ["tool"])
+        return _reporting_errors(arguments) if may_die else _stoppable(arguments)
     except (BrokenPipeError, SystemExit) as error:
         # Typer and Rich turn a broken pipe into an exit with 1, which here means a failed gate.
         if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
@@ -95,10 +103,7 @@ def _reporting_errors(arguments: list[str]) -> int:
         sys.stdout.flush()
         return status
     except GateError as error:
-        from arc_crm.cli.output import print_problems
-
         print_problems(error.problems, "--json" in arguments)
-        sys.stdout.flush()
         return _fail(str(error), 1)
     except ArcCrmError as error:
         return _fail(str(error), 1 if isinstance(error, EpisodeError) else 2)
@@ -122,6 +127,7 @@ def _dispatch(arguments: list[str]) -> int:
 
     from arc_crm.cli.app import app
 
+    remember_environment()
     try:
         return app(arguments or ["--help"], prog_name="arc-crm", standalone_mode=False) or 0
     except typer.Abort:
@@ -138,5 +144,5 @@ def _warn_once(message: str) -> None:
 
 def _fail(message: str, status: int) -> int:
     """Prints the message as one line on standard error, and gives the status back."""
-    print(f"arc-crm: {' '.join(message.split())}", file=sys.stderr)
+    print(f"arc-crm: {' '.join(redact(message).split())}", file=sys.stderr)
     return status

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from arc_crm.catalog.catalog import Catalog
     from arc_crm.catalog.suites import Filters
     from arc_crm.parallel import Compute
+    from arc_crm.runs.records import EpisodeResult
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or renewal-book-par-17.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
@@ -80,13 +81,69 @@ Known = Annotated["Catalog", Group(_catalog)]
 
 @dataclass(frozen=True)
 class Selection:
-    """The tasks that a command is to work on, with their catalog and the suite, if any, that they were chosen from."""
+    """The tasks that a command is to work on, and their catalog."""
 
     catalog: "Catalog"
     task_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The options that choose tasks, as they were given."""
+
+    catalog: "Catalog"
+    named: tuple[str, ...]
     suite: str | None
-    is_by_default: bool = False
-    """Whether no task, suite or filter was given."""
+    count: int | None
+    filters: "Filters"
+    failed_in: Path | None
+
+    def selection(self, *, for_training: bool = False) -> Selection:
+        """The tasks that they choose. `for_training` makes an endless suite the default."""
+        from arc_crm.catalog.suites import Filters, default_suite, select
+
+        catalog, suite = self.catalog, self.suite
+        named = [catalog.instance(task_id).task_id for task_id in self.named]
+        if self.failed_in:
+            if named or suite is not None:
+                raise InputError("--failed-in names the tasks, so give no other task and no --suite.")
+            return Selection(catalog, self._failed(self.failed_in))
+        if named and suite is None:
+            if self.count is not None or self.filters != Filters():
+                raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
+            return Selection(catalog, tuple(dict.fromkeys(named)))
+        if suite is None and not catalog.own:
+            suite = default_suite(catalog, self.filters, for_training=for_training)
+        chosen = dict.fromkeys([*named, *select(catalog, suite, self.count, self.filters)])
+        return Selection(catalog, tuple(chosen))
+
+    def among(self, results: Iterable["EpisodeResult"]) -> tuple[str, ...]:
+        """The tasks of these results that the names, the suite and the filters leave: the first `count` of them."""
+        from arc_crm.catalog.suites import is_in_suite
+
+        if self.count is not None and self.count < 1:
+            raise InputError(f"The count must be 1 or more, not {self.count}.")
+        filters, named = self.filters.checked(self.catalog), {task_id.strip().lower() for task_id in self.named}
+
+        def is_chosen(task_id: str) -> bool:
+            return task_id in named or (is_in_suite(task_id, self.suite) if self.suite is not None else not named)
+
+        passing = (each.task_id for each in results if filters.admits_kind(each.workflow, each.tier, each.twists))
+        return tuple(filter(is_chosen, dict.fromkeys(passing)))[: self.count]
+
+    def _failed(self, path: Path) -> tuple[str, ...]:
+        """Those of the chosen tasks that failed an attempt in the run at `path`."""
+        from arc_crm.cli.results import name_damaged
+        from arc_crm.runs.folder import RunFolder
+
+        folder = RunFolder(path)
+        failed = [each for each in folder.results() if each.outcome == "fail"]
+        name_damaged(folder)
+        if not (chosen := self.among(failed)):
+            raise InputError(
+                f"No task that passes those filters failed in {path}." if failed else f"No task failed in {path}."
+            )
+        return tuple(self.catalog.instance(task_id).task_id for task_id in chosen)
 
 
 def _names(help_text: str) -> Any:
@@ -94,12 +151,12 @@ def _names(help_text: str) -> Any:
     return typer.Option(metavar="NAME", help=f"{help_text} Repeatable.")
 
 
-def _selection(
+def _choice(
     *,
     task_ids: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks, by id.")] = None,
     suite: Annotated[
         str | None,
-        typer.Option(help="core, test, train, assignments or assignments-train. Default: core, or with a secret test."),
+        typer.Option(help="core, test, assignments, train or assignments-train. Default: the first that fits."),
     ] = None,
     count: Annotated[
         int | None,
@@ -113,47 +170,19 @@ def _selection(
         Path | None, typer.Option(metavar="DIR", help="The tasks that failed an attempt in this run.")
     ] = None,
     catalog: Known,
-) -> Selection:
+) -> Choice:
     """The group of options that choose tasks: by id, from a suite and its filters, or from a run's failures."""
-    from arc_crm.catalog.suites import Filters, select
+    from arc_crm.catalog.suites import Filters
 
     filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
-    named = [catalog.instance(task_id).task_id for task_id in task_ids or ()]
-    if failed_in:
-        if named or suite is not None:
-            raise InputError("--failed-in names the tasks, so give no other task and no --suite.")
-        return Selection(catalog, _failed_in(failed_in, catalog, filters, count), None)
-    if named and suite is None:
-        if count is not None or filters != Filters():
-            raise InputError("--count and the filters choose from a suite, so give --suite, or name no task.")
-        return Selection(catalog, tuple(dict.fromkeys(named)), None)
-    is_by_default = suite is None and count is None and filters == Filters()
-    if suite is None and catalog.files:
-        filters, count = replace(filters, workflows=workflow or list(catalog.own)), count or 10
-        suite = "assignments-train" if filters.asks_for_assignments(catalog) else "train"
-    elif suite is None and filters.asks_for_assignments(catalog):
-        suite = "assignments"
-    elif suite is None:
-        suite = "test" if catalog.secret else "core"
-    suite = suite.strip().lower()
-    chosen = dict.fromkeys([*named, *select(catalog, suite, count, filters)])
-    return Selection(catalog, tuple(chosen), suite, is_by_default)
+    return Choice(catalog, tuple(task_ids or ()), suite, count, filters, failed_in)
 
 
-def _failed_in(path: Path, catalog: "Catalog", filters: "Filters", count: int | None) -> tuple[str, ...]:
-    """The first `count` tasks that pass the filters and failed an attempt in the run at `path`."""
-    from arc_crm.runs.folder import RunFolder
+Choosing = Annotated[Choice, Group(_choice)]
 
-    if count is not None and count < 1:
-        raise InputError(f"The count must be 1 or more, not {count}.")
-    failed = dict.fromkeys(each.task_id for each in RunFolder(path).results() if each.outcome == "fail")
-    admits = filters.checked(catalog).admits
-    chosen = tuple(task_id for task_id in failed if admits(catalog.instance(task_id)))
-    if not chosen:
-        raise InputError(
-            f"No task that passes those filters failed in {path}." if failed else f"No task failed in {path}."
-        )
-    return chosen[:count]
+
+def _selection(choice: Choosing) -> Selection:
+    return choice.selection()
 
 
 def _compute(

@@ -1,22 +1,54 @@
 """Printing. Text from an agent or a file is never read as markup or as a terminal's control codes."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from typing import TYPE_CHECKING, TextIO, TypeVar, cast
 
 from arc_crm.canonical import printable
+from arc_crm.redaction import RedactedStream, redact
 
 if TYPE_CHECKING:
     from arc_crm.grading.verdict import Verdict
 
 T = TypeVar("T")
 _MOST_PROBLEMS_SHOWN = 30
+_results: TextIO | None = None
+"""The true standard output, while `sys.stdout` leads to standard error."""
+_diversion = ExitStack()
+
+
+def divert_stdout() -> None:
+    """Keeps standard output for `say`. What an agent, a job or a child process prints goes to standard error."""
+    global _results
+    _results = sys.stdout
+    _results.flush()
+    if _results is sys.__stdout__:
+        _results = _diversion.enter_context(os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace"))
+        _diversion.callback(os.dup2, _results.fileno(), 1)
+        os.dup2(2, 1)
+    redacted = cast(TextIO, RedactedStream(sys.stderr))
+    _diversion.enter_context(redirect_stdout(redacted))
+    _diversion.enter_context(redirect_stderr(redacted))
+
+
+def restore_stdout() -> None:
+    global _results
+    _results = None
+    _diversion.close()
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    """Prints a command's result on standard output, without any secret."""
+    print(redact(text), end=end, file=_results, flush=True)
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+    # Redacted as data, since in JSON's text a secret may be escaped.
+    print(json.dumps(redact(value), indent=2, ensure_ascii=False), file=_results, flush=True)
 
 
 def inform(message: str) -> None:
@@ -35,7 +67,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         columns.append("{:" + alignment + str(width) + "}")
     template = "   ".join(columns)
     first, *rest = (template.format(*row) for row in cells)
-    print("\n".join(line.rstrip() for line in (first, "─" * len(first), *rest)))
+    say("\n".join(line.rstrip() for line in (first, "─" * len(first), *rest)))
 
 
 def print_problems(problems: Sequence[str], as_json: bool = False) -> None:
@@ -44,9 +76,9 @@ def print_problems(problems: Sequence[str], as_json: bool = False) -> None:
         print_json({"ok": False, "problems": problems})
         return
     for problem in problems[:_MOST_PROBLEMS_SHOWN]:
-        print(printable(problem))
+        say(printable(problem))
     if len(problems) > _MOST_PROBLEMS_SHOWN:
-        print(f"And {len(problems) - _MOST_PROBLEMS_SHOWN:,} more, which --json lists.")
+        say(f"And {len(problems) - _MOST_PROBLEMS_SHOWN:,} more, which --json lists.")
 
 
 def print_verdict(verdict: "Verdict", as_json: bool) -> None:
@@ -54,25 +86,23 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
         print_json(verdict.to_dict())
         return
     outcome = "strict pass" if verdict.strict_pass else "not a strict pass"
-    print(f"{verdict.task_id}: {verdict.metric} {verdict.score:g}, {outcome}, dense reward {verdict.dense_reward:g}\n")
+    say(f"{verdict.task_id}: {verdict.metric} {verdict.score:g}, {outcome}, dense reward {verdict.dense_reward:g}\n")
     for milestone in verdict.milestones:
-        print(
-            f"{'pass' if milestone.passed else 'FAIL'}  {milestone.name:<12}{milestone.score:>6g} / {milestone.weight}"
-        )
+        say(f"{'pass' if milestone.passed else 'FAIL'}  {milestone.name:<12}{milestone.score:>6g} / {milestone.weight}")
         for check in milestone.checks:
             if check.message:
-                print(f"        {printable(check.message)}")
+                say(f"        {printable(check.message)}")
     for item in verdict.items:
-        print(f"{item.status:<7}{item.id}  {', '.join(item.complications)}".rstrip())
+        say(f"{item.status:<7}{item.id}  {', '.join(item.complications)}".rstrip())
         if item.message:
-            print(f"        {printable(item.message)}")
+            say(f"        {printable(item.message)}")
             for record in item.records:
                 if record.words or not record.shown:
                     said = f": {printable(record.words)}" if record.words else ""
-                    print(f"        {record.id}, {'shown' if record.shown else 'never shown'}{said}")
+                    say(f"        {record.id}, {'shown' if record.shown else 'never shown'}{said}")
     if verdict.reads is not None:
-        print(f"\n{verdict.reads:,} reads")
-    print(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
+        say(f"\n{verdict.reads:,} reads")
+    say(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
 
 
 def progress(items: Iterable[T], total: int, noun: str, remark: Callable[[], str] = str) -> Iterator[T]:

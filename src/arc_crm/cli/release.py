@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Chosen, Json, Workers, one_of
-from arc_crm.cli.output import print_json, progress
+from arc_crm.cli.output import print_json, progress, say
 
 Freeze = Annotated[Path, typer.Argument(metavar="DIR", help="The freeze's folder.")]
 
@@ -16,7 +16,7 @@ def _done(as_json: bool, sentence: str, **facts: object) -> None:
     if as_json:
         print_json({"ok": True, **facts})
     else:
-        print(sentence)
+        say(sentence)
 
 
 def build(

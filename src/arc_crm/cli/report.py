@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Json
-from arc_crm.cli.output import print_json
+from arc_crm.cli.output import print_json, say
 from arc_crm.cli.results import name_damaged
 from arc_crm.errors import InputError
 
@@ -22,28 +22,25 @@ def report(
 ) -> None:
     """Write one self-contained HTML report on runs: a leaderboard, causes of failure, and every episode."""
     from arc_crm.runs.folder import RunFolder
-    from arc_crm.runs.report import Run, as_csv, as_html, as_markdown, comparisons, is_leaderboard
-    from arc_crm.stored import read_bytes, write_atomically
+    from arc_crm.runs.report import CSV, MARKDOWN, PAGE, Run, as_csv, as_html, as_markdown, comparisons, leaderboard
 
     out = out or folders[0] / "report.html"
-    for path, suffixes in ((out, (".html", ".htm")), (csv, (".csv",)), (table, (".md", ".markdown"))):
-        if path and path.exists() and not (path.is_file() and path.suffix.lower() in suffixes):
-            raise InputError(f"{path} exists and is not a {suffixes[0]} file, so it was left alone.")
-    # A README has the same suffix as a leaderboard.
-    if table and table.exists() and (content := read_bytes(table)) and not is_leaderboard(content):
-        raise InputError(f"{table} holds something other than a leaderboard, so it was left alone.")
-    paths = [path.resolve() for path in (out, csv, table) if path]
-    if len(set(paths)) < len(paths):
+    wanted = ((out, PAGE, as_html), (csv, CSV, as_csv), (table, MARKDOWN, as_markdown))
+    outputs = [(path, kind, render) for path, kind, render in wanted if path]
+    for path, kind, _ in outputs:
+        kind.require_replaceable(path)
+    if len({path.resolve() for path, _, _ in outputs}) < len(outputs):
         raise InputError("The report, --csv and --table each need a file of their own.")
     runs = [Run(folder, folder.regrade() if regrade else folder.results()) for folder in map(RunFolder, folders)]
     for run in runs:
         name_damaged(run.folder)
-    for path, render in ((out, as_html), (csv, as_csv), (table, as_markdown)):
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, render(runs))
+    for path, kind, render in outputs:
+        with kind.writing(path) as staged:
+            staged.write_bytes(render(runs))
     if as_json:
+        standings = {standing.run: standing for standing in leaderboard(runs)}
+        listed = [asdict(run.summary) | {"rank": standings[run].rank, "notes": standings[run].caveats} for run in runs]
         compared = [each and asdict(each) for _, each in comparisons(runs)]
-        print_json({"report": str(out), "runs": [asdict(run.summary) for run in runs], "comparisons": compared})
+        print_json({"report": str(out), "runs": listed, "comparisons": compared})
     else:
-        print(out)
+        say(str(out))

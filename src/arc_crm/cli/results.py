@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from arc_crm.cli.output import inform, print_json, print_table
+from arc_crm.canonical import printable
+from arc_crm.cli.output import inform, print_json, print_table, say
 from arc_crm.money import spell_dollars
 
 if TYPE_CHECKING:
@@ -16,43 +17,39 @@ _MOST_ROWS = 48
 _MOST_REASONS = 3
 
 
-def print_results(settings: "Settings", results: Sequence["EpisodeResult"], as_json: bool) -> bool:
-    """Prints a run's results and their summary. Gives whether any episode ended in error."""
+def print_results(
+    settings: "Settings", summary: "Summary", results: Sequence["EpisodeResult"], as_json: bool, **more: int
+) -> None:
+    """Prints a run's results and their summary. `more` has further counts for the JSON."""
     from arc_crm.agents.kinds import BASELINES
-    from arc_crm.runs.summary import summarize
 
-    summary = summarize(results)
-    unplayed = len(settings.tasks) * settings.attempts - len(results)
     if as_json:
-        listed = [each.to_dict() for each in results]
-        print_json(asdict(summary) | {"isolated": settings.isolated, "unplayed": unplayed, "results": listed})
-        return summary.errors > 0
+        print_json(asdict(summary) | more | {"results": [each.to_dict() for each in results]})
+        return
     if len(results) <= _MOST_ROWS:
         _print_episodes(results)
     else:
         _print_workflows(summary)
-    print(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
+    say(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
     _print_rates(summary)
     if summary.items:
         counts = ", ".join(f"{count:,} {status}" for status, count in summary.items.items())
-        print(f"Items: {counts}, in {summary.reads:,} reads")
+        say(f"Items: {counts}, in {summary.reads:,} reads")
     _print_usage(summary)
-    if unplayed:
-        print(f"Unfinished: {unplayed:,} episodes have not been played.")
+    if summary.notes:
+        say(printable(f"Note: {'; '.join(summary.notes)}."))
     if not (settings.isolated or settings.agent in BASELINES):
-        print("Not isolated: the agent ran on this machine, where it could read the key.")
+        say("Not isolated: the agent ran on this machine, where it could read the key.")
     reasons = [f"Error: {each.error}" for each in results if each.error]
     reasons += [f"Ended as {each.end}: {each.detail[:400]}" for each in results if each.detail and each.verdict]
     for reason in list(dict.fromkeys(reasons))[:_MOST_REASONS]:
         inform(reason)
-    return summary.errors > 0
 
 
-def name_damaged(folder: "RunFolder") -> bool:
-    """Names each damaged episode that the folder's last reading left out. Gives whether there was any."""
+def name_damaged(folder: "RunFolder") -> None:
+    """Names each damaged episode that the folder's last reading left out."""
     for why in folder.damaged.values():
         inform(f"{why} The episode is left out. Resuming the run plays it again.")
-    return bool(folder.damaged)
 
 
 def _print_episodes(results: Sequence["EpisodeResult"]) -> None:
@@ -70,7 +67,7 @@ def _print_workflows(summary: "Summary") -> None:
     rows = []
     for name, group in summary.by_workflow.items():
         rate = f"{group.strict_pass_rate.value:.0%}" if group.strict_pass_rate else ""
-        if group.errors:
+        if group.ungraded:
             rate += f" (worst case {group.worst_case_rate:.0%})"
         score = "" if group.mean_score is None else f"{group.mean_score:.1f}"
         rows.append((name, group.episodes, group.errors, rate, score))
@@ -78,23 +75,27 @@ def _print_workflows(summary: "Summary") -> None:
 
 
 def _print_rates(summary: "Summary") -> None:
-    if rate := summary.strict_pass_rate:
-        line = f"Strict pass rate {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%})"
-        print(f"{line}, errors aside; worst case {summary.worst_case_rate:.1%}" if summary.errors else line)
+    for name, rate, worst in (
+        ("Strict pass rate", summary.strict_pass_rate, summary.worst_case_rate),
+        ("Items right", summary.items_right, summary.worst_case_items_right),
+    ):
+        if rate:
+            line = f"{name} {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%})"
+            say(f"{line} in graded episodes; worst case {worst:.1%}" if summary.ungraded else line)
     if (k := max(summary.pass_at_k, default=1)) > 1:
         line = f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}"
-        worst = f"worst case {summary.worst_case_pass_at_k[k]:.1%} and {summary.worst_case_pass_all_k[k]:.1%}"
-        print(f"{line}; {worst}" if summary.errors else line)
+        at_worst = f"worst case {summary.worst_case_pass_at_k[k]:.1%} and {summary.worst_case_pass_all_k[k]:.1%}"
+        say(f"{line}; {at_worst}" if summary.ungraded else line)
 
 
 def _print_usage(summary: "Summary") -> None:
     """Prints the tokens, the cost and the time, if any tokens or cost were reported."""
-    if summary.input_tokens or summary.output_tokens or summary.cost is not None:
-        print(
+    if summary.input_tokens or summary.output_tokens or summary.cost is not None or summary.discarded_cost:
+        say(
             f"Tokens: {summary.input_tokens:,} in ({summary.cached_tokens:,} cached), "
             f"{summary.output_tokens:,} out ({summary.reasoning_tokens:,} reasoning)"
         )
         cost = f"Cost {spell_dollars(summary.cost, 'unknown (see --price)')}"
         if summary.discarded_cost:
-            cost += f", and {spell_dollars(summary.discarded_cost)} on episodes that were played again"
-        print(cost if summary.seconds is None else f"{cost}. Time {summary.seconds:,.1f} s, summed over episodes")
+            cost += f", and {spell_dollars(summary.discarded_cost)} on plays and replies that were discarded"
+        say(cost if summary.seconds is None else f"{cost}. Time {summary.seconds:,.1f} s, summed over episodes")

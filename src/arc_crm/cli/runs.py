@@ -1,6 +1,8 @@
 """The command that runs many episodes."""
 
-from contextlib import ExitStack
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -8,34 +10,42 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arc_crm.canonical import counted
 from arc_crm.cli.agent_options import Contestant, Entry, finite
-from arc_crm.cli.options import Chosen, Json, Selection, Workers
-from arc_crm.cli.output import inform, print_json, progress
+from arc_crm.cli.options import Choice, Choosing, Json, Selection, Workers
+from arc_crm.cli.output import inform, print_json, progress, say
 from arc_crm.cli.results import print_results
-from arc_crm.errors import InputError
+from arc_crm.errors import ArcCrmError, InputError
 from arc_crm.money import spell_dollars
 
 if TYPE_CHECKING:
     from arc_crm.parallel import Compute
+    from arc_crm.runs.records import Settings
 
 _MODEL_THREADS = 4
+_MOST_ATTEMPTS = 10_000
+_MOST_EPISODES = 10_000_000
 
 
 def run(
-    chosen: Chosen,
+    choice: Choosing,
     entry: Contestant,
     compute: Workers,
     attempts: Annotated[
-        int, typer.Option("-k", "--attempts", min=1, help="Attempts at each task. A resumed run may raise it.")
+        int,
+        typer.Option(
+            "-k", "--attempts", min=1, max=_MOST_ATTEMPTS, help="Attempts at each task. A resumed run may raise it."
+        ),
     ] = 1,
     threads: Annotated[
         int | None,
         typer.Option("-n", "--concurrency", min=1, help="Episodes at once, in one process. Default for a model: 4."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the episodes here, and resume from it.")] = None,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="The agent's name in every table.")] = None,
     max_cost: Annotated[
         float | None,
-        typer.Option(metavar="DOLLARS", min=0, callback=finite, help="Start no episode once the run has cost this."),
+        typer.Option(metavar="DOLLARS", min=0, callback=finite, help="Start no turn once the run has cost this."),
     ] = None,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Print the tokens and cost of the reference calls, and ask no model.")
@@ -43,42 +53,77 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run an agent or a model on tasks, and grade each episode."""
+    from arc_crm.agents.kinds import Model
     from arc_crm.runs.player import Player
     from arc_crm.runs.resuming import begun_run, resume_or_start
     from arc_crm.runs.runner import Runner
+    from arc_crm.runs.summary import served_models, summarize
 
+    chosen = choice.selection()
+    if (planned := len(chosen.task_ids) * attempts) > _MOST_EPISODES:
+        raise InputError(f"A run has {_MOST_EPISODES:,} episodes at most, and this one would have {planned:,}.")
     if estimate:
         _print_estimate(chosen, entry, attempts, compute, as_json)
         return
     if out and (begun := begun_run(out)):
-        entry = entry.resuming(begun)
-    agent, compute = entry.agent(), _with_threads(compute, threads, entry)
-    if entry.model and max_cost is not None and entry.price is None:
-        raise InputError("--max-cost needs a price, and this model's isn't known. Give --price IN,CACHED,OUT.")
-    if entry.model and (better := entry.model.endpoint.better_api):
-        inform(f"Over --api chat, this provider's models may lack reasoning and the prompt cache. Try --api {better}.")
-    settings = entry.settings(chosen, attempts)
-    planned = len(settings.tasks) * attempts
-    player = Player(chosen.catalog, agent, entry.name, entry.surface, entry.given_price, keeps_files=out is not None)
+        entry, chosen = entry.resuming(begun), _tasks_for_resuming(choice, chosen, begun.settings)
     with ExitStack() as stack:
+        stack.enter_context(_without_our_secrets())
+        agent, compute = entry.agent(), _with_threads(compute, threads, entry)
+        if entry.model and max_cost is not None and entry.price is None:
+            raise InputError("--max-cost needs a price, and this model's isn't known. Give --price IN,CACHED,OUT.")
+        if entry.model and (better := entry.model.endpoint.better_api):
+            inform(
+                f"Over --api chat, this provider's models may lack reasoning and the prompt cache. Try --api {better}."
+            )
+        settings = entry.settings(chosen, attempts, label)
         folder, kept = stack.enter_context(resume_or_start(out, settings, inform)) if out else (None, [])
+        settings = folder.settings if folder else settings
+        if isinstance(agent, Model) and len(earlier := served_models(kept)) == 1:
+            agent = replace(agent, served_as=earlier[0])
+        name = settings.label or entry.name
+        player = Player(chosen.catalog, agent, name, entry.surface, entry.given_price, keeps_files=out is not None)
         runner = Runner(settings, player, folder, kept, max_cost)
         try:
             played = runner.play(compute)
             results = list(progress(played, planned, "episodes", lambda: spell_dollars(runner.spent or None, "")))
-        except KeyboardInterrupt:
-            inform(f"Stopped. {out} has the finished episodes, and the same command resumes." if out else "Stopped.")
+        except (KeyboardInterrupt, ArcCrmError) as error:
+            if runner.spent:
+                inform(f"The run has cost {spell_dollars(runner.spent)} so far.")
+            if isinstance(error, KeyboardInterrupt):
+                inform(
+                    f"Stopped. {out} has the finished episodes, and the same command resumes." if out else "Stopped."
+                )
             raise
-    failed = print_results(settings, runner.results, as_json)
-    if max_cost is not None and any(each.cost is None and each.verdict for each in results):
-        inform("Some episodes reported no cost, so --max-cost didn't count them.")
-    if len(results) < planned:
-        how = "Raise it, and the same command resumes." if out else "With --out, such a run can be resumed."
-        inform(
-            f"Stopped at {spell_dollars(runner.spent)} by --max-cost, with {planned - len(results):,} of {planned:,} "
-            f"episodes left to play. {how}"
-        )
-    raise typer.Exit(1 if failed or len(results) < planned else 0)
+    summary = summarize(settings, runner.results, 0, runner.spending)
+    print_results(settings, summary, runner.results, as_json, played=runner.played, reused=runner.reused)
+    if runner.reused and not as_json:
+        played_now = counted(runner.played, "episode") if runner.played else "nothing"
+        say(f"Played {played_now}, and reused {counted(runner.reused, 'episode')} from {out}.")
+    if left := planned - sum(result.end != "cost" for result in results):
+        how = "A run with a higher cap, or none, resumes." if out else "With --out, such a run can be resumed."
+        inform(f"{runner.why_out_of_money} {left:,} of {planned:,} episodes are left to play. {how}")
+    raise typer.Exit(1 if summary.ungraded else 0)
+
+
+def _tasks_for_resuming(choice: Choice, chosen: Selection, stored: "Settings") -> Selection:
+    """The tasks to resume with: the stored ones if they are the suite's first, as --count once took them."""
+    if choice.count is None or choice.failed_in or stored.tasks == chosen.task_ids or len(stored.tasks) != choice.count:
+        return chosen
+    whole_suite = replace(choice, count=None).selection().task_ids
+    return replace(chosen, task_ids=stored.tasks) if stored.tasks == whole_suite[: choice.count] else chosen
+
+
+@contextmanager
+def _without_our_secrets() -> Iterator[None]:
+    """Takes the suite's secret and the server's token out of the environment, which agents and workers inherit."""
+    from arc_crm.agents.own_agents import OUR_SECRETS
+
+    taken = {name: os.environ.pop(name) for name in OUR_SECRETS if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(taken)
 
 
 def _with_threads(compute: "Compute", threads: int | None, entry: Entry) -> "Compute":
@@ -104,11 +149,11 @@ def _print_estimate(chosen: Selection, entry: Entry, attempts: int, compute: "Co
     if as_json:
         print_json(asdict(found))
         return
-    print(f"Playing the reference calls takes {found.turns:,} turns in {found.episodes:,} episodes.")
-    print(f"Tokens: about {found.input_tokens:,} in and {found.output_tokens:,} out.")
+    say(f"Playing the reference calls takes {found.turns:,} turns in {found.episodes:,} episodes.")
+    say(f"Tokens: about {found.input_tokens:,} in and {found.output_tokens:,} out.")
     if found.cost is None:
-        print("Cost: unknown, since the model's price is. Give --price IN,CACHED,OUT.")
+        say("Cost: unknown, since the model's price is. Give --price IN,CACHED,OUT.")
     else:
         cached = spell_dollars(found.cost_with_cache)
-        print(f"Cost: about {spell_dollars(found.cost)}, or {cached} if the prompt cache always hits.")
-    print("A model's reasoning and its further reads come on top.")
+        say(f"Cost: about {spell_dollars(found.cost)}, or {cached} if the prompt cache always hits.")
+    say("A model's reasoning and its further reads come on top.")

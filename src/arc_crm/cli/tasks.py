@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Chosen, Json, Known, TaskId, Workers
-from arc_crm.cli.output import print_json, print_problems, print_table, progress
+from arc_crm.cli.output import print_json, print_problems, print_table, progress, say
 
 
 def tasks(chosen: Chosen, as_json: Json = False) -> None:
@@ -24,7 +24,7 @@ def show(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
     if as_json:
         print_json({"title": task.title, "brief": task.brief})
     else:
-        print(task.brief, end="")
+        say(task.brief, end="")
 
 
 def solution(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
@@ -55,16 +55,16 @@ def qualify(
     if not quick:
         floors = [(name, f"{each.score:.1f}", f"{each.dense_reward:.3f}") for name, each in report.shortcuts.items()]
         print_table(("Shortcut", ">Mean score", ">Mean dense reward"), floors)
-        print(f"\n{report.negative_controls:,} negative controls, {report.false_accepts} false accepts")
-        print(f"{report.valid_variations:,} valid variations, {report.false_rejects} false rejects")
-        print(f"{report.tamperings:,} changes injected into snapshots\n")
+        say(f"\n{report.negative_controls:,} negative controls, {report.false_accepts} false accepts")
+        say(f"{report.valid_variations:,} valid variations, {report.false_rejects} false rejects")
+        say(f"{report.tamperings:,} changes injected into snapshots\n")
     rules = [(name, each.decisions, each.right, each.by_chance) for name, each in report.rules_of_thumb.items()]
     if rules:
         print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
-        print()
+        say()
     print_problems(report.problems)
     passed = "Solved and grounded" if quick else "Qualified"
-    print(
+    say(
         f"{passed}: all {len(report.tasks):,} tasks"
         if report.qualified
         else f"Not qualified: {len(report.problems):,} problems"

@@ -8,13 +8,25 @@ from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.errors import InputError
+from arc_crm.folders import OwnFile
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import WORLD_FILE
 from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.task import Call, Task
 from arc_crm.world.durable import read_snapshot
-from arc_crm.world.tools import wire_name
+from arc_crm.world.tools import SUBMIT_ANSWER, wire_name
+
+
+def _is_our_line(line: bytes) -> bool:
+    try:
+        example = json.loads(line)
+        return list(example) == ["task_id", "messages", "tools"] and SUBMIT_ANSWER in example["messages"][1]["content"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+EXPORT = OwnFile("an export", lambda file: all(map(_is_our_line, file)))
 
 
 def reference_example(catalog: Catalog, task_id: str) -> Record | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arc_crm.errors import InputError, NewerFormatError
+from arc_crm.folders import contents
 from arc_crm.grading.verdict import GRADER_VERSION
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE, open_episode
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult
@@ -47,20 +48,32 @@ class RunFolder:
         for job in itertools.product(self.settings.tasks, range(1, self.settings.attempts + 1)):
             if self.episode_path(*job).exists():
                 try:
-                    results.append(read(self.episode_path(*job)))
+                    results.append(self._require_own(job, read(self.episode_path(*job))))
                 except NewerFormatError:
                     raise
                 except InputError as error:
                     self.damaged[job] = str(error)
         return results
 
+    def _require_own(self, job: tuple[str, int], result: EpisodeResult) -> EpisodeResult:
+        """The result, unless it was copied here from another run or another attempt."""
+        if result.run_id != self.settings.run_id:
+            raise InputError(f"{self.episode_path(*job)} was played in another run.")
+        if (result.task_id, result.attempt) != job:
+            raise InputError(f"{self.episode_path(*job)} is a copy of attempt {result.attempt} at {result.task_id}.")
+        return result
+
     def save(self, result: EpisodeResult, files: dict[str, bytes]) -> None:
-        """Writes an episode's folder. Only an episode that ended in error is ever played again, and so replaced."""
+        """Writes an episode's folder. Only an episode without a verdict is ever played again, and so replaced."""
+        path = self.episode_path(result.task_id, result.attempt)
         files = files | {RESULT_FILE: RESULT.dumps(result).encode()}
-        write_folder(self.episode_path(result.task_id, result.attempt), files, staging_in=self.path)
+        if path.exists() and not files.keys() >= set(contents(path)):
+            # Somebody has put a file of their own in it.
+            self.set_aside(result.task_id, result.attempt)
+        write_folder(path, files, staging_in=self.path)
 
     def set_aside(self, task_id: str, attempt: int) -> Path:
-        """Moves a damaged episode out of the run, so that it is played again. Gives its new place."""
+        """Moves an episode out of the run, so that it is played again. Gives its new place."""
         places = (self.path / "damaged" / f"{task_id}-{attempt}-{number}" for number in itertools.count(1))
         place = next(each for each in places if not each.exists())
         place.parent.mkdir(exist_ok=True)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from arc_crm.grading.verdict import Verdict
 from arc_crm.runs.itemscore import mistake_of
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.statistics import Estimate, pass_rate
-from arc_crm.runs.tally import by_task
+from arc_crm.runs.tally import Tally, graded_tries, items_right
 
 _LEAST_BUDGET_FIRST = ("tight", "par", "open", "medium", "easy")
 _NO_COMPLICATION = "none"
@@ -41,24 +40,18 @@ class Outcomes:
         return self.right + self.never_shown + self.shown_and_wrong
 
 
-def by_budget(results: Sequence[EpisodeResult]) -> dict[str, AtBudget]:
+def by_budget(tasks: Sequence[Tally]) -> dict[str, AtBudget]:
     """The figures of each tier that has graded assignments, the smallest budget first."""
-    graded = [(result, result.verdict) for result in results if result.verdict and result.verdict.items]
-    tiers = {
-        tier: [(result, verdict) for result, verdict in graded if result.tier == tier] for tier in _LEAST_BUDGET_FIRST
-    }
-    return {tier: _at_budget(episodes) for tier, episodes in tiers.items() if episodes}
+    tiers = {tier: [task for task in tasks if task.tier == tier and task.graded] for tier in _LEAST_BUDGET_FIRST}
+    return {tier: _at_budget(graded) for tier, graded in tiers.items() if graded}
 
 
-def _at_budget(episodes: Sequence[tuple[EpisodeResult, Verdict]]) -> AtBudget:
-    tasks = by_task(
-        (result, len(verdict.items), sum(item.status == "right" for item in verdict.items))
-        for result, verdict in episodes
-    )
-    reads = [verdict.reads or 0 for _, verdict in episodes]
-    pars = [result.par or 0 for result, _ in episodes]
+def _at_budget(tasks: Sequence[Tally]) -> AtBudget:
+    results = [result for task in tasks for result in task.graded]
+    reads = [result.verdict.reads or 0 for result in results if result.verdict]
+    pars = [result.par or 0 for result in results]
     over_par = sum(reads) / sum(pars) if all(pars) else None
-    return AtBudget(len(episodes), pass_rate([*tasks.values()]), fmean(reads), over_par)
+    return AtBudget(len(results), pass_rate(graded_tries(tasks, items_right)), fmean(reads), over_par)
 
 
 def by_complication(results: Sequence[EpisodeResult]) -> dict[str, Outcomes]:

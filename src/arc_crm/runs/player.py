@@ -1,27 +1,33 @@
 """Playing one episode of a run, and grading it."""
 
+import secrets
 import time
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from functools import cache
 
 from arc_crm.agents.connect import connect
 from arc_crm.agents.kinds import Agent
+from arc_crm.agents.meter import Meter, SpendingStopped
 from arc_crm.agents.providers.prices import Price
-from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of
-from arc_crm.agents.usage import total
-from arc_crm.canonical import printable
+from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of, redacted
+from arc_crm.agents.usage import Usage
+from arc_crm.canonical import printable, sha256
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.errors import ArcCrmError, InputError
 from arc_crm.grading.verdict import Verdict
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
+from arc_crm.redaction import redact
 from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
+from arc_crm.runs.spending import Charge
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.tasks.task import Task
 
 Files = dict[str, bytes]
+_OUT_OF_MONEY = "--max-cost ended the episode, so it has no verdict. Resuming the run plays it again."
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,28 @@ class Player:
     """The price of the tokens that a user's own agent reports without their cost."""
     keeps_files: bool
 
-    def __call__(self, job: tuple[str, int]) -> tuple[EpisodeResult, Files]:
-        """Plays one episode, and gives its result and the files to keep.
+    def __call__(
+        self, job: tuple[str, int], tell: Callable[[Charge | None], bool]
+    ) -> tuple[EpisodeResult, Files] | None:
+        """Plays one episode, and gives its result and the files to keep. None if the run no longer lets it start.
 
-        Takes a task's id and the number of the attempt. Raises InputError for what must stop the run.
+        Takes a task's id and the number of the attempt, and the way to tell the run of a charge. Raises InputError for
+        what must stop the run.
         """
         task_id, attempt = job
-        task = load_shared(self.catalog, task_id)
-        transcript = Transcript()
+        task, play_id = load_shared(self.catalog, task_id), secrets.token_hex(8)
+        if not tell(None):
+            return None
+
+        def charge(usage: Usage | None, is_discarded: bool) -> bool:
+            return tell(Charge(task_id, attempt, play_id, usage, is_discarded) if usage else None)
+
+        meter = Meter(Transcript(), charge, self.price)
         with Episode(task) as episode:
-            verdict, error = self._play(task, episode, transcript)
-            snapshot = episode._world.snapshot()
+            verdict, error = self._play(task, attempt, episode, meter)
+            snapshot, transcript = episode._world.snapshot(), redacted(meter.transcript)
+            if transcript.end == "cost" and not (transcript.usage or transcript.discarded_usage or snapshot.trace):
+                return None
             result = EpisodeResult(
                 task_id=task.id,
                 scenario_sha256=snapshot.scenario_sha256,
@@ -56,14 +73,16 @@ class Player:
                 attempt=attempt,
                 calls=len(snapshot.trace),
                 end=_end_of(transcript, episode, error),
-                **asdict(total(transcript.usage)),
+                **asdict(meter.used),
                 seconds=transcript.seconds,
                 served_models=tuple(transcript.served_models),
                 cluster=self.catalog.instance(task.id).cluster,
                 par=task.par,
                 verdict=verdict,
-                error=error,
+                error=redact(error),
                 detail=transcript.detail,
+                key_sha256=sha256(task.grader.dumps()) if task.workflow in self.catalog.own else None,
+                play_id=play_id,
             )
             if not self.keeps_files:
                 return result, {}
@@ -73,35 +92,34 @@ class Player:
                 "trajectory.json": as_atif(transcript, f"{task.id}/{attempt}", self.name),
             }
 
-    def _play(self, task: Task, episode: Episode, transcript: Transcript) -> tuple[Verdict | None, str | None]:
+    def _play(self, task: Task, attempt: int, episode: Episode, meter: Meter) -> tuple[Verdict | None, str | None]:
         """Lets the agent play, and grades the episode. Gives the verdict, or else the error."""
-        started = time.monotonic()
+        started, transcript = time.monotonic(), meter.transcript
         try:
             with connect(self.surface, episode._world, _server(self.surface)) as connection:
                 started = time.monotonic()
-                self.agent.play(task, connection, transcript)
-            return episode.grade(), None
+                self.agent.play(task, attempt, connection, meter)
+            # A user's own agent may have caught what was meant to stop it.
+            return (None, _OUT_OF_MONEY) if transcript.end == "cost" else (episode.grade(), None)
+        except SpendingStopped:
+            return None, _OUT_OF_MONEY
         except InputError:
             raise
         except Exception as fault:
             # It was not the agent's work that failed, so it is reported as an error and never as a score.
-            return None, printable(str(fault) if isinstance(fault, ArcCrmError) else f"{type(fault).__name__}: {fault}")
+            words = str(fault) if isinstance(fault, ArcCrmError) else f"{type(fault).__name__}: {fault}"
+            return None, printable(words)
         finally:
             seconds = time.monotonic() - started if transcript.seconds is None else transcript.seconds
             transcript.seconds = round(seconds, 4)
-            if price := self.price:
-                transcript.usage = [
-                    replace(each, cost=price.cost(each)) if each.cost is None and each.input_tokens else each
-                    for each in transcript.usage
-                ]
 
 
 def _end_of(transcript: Transcript, episode: Episode, error: str | None) -> str | None:
     """How the episode ended. None if an error came before any other end."""
     if transcript.end:
         return transcript.end
-    if episode.answered:
-        return "answered"
+    if episode.done:
+        return "answered" if episode.answered else "calls"
     return None if error else "stopped"
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from arc_crm.agents.limits import Limits
 from arc_crm.canonical import Record
 from arc_crm.grading.verdict import Verdict
+from arc_crm.redaction import redact, redact_setting
 from arc_crm.stored import Format
 
 
@@ -13,7 +14,8 @@ from arc_crm.stored import Format
 class Settings:
     """A run's settings: all that bears on a result.
 
-    A folder is resumed only under equal settings, save that `attempts` and `grader_version` may rise.
+    A folder is resumed only under equal settings, save that `attempts` and `grader_version` may rise, and `label` may
+    change.
     """
 
     agent: str
@@ -31,10 +33,16 @@ class Settings:
     workflow_files_sha256: tuple[str, ...] = ()
     api: str | None = None
     """The protocol in which a model is asked."""
+    agent_files_sha256: tuple[tuple[str, str], ...] | None = ()
+    """The name and hash of each file of a user's own agent. None where an earlier release didn't record them."""
+    label: str | None = None
+    run_id: str | None = None
+    """Drawn when the run is begun, and in each of its results. None if an earlier release began it."""
 
     @property
-    def label(self) -> str:
-        return f"{self.model or self.agent} over {self.surface}"
+    def name(self) -> str:
+        """The agent's name in a table."""
+        return self.label or f"{self.model or self.agent} over {self.surface}"
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class EpisodeResult:
     reasoning_tokens: int = 0
     cost: float | None = None
     discarded_cost: float = 0.0
-    """The cost of earlier plays of this attempt, which ended in error."""
+    """The cost of earlier plays of this attempt, and of replies that failed."""
     seconds: float | None = None
     """The agent's time. None in a result of version 1, which wasn't timed."""
     served_models: tuple[str, ...] = ()
@@ -67,6 +75,11 @@ class EpisodeResult:
     error: str | None = None
     detail: str | None = None
     """Why a graded episode ended as it did, in the server's or the agent's own words."""
+    key_sha256: str | None = None
+    """For a task of a user's own file, whose key can change while its scenario doesn't."""
+    run_id: str | None = None
+    play_id: str | None = None
+    """What the run's record of spending calls this play of the attempt."""
 
     @property
     def status(self) -> Literal["graded", "error"]:
@@ -81,6 +94,7 @@ class EpisodeResult:
     def to_dict(self) -> Record:
         """The result as plain data, with its status and its verdict's fields at the top level."""
         plain: Record = RESULT.plain(self)
+        del plain["run_id"], plain["play_id"]
         verdict = plain.pop("verdict") or {}
         if self.verdict:
             verdict |= self.verdict.to_dict()
@@ -92,6 +106,16 @@ def _name_the_api(body: Record) -> Record:
     return body | {"api": "chat" if body["model"] is not None else None}
 
 
-SETTINGS = Format("arc-crm/run", 2, Settings, upgrades={1: _name_the_api})
-# Each field that version 2 adds has a default that stands for "not measured".
-RESULT = Format("arc-crm/result", 2, EpisodeResult, upgrades={1: lambda body: body})
+def _hide_keys(body: Record) -> Record:
+    """Upgrades the settings of version 2, which had the command and the model's arguments as they were typed."""
+    return body | {"agent_files_sha256": None} | {name: redact_setting(body[name]) for name in ("agent", "model_args")}
+
+
+def _hide_keys_in_words(body: Record) -> Record:
+    """Upgrades a result of version 2, which had an agent's words as they came."""
+    return body | {name: redact(body.get(name)) for name in ("error", "detail")}
+
+
+SETTINGS = Format("arc-crm/run", 3, Settings, upgrades={1: _name_the_api, 2: _hide_keys})
+# Each field that a later version adds has a default that stands for "not measured".
+RESULT = Format("arc-crm/result", 3, EpisodeResult, upgrades={1: lambda body: body, 2: _hide_keys_in_words})

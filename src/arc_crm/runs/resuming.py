@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from arc_crm.agents.transcript import TRANSCRIPT
@@ -13,7 +13,7 @@ from arc_crm.runs.folder import EPISODES_FOLDER, RESULT_FILE, SETTINGS_FILE, TRA
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
 from arc_crm.stored import read_bytes, write_atomically
 
-_MAY_CHANGE = ("attempts", "grader_version")
+_CHECKED_APART = ("attempts", "grader_version", "agent_files_sha256", "label", "run_id")
 
 
 def begun_run(path: Path) -> RunFolder | None:
@@ -46,6 +46,8 @@ def resume_or_start(
         begun, results = begun_run(path), []
         if begun:
             _require_resumable(path, begun.settings, settings)
+            _require_same_agent(begun, settings)
+            settings = replace(settings, run_id=begun.settings.run_id, label=settings.label or begun.settings.label)
             results = _take_up(begun, settings, tell)
         # Saved last, so that a regrading that was interrupted is done again.
         if stored != settings:
@@ -64,11 +66,21 @@ def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
         )
     for field in fields(Settings):
         before, now = getattr(stored, field.name), getattr(wanted, field.name)
-        if before != now and field.name not in _MAY_CHANGE:
+        if before != now and field.name not in _CHECKED_APART:
             raise InputError(
                 f"{path} was made with other settings: {field.name} was {excerpt(before, 120)}, and is now "
                 f"{excerpt(now, 120)}. Choose another folder."
             )
+
+
+def _require_same_agent(begun: RunFolder, wanted: Settings) -> None:
+    """Raises if a file of the user's own agent has changed. An agent that has earned no verdict yet may be mended."""
+    before, now = begun.settings.agent_files_sha256, wanted.agent_files_sha256
+    if before is not None and before != now and any(result.verdict for result in begun.results()):
+        name, _ = min({*before} ^ {*(now or ())}, default=("", ""))
+        raise InputError(
+            f"{begun.path} was made with another agent: its file {name} has changed. Choose another folder."
+        )
 
 
 def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None]) -> list[EpisodeResult]:

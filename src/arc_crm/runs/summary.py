@@ -1,18 +1,20 @@
-"""A run's figures, and the comparison of two runs. An episode in error counts only in the worst case."""
+"""A run's figures, and the comparison of two runs. An episode without a verdict counts only in the worst case."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from arc_crm.agents.usage import total
+from arc_crm.canonical import counted
 from arc_crm.grading.verdict import WEIGHTS
 from arc_crm.runs.causes import causes_of, records_right
 from arc_crm.runs.item_figures import AtBudget, Outcomes, by_budget, by_complication
-from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_all, pass_at, pass_rate
-from arc_crm.runs.tally import by_task
+from arc_crm.runs.records import EpisodeResult, Settings
+from arc_crm.runs.spending import Spending
+from arc_crm.runs.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
+from arc_crm.runs.tally import Measure, Tally, graded_tries, items_right, strict_pass, tally
 
 _MOST_K = 16
 
@@ -23,8 +25,10 @@ class Group:
 
     episodes: int
     errors: int
+    ungraded: int
+    """The episodes that ended in error, are unplayed or are damaged."""
     strict_pass_rate: Estimate | None
-    worst_case_rate: float | None
+    worst_case_rate: float
     mean_score: float | None
 
 
@@ -32,15 +36,26 @@ class Group:
 class Summary:
     """All of a run's figures."""
 
+    agent: str
+    isolated: bool
     episodes: int
     strict_passes: int
     errors: int
+    unplayed: int
+    damaged: int
+    """The episodes that were left out: a file is damaged or missing, or they were copied from elsewhere."""
+    notes: list[str]
+    """What a reader must know of what the figures cover. Every output gives them."""
     strict_pass_rate: Estimate | None
-    worst_case_rate: float | None
-    """The strict pass rate with every error counted as a failure."""
+    worst_case_rate: float
+    """The strict pass rate with every episode that has no verdict counted as a failure."""
+    items_right: Estimate | None
+    """Each assignment's share of items right, as a mean over those tasks."""
+    worst_case_items_right: float | None
+    """None if the run has no assignment."""
     records_right_rate: Estimate | None
     """How often the records ended up right with nothing else touched, whatever was read and reported."""
-    worst_case_records_right_rate: float | None
+    worst_case_records_right_rate: float
     mean_score: float | None
     pass_at_k: dict[int, float]
     pass_all_k: dict[int, float]
@@ -67,9 +82,14 @@ class Summary:
     reasoning_tokens: int
     cost: float | None
     discarded_cost: float
-    """The cost of plays that ended in error and were replaced. It is no part of `cost`."""
+    """What was paid for and is in no result: plays that were cut short or replaced, and replies that failed."""
+    discarded_tokens: int
     seconds: float | None
     served_models: list[str]
+
+    @property
+    def ungraded(self) -> int:
+        return self.errors + self.unplayed + self.damaged
 
 
 @dataclass(frozen=True)
@@ -80,46 +100,69 @@ class Comparison:
     better: int
     worse: int
     difference: Estimate
+    items_right: "Comparison | None" = None
+    """The same by the share of items right, on the assignments among those tasks."""
 
 
-def _strict_pass(result: EpisodeResult) -> bool:
-    return result.outcome == "pass"
+def _rate(tasks: Iterable[Tally], measure: Measure = strict_pass) -> Estimate | None:
+    tries = graded_tries(tasks, measure)
+    return pass_rate(tries) if tries else None
 
 
-def _tries(
-    results: Iterable[EpisodeResult], errors_fail: bool = False, passed: Callable[[EpisodeResult], bool] = _strict_pass
-) -> dict[str, Tries]:
-    """The attempts and passes at each task. An episode in error is left out or, with `errors_fail`, is a failure."""
-    counted = (result for result in results if result.verdict or errors_fail)
-    return by_task((result, 1, int(passed(result))) for result in counted)
+def _worst_case(tasks: Sequence[Tally], measure: Measure = strict_pass) -> float:
+    return fmean(task.tries(measure, at_worst=True).rate for task in tasks)
 
 
-def _group(results: Sequence[EpisodeResult]) -> Group:
+def _group(tasks: Sequence[Tally]) -> Group:
+    results = [result for task in tasks for result in task.results]
     scores = [result.verdict.score for result in results if result.verdict]
     return Group(
         episodes=len(results),
         errors=len(results) - len(scores),
-        strict_pass_rate=pass_rate([*_tries(results).values()]) if scores else None,
-        worst_case_rate=fmean(task.rate for task in _tries(results, errors_fail=True).values()) if results else None,
+        ungraded=sum(task.planned for task in tasks) - len(scores),
+        strict_pass_rate=_rate(tasks),
+        worst_case_rate=_worst_case(tasks),
         mean_score=fmean(scores) if scores else None,
     )
 
 
-def _groups(results: Sequence[EpisodeResult], names: Callable[[EpisodeResult], Iterable[str]]) -> dict[str, Group]:
-    """The figures of each group. `names` gives the groups to which an episode belongs."""
-    grouped: dict[str, list[EpisodeResult]] = {}
-    for result in results:
-        for name in names(result):
-            grouped.setdefault(name, []).append(result)
+def _groups(tasks: Sequence[Tally], names: Callable[[Tally], Iterable[str]]) -> dict[str, Group]:
+    """The figures of each group. `names` gives the groups to which a task belongs."""
+    grouped: dict[str, list[Tally]] = {}
+    for task in tasks:
+        for name in names(task):
+            grouped.setdefault(name, []).append(task)
     return {name: _group(members) for name, members in grouped.items()}
 
 
-def summarize(results: Sequence[EpisodeResult]) -> Summary:
-    whole, tasks = _group(results), [*_tries(results).values()]
-    at_worst = [*_tries(results, errors_fail=True).values()]
+def served_models(results: Iterable[EpisodeResult]) -> list[str]:
+    """The server's names for the models that earned these verdicts."""
+    return sorted({model for result in results if result.verdict for model in result.served_models})
+
+
+def _notes(results: Sequence[EpisodeResult], unplayed: int, damaged: int) -> list[str]:
+    cut_short, models = sum(result.end == "cost" for result in results), served_models(results)
+    silent = sum(1 for result in results if result.verdict and result.cost is None)
+    notes = {
+        f"{counted(unplayed, 'episode')} unplayed": unplayed,
+        f"{counted(damaged, 'episode')} damaged": damaged,
+        f"{counted(cut_short, 'episode')} cut short by --max-cost": cut_short,
+        f"played by {len(models)} models: {', '.join(models)}": len(models) > 1,
+        f"the cost leaves out {counted(silent, 'episode')} with no usage": silent and total(results).cost is not None,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int, spending: Spending) -> Summary:
+    """The figures of a run that has these results, and so many episodes that had to be left out."""
+    tasks = tally(settings, results)
+    whole, graded = _group(tasks), graded_tries(tasks)
+    at_worst = [task.tries(at_worst=True) for task in tasks]
+    assignments = [task for task in tasks if task.is_assignment]
+    unplayed = whole.ungraded - whole.errors - damaged
     timed = [result.seconds for result in results if result.seconds is not None]
     verdicts = [result.verdict for result in results if result.verdict]
-    most_attempts = max((task.attempts for task in tasks), default=0)
+    most_attempts = max((task.attempts for task in graded), default=0)
     ks = list(range(1, min(most_attempts, _MOST_K) + 1))
     if most_attempts > _MOST_K:
         ks.append(most_attempts)
@@ -129,45 +172,61 @@ def summarize(results: Sequence[EpisodeResult]) -> Summary:
         if verdict.milestones
     ]
     causes = Counter(cause for result in results for cause in causes_of(result))
-    right = [*_tries(results, passed=records_right).values()]
-    right_at_worst = _tries(results, errors_fail=True, passed=records_right).values()
+    discarded = spending.discarded(results)
     return Summary(
+        agent=settings.name,
+        isolated=settings.isolated,
         episodes=whole.episodes,
         strict_passes=sum(verdict.reward for verdict in verdicts),
         errors=whole.errors,
+        unplayed=unplayed,
+        damaged=damaged,
+        notes=_notes(results, unplayed, damaged),
         strict_pass_rate=whole.strict_pass_rate,
         worst_case_rate=whole.worst_case_rate,
-        records_right_rate=pass_rate(right) if right else None,
-        worst_case_records_right_rate=fmean(task.rate for task in right_at_worst) if results else None,
+        items_right=_rate(assignments, items_right),
+        worst_case_items_right=_worst_case(assignments, items_right) if assignments else None,
+        records_right_rate=_rate(tasks, records_right),
+        worst_case_records_right_rate=_worst_case(tasks, records_right),
         mean_score=whole.mean_score,
-        pass_at_k={k: pass_at(tasks, k) for k in ks},
-        pass_all_k={k: pass_all(tasks, k) for k in ks},
+        pass_at_k={k: pass_at(graded, k) for k in ks},
+        pass_all_k={k: pass_all(graded, k) for k in ks},
         worst_case_pass_at_k={k: pass_at(at_worst, k) for k in ks},
         worst_case_pass_all_k={k: pass_all(at_worst, k) for k in ks},
         by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
         items=dict(Counter[str](item.status for verdict in verdicts for item in verdict.items).most_common()),
         reads=sum(verdict.reads or 0 for verdict in verdicts),
-        by_budget=by_budget(results),
+        by_budget=by_budget(assignments),
         by_complication=by_complication(results),
-        by_workflow=_groups(results, lambda result: [result.workflow]),
-        by_tier=_groups(results, lambda result: [result.tier]),
-        by_twist=_groups(results, lambda result: result.twists),
+        by_workflow=_groups(tasks, lambda task: [task.workflow]),
+        by_tier=_groups(tasks, lambda task: [task.tier]),
+        by_twist=_groups(tasks, lambda task: task.twists),
         causes=dict(causes.most_common()),
         ends=dict(Counter(result.end or "error" for result in results).most_common()),
         calls=sum(result.calls for result in results),
         **asdict(total(results)),
-        discarded_cost=round(math.fsum(result.discarded_cost for result in results), 10),
+        discarded_cost=discarded.cost or 0.0,
+        discarded_tokens=discarded.tokens,
         seconds=round(math.fsum(timed), 3) if len(timed) == len(results) else None,
         served_models=sorted({model for result in results for model in result.served_models}),
     )
 
 
-def compare(
-    first: Sequence[EpisodeResult], second: Sequence[EpisodeResult], errors_fail: bool = False
-) -> Comparison | None:
-    """Compares two runs on the tasks that both graded or, with `errors_fail`, both played. None if there are none."""
-    theirs = _tries(second, errors_fail)
-    pairs = [(tries, theirs[task]) for task, tries in _tries(first, errors_fail).items() if task in theirs]
-    better = sum(1 for before, after in pairs if after.rate > before.rate)
-    worse = sum(1 for before, after in pairs if after.rate < before.rate)
-    return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None
+def compare(first: Sequence[Tally], second: Sequence[Tally], *, at_worst: bool = False) -> Comparison | None:
+    """Compares two runs on the tasks that both graded or, `at_worst`, both played. None if there are none."""
+
+    def counts(task: Tally) -> bool:
+        return bool(task.results if at_worst else task.graded)
+
+    def by(measure: Measure, shared: Sequence[tuple[Tally, Tally]]) -> Comparison | None:
+        pairs = [
+            (ours.tries(measure, at_worst=at_worst), other.tries(measure, at_worst=at_worst)) for ours, other in shared
+        ]
+        gains = [round(after.rate - before.rate, 10) for before, after in pairs]
+        better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+        return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None
+
+    theirs = {task.identity: task for task in second if counts(task)}
+    shared = [(task, theirs[task.identity]) for task in first if counts(task) and task.identity in theirs]
+    strict = by(strict_pass, shared)
+    return strict and replace(strict, items_right=by(items_right, [pair for pair in shared if pair[0].is_assignment]))

@@ -1,20 +1,77 @@
-"""Adding up a run's episodes, task by task."""
+"""A run's episodes, task by task, with those that it should have and lacks."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
-from arc_crm.runs.records import EpisodeResult
+from arc_crm.catalog.catalog import Catalog
+from arc_crm.catalog.suites import kind_of
+from arc_crm.errors import InputError
+from arc_crm.runs.records import EpisodeResult, Settings
 from arc_crm.runs.statistics import Tries
 
+_BUILT_IN = Catalog()
 
-def by_task(counts: Iterable[tuple[EpisodeResult, int, int]]) -> dict[str, Tries]:
-    """Adds up the tries at each task. Takes each episode with how many tries it counts as, and how many passed.
+Measure = Callable[[EpisodeResult], float]
+"""How right a graded episode is, from 0 to 1."""
 
-    Tasks are keyed by their scenario's hash, so that one that changed between two runs is not paired with its former
-    self.
-    """
-    found: dict[str, Tries] = {}
-    for result, attempts, passes in counts:
-        cluster = result.cluster or result.workflow
-        so_far = found.get(result.scenario_sha256, Tries(cluster, 0, 0))
-        found[result.scenario_sha256] = Tries(cluster, so_far.attempts + attempts, so_far.passes + passes)
-    return found
+
+def strict_pass(result: EpisodeResult) -> float:
+    return result.outcome == "pass"
+
+
+def items_right(result: EpisodeResult) -> float:
+    """The share of an assignment's items that are right. A stray counts as one more item."""
+    items = result.verdict.items if result.verdict else ()
+    return sum(item.status == "right" for item in items) / max(1, len(items))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One task of a run: what kind it is, how many attempts it should have, and the results that it has."""
+
+    workflow: str
+    tier: str
+    twists: tuple[str, ...]
+    is_assignment: bool
+    planned: int
+    results: Sequence[EpisodeResult] = ()
+
+    @property
+    def graded(self) -> list[EpisodeResult]:
+        return [result for result in self.results if result.verdict]
+
+    @property
+    def identity(self) -> tuple[str, str | None] | None:
+        """Equal for the same task in another run, but not for one that has changed. None if it has no result."""
+        return (self.results[0].scenario_sha256, self.results[0].key_sha256) if self.results else None
+
+    def tries(self, measure: Measure = strict_pass, *, at_worst: bool = False) -> Tries:
+        """Its graded attempts or, `at_worst`, all that it should have, where one without a verdict is a failure."""
+        cluster = (self.results[0].cluster if self.results else None) or self.workflow
+        return Tries(cluster, self.planned if at_worst else len(self.graded), sum(map(measure, self.graded)))
+
+
+def graded_tries(tasks: Iterable[Tally], measure: Measure = strict_pass) -> list[Tries]:
+    return [task.tries(measure) for task in tasks if task.graded]
+
+
+def tally(settings: Settings, results: Iterable[EpisodeResult]) -> list[Tally]:
+    """Each of a run's tasks, in their order."""
+    by_task = defaultdict(list)
+    for result in results:
+        by_task[result.task_id].append(result)
+    return [_tally(task_id, settings, by_task[task_id]) for task_id in settings.tasks]
+
+
+def _tally(task_id: str, settings: Settings, results: list[EpisodeResult]) -> Tally:
+    if results:
+        first = results[0]
+        return Tally(first.workflow, first.tier, first.twists, first.par is not None, settings.attempts, results)
+    name, tier, is_assignment = kind_of(task_id)
+    try:
+        twists = _BUILT_IN.instance(task_id).twists
+    except InputError:
+        # It is private, or of a user's file.
+        twists = ()
+    return Tally(name, tier, twists, is_assignment, settings.attempts)

@@ -1,7 +1,8 @@
 """Runs as one self-contained HTML page, as CSV, and as a Markdown leaderboard."""
 
-from arc_crm.runs.report.page import as_html
+from arc_crm.runs.report.leaderboard import leaderboard
+from arc_crm.runs.report.page import PAGE, as_html
 from arc_crm.runs.report.run import Run, comparisons
-from arc_crm.runs.report.tables import as_csv, as_markdown, is_leaderboard
+from arc_crm.runs.report.tables import CSV, MARKDOWN, as_csv, as_markdown
 
-__all__ = ["Run", "as_csv", "as_html", "as_markdown", "comparisons", "is_leaderboard"]
+__all__ = ["CSV", "MARKDOWN", "PAGE", "Run", "as_csv", "as_html", "as_markdown", "comparisons", "leaderboard"]

@@ -77,7 +77,7 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
             item["result"] = pooled(item["result"])
     return {
         "title": f"{result.task_id}, attempt {result.attempt}",
-        "run": f"{played.standing.name}: {run.folder.settings.label}",
+        "run": f"{played.standing.name}: {run.folder.settings.name}",
         "grade": played.grade,
         "facts": _facts(result),
         "marks": metric.marks(verdict) if verdict else [],
@@ -108,7 +108,7 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
         "Tokens out": f"{result.output_tokens:,} ({result.reasoning_tokens:,} reasoning)",
         "Time": duration(result.seconds),
         "Cost": spell_dollars(result.cost),
-        "Cost of discarded plays": spell_dollars(result.discarded_cost) if result.discarded_cost else "",
+        "Discarded cost": spell_dollars(result.discarded_cost) if result.discarded_cost else "",
         "Twists": ", ".join(result.twists),
     }
     return [(name, value) for name, value in facts.items() if value]

@@ -22,8 +22,3 @@ def duration(seconds: float | None) -> str:
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun, such as `1 episode` or `2 episodes`."""
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -1,12 +1,12 @@
-"""The runs in order of their strict pass rates, with what a reader must know before comparing them."""
+"""The runs in order of merit, with what a reader must know before comparing them."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arc_crm.canonical import printable
-from arc_crm.runs.report.figures import counted
 from arc_crm.runs.report.run import Run
+from arc_crm.runs.statistics import Estimate
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,26 @@ class Standing:
     name: str
     """The folder's name, or its path if another run's folder has that name too."""
     caveats: tuple[str, ...]
+    rate: Estimate | None
+    """The figure that the runs are ranked by."""
+    worst_case: float
+
+
+def ranks_by_items(runs: Sequence[Run]) -> bool:
+    """Whether the runs are of assignments alone, where many agents get no strict pass and yet differ widely."""
+    return all(task.is_assignment for run in runs for task in run.tasks)
 
 
 def leaderboard(runs: Sequence[Run]) -> list[Standing]:
-    names = Counter(run.name for run in runs)
-    ranked = sorted(enumerate(runs, start=1), key=lambda numbered: _merit(numbered[1]), reverse=True)
+    """The runs, the best first. They are ranked at their worst case, so that losing an episode lifts no run."""
+    names, by_items = Counter(run.name for run in runs), ranks_by_items(runs)
+
+    def merit(run: Run) -> tuple[float, float, bool]:
+        strict, items = run.summary.worst_case_rate, run.summary.worst_case_items_right or 0
+        is_graded = run.summary.strict_pass_rate is not None
+        return (items, strict, is_graded) if by_items else (strict, items, is_graded)
+
+    ranked = sorted(enumerate(runs, start=1), key=lambda numbered: merit(numbered[1]), reverse=True)
     return [
         Standing(
             run=run,
@@ -32,25 +47,28 @@ def leaderboard(runs: Sequence[Run]) -> list[Standing]:
             rank=rank,
             name=printable(run.name if names[run.name] == 1 else str(run.folder.path)),
             caveats=_caveats(run, leader=ranked[0][1]),
+            rate=run.summary.items_right if by_items else run.summary.strict_pass_rate,
+            worst_case=merit(run)[0],
         )
         for rank, (number, run) in enumerate(ranked, start=1)
     ]
 
 
-def _merit(run: Run) -> tuple[float, float]:
-    """What runs are ranked by: the strict pass rate, and then its worst case. One with nothing graded comes last."""
-    rate = run.summary.strict_pass_rate
-    return rate.value if rate else -1, run.summary.worst_case_rate or 0
-
-
 def _caveats(run: Run, leader: Run) -> tuple[str, ...]:
     """What a reader must know before comparing this run with the leader."""
     ours, theirs = run.folder.settings, leader.folder.settings
+    identities = dict(zip(theirs.tasks, (task.identity for task in leader.tasks), strict=True))
+    has_changed_tasks = any(
+        task.identity and identities.get(task_id) not in (None, task.identity)
+        for task_id, task in zip(ours.tasks, run.tasks, strict=True)
+    )
     caveats = {
         "not isolated": not ours.isolated,
-        f"{counted(run.unplayed, 'episode')} unplayed": run.unplayed > 0,
-        "other tasks than the leader": set(ours.tasks) != set(theirs.tasks)
+        "other tasks than the leader": has_changed_tasks
+        or set(ours.tasks) != set(theirs.tasks)
         or ours.tasks_version != theirs.tasks_version,
+        "other workflow or job files than the leader": set(ours.workflow_files_sha256)
+        != set(theirs.workflow_files_sha256),
         "another grader than the leader": ours.grader_version != theirs.grader_version,
     }
-    return tuple(caveat for caveat, applies in caveats.items() if applies)
+    return (*run.summary.notes, *(caveat for caveat, applies in caveats.items() if applies))

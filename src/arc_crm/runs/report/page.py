@@ -10,15 +10,20 @@ from importlib.resources import files
 
 import jinja2
 
-from arc_crm.canonical import excerpt
+from arc_crm.canonical import counted, excerpt
+from arc_crm.folders import OwnFile
 from arc_crm.money import spell_dollars
 from arc_crm.runs.causes import describe
 from arc_crm.runs.report import figures
 from arc_crm.runs.report.details import Played, packs
-from arc_crm.runs.report.leaderboard import Standing, leaderboard
+from arc_crm.runs.report.leaderboard import Standing, leaderboard, ranks_by_items
 from arc_crm.runs.report.plot import cost_axis
 from arc_crm.runs.report.run import Run, comparisons
 from arc_crm.runs.summary import compare
+
+PAGE = OwnFile(
+    "a report", lambda file: b"script'\">\n<title>arc-crm report</title>" in file.read(1000).replace(b"\r", b"")
+)
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,11 @@ def as_html(runs: Sequence[Run]) -> bytes:
     page = _templates().get_template("report.html")
     html = page.render(
         standings=standings,
+        by_items=ranks_by_items(runs),
         names={standing.run: standing.name for standing in standings},
         first=runs[0],
         comparisons=[
-            (run, compared, compare(runs[0].results, run.results, errors_fail=True))
-            for run, compared in comparisons(runs)
+            (run, compared, compare(runs[0].tasks, run.tasks, at_worst=True)) for run, compared in comparisons(runs)
         ],
         axis=cost_axis([run.cost_per_episode for run in runs if run.cost_per_episode is not None]),
         by_run=by_run,
@@ -89,7 +94,7 @@ def _templates() -> jinja2.Environment:
         "dollars": spell_dollars,
         "short": figures.count,
         "duration": figures.duration,
-        "counted": figures.counted,
+        "counted": counted,
         "n": "{:,}".format,
         "points": lambda share: f"{100 * share:+.1f}",
         "css": lambda share: f"{100 * share:.1f}%",

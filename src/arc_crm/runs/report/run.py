@@ -10,7 +10,9 @@ from arc_crm.grading.key import KEY
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE
 from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
+from arc_crm.runs.spending import Spending
 from arc_crm.runs.summary import Comparison, Summary, compare, summarize
+from arc_crm.runs.tally import Tally, tally
 from arc_crm.runs.traps import Fall, falls
 from arc_crm.world.durable import read_snapshot
 from arc_crm.world.snapshot import Snapshot
@@ -28,20 +30,15 @@ class Run:
 
     @cached_property
     def summary(self) -> Summary:
-        return summarize(self.results)
+        return summarize(self.folder.settings, self.results, len(self.folder.damaged), Spending(self.folder.path))
+
+    @cached_property
+    def tasks(self) -> list[Tally]:
+        return tally(self.folder.settings, self.results)
 
     @property
     def name(self) -> str:
         return self.folder.path.resolve().name
-
-    @property
-    def unplayed(self) -> int:
-        """How many of the run's episodes are still to be played. Damaged ones don't count."""
-        return (
-            len(self.folder.settings.tasks) * self.folder.settings.attempts
-            - len(self.results)
-            - len(self.folder.damaged)
-        )
 
     @property
     def cost_per_episode(self) -> float | None:
@@ -69,4 +66,4 @@ class Run:
 
 def comparisons(runs: Sequence[Run]) -> list[tuple[Run, Comparison | None]]:
     """Each run after the first, with how it compares with the first. None where they share no graded task."""
-    return [(run, compare(runs[0].results, run.results)) for run in runs[1:]]
+    return [(run, compare(runs[0].tasks, run.tasks)) for run in runs[1:]]

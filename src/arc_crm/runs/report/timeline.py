@@ -146,6 +146,9 @@ class _Overlay:
             area, _, tool = path.strip("/").partition("/")
             self._open_form = tool.lower().replace("/", "_")
             is_call = area == "view" and entry.kind == "read"
+            # `/view/<id>` is short for the `get` of that record.
+            if is_call and isinstance(entry.arguments, dict) and tool.strip("/").upper() in entry.arguments.values():
+                self._open_form = wire_name(entry.tool)
         return is_call and self._open_form == wire_name(entry.tool)
 
 
