@@ -67,6 +67,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.model, self.requests, self.keys = [], solving, [], set()
+        self.served_as = None
         self.over = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -89,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.over.wait()
             return
         status, reply, headers = completion(answer) if isinstance(answer, dict) else answer
+        if self.server.served_as and status == 200:
+            reply = reply | {"model": self.server.served_as}
         content = json.dumps(reply).encode()
         if body.get("stream") and status == 200:
             content, headers = as_stream(reply), {"Content-Type": "text/event-stream"}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,9 @@ from urllib.parse import urlsplit
 import pytest
 
 import arc_crm
+from arc_crm.runs.records import Settings
+from arc_crm.runs.spending import Spending
+from arc_crm.runs.summary import summarize
 from tests import warm_start
 
 ROOT = Path(__file__).parent.parent
@@ -74,6 +78,18 @@ def play(task_id, pairs):
         for tool, arguments in pairs:
             episode.call(tool, arguments)
         return episode.grade()
+
+
+def figures(printed):
+    """What `run --json` printed, less how many episodes this sitting played and reused."""
+    return {name: value for name, value in printed.items() if name not in ("played", "reused")}
+
+
+def summary_of(results):
+    """The summary of a run that planned just these episodes, as many of each task as of the most attempted."""
+    attempts = Counter(result.task_id for result in results)
+    settings = Settings(tuple(attempts), max(attempts.values()), agent="mine", surface="python")
+    return summarize(settings, results, 0, Spending())
 
 
 def hashes(verdict):

@@ -2,7 +2,8 @@
 
 import json
 import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -121,13 +122,27 @@ def read_bytes(path: Path) -> bytes:
 
 
 @contextmanager
+def unfinished_in(parent: Path) -> Iterator[Path]:
+    """Gives a new hidden folder, and deletes it afterwards.
+
+    A `TemporaryDirectory` would stay if a signal came just after it was made, when nothing yet knows its name.
+    """
+    folder = parent / f"{PARTIAL}{secrets.token_hex(8)}"
+    try:
+        folder.mkdir(0o700)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """Gives a place to write a file, which takes the place of `path` if all goes well. Only then is its folder made."""
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=nearest) as folder:
-        yield Path(folder) / path.name
+    with unfinished_in(nearest) as folder:
+        yield folder / path.name
         path.parent.mkdir(parents=True, exist_ok=True)
-        publish(Path(folder) / path.name, path)
+        publish(folder / path.name, path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -137,14 +152,14 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_folder(path: Path, files: Mapping[str, bytes], staging_in: Path) -> None:
     """Writes a folder of files. It appears whole or not at all, in place of any that was there."""
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staging_in) as folder:
-        staged = Path(folder) / "new"
+    with unfinished_in(staging_in) as folder:
+        staged = folder / "new"
         staged.mkdir()
         for name, content in files.items():
             (staged / name).write_bytes(content)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
-            path.rename(Path(folder) / "replaced")
+            path.rename(folder / "replaced")
         publish(staged, path)
 
 

@@ -82,7 +82,7 @@ def test_an_agent_that_raises_stays_in_its_own_rate_and_is_not_played_again(arc,
     assert (run.status, run.summary["errors"], run.summary["ends"]) == (0, 0, {"crashed": 4, "answered": 2})
     assert run.summary["strict_pass_rate"]["value"] == run.summary["worst_case_rate"] == pytest.approx(1 / 3)
     assert "Reached the turn limit" in run.summary["results"][5]["detail"]
-    assert arc(*command).summary == run.summary
+    assert arc(*command).summary == run.summary | {"played": 0, "reused": 6}
 
 
 @pytest.mark.parametrize(

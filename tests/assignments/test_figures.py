@@ -5,7 +5,7 @@ import pytest
 from arc_crm.grading.verdict import ItemVerdict, RecordVerdict, Verdict
 from arc_crm.runs.item_figures import Outcomes
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.summary import summarize
+from tests.support import summary_of
 
 
 def item(status, *complications, shown=True):
@@ -19,7 +19,7 @@ def result(task, tier, items, reads, par=100):
 
 
 def test_the_figures_by_budget_and_by_complication():
-    summary = summarize(
+    summary = summary_of(
         [
             result("a", "open", [item("right", "notice")], reads=150),
             result("b", "tight", [item("right"), item("wrong", "notice", "seat-cut", shown=False)], reads=50),
@@ -42,4 +42,4 @@ def test_the_figures_by_budget_and_by_complication():
 def test_many_items_of_few_tasks_do_not_narrow_the_interval():
     results = [result(task, "par", [item("right")] * 15, reads=1) for task in "ab"]
     # Wilson's bound for 2 of 2 is 2 / (2 + 1.96²).
-    assert summarize(results).by_budget["par"].items_right.low == pytest.approx(0.3424, abs=1e-4)
+    assert summary_of(results).by_budget["par"].items_right.low == pytest.approx(0.3424, abs=1e-4)

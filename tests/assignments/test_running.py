@@ -13,7 +13,7 @@ import pytest
 import arc_crm
 from arc_crm.agents.limits import Limits
 from tests.scripted import completion, says
-from tests.support import assert_one_line_error, calls, cli, cli_json, task
+from tests.support import assert_one_line_error, calls, cli, cli_json, figures, task
 
 TASK = "renewal-book-medium-1000"
 
@@ -25,7 +25,7 @@ def playing(task_ids, extra_reads=0):
         task_id = next(each for each in task_ids if task(each).brief.strip() == body["messages"][1]["content"].strip())
         turn = sum(message["role"] == "assistant" for message in body["messages"])
         tool, arguments = [*[("hubbench.context.get", {})] * extra_reads, *calls(task_id)][turn]
-        usage = {"prompt_tokens": 50_000 + 500 * turn, "completion_tokens": 10, "total_tokens": 50_010 + 500 * turn}
+        usage = {"prompt_tokens": 20_000 + 200 * turn, "completion_tokens": 10, "total_tokens": 20_010 + 200 * turn}
         return completion(says((tool.replace(".", "_"), arguments)), usage)
 
     return model
@@ -61,7 +61,7 @@ def test_the_naive_agent_is_run_regraded_and_reported_beside_a_workflow(tmp_path
     naive = cli_json("run", *ids, "--agent", "naive", "--out", tmp_path / "naive")
     assert (naive["strict_passes"], naive["causes"], naive["reads"]) == (0, {"never_shown": 4}, 0)
     assert [each["cluster"] for each in naive["results"]] == ["medium-company-1000", "medium-company-1001"] * 2
-    assert cli_json("grade", tmp_path / "naive") == naive
+    assert cli_json("grade", tmp_path / "naive") == figures(naive)
     mixed = cli_json("run", ids[0], "arc-crm-001", "--agent", "oracle", "--out", tmp_path / "mixed")
     assert (mixed["strict_passes"], mixed["by_milestone"]["outcome"]) == (2, 1)
 

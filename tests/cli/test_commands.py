@@ -61,7 +61,9 @@ def test_bad_usage_is_one_line_and_exit_2(arguments, stdin, words, tmp_path):
 def test_a_run_resumes_and_refuses_other_settings(tmp_path):
     command = ("run", TASK, "--agent", "oracle", "-k", 2, "--out", tmp_path)
     first, kept = cli_json(*command), tree(tmp_path)
-    assert cli_json(*command) == first
+    assert (first["played"], first["reused"]) == (2, 0)
+    assert cli_json(*command) == first | {"played": 0, "reused": 2}
+    assert "Played nothing, and reused 2 episodes" in cli(*command).stdout
     assert_one_line_error(cli(*command, "--surface", "rest"), "other settings", "surface")
     assert tree(tmp_path) == kept
 

@@ -84,8 +84,8 @@ def test_a_run_that_stops_early_frees_no_library_that_an_episode_is_still_using(
         timeout=120,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    assert (finished.returncode, finished.stdout) == (status, "Cleaned up.")
-    assert finished.stderr.splitlines()[-1].startswith(said)
+    *_, ours, the_agents = finished.stderr.splitlines()
+    assert (finished.returncode, ours.startswith(said), the_agents) == (status, True, "Cleaned up.")
 
 
 def test_a_run_that_finishes_exits_in_the_usual_way_and_flushes_the_files_of_its_agent(tmp_path):

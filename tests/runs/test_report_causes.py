@@ -9,14 +9,13 @@ from arc_crm.grading.key import NOTE
 from arc_crm.runs import hubscore
 from arc_crm.runs.causes import causes_of, describe
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.summary import summarize
 from arc_crm.runs.traps import falls
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.qualification.reference import Reference, edited, with_writes
 from arc_crm.workflows.qualification.report_controls import report_controls
 from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import work_controls
-from tests.support import slow, task
+from tests.support import slow, summary_of, task
 
 QUOTE = "bounded-quote-standard-0"
 TASKS = [f"{workflow}-standard-0" for workflow in WORKFLOWS]
@@ -63,7 +62,7 @@ def trap_of(task_id, name):
     ],
 )
 def test_the_causes_of_doing_only_a_part(roles, end, causes):
-    assert summarize([result_of(QUOTE, steps_of(QUOTE, *roles), end)]).causes == dict.fromkeys(causes, 1)
+    assert summary_of([result_of(QUOTE, steps_of(QUOTE, *roles), end)]).causes == dict.fromkeys(causes, 1)
     assert all(map(describe, causes))
 
 
@@ -96,10 +95,10 @@ def test_records_right_is_a_mean_over_tasks_with_a_worst_case():
     stray = result_of(QUOTE, [*trap_of(QUOTE, "add an unrelated write").calls, *steps_of(QUOTE)])
     wrong = result_of(QUOTE, steps_of(QUOTE, "answer"))
     passed = result_of("arc-crm-001", steps_of("arc-crm-001"))
-    summary = summarize([unread, stray, wrong, wrong, passed, replace(passed, verdict=None, error="503")])
+    summary = summary_of([unread, stray, wrong, wrong, passed, *[replace(passed, verdict=None, error="503")] * 3])
     assert summary.strict_pass_rate.value == (0 + 1) / 2
     assert summary.records_right_rate.value == (1 / 4 + 1) / 2
-    assert summary.worst_case_records_right_rate == (1 / 4 + 1 / 2) / 2
+    assert summary.worst_case_records_right_rate == (1 / 4 + 1 / 4) / 2
 
 
 @pytest.mark.parametrize("task_id", TASKS)

@@ -28,6 +28,7 @@ DETOURS = {
         ("open_page", {"path": "/view/no/such"}, None),
         ("open_page", {"path": "/app/arccrm/clients/get"}, None),
         ("open_page", {"path": "/view/arccrm/clients/get?client_id=CL-0"}, "arccrm.clients.get"),
+        ("open_page", {"path": f"/view/{rows(TASK, 'clients')[0]['client_id']}"}, "arccrm.clients.get"),
     ],
 }
 

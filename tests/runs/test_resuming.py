@@ -21,6 +21,7 @@ def test_a_run_of_version_1_keeps_its_limits_api_and_prompt_and_is_regraded(
     stored, first = SETTINGS.load(folder / "run.json"), folder / "episodes/arc-crm-001/1"
     before = tree(first)
     assert (stored.grader_version, stored.limits) == ("1", Limits(2, 5_000_000, 1200, defaults=()))
+    endpoint.served_as = "model.gguf"
     monkeypatch.setattr(chat, "_SYSTEM", "A later release's prompt. {guide}")
     command = ["run", "arc-crm-001", "--model", stored.model, "--model-args", json.dumps(stored.model_args)]
     command += ["--base-url", endpoint.url, "-k", "2", "--out", str(folder), "--json"]
@@ -84,7 +85,7 @@ def test_a_damaged_episode_is_named_set_aside_and_played_again(whole, tmp_path, 
     assert (status, reported["runs"][0]["episodes"]) == (0, 1)
     assert "Left out" in (folder / "report.html").read_text()
     status, graded = arc("grade", folder)
-    assert (status, graded["strict_passes"], graded["unplayed"]) == (1, 1, 1)
+    assert (status, graded["strict_passes"], graded["unplayed"], graded["damaged"]) == (1, 1, 0, 1)
     status, resumed = arc("run", *CORE[:2], "--agent", "oracle", "--out", folder)
     assert (status, resumed["strict_passes"]) == (0, 2)
     assert (tree(folder / "damaged" / f"{CORE[0]}-1-1"), tree(folder / "episodes" / CORE[1])) == (damaged, other)

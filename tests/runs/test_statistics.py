@@ -1,14 +1,29 @@
+"""Rates and intervals. With z = 1.96, Wilson's bound for n of n is n / (n + z²), and for half of n it is
+(1 - z / √(n + z²)) / 2.
+"""
+
 import random
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 
 import pytest
 
-from arc_crm.runs.statistics import Tries, paired_difference, pass_all, pass_at, pass_rate, student_t, wilson
+from arc_crm.runs.statistics import Tries, paired_difference, pass_all, pass_at, pass_rate, student_t
+from benchmarks.intervals import layouts, simulate
+from tests.support import slow
 
 
 def bounds(estimate):
     return pytest.approx((estimate.value, estimate.low, estimate.high), abs=2e-4)
+
+
+def once_each(clusters):
+    """Takes each cluster's outcomes, as in "110 0"."""
+    return [Tries(str(name), 1, int(each)) for name, outcomes in enumerate(clusters.split()) for each in outcomes]
+
+
+def over_nothing(tasks):
+    return paired_difference([(Tries(task.cluster, 1, 0), task) for task in tasks])
 
 
 def test_against_published_tables():
@@ -16,37 +31,82 @@ def test_against_published_tables():
         [2.5706, 2.3646, 2.2010, 2.0423, 1.9799], abs=2e-4
     )
     # Newcombe (1998), "Two-sided confidence intervals for the single proportion", table II.
-    assert bounds(wilson(81 / 263, 263)) == (81 / 263, 0.2553, 0.3662)
-    assert bounds(wilson(0, 20)) == (0, 0, 0.1611)
+    assert bounds(pass_rate(once_each("0 " * 20))) == (0, 0, 0.1611)
+    assert bounds(pass_rate(once_each("1 " * 29))) == (1, 0.8830, 1)
 
 
-def test_a_perfect_or_empty_score_counts_each_workflow_once():
-    """Wilson's bound for 6 of 6 is 6 / (6 + 1.96²) = 0.6097, however many attempts there were."""
-    assert bounds(pass_rate([Tries(str(each % 6), 50, 50) for each in range(60)])) == (1, 0.6097, 1)
-    assert bounds(pass_rate([Tries(str(each), 4, 0) for each in range(6)])) == (0, 0, 0.3903)
-    assert bounds(pass_rate([Tries("only", 9, 9)])) == (1, 0.2065, 1)
+def test_a_task_counts_once_however_many_attempts_it_has():
+    for attempts in (1, 50):
+        assert bounds(pass_rate([Tries(str(each), attempts, attempts) for each in range(6)])) == (1, 0.6097, 1)
+    # Pooled, these would be 1 of 4. Two clusters count as 2 * (1 / 2) * (1.96 / 12.706)² = 0.0238.
+    assert bounds(pass_rate([Tries("a", 1, 1), Tries("b", 3, 0)])) == (0.5, 0.0015, 0.9985)
+    assert over_nothing([Tries("a", 1, 1), Tries("a", 4, 1)]).value == (1 + 1 / 4) / 2
 
 
-def test_a_case_worked_out_step_by_step():
-    """Rates 0.2, 0.4, 0.6, 0.8: s = 0.2582, so the margin is 3.1824 * s / 2 = 0.41085.
+@pytest.mark.parametrize(
+    ("clusters", "low"),
+    [
+        # They count as 7 / 7^0.55 = 2.4005.
+        ("1" * 7, 0.3846),
+        # 100 / 25^0.55 = 17.03.
+        ("1" * 100, 0.8159),
+        # The clusters agree, and the tasks count as 4 * 10 / 10^0.55 = 11.27.
+        ("1010101010 " * 4, 0.2479),
+        # The clusters differ, and count as 4 * (3 / 4) * (1.96 / 3.1824)² = 1.138.
+        ("1111111111 0000000000 " * 2, 0.0608),
+    ],
+)
+def test_the_tasks_of_a_cluster_count_for_less(clusters, low):
+    assert pass_rate(once_each(clusters)).low == pytest.approx(low, abs=2e-4)
 
-    The effective size is 0.25 * (1.96 / 0.41085)² = 5.689, and Wilson's half-width there is 0.3174.
-    """
-    assert bounds(pass_rate([Tries(str(each), 10, each) for each in (2, 4, 6, 8)])) == (0.5, 0.1826, 0.8174)
+
+def test_a_difference_may_be_as_low_as_minus_one_and_allows_for_clusters():
+    six = once_each("1 " * 6)
+    # At most 39.03% of all tasks are unlike these six, and at worst each of those is lost.
+    assert bounds(over_nothing(six)) == (1, 0.6097 - 0.3903, 1)
+    assert bounds(paired_difference([(each, each) for each in six])) == (0, -0.3903, 0.3903)
+    assert bounds(over_nothing(once_each("1111111111 0000000000 " * 2))) == (0.5, 0.0608, 0.9392)
 
 
-@pytest.mark.parametrize(("strong", "weak"), [(1, 1), (4, 1), (5, 0.25), (0.3, 3), (50, 50)])
-def test_the_interval_covers_the_true_rate_in_clustered_runs(strong, weak):
-    dice, covered = random.Random(1), 0
-    for _ in range(400):
-        tasks = []
-        for workflow in range(12):
-            ease = min(max(dice.betavariate(strong, weak), 1e-4), 1 - 1e-4)
-            for chance in (dice.betavariate(3 * ease, 3 * (1 - ease)) for _ in range(6)):
-                tasks.append(Tries(str(workflow), 4, sum(dice.random() < chance for _ in range(4))))
-        estimate = pass_rate(tasks)
-        covered += estimate.low <= strong / (strong + weak) <= estimate.high
-    assert covered >= 0.92 * 400
+def test_a_bound_is_the_least_mean_that_a_chi_squared_test_allows():
+    """One cluster, so only the bound by task applies. Its four tasks count as 4^0.45."""
+    seen, size, steps = {0.25: 0.25, 0.5: 0.25, 1: 0.5}, 4**0.45, 100
+    means = []
+    for shares in product(range(1, steps), repeat=2):
+        for last in range(1, steps - sum(shares) + 1):
+            # The rest of the population scores 0.
+            truth = dict(zip(seen, (each / steps for each in (*shares, last)), strict=True))
+            if size * (sum(seen[value] ** 2 / share for value, share in truth.items()) - 1) <= 1.96**2:
+                means.append(sum(value * share for value, share in truth.items()))
+    assert pass_rate([Tries("a", 4, each) for each in (1, 2, 4, 4)]).low == pytest.approx(min(means), abs=3e-3)
+
+
+@pytest.mark.parametrize("estimate", [pass_rate, over_nothing])
+def test_another_pass_lowers_no_bound(estimate):
+    dice = random.Random(1)
+    for _ in range(300):
+        clusters, attempts = dice.randint(1, 6), dice.randint(1, 4)
+        tasks = [
+            Tries(str(dice.randrange(clusters)), attempts, dice.randint(0, attempts))
+            for _ in range(dice.randint(0, 20))
+        ]
+        passes = dice.randrange(attempts)
+        before, after = (estimate([Tries("0", attempts, each), *tasks]) for each in (passes, passes + 1))
+        assert before.low - 1e-8 <= after.low <= after.value <= after.high + 1e-8
+        assert before.high <= after.high + 1e-8
+
+
+@pytest.mark.parametrize("layout", ["assignments", "one tier", "workflows"])
+def test_more_perfect_tasks_of_a_suite_give_a_higher_bound(layout):
+    lows = [pass_rate([Tries(each, 1, 1) for each in layouts(size)[layout]]).low for size in (5, 7, 14, 21, 70, 350)]
+    assert lows == sorted(set(lows))
+
+
+@pytest.mark.parametrize("size", [7, 14, slow(70), slow(350)])
+def test_the_intervals_cover_the_truth_where_clusters_differ_most(size):
+    for clusters, rate in product(layouts(size).values(), (0.5, 0.95)):
+        for cell in simulate(clusters, rate, likeness=0.4, attempts=1, runs=200):
+            assert cell.coverage >= 0.93
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 5])
@@ -55,10 +115,3 @@ def test_pass_at_k_and_pass_hat_k_equal_a_count_of_every_subset(k):
     tasks = [Tries("w", len(each), sum(each)) for each in outcomes]
     for measure, test in ((pass_at, any), (pass_all, all)):
         assert measure(tasks, k) == pytest.approx(fmean(fmean(map(test, combinations(each, k))) for each in outcomes))
-
-
-def test_a_paired_comparison():
-    """Differences 0, 0.1, 0.2, ... 0.9: the paired t interval is 0.45 ± 2.2622 * 0.30277 / √10."""
-    pairs = [(Tries(str(each), 10, 1), Tries(str(each), 10, 1 + each)) for each in range(10)]
-    assert bounds(paired_difference(pairs)) == (0.45, 0.2334, 0.6666)
-    assert bounds(paired_difference([(first, first) for first, _ in pairs[:6]])) == (0, -0.3903, 0.3903)

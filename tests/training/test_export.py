@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import arc_crm
 from tests.assignments.test_running import playing
 from tests.support import assert_one_line_error, cli, cli_json, task
@@ -60,12 +62,36 @@ def test_only_strict_passes_and_findable_solutions_are_exported(tmp_path):
     assert_one_line_error(cli("export", "--run", tmp_path / "idle", "--out", out), "no strict pass")
 
 
-def test_test_tasks_get_a_warning_and_another_file_is_left_alone(tmp_path):
+def test_held_out_tasks_leave_only_when_asked_for(tmp_path):
     (private,) = arc_crm.list_tasks("test", count=1, secret="hush")
-    tested = ("arc-crm-001", "inbox-easy-999", private)
-    finished = cli("export", *tested, WORKFLOW, "--secret", "hush", "--out", tmp_path / "sft.jsonl")
-    assert (finished.returncode, "3 of these episodes are of test tasks" in finished.stderr) == (0, True)
-    (tmp_path / "notes.jsonl").write_text('{"mine": 1}\n')
-    for out in (tmp_path / "notes.jsonl", tmp_path):
-        assert_one_line_error(cli("export", WORKFLOW, "--out", out), "left alone")
-    assert (tmp_path / "notes.jsonl").read_text() == '{"mine": 1}\n'
+    out = tmp_path / "sft.jsonl"
+    for held_out in ("arc-crm-001", "inbox-easy-999", private):
+        assert_one_line_error(cli("export", held_out, WORKFLOW, "--secret", "hush", "--out", out), "--test-seeds")
+    assert_one_line_error(cli("export", "--suite", "assignments", "--count", 1, "--out", out), "--test-seeds")
+    cli_json("run", "arc-crm-001", "--agent", "oracle", "--out", tmp_path / "run")
+    assert_one_line_error(cli("export", "--run", tmp_path / "run", "--out", out), "--test-seeds")
+    assert not out.exists()
+    asked = ("arc-crm-001", "inbox-easy-999", private, WORKFLOW, "--secret", "hush", "--test-seeds")
+    assert cli_json("export", *asked, "--out", out)["of_test_tasks"] == 3
+
+
+@pytest.mark.parametrize("environment", [{}, {"ARC_SECRET": "the-private-suite-1"}])
+@pytest.mark.parametrize("tier", ["easy", "standard"])
+def test_without_a_suite_the_tasks_are_for_training(tmp_path, tier, environment):
+    cli_json("export", "--tier", tier, "--count", 3, "--out", tmp_path / "sft.jsonl", **environment)
+    assert [each["task_id"].endswith(f"-{tier}-1000") for each in lines(tmp_path / "sft.jsonl")] == [True] * 3
+
+
+def test_filters_apply_to_a_runs_own_tasks(tmp_path):
+    played = [WORKFLOW, "inbox-easy-70000", "inbox-medium-70000", "credit-holds-easy-70000"]
+    cli_json("run", *played, "--agent", "oracle", "--out", tmp_path / "run")
+    for filters, wanted in (
+        (("--tier", "easy"), [1, 3]),
+        (("--workflow", "inbox"), [1, 2]),
+        (("--count", 2), [0, 1]),
+        (("--tier", "easy", "--count", 1), [1]),
+        (("--suite", "assignments-train"), [1, 2, 3]),
+        (("--suite", "train"), [0]),
+    ):
+        cli_json("export", "--run", tmp_path / "run", *filters, "--out", tmp_path / "sft.jsonl")
+        assert [each["task_id"] for each in lines(tmp_path / "sft.jsonl")] == [played[each] for each in wanted]
