@@ -7,7 +7,7 @@ from arc_crm.domains import domain_named
 from tests.support import ROOT, play, task
 
 TOOLS_PAGE = ROOT / "docs/tools.md"
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
 
 
 def table_of(tools):

@@ -86,10 +86,8 @@ def test_another_pass_lowers_no_bound(estimate):
     dice = random.Random(1)
     for _ in range(300):
         clusters, attempts = dice.randint(1, 6), dice.randint(1, 4)
-        tasks = [
-            Tries(str(dice.randrange(clusters)), attempts, dice.randint(0, attempts))
-            for _ in range(dice.randint(0, 20))
-        ]
+        others = range(dice.randint(0, 20))
+        tasks = [Tries(str(dice.randrange(clusters)), attempts, dice.randint(0, attempts)) for _ in others]
         passes = dice.randrange(attempts)
         before, after = (estimate([Tries("0", attempts, each), *tasks]) for each in (passes, passes + 1))
         assert before.low - 1e-8 <= after.low <= after.value <= after.high + 1e-8
