@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import arc_crm
+from arc_crm.agents.limits import Limits
 from arc_crm.runs.records import Settings
 from arc_crm.runs.spending import Spending
 from arc_crm.runs.summary import summarize
@@ -88,7 +89,7 @@ def figures(printed):
 def summary_of(results):
     """The summary of a run that planned just these episodes, as many of each task as of the most attempted."""
     attempts = Counter(result.task_id for result in results)
-    settings = Settings(tuple(attempts), max(attempts.values()), agent="mine", surface="python")
+    settings = Settings("mine", "python", max(attempts.values()), tuple(attempts), "1", "1", Limits(), isolated=False)
     return summarize(settings, results, 0, Spending())
 
 

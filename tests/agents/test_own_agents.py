@@ -132,6 +132,12 @@ def test_usage_that_cannot_be_read_is_named_and_the_episode_is_still_graded(arc,
     assert (result["status"], result["cost"], words in result["detail"]) == ("graded", None, True)
 
 
+def test_a_broken_line_of_usage_loses_no_other(arc):
+    lines = '{"input_tokens": 1000}\\noops\\n{"input_tokens": 10}\\n{"input_'
+    result = arc(TASK, "--agent-command", f"printf '{lines}' >$ARC_USAGE_FILE").result
+    assert (result["input_tokens"], "not counted" in result["detail"]) == (1010, True)
+
+
 def test_a_chat_ends_or_is_truncated_and_a_fork_goes_its_own_way():
     chat = arc_crm.Chat(arc_crm.Episode(task(TASK)), max_turns=2)
     *work, answer = calls(TASK)

@@ -28,7 +28,6 @@ DETOURS = {
         ("open_page", {"path": "/view/no/such"}, None),
         ("open_page", {"path": "/app/arccrm/clients/get"}, None),
         ("open_page", {"path": "/view/arccrm/clients/get?client_id=CL-0"}, "arccrm.clients.get"),
-        ("open_page", {"path": f"/view/{rows(TASK, 'clients')[0]['client_id']}"}, "arccrm.clients.get"),
     ],
 }
 
@@ -61,6 +60,16 @@ def test_each_traced_call_is_laid_over_the_call_that_made_it(surface, endpoint, 
     assert [item["result"] for item in shown] == [
         each["content"] for each in transcript.messages if each["role"] == "tool"
     ]
+
+
+def test_a_record_that_is_opened_by_its_id_is_one_call_and_so_is_each_later_one(endpoint, tmp_path):
+    paths = ("/view/CL-906730", "/view/cl-906730", "/view/hubbench/context/get")
+    endpoint.script = [*(says(("open_page", {"path": path})) for path in paths), {"content": "I give up."}]
+    options = ("--model", "scripted", "--base-url", endpoint.url, "--surface", "web", "--out", tmp_path)
+    cli_json("run", "renewal-book-easy-1006", *options)
+    run = Run(RunFolder(tmp_path), RunFolder(tmp_path).results())
+    shown = timeline(run.transcript(run.results[0]), run.snapshot(run.results[0]).trace)
+    assert [item.get("step") for item in shown if item["kind"] == "call"] == [1, 2, 3]
 
 
 def test_calls_that_the_messages_lack_are_still_shown(endpoint, tmp_path):

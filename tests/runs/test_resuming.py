@@ -37,7 +37,8 @@ def test_a_run_of_version_1_keeps_its_limits_api_and_prompt_and_is_regraded(
     ]
     assert f"1 finished episodes were regraded from grader 1 to {GRADER_VERSION}" in printed.err
     assert endpoint.requests[0]["messages"][0]["content"].startswith("You work in a CRM through tools")
-    assert SETTINGS.load(folder / "run.json") == replace(stored, attempts=2, grader_version=GRADER_VERSION)
+    upgraded = replace(stored, attempts=2, grader_version=GRADER_VERSION, agent_files_sha256=())
+    assert SETTINGS.load(folder / "run.json") == upgraded
     assert (first / "result.grader-1.json").read_bytes() == before["result.json"]
     assert RESULT.load(first / "result.json").verdict.grader_version == GRADER_VERSION
     assert (main(command), "regraded" in capsys.readouterr().err) == (0, False)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -109,12 +110,13 @@ class _UsageFile:
         content = read_bytes(self.path)
         self._size = len(content)
         try:
-            reports = read_json_items(content, "ARC_USAGE_FILE")[self._counted :]
+            reports = read_json_items(content, "ARC_USAGE_FILE")
         except InputError as error:
             # Until the command has ended, it may be in the middle of a line.
             if is_finished:
                 self._count_unreadable(error)
-            return False
+            reports = list(_whole_lines(content))
+        reports = reports[self._counted :]
         self._counted += len(reports)
         for report in reports:
             try:
@@ -126,6 +128,13 @@ class _UsageFile:
     def _count_unreadable(self, error: InputError) -> None:
         self.meter.transcript.detail = f"Some of its usage was not counted. {error}"
         self.meter.count(Usage())
+
+
+def _whole_lines(content: bytes) -> Iterator[object]:
+    """The reports on those lines of a broken file that can be read, since they were paid for too."""
+    for line in content.splitlines():
+        with suppress(InputError):
+            yield from (report for report in read_json_items(line, "") if isinstance(report, dict))
 
 
 def _watch(process: "subprocess.Popen[bytes]", seconds: float, connection: Connection, usage: _UsageFile) -> int:
