@@ -61,6 +61,7 @@ def test_our_own_file_is_replaced_only_by_one_of_its_kind(writers, tmp_path):
 def test_a_file_of_ours_that_somebody_has_added_to_is_theirs(writers, tmp_path):
     for kind, edit in (
         ("export", lambda text: text + '{"task_id": "mine"}\n'),
+        ("table", lambda text: text + "| 2 | A paper's result | GPT | 50% |\n"),
         ("csv", lambda text: text.replace("run_notes", "run_notes,my_remark")),
     ):
         path = tmp_path / kind

@@ -7,7 +7,7 @@ import pytest
 from arc_crm import redaction
 from arc_crm.redaction import redact, redact_setting
 from tests.scripted import failure, says
-from tests.support import CORE, cli, note_on_a_client, tree
+from tests.support import CORE, cli, cli_json, note_on_a_client, saved_trace, tree
 
 KEY = "k3y-0f-the-test-4711"
 """It has no provider's prefix, so only its name or place can give it away."""
@@ -17,6 +17,7 @@ KEY = "k3y-0f-the-test-4711"
 def nothing_remembered(monkeypatch):
     monkeypatch.setattr(redaction, "_known", set())
     monkeypatch.setattr(redaction, "_any_known", None)
+    monkeypatch.setattr(redaction, "_variables_seen", None)
 
 
 def everything_from(folder, *options, **environment):
@@ -47,18 +48,36 @@ def test_a_commands_key_is_hidden(tmp_path, command, environment):
     assert (KEY in everything, "[hidden]" in everything) == (False, True)
 
 
-def test_a_functions_key_is_hidden_in_its_calls_prints_and_errors(tmp_path):
+@pytest.mark.parametrize(
+    ("key", "loading", "environment"),
+    [
+        (KEY, "", {"MY_TOKEN": KEY}),
+        (f"/{KEY}", "", {"AWS_SECRET_ACCESS_KEY": f"/{KEY}"}),
+        (KEY, "os.environ['LOADED_API_KEY'] = key", {}),
+        (f"sk-proj-{KEY}", "", {}),
+    ],
+)
+def test_a_functions_key_is_hidden_in_its_calls_prints_and_errors(tmp_path, key, loading, environment):
     (tmp_path / "agent.py").write_text(f"""
 import os
 
 def play(crm):
-    key = os.environ["MY_TOKEN"]
-    print(dict(os.environ))
+    key = {key[::-1]!r}[::-1]
+    {loading}
+    print(key, dict(os.environ))
     assert crm.call("arccrm.notes.create", {note_on_a_client("")!r} | {{"content": key}}).ok
     raise RuntimeError(key)
 """)
-    everything = everything_from(tmp_path, "--agent", f"{tmp_path}/agent.py:play", MY_TOKEN=KEY)
+    everything = everything_from(tmp_path, "--agent", f"{tmp_path}/agent.py:play", **environment)
     assert (KEY in everything, "RuntimeError: [hidden]" in everything) == (False, True)
+    assert saved_trace(tmp_path / f"run/episodes/{CORE[0]}/1")[0].arguments["content"] == "[hidden]"
+
+
+def test_the_tasks_own_words_are_no_secret_whatever_a_variable_holds():
+    client_id = note_on_a_client("")["entity_id"]
+    environment = {"SORT_KEY": "request_id", "DB_PASSWORD": "opportunity_id", "A_TOKEN": client_id}
+    summary = cli_json("run", "--agent", "oracle", B_TOKEN="input_tokens", **environment)
+    assert (summary["strict_passes"], summary["input_tokens"]) == (6, 0)
 
 
 def test_a_key_in_the_models_arguments_is_sent_and_not_kept(endpoint, tmp_path):
@@ -88,6 +107,9 @@ def test_no_agent_inherits_the_token_or_the_secret(tmp_path, workers):
         ("http://me:abc@localhost/v1?apiKey=abc&v=1", "http://me:[hidden]@localhost/v1?apiKey=[hidden]&v=1"),
         ("agent sk-proj-0123456789abcdefgh", "agent [hidden]"),
         ("agent --key $MY_KEY --max-tokens 9 --api-key-env MINE --keyboard us", None),
+        ("agent --prompt-key short --sort-key request_id --token-field input_tokens", None),
+        ("OPENAI_KEY=0123456789abcdef agent", "OPENAI_KEY=[hidden] agent"),
+        ({"api_key": ["abc"]}, {"api_key": ["[hidden]"]}),
         ({"prompt_cache_key": "run-1", "max_tokens": 9, "stop_token": "<end>"}, None),
         ({"headers": [{"x-api-key": "abc"}]}, {"headers": [{"x-api-key": "[hidden]"}]}),
     ],

@@ -16,7 +16,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeVar, cast
 
 from arc_crm.errors import ArcCrmError, EpisodeError, InputError
-from arc_crm.redaction import RedactedStream, remember_environment
+from arc_crm.redaction import RedactedStream, remember, remember_environment, remembered
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -174,7 +174,7 @@ def _on_processes(
     context = multiprocessing.get_context("spawn")
     stop_signal, keep_going = context.Pipe(duplex=False)
     tell = _Line(context.SimpleQueue(), context.SimpleQueue()).open(supervisor) if supervisor else _unheard
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (stop_signal, tell))
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (stop_signal, tell, remembered()))
     try:
         yield from _windowed(
             lambda job: pool.submit(_do_job, function, job), jobs, _JOBS_QUEUED_A_WORKER * workers, supervisor
@@ -190,7 +190,7 @@ def _on_processes(
         stop_signal.close()
 
 
-def _start_worker(stop_signal: "Connection", tell: Tell) -> None:
+def _start_worker(stop_signal: "Connection", tell: Tell, secrets: list[str]) -> None:
     """Sets a worker process up to ignore Ctrl-C, and to exit when its parent dies or tells it to.
 
     Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed.
@@ -198,6 +198,7 @@ def _start_worker(stop_signal: "Connection", tell: Tell) -> None:
     # Its queues can be handed over only as a process starts.
     global _tell_from_a_worker
     _tell_from_a_worker = tell
+    remember(secrets)
     remember_environment()
     sys.stdout = sys.stderr = cast(TextIO, RedactedStream(sys.stderr))
     signal.signal(signal.SIGINT, signal.SIG_IGN)

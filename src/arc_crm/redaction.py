@@ -12,7 +12,9 @@ T = TypeVar("T")
 
 HIDDEN = "[hidden]"
 
-_SECRET_WORDS = re.compile(r"(api)?keys?|token|secret|\w*password|passwd|passphrase|credentials?|auth(orization)?")
+_SECRET_WORD = re.compile(r"(api)?keys?|token|secret|\w*password|passwd|passphrase|credentials?|auth(orization)?")
+_KINDS_OF_KEY = {"api", "secret", "access", "private", "auth", "subscription"}
+"""Any other key may be one to sort by."""
 _HARMLESS_WORDS = {"cache", "env", "file", "path", "eos", "bos", "pad", "stop"}
 """As in `prompt_cache_key`, `--api-key-env` and `eos_token`."""
 
@@ -37,11 +39,22 @@ _NO_SECRET = re.compile(r'"?[$-]|[0-9]{1,9}$|\[hidden]')
 
 _known: set[str] = set()
 _any_known: re.Pattern[str] | None = None
+_variables_seen: int | None = None
+"""How many variables the environment had when it was last read."""
 
 
-def _is_secret_name(name: str) -> bool:
-    words = re.split(r"[\W_\d]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return any(map(_SECRET_WORDS.fullmatch, words)) and _HARMLESS_WORDS.isdisjoint(words)
+def _is_secret(name: str, value: str) -> bool:
+    """Whether a value is a secret, going by its name. Under a name that only hints at one, it must also look random."""
+    *before, last = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()) or [""]
+    if not any(map(_SECRET_WORD.fullmatch, [*before, last])) or not _HARMLESS_WORDS.isdisjoint([*before, last]):
+        return False
+    if _SECRET_WORD.fullmatch(last) and (last not in ("key", "keys") or _KINDS_OF_KEY.intersection(before)):
+        return True
+    return len(value) >= 16 and _has_letter_and_digit(value)
+
+
+def _has_letter_and_digit(text: str) -> bool:
+    return bool(re.search("[a-zA-Z]", text) and re.search("[0-9]", text))
 
 
 def remember(secrets: Iterable[str | None]) -> None:
@@ -51,37 +64,50 @@ def remember(secrets: Iterable[str | None]) -> None:
     """
     global _any_known
     for secret in (each.strip() for each in secrets if each):
-        has_letter_and_digit = re.search("[a-zA-Z]", secret) and re.search("[0-9]", secret)
-        if len(secret) >= (8 if has_letter_and_digit else 12 if secret.isalnum() else 10):
+        if len(secret) >= (8 if _has_letter_and_digit(secret) else 12 if secret.isalnum() else 10):
             _known.add(secret)
     if _known:
-        _any_known = re.compile("|".join(map(re.escape, sorted(_known, key=len, reverse=True))))
+        _any_known = re.compile(f"()(?:{'|'.join(map(re.escape, sorted(_known, key=len, reverse=True)))})")
+
+
+def remembered() -> list[str]:
+    """The secrets that are known by value, for a worker process to remember too."""
+    return list(_known)
 
 
 def remember_environment() -> None:
-    """Remembers the value of each variable that is named like a secret, unless it is a path."""
-    remember(value for name, value in os.environ.items() if _is_secret_name(name) and not value.startswith("/"))
+    """Remembers the value of each variable that is named like a secret, unless it is a file's path."""
+    global _variables_seen
+    variables = os.environ.copy()
+    _variables_seen = len(variables)
+    # Unlike a path's own method, this takes any text.
+    remember(value for name, value in variables.items() if _is_secret(name, value) and not os.path.exists(value))  # noqa: PTH110
 
 
-def hide_known(value: T) -> T:
-    """Text or JSON data without the remembered secrets. Nothing else in it changes."""
-    pattern = _any_known
-    return _each_text(value, lambda text: pattern.sub(HIDDEN, text)) if pattern else value
+def may_hold_secrets() -> bool:
+    """Whether this process is a command of ours, or has been handed a secret. A trainer's loop is spared the search."""
+    return _variables_seen is not None or _any_known is not None
 
 
-def knows_secrets() -> bool:
-    return _any_known is not None
+def redact(value: T, unless: Callable[[str], bool] = lambda _: False, *, in_names: bool = True) -> T:
+    """Text or JSON data without the remembered secrets, or anything that looks like one.
 
+    What `unless` accepts stays, and without `in_names` so do the names of fields.
+    """
+    # An agent may have loaded its keys from a file since.
+    if _variables_seen not in (None, len(os.environ)):
+        remember_environment()
+    patterns = [_any_known, *_BY_LOOK] if _any_known else _BY_LOOK
 
-def redact(value: T) -> T:
-    """Text or JSON data without the remembered secrets, or anything that looks like one."""
+    def hidden(found: re.Match[str]) -> str:
+        return found[0] if unless(found[0]) else found[1] + HIDDEN
 
-    def hide_by_look(text: str) -> str:
-        for pattern in _BY_LOOK:
-            text = pattern.sub(rf"\1{HIDDEN}", text)
+    def hide(text: str) -> str:
+        for pattern in patterns:
+            text = pattern.sub(hidden, text)
         return text
 
-    return cast(T, _each_text(hide_known(value), hide_by_look))
+    return cast(T, _each_text(value, hide, hide if in_names else lambda name: name))
 
 
 def redact_setting(value: T) -> T:
@@ -90,28 +116,38 @@ def redact_setting(value: T) -> T:
     Those values are remembered, since an agent or a server may repeat them.
     """
     if isinstance(value, Mapping):
-        named = {name: each for name, each in value.items() if isinstance(each, str) and _is_secret_name(name)}
-        remember(each.removeprefix("Bearer ") for each in named.values())
-        return cast(T, {name: HIDDEN if name in named else redact_setting(each) for name, each in value.items()})
+        return cast(T, {name: _redact_named(name, each) for name, each in value.items()})
     if isinstance(value, list):
         return cast(T, [redact_setting(each) for each in value])
     if not isinstance(value, str):
         return value
     text: str = value
     for found in reversed(list(_NAMED.finditer(value))):
-        if _is_secret_name(found["option"] or found["name"]) and not _NO_SECRET.match(found["value"]):
+        if _is_secret(found["option"] or found["name"], found["value"]) and not _NO_SECRET.match(found["value"]):
             remember([found["value"].strip("\"'")])
             text = text[: found.start("value")] + HIDDEN + text[found.end("value") :]
     return cast(T, redact(text))
 
 
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+def _redact_named(name: str, value: object) -> object:
+    if isinstance(value, list):
+        return [_redact_named(name, each) for each in value]
+    if isinstance(value, str) and _is_secret(name, value):
+        remember([value.removeprefix("Bearer ")])
+        return HIDDEN
+    return redact_setting(value)
+
+
+def _each_text(value: Any, change: Callable[[str], str], change_name: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {_each_text(name, change): _each_text(each, change) for name, each in value.items()}
+        return {
+            change_name(name) if isinstance(name, str) else name: _each_text(each, change, change_name)
+            for name, each in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [_each_text(each, change) for each in value]
+        return [_each_text(each, change, change_name) for each in value]
     return value
 
 

@@ -132,6 +132,12 @@ def test_usage_that_cannot_be_read_is_named_and_the_episode_is_still_graded(arc,
     assert (result["status"], result["cost"], words in result["detail"]) == ("graded", None, True)
 
 
+def test_a_running_total_in_the_usage_file_counts_once(arc):
+    command = """for n in 1 2 3; do echo '{"input_tokens": '$n'000, "cost": '$n'}' >$ARC_USAGE_FILE; sleep 0.2; done"""
+    result = arc(TASK, "--agent-command", command).result
+    assert (result["input_tokens"], result["cost"]) == (3000, 3)
+
+
 def test_a_broken_line_of_usage_loses_no_other(arc):
     lines = '{"input_tokens": 1000}\\noops\\n{"input_tokens": 10}\\n{"input_'
     result = arc(TASK, "--agent-command", f"printf '{lines}' >$ARC_USAGE_FILE").result

@@ -97,6 +97,19 @@ def test_what_was_paid_before_a_signal_is_reported_after_resuming(run, endpoint,
     assert (summary["cost"], summary["discarded_cost"]) == (0.4, 1)
 
 
+def test_what_was_paid_before_there_was_a_record_of_spending_is_kept(run, endpoint, tmp_path):
+    command = (*CORE[:2], "-n", 1, "--retries", 0, "--out", tmp_path)
+    endpoint.script = [SEARCHING, failure(503, "busy"), GIVING_UP, SEARCHING, failure(503, "busy")]
+    assert [run(*command).status for _ in range(2)] == [1, 1]
+    (tmp_path / "spending.jsonl").unlink()
+    (tmp_path / "episodes" / CORE[1] / "1/world.sqlite").unlink()
+    endpoint.script = [GIVING_UP] * 2
+    summary = run(*command).summary
+    assert (summary["cost"], summary["discarded_cost"]) == (0.4, 0.6)
+    cli_json("report", tmp_path, "--table", tmp_path / "board.md")
+    assert "$0.4000, and $0.6000 discarded" in (tmp_path / "board.md").read_text()
+
+
 def test_half_a_line_in_the_record_of_spending_loses_no_other(run, endpoint, tmp_path):
     for _ in range(2):
         endpoint.script = [SEARCHING, failure(402, "Insufficient credits")]

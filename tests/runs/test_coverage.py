@@ -104,6 +104,11 @@ def test_an_edited_agent_is_another_agent(tmp_path, agent, edited):
     assert_one_line_error(cli(*command, cwd=tmp_path), "another agent", edited)
 
 
+def test_an_agents_own_output_is_no_part_of_it(tmp_path):
+    command = ("run", CORE[0], "--agent-command", "date +%N | tee trace.yaml", "--out", "run")
+    assert [cli_json(*command, "-k", k, cwd=tmp_path)["played"] for k in (1, 2, 3)] == [1, 1, 1]
+
+
 def test_a_label_names_the_agent_in_every_table_and_may_change(tmp_path):
     command = ("run", CORE[0], "--agent", "idle", "--out", tmp_path / "run")
     assert cli_json(*command, "--label", "First")["agent"] == cli_json(*command)["agent"] == "First"

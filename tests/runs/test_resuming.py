@@ -44,6 +44,17 @@ def test_a_run_of_version_1_keeps_its_limits_api_and_prompt_and_is_regraded(
     assert (main(command), "regraded" in capsys.readouterr().err) == (0, False)
 
 
+def test_an_earlier_releases_count_keeps_its_tasks(tmp_path):
+    first_two = [CORE[0], "contact-onboarding-standard-100", "contact-onboarding-standard-101"]
+    cli_json("run", *first_two, "--agent", "idle", "--out", tmp_path)
+    command = ("run", CORE[0], "--suite", "test", "--count", 2, "--agent", "idle", "--out", tmp_path)
+    assert_one_line_error(cli(*command), "other settings")
+    for path, kind in ((tmp_path / "run.json", SETTINGS), *((each, RESULT) for each in tmp_path.rglob("result.json"))):
+        kind.save(path, replace(kind.load(path), run_id=None))
+    assert_one_line_error(cli(*command, "--tier", "hard"), "other settings")
+    assert cli_json(*command)["reused"] == 3
+
+
 def test_a_run_by_a_newer_grader_is_left_alone(tmp_path):
     command = ("run", CORE[0], "--agent", "idle", "--out", tmp_path)
     cli_json(*command)

@@ -15,7 +15,7 @@ from pathlib import Path
 from arc_crm.agents.connection import Connection
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.own_agents import OUR_SECRETS, OUTAGE_STATUS, settle_failure
-from arc_crm.agents.usage import Usage, read_usage
+from arc_crm.agents.usage import Usage, beyond, read_usage, total
 from arc_crm.client import tool
 from arc_crm.errors import InputError
 from arc_crm.hosting.calls_file import read_json_items
@@ -100,15 +100,19 @@ class _UsageFile:
     def __init__(self, path: Path, meter: Meter) -> None:
         self.path = path
         self.meter = meter
-        self._size = 0
-        self._counted = 0
+        self._seen = (0, 0)
+        """The file's size and time of change, at the last look."""
+        self._counted: list[object] = []
+        self._is_rewritten = False
 
     def count_new(self, *, is_finished: bool = False) -> bool:
-        """Counts the reports that have been added since the last look. Gives whether there were any."""
-        if not self.path.is_file() or (self.path.stat().st_size == self._size and not is_finished):
+        """Counts what has been reported since the last look. Gives whether there was anything."""
+        if not self.path.is_file():
             return False
-        content = read_bytes(self.path)
-        self._size = len(content)
+        status = self.path.stat()
+        if (status.st_size, status.st_mtime_ns) == self._seen and not is_finished:
+            return False
+        self._seen, content = (status.st_size, status.st_mtime_ns), read_bytes(self.path)
         try:
             reports = read_json_items(content, "ARC_USAGE_FILE")
         except InputError as error:
@@ -116,14 +120,22 @@ class _UsageFile:
             if is_finished:
                 self._count_unreadable(error)
             reports = list(_whole_lines(content))
-        reports = reports[self._counted :]
-        self._counted += len(reports)
-        for report in reports:
+        self._is_rewritten |= reports[: len(self._counted)] != self._counted[: len(reports)]
+        new = reports if self._is_rewritten else reports[len(self._counted) :]
+        usages = []
+        for report in new:
             try:
-                self.meter.count(read_usage(report))
+                usages.append(read_usage(report))
             except InputError as error:
                 self._count_unreadable(error)
-        return bool(reports)
+        if self._is_rewritten:
+            # The command keeps a running total in the file.
+            usages = [growth] if (growth := beyond(total(usages), self.meter.used)).tokens or growth.cost else []
+        else:
+            self._counted += new
+        for usage in usages:
+            self.meter.count(usage)
+        return bool(usages)
 
     def _count_unreadable(self, error: InputError) -> None:
         self.meter.transcript.detail = f"Some of its usage was not counted. {error}"

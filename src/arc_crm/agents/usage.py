@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from typing import Protocol
 
 from arc_crm.canonical import excerpt
@@ -56,6 +56,14 @@ def total(parts: Iterable[Used]) -> Usage:
         reasoning_tokens=sum(part.reasoning_tokens for part in parts),
         cost=round(math.fsum(costs), 10) if costs and not unpriced else None,
     )
+
+
+def beyond(whole: Usage, counted: Usage) -> Usage:
+    """What a running total has that isn't counted yet."""
+    *tokens, cost = (
+        max(0, (ours or 0) - (theirs or 0)) for ours, theirs in zip(astuple(whole), astuple(counted), strict=True)
+    )
+    return replace(Usage(*tokens), cost=None if whole.cost is None else round(cost, 10))
 
 
 def read_usage(reported: object) -> Usage:

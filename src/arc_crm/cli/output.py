@@ -48,7 +48,7 @@ def say(text: str = "", end: str = "\n") -> None:
 
 def print_json(value: object) -> None:
     # Redacted as data, since in JSON's text a secret may be escaped.
-    print(json.dumps(redact(value), indent=2, ensure_ascii=False), file=_results, flush=True)
+    print(json.dumps(redact(value, in_names=False), indent=2, ensure_ascii=False), file=_results, flush=True)
 
 
 def inform(message: str) -> None:

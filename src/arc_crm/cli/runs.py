@@ -107,11 +107,18 @@ def run(
 
 
 def _tasks_for_resuming(choice: Choice, chosen: Selection, stored: "Settings") -> Selection:
-    """The tasks to resume with: the stored ones if they are the suite's first, as --count once took them."""
-    if choice.count is None or choice.failed_in or stored.tasks == chosen.task_ids or len(stored.tasks) != choice.count:
+    """The tasks to resume with. An earlier release's --count took other tasks, and its run keeps them if they fit."""
+    from arc_crm.catalog.suites import is_in_suite
+
+    if stored.run_id or choice.count is None or choice.failed_in or len(stored.tasks) != len(chosen.task_ids):
         return chosen
-    whole_suite = replace(choice, count=None).selection().task_ids
-    return replace(chosen, task_ids=stored.tasks) if stored.tasks == whole_suite[: choice.count] else chosen
+    filters = choice.filters.checked(chosen.catalog)
+
+    def fits(task_id: str) -> bool:
+        in_suite = choice.suite is None or is_in_suite(task_id, choice.suite)
+        return task_id in chosen.task_ids or (in_suite and filters.admits(chosen.catalog.instance(task_id)))
+
+    return replace(chosen, task_ids=stored.tasks) if all(map(fits, stored.tasks)) else chosen
 
 
 @contextmanager

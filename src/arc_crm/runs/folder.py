@@ -48,14 +48,14 @@ class RunFolder:
         for job in itertools.product(self.settings.tasks, range(1, self.settings.attempts + 1)):
             if self.episode_path(*job).exists():
                 try:
-                    results.append(self._require_own(job, read(self.episode_path(*job))))
+                    results.append(self.require_own(job, read(self.episode_path(*job))))
                 except NewerFormatError:
                     raise
                 except InputError as error:
                     self.damaged[job] = str(error)
         return results
 
-    def _require_own(self, job: tuple[str, int], result: EpisodeResult) -> EpisodeResult:
+    def require_own(self, job: tuple[str, int], result: EpisodeResult) -> EpisodeResult:
         """The result, unless it was copied here from another run or another attempt."""
         if result.run_id != self.settings.run_id:
             raise InputError(f"{self.episode_path(*job)} was played in another run.")

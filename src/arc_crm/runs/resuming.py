@@ -1,7 +1,7 @@
 """Starting a run in a folder, or taking up one that this release or an earlier one began."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from arc_crm.errors import InputError, NewerFormatError
 from arc_crm.folders import clear_partials, contents, holding
 from arc_crm.runs.folder import EPISODES_FOLDER, RESULT_FILE, SETTINGS_FILE, TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
+from arc_crm.runs.spending import Spending
 from arc_crm.stored import read_bytes, write_atomically
 
 _CHECKED_APART = ("attempts", "grader_version", "agent_files_sha256", "label", "run_id")
@@ -46,7 +47,7 @@ def resume_or_start(
         begun, results = begun_run(path), []
         if begun:
             _require_resumable(path, begun.settings, settings)
-            _require_same_agent(begun, settings)
+            settings = _with_the_same_agent(begun, settings)
             settings = replace(settings, run_id=begun.settings.run_id, label=settings.label or begun.settings.label)
             results = _take_up(begun, settings, tell)
         # Saved last, so that a regrading that was interrupted is done again.
@@ -73,14 +74,21 @@ def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
             )
 
 
-def _require_same_agent(begun: RunFolder, wanted: Settings) -> None:
-    """Raises if a file of the user's own agent has changed. An agent that has earned no verdict yet may be mended."""
-    before, now = begun.settings.agent_files_sha256, wanted.agent_files_sha256
-    if before is not None and before != now and any(result.verdict for result in begun.results()):
-        name, _ = min({*before} ^ {*(now or ())}, default=("", ""))
+def _with_the_same_agent(begun: RunFolder, wanted: Settings) -> Settings:
+    """The wanted settings, with the agent's files as the run was begun with. Raises if one of those has changed.
+
+    A file that has appeared since is the agent's own output. An agent that has earned no verdict yet may be mended.
+    """
+    before = begun.settings.agent_files_sha256
+    if before is None:
+        return wanted
+    if not (changed := set(before) - set(wanted.agent_files_sha256 or ())):
+        return replace(wanted, agent_files_sha256=before)
+    if any(result.verdict for result in begun.results()):
         raise InputError(
-            f"{begun.path} was made with another agent: its file {name} has changed. Choose another folder."
+            f"{begun.path} was made with another agent: its file {min(changed)[0]} has changed. Choose another folder."
         )
+    return wanted
 
 
 def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None]) -> list[EpisodeResult]:
@@ -100,9 +108,17 @@ def _take_up(folder: RunFolder, settings: Settings, tell: Callable[[str], None])
             f"{len(graded):,} finished episodes were regraded from grader {older} to {settings.grader_version}: "
             f"{changed:,} changed between pass and fail."
         )
+    Spending(folder.path).catch_up([*results, *_results_of_the_damaged(folder)])
     for job, why in folder.damaged.items():
         tell(f"{why} The episode was set aside in {folder.set_aside(*job)}, and is played again.")
     return results
+
+
+def _results_of_the_damaged(folder: RunFolder) -> Iterator[EpisodeResult]:
+    """What can still be read of the run's own damaged episodes, which were paid for."""
+    for job in folder.damaged:
+        with suppress(InputError):
+            yield folder.require_own(job, RESULT.load(folder.episode_path(*job) / RESULT_FILE))
 
 
 def _replace_verdict(folder: RunFolder, result: EpisodeResult, older: str) -> bool:

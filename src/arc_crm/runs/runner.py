@@ -87,8 +87,6 @@ class Runner:
     def _keep(self, result: EpisodeResult, files: Files) -> EpisodeResult:
         job = (result.task_id, result.attempt)
         with self._lock:
-            if replaced := self._results.get(job):
-                self.spending.catch_up(replaced)
             discarded = self.spending.discarded_beside(result).cost or 0.0
         result = replace(result, discarded_cost=discarded, run_id=self._settings.run_id)
         if self._folder:

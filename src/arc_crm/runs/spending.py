@@ -64,17 +64,19 @@ class Spending:
                 file.write("\n" * self._is_mid_line + CHARGE.dumps(charge, indent=None))
             self._is_mid_line = False
 
-    def catch_up(self, result: EpisodeResult) -> None:
-        """Records the usage of a result that is about to be replaced, if it was played without this record."""
-        job = (result.task_id, result.attempt)
-        if result.play_id is None or result.play_id not in self._sums[job]:
-            used, earlier = total([result]), result.discarded_cost - (self._beside(job, None).cost or 0)
-            if (cost := (used.cost or 0) + max(0, earlier)) or used.tokens:
-                self.record(Charge(*job, result.play_id, replace(used, cost=cost), is_discarded=True))
+    def catch_up(self, results: Iterable[EpisodeResult]) -> None:
+        """Records the usage of results that were played without this record, as by an earlier release."""
+        for result in results:
+            job, used = (result.task_id, result.attempt), total([result])
+            if job not in self._sums:
+                if used.cost or used.tokens:
+                    self.record(Charge(*job, _play_of(result), used, is_discarded=False))
+                if result.discarded_cost:
+                    self.record(Charge(*job, None, Usage(cost=result.discarded_cost), is_discarded=True))
 
     def discarded_beside(self, result: EpisodeResult) -> Usage:
         """What was spent on a result's attempt, and is no part of the result."""
-        found = self._beside((result.task_id, result.attempt), result.play_id)
+        found = self._beside((result.task_id, result.attempt), _play_of(result))
         return replace(found, cost=max(found.cost or 0.0, result.discarded_cost))
 
     def discarded(self, results: Iterable[EpisodeResult]) -> Usage:
@@ -84,3 +86,7 @@ class Spending:
 
     def _beside(self, job: tuple[str, int], play_id: str | None) -> Usage:
         return total(used for play, used in self._sums.get(job, {}).items() if play is None or play != play_id)
+
+
+def _play_of(result: EpisodeResult) -> str:
+    return result.play_id or "unrecorded"

@@ -4,11 +4,13 @@ import sqlite3
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
+from arc_crm.canonical import canonical
 from arc_crm.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
-from arc_crm.world.seed import Scenario, Table
+from arc_crm.world.seed import SCENARIO, Scenario, Table
 from arc_crm.world.tools import Tool, answer_tool, wire_name
 
 _MOST_IDLE_CONNECTIONS = 4
@@ -106,6 +108,14 @@ class Blueprint:
         """The read that a download is traced as. A shared world has downloads only if its task offers that read."""
         name = self.domain.file_tool
         return name if self.tool(name) or not self.schema.is_shared else None
+
+    def mentions(self, text: str) -> bool:
+        """Whether the brief, a record or a tool's description has this text."""
+        return text.lower() in self._all_words
+
+    @cached_property
+    def _all_words(self) -> str:
+        return (SCENARIO.dumps(self.scenario) + canonical([tool.describe() for tool in self.tools])).lower()
 
     def borrow(self) -> sqlite3.Connection:
         """A private copy of the seed, in an open transaction."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from arc_crm.canonical import canonical, excerpt
 from arc_crm.errors import EpisodeError, ToolError
-from arc_crm.redaction import hide_known, knows_secrets
+from arc_crm.redaction import may_hold_secrets, redact
 from arc_crm.world.audit import full_diff
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool
@@ -181,10 +181,12 @@ class World:
             sent = {}
         elif isinstance(sent, (str, bytes)):
             sent = parse_json(sent)
-        if knows_secrets():
-            # The trace and the rows are saved as they are, and their hashes rule out hiding anything later.
+        if may_hold_secrets():
+            # The trace and the rows are saved as they are, and their hashes rule out hiding anything later. The task's
+            # own words are no secret, and hiding one would change the grade.
             require_within_limits(sent)
-            name, sent = hide_known(name) if isinstance(name, str) else name, hide_known(sent)
+            name = redact(name, unless=blueprint.mentions) if isinstance(name, str) else name
+            sent = redact(sent, unless=blueprint.mentions)
 
         shown: list[Shown] = []
         try:

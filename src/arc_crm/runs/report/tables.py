@@ -38,10 +38,12 @@ def _is_our_csv(file: BinaryIO) -> bool:
 
 
 def _is_our_markdown(file: BinaryIO) -> bool:
-    """Whether it is a leaderboard, with no column of anybody else's and no prose around it."""
+    """Whether it is a leaderboard, with no row or column of anybody else's and no prose around it."""
     header = [cell.strip() for cell in file.readline(10_000).decode(errors="replace").strip("|\r\n").split("|")]
     is_ours = header[:6] == list(_HEADINGS[:6]) and set(header) <= set(_HEADINGS)
-    return is_ours and all(line.startswith(b"|") or not line.strip() for line in file)
+    alignment, *rows = [line for line in file if line.strip()] or [b""]
+    ranked = (re.match(rb"\| %d \| `.*` \| `" % rank, row) for rank, row in enumerate(rows, start=1))
+    return is_ours and alignment.startswith(b"| ---") and all(ranked)
 
 
 CSV = OwnFile("a CSV of episodes", _is_our_csv)
@@ -99,6 +101,7 @@ def _cells(standing: Standing) -> list[str]:
     def at_worst(share: float | None) -> str:
         return f" (worst case {percent(share)})" if summary.ungraded and share is not None else ""
 
+    discarded = f", and {spell_dollars(summary.discarded_cost)} discarded" if summary.discarded_cost else ""
     return [
         str(standing.rank),
         _literal(standing.name),
@@ -110,7 +113,7 @@ def _cells(standing: Standing) -> list[str]:
         (percent(right.value) if right else "none") + at_worst(summary.worst_case_records_right_rate),
         f"{summary.episodes:,}",
         f"{summary.errors:,}",
-        spell_dollars(summary.cost),
+        spell_dollars(summary.cost) + discarded,
         spell_dollars(run.cost_per_episode),
         count(summary.input_tokens),
         count(summary.output_tokens),
