@@ -1,6 +1,7 @@
 """An episode as a conversation. Evaluation and training both go through this, and so see the same prompts."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from typing import Any, Literal, Self
@@ -41,6 +42,7 @@ class Conversation:
             {"role": "user", "content": toolkit.crm.brief},
         ]
         self.turns = 0
+        self._call_ids: set[str] = set()
         self.end: End | None = None
 
     @property
@@ -66,13 +68,14 @@ class Conversation:
         self.turns += 1
         self.messages.append(message)
         replies = []
-        for number, call in enumerate(calls, start=1):
-            call["id"] = str(call.get("id") or f"call_{self.turns}_{number}")
+        for call in calls:
             function = call["function"]
             name, arguments = str(function.get("name") or "unnamed"), function.get("arguments")
-            replies.append({"role": "tool", "tool_call_id": call["id"], "content": self._toolkit.run(name, arguments)})
-            # Many servers parse the history, and would reject every later request over one malformed call.
-            call |= {"type": "function", "function": function | {"name": name, "arguments": _well_formed(arguments)}}
+            result = self._toolkit.run(name, arguments)
+            # Many servers check the history, and would reject every later request over one malformed call.
+            valid = {"name": _valid_name(name), "arguments": _well_formed(arguments)}
+            call |= {"id": self._new_id(call.get("id")), "type": "function", "function": function | valid}
+            replies.append({"role": "tool", "tool_call_id": call["id"], "content": result})
         self.messages += replies
         if self._toolkit.crm.done:
             self.end = "answered" if self._toolkit.crm.answered else "calls"
@@ -82,12 +85,24 @@ class Conversation:
             self.end = "turns"
         return [dict(reply) for reply in replies]
 
+    def _new_id(self, given: object) -> str:
+        """An id that no call in the conversation has. The server's own is kept if it can be: some put meaning in it."""
+        call_id, number = str(given or ""), len(self._call_ids)
+        while call_id in self._call_ids or not re.fullmatch("[!-~]+", call_id):
+            number += 1
+            # Mistral takes only nine letters and digits, and every other server takes those too.
+            call_id = f"call{number:05}"
+        self._call_ids.add(call_id)
+        return call_id
+
     def _step_unreadable(self, message: Any) -> None:
         """Takes a turn whose tool call the server couldn't parse. The model is told, and the turn counts."""
         said = _without_calls(message or {})
         self.turns += 1
+        # A chat template may refuse its own special tokens in a turn's text.
+        text = re.sub(r"<\|\w+\|>", " ", said["content"]) if isinstance(said["content"], str) else ""
         # Many servers refuse an empty turn, and a user's message straight after a tool's.
-        content = said["content"] if isinstance(said["content"], str) and said["content"].strip() else "(a tool call)"
+        content = text if text.strip() else "(a tool call)"
         self.messages += [said | {"content": content}, {"role": "user", "content": _UNREADABLE}]
         if self.turns >= self._max_turns:
             self.end = "turns"
@@ -122,7 +137,7 @@ class Chat(Conversation):
         """An independent copy of the conversation and its episode."""
         twin = copy(self)
         twin.episode, twin.messages = self.episode.fork(), deepcopy(self.messages)
-        twin._toolkit = Functions(twin.episode)
+        twin._toolkit, twin._call_ids = Functions(twin.episode), set(self._call_ids)
         return twin
 
 
@@ -150,6 +165,10 @@ def _plain(message: Any) -> Record:
         raise InputError(f"A step takes an assistant message, not {excerpt(message)}.")
     text = json.dumps(dict(message), ensure_ascii=False, default=str).encode(errors="replace")
     plain = {name: value for name, value in json.loads(text, parse_constant=str).items() if value is not None}
+    # A server would want an answer to this second spelling of a call.
+    plain.pop("function_call", None)
+    if not isinstance(plain.get("content", ""), str | list):
+        plain["content"] = json.dumps(plain["content"], ensure_ascii=False)
     sent = plain.pop("tool_calls", None) or []
     if not isinstance(sent, list):
         sent = [sent]
@@ -165,6 +184,12 @@ def _without_calls(message: Any) -> Record:
     plain = _plain(message)
     plain.pop("tool_calls", None)
     return plain | {"content": plain["content"] or ""}
+
+
+def _valid_name(name: str) -> str:
+    """A function's name as every API takes it: a letter or `_`, and then up to 63 of those, digits and hyphens."""
+    valid = re.sub("[^A-Za-z0-9_-]", "_", name.strip())
+    return (valid if re.match("[A-Za-z_]", valid) else f"_{valid}")[:64]
 
 
 def _well_formed(arguments: Any) -> str:
