@@ -1,35 +1,18 @@
 """Each API's real client library, against a server that is as strict as its provider."""
 
+import gzip
 import json
 import socket
 import sys
 
 import pytest
 
-from arc_crm.agents.transcript import TRANSCRIPT, reasoning_of
+from arc_crm.agents.transcript import reasoning_of
 from arc_crm.runs.records import SETTINGS
 from tests.providers import PROVIDERS
+from tests.providers.playing import KEY, TASK, each_api, transcript_in
+from tests.providers.playing import provider as provider
 from tests.support import calls, hashes, play, tree
-
-TASK = "arc-crm-001"
-KEY = "not-a-real-key"
-MODELS = {"chat": "kimi-local", "responses": "gpt-6-sol", "anthropic": "claude-sonnet-5", "gemini": "gemini-3.5-flash"}
-KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
-each_api = pytest.mark.parametrize("api", PROVIDERS)
-
-
-@pytest.fixture
-def provider(api, arc, monkeypatch, waits):
-    monkeypatch.setenv(KEY_VARIABLES.get(api, "OPENAI_API_KEY"), KEY)
-    with PROVIDERS[api]() as server:
-        server.run = lambda *options, model=MODELS[api]: arc(
-            TASK, "--model", model, "--api", api, "--base-url", server.url, *options
-        )
-        yield server
-
-
-def transcript_in(folder):
-    return TRANSCRIPT.load(folder / f"episodes/{TASK}/1/transcript.json")
 
 
 @each_api
@@ -161,12 +144,123 @@ def test_what_we_ask_for_unbidden_is_dropped_if_it_is_refused(provider, refusal,
     assert {request["store"] for request in provider.requests} == {False}
 
 
+@pytest.mark.parametrize(
+    ("api", "arguments"),
+    [
+        ("responses", {"temperature": 0}),
+        ("responses", {"seed": 1}),
+        ("responses", {"stop": ["x"]}),
+        ("anthropic", {"temperature": 0}),
+        ("anthropic", {"seed": 1}),
+        ("anthropic", {"presence_penalty": 1}),
+        ("gemini", {"parallel_tool_calls": False}),
+    ],
+    ids=str,
+)
+def test_an_argument_that_the_model_cannot_take_is_never_dropped_and_stops_the_run(provider, arguments):
+    run = provider.run("--model-args", json.dumps(arguments))
+    (name,) = arguments
+    assert (run.status, len(provider.requests), name in run.stderr) == (2, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("api", "arguments", "expected"),
+    [
+        ("responses", {"temperature": 0, "reasoning_effort": "none"}, ['"temperature": 0', '"effort": "none"']),
+        ("responses", {"reasoning_effort": "low", "reasoning": {"summary": "auto"}}, ['"effort": "low"']),
+        ("responses", {"tool_choice": "required"}, ['"tool_choice": "required"']),
+        ("responses", {"parallel_tool_calls": False}, ['"parallel_tool_calls": false']),
+        ("anthropic", {"temperature": 0, "reasoning_effort": "none"}, ['"temperature": 0']),
+        ("anthropic", {"stop": "x", "parallel_tool_calls": False}, ['["x"]', '"disable_parallel_tool_use": true']),
+        ("anthropic", {"tool_choice": "required", "reasoning_effort": "none"}, ['{"type": "any"']),
+        ("gemini", {"presence_penalty": 1, "seed": 3}, ['"presencePenalty": 1', '"seed": 3']),
+        ("gemini", {"temperature": 0, "top_p": 0.5, "parallel_tool_calls": True}, ['"temperature": 0', '"topP": 0.5']),
+        ("gemini", {"stop": "x", "tool_choice": "required"}, ['"stopSequences": ["x"]', '"ANY"']),
+    ],
+    ids=str,
+)
+def test_an_argument_that_the_model_can_take_is_sent(provider, arguments, expected):
+    provider.script = ["text"]
+    run = provider.run("--model-args", json.dumps(arguments))
+    missing = [each for each in expected if each not in json.dumps(provider.requests)]
+    assert (missing, provider.refusals, "warning" in run.stderr) == ([], [], False)
+
+
+@pytest.mark.parametrize(
+    ("api", "sent"),
+    [
+        ("chat", '"reasoning_effort": "high"'),
+        ("responses", '"effort": "high"'),
+        ("anthropic", '"budget_tokens": 16384'),
+        ("gemini", '"HIGH"'),
+    ],
+)
+def test_an_effort_is_sent_to_a_deployment_of_any_name_and_a_misspelt_one_is_refused(provider, sent):
+    refused = provider.run("--model-args", '{"reasoning_effort": "hgih"}', model="our-deployment")
+    assert (refused.status, provider.requests, "low, medium, high" in refused.stderr) == (2, [], True)
+    provider.script = ["text"]
+    assert provider.run("--model-args", '{"reasoning_effort": "high"}', model="our-deployment").status == 0
+    assert sent in json.dumps(provider.requests)
+
+
+@pytest.mark.parametrize("api", ["anthropic", "gemini"])
+def test_an_argument_that_the_library_cannot_send_is_not_retried(provider, waits):
+    run = provider.run("--model-args", '{"tool_choice": 7}')
+    assert (run.status, "can't take these settings" in run.stderr, provider.requests, waits) == (2, True, [], [])
+
+
+@each_api
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(403, "misalignment_policy_violation"), (400, "bio_policy"), (400, "cyber_policy"), (400, "invalid_prompt")],
+)
+def test_a_refusal_on_policy_ends_only_its_episode(provider, status, code):
+    refusal = (status, {"error": {"message": "This request was stopped.", "code": code}}, {})
+    provider.script = [refusal, None, refusal, "text"]
+    run = provider.run("-k", 3, "-n", 1)
+    assert (run.status, run.summary["ends"]) == (0, {"filtered": 2, "stopped": 1})
+
+
 @pytest.mark.parametrize("api", ["responses"])
-def test_an_argument_that_the_model_cannot_take_is_named_once(provider):
-    warnings = [
-        line for line in provider.run("--model-args", '{"temperature": 0}').stderr.splitlines() if "warn" in line
-    ]
-    assert (len(warnings), "temperature" in warnings[0]) == (1, True)
+@pytest.mark.parametrize("code", ["bio_policy", "invalid_prompt"])
+def test_a_refusal_on_policy_inside_a_200(provider, code):
+    failed = {"status": "failed", "output": [], "error": {"code": code, "message": "This request was stopped."}}
+    provider.script = [lambda reply: (200, reply | failed, {})]
+    assert provider.run().result["end"] == "filtered"
+
+
+@each_api
+def test_a_wait_in_milliseconds_is_honoured(provider, waits):
+    provider.script = [(429, {"error": {"message": "Slow"}}, {"retry-after-ms": "1250", "retry-after": "2"}), "text"]
+    assert (provider.run().result["end"], waits) == ("stopped", [1.25])
+
+
+@each_api
+def test_the_timeout_bounds_a_request_that_blank_lines_keep_alive(provider):
+    provider.script = ["blank_lines"]
+    assert "no reply in 0.5 s" in provider.run("--request-timeout", 0.5, "--retries", 0).result["error"]
+
+
+@each_api
+def test_a_base_urls_query_follows_the_route(provider):
+    provider.query = "api-version=2026-01-01&tag=a%20b&tag=c"
+    provider.url += f"/?{provider.query}"
+    provider.script = [None, "text"]
+    assert (provider.run().result["end"], len(provider.paths), provider.refusals) == ("stopped", 2, [])
+
+
+@pytest.mark.parametrize("api", ["anthropic"])
+def test_anthropic_is_streamed(provider):
+    provider.script = ["text"]
+    assert provider.run().result["end"] == "stopped"
+    assert [(each["stream"], each["max_tokens"]) for each in provider.requests] == [(True, 32_000)]
+
+
+@pytest.mark.parametrize("api", ["chat"])
+def test_a_compressed_reply_is_read_and_billed(provider):
+    provider.script = [lambda reply: (200, gzip.compress(json.dumps(reply).encode()), {"Content-Encoding": "gzip"})]
+    result = provider.run("--max-turns", 1, "--retries", 0).result
+    assert (result["calls"], result["input_tokens"]) == (1, 5000)
 
 
 @pytest.mark.parametrize("api", ["chat"])
@@ -189,9 +283,27 @@ def test_the_readmes_command_chooses_responses(arc, offline, tmp_path):
     assert (run.status, run.summary["episodes"], SETTINGS.load(tmp_path / "run.json").api) == (1, 0, "responses")
 
 
-def test_claude_through_the_compatibility_layer_is_pointed_to_its_own_api(arc, offline):
-    run = arc(TASK, "--model", "claude-sonnet-5", "--base-url", "https://api.anthropic.com/v1/", "--max-cost", 0)
-    assert "Try --api anthropic" in run.stderr
+@pytest.mark.parametrize(
+    ("url", "api", "variable"),
+    [
+        ("https://api.anthropic.com/v1/", "anthropic", "ANTHROPIC_API_KEY"),
+        ("https://generativelanguage.googleapis.com/v1beta/openai/", "gemini", "GEMINI_API_KEY"),
+        ("https://api.openai.com/v1", "responses", "OPENAI_API_KEY"),
+    ],
+)
+def test_a_makers_own_host_gets_its_own_api_and_key(arc, offline, monkeypatch, tmp_path, url, api, variable):
+    command = (TASK, "--model", "m", "--base-url", url, "--price", "1,1,1", "--max-cost", 0, "--out", tmp_path)
+    monkeypatch.delenv(variable, raising=False)
+    assert f"Set {variable}" in arc(*command).stderr
+    monkeypatch.setenv(variable, KEY)
+    assert (arc(*command).status, SETTINGS.load(tmp_path / "run.json").api) == (1, api)
+
+
+@pytest.mark.parametrize("api", ["gemini"])
+def test_the_address_of_geminis_compatibility_layer_leads_to_its_own_api(provider):
+    provider.url += "/v1beta/openai/"
+    provider.script = ["text"]
+    assert (provider.run().result["end"], provider.refusals) == ("stopped", [])
 
 
 def test_a_run_resumes_on_the_api_that_it_was_begun_on(arc, endpoint, tmp_path, monkeypatch, request):

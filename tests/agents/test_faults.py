@@ -2,12 +2,15 @@
 
 import json
 import sys
+import threading
+import time
 
 import pytest
 
 import arc_crm
-from arc_crm.agents.providers.faults import TruncationWatch, judge_failure
+from arc_crm.agents.providers.faults import judge_failure
 from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.truncation import TruncationWatch
 from arc_crm.agents.transcript import TRANSCRIPT
 from tests.scripted import completion, failure, says, solving
 from tests.support import calls, task
@@ -105,18 +108,74 @@ def test_a_call_that_the_server_cannot_parse_is_handled_alike_everywhere(run, en
     assert "raw='{oops'" in incident.words
 
 
+def test_llama_cpps_failure_to_parse_is_a_malformed_call_and_is_not_sampled_again(run, endpoint, waits):
+    endpoint.script = [failure(500, 'Failed to parse input at pos 12: <tool_call>\n{"name": "desk_')]
+    assert (run("--max-turns", 1).result["end"], len(endpoint.requests), waits) == ("turns", 1, [])
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        (400, {"type": "invalid_request_error", "message": "You have reached your specified API usage limits."}),
+        (400, {"message": "You have reached your specified workspace API usage limits. You will regain access on"}),
+        (429, {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}),
+        (429, {"type": "exceeded_current_quota_error", "message": "Your account is suspended."}),
+        (429, {"code": "1113", "message": "Insufficient balance or no resource package. Please recharge."}),
+    ],
+    ids=["Anthropic's limit", "of a workspace", "of a tier", "Moonshot", "Z.ai"],
+)
+def test_spent_credit_in_mid_episode_stops_the_run(run, endpoint, refusal):
+    endpoint.script = [LOOK, (refusal[0], {"error": refusal[1]}, {})]
+    assert (run("-k", 3, "-n", 1).status, len(endpoint.requests)) == (2, 2)
+
+
+CROWDED = (500, {"error": {"code": 500, "message": "Context size has been exceeded.", "type": "server_error"}}, {})
+TOO_LONG = failure(400, "request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it")
+
+
+def test_episodes_that_overfill_a_shared_cache_take_turns_and_all_finish(run, endpoint):
+    together, in_the_cache, most = threading.Barrier(4), [], []
+
+    def llama_cpp(body):
+        if len(endpoint.requests) <= 4:
+            together.wait(60)
+            return CROWDED
+        in_the_cache.append(body)
+        time.sleep(0.002)
+        most.append(len(in_the_cache))
+        in_the_cache.pop()
+        return solving(body)
+
+    endpoint.model = llama_cpp
+    finished = run("-k", 4, "-n", 4, "--retries", 1)
+    assert (finished.status, finished.summary["ends"], max(most)) == (0, {"answered": 4}, 1)
+    assert "take turns" in finished.stderr
+
+
+def test_a_cache_that_others_keep_full_is_an_error_and_a_request_too_long_alone_is_context(run, endpoint):
+    endpoint.script = [LOOK, CROWDED, CROWDED]
+    result = run("--retries", 1).result
+    assert (result["status"], result["end"]) == ("error", None)
+    endpoint.script = [LOOK, CROWDED, TOO_LONG]
+    assert run().result["end"] == "context"
+    endpoint.script = [CROWDED, TOO_LONG]
+    assert run().status == 2
+
+
 def test_a_context_that_the_opening_request_overflows_stops_the_run(run, endpoint):
     endpoint.script = [failure(400, "This model's maximum context length is 4096 tokens")]
     stopped = run()
     assert (stopped.status, "maximum context length is 4096 tokens" in stopped.stderr) == (2, True)
 
 
-def test_a_server_that_silently_cuts_the_history_stops_the_run(run, endpoint, tmp_path):
-    endpoint.model = lambda body: completion(solving(body), usage={"prompt_tokens": 4096, "completion_tokens": 9})
+# The opening request has over 22,000 characters. Of these counts, only the first two are the size of a context.
+@pytest.mark.parametrize(("count", "requests"), [(4096, 1), (2047, 1), (4000, 4), (8192, 4)])
+def test_a_server_that_silently_cuts_the_history_stops_the_run(run, endpoint, tmp_path, count, requests):
+    endpoint.model = lambda body: completion(solving(body), usage={"prompt_tokens": count, "completion_tokens": 9})
     stopped = run("--out", tmp_path)
-    assert (stopped.status, len(endpoint.requests), (tmp_path / "episodes").exists()) == (2, 4, False)
+    assert (stopped.status, len(endpoint.requests), (tmp_path / "episodes").exists()) == (2, requests, False)
     assert "silently cuts" in stopped.stderr
-    assert "4,096" in stopped.stderr
+    assert f"{count:,}" in stopped.stderr
 
 
 @pytest.mark.parametrize(
@@ -130,7 +189,8 @@ def test_a_server_that_silently_cuts_the_history_stops_the_run(run, endpoint, tm
     ids=["whole messages dropped", "reasoning dropped once", "only the uncached part counted", "no usage"],
 )
 def test_which_token_counts_show_a_cut(counts, is_cut):
-    assert any(map(TruncationWatch().is_cut, counts)) is is_cut
+    watch = TruncationWatch()
+    assert any(watch.is_cut(count, [], []) for count in counts) is is_cut
 
 
 def test_a_server_that_streams_by_default_is_told_not_to(run, endpoint):

@@ -9,7 +9,7 @@ from anthropic.types.beta import message_create_params as beta_create_params
 from pydantic import TypeAdapter
 
 from tests.providers.base import OUTPUT_TOKENS, REASONING_TOKENS, Provider, label_of, text_of
-from tests.providers.checks import check_names, check_params, check_strict_schema, require
+from tests.providers.checks import check_calls, check_names, check_params, check_strict_schema, require
 
 STREAM_EVENT = TypeAdapter(BetaRawMessageStreamEvent)
 STOP_REASONS = {"output_limit": "max_tokens", "filtered": "refusal"}
@@ -61,11 +61,13 @@ class Anthropic(Provider):
         scheme, _, key = headers.get("Authorization", "").partition(" ")
         require(headers.get("x-api-key") or (scheme == "Bearer" and key), "x-api-key header is required", 401)
         require(headers.get("anthropic-version"), "anthropic-version: header is required")
-        module = beta_create_params if path.endswith("beta=true") else message_create_params
+        module = beta_create_params if "beta=true" in path else message_create_params
         params = module.MessageCreateParamsStreaming if body.get("stream") else module.MessageCreateParamsNonStreaming
         check_params(params, {key: value for key, value in body.items() if key not in SAMPLING})
         for name in HEADERS_ONLY:
             require(name not in body, f"{name}: Extra inputs are not permitted")
+        if headers["anthropic-version"] >= "2026-10-21":
+            require(body.keys().isdisjoint(SAMPLING), "This version of the API takes no sampling parameters.")
         if thinks(body):
             require("temperature" not in body, "`temperature` may not be set when thinking is enabled.")
             budget = body["thinking"].get("budget_tokens", 0)
@@ -85,6 +87,7 @@ class Anthropic(Provider):
         messages = [each for each in body["messages"] if each["role"] != "system"]
         require(messages, "messages: at least one message is required")
         require(all(each["content"] for each in messages), "messages: all messages must have non-empty content")
+        check_calls([(block["name"], block["id"]) for block in all_blocks(body) if block["type"] == "tool_use"])
         waiting = []
         unanswered = "`tool_use` ids were found without `tool_result` blocks immediately after: "
         # The API joins consecutive messages of one role.
@@ -177,16 +180,18 @@ class Anthropic(Provider):
         return reply
 
     def encode(self, body, status, reply):
-        if status != 200 or not body.get("stream"):
+        if status != 200 or not body.get("stream") or isinstance(reply, str):
             return super().encode(body, status, reply)
         events = [reply]
         if reply.get("type") == "message":
             events = list(stream(reply))
             for event in events:
                 STREAM_EVENT.validate_python(event)
-        return "text/event-stream", "".join(
-            f"event: {each.get('type')}\ndata: {json.dumps(each)}\n\n" for each in events
-        )
+        return "text/event-stream", as_events(events)
+
+
+def as_events(events):
+    return "".join(f"event: {each.get('type')}\ndata: {json.dumps(each)}\n\n" for each in events)
 
 
 def stream(message):

@@ -6,6 +6,7 @@ import json
 import re
 import secrets
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -77,7 +78,9 @@ class Provider(ThreadingHTTPServer):
     """A model API on loopback, which plays the reference solution of the core task that it is briefed with.
 
     `requests`, `headers` and `paths` have an entry for each request, and `refusals` one for each that was refused.
-    Each item of `script`, one of `EVENTS` or `(status, body, headers)`, answers one request that passes the checks.
+    Each item of `script` answers one request that passes the checks. It is one of `EVENTS`; `(status, body, headers)`;
+    "blank_lines", which sends those until the client leaves; or a function, which is given the body of the next normal
+    reply and gives one of those tuples. A body of bytes is sent as it is. Every path must end in `query`.
 
     A subclass gives `route` and `prefix`, and:
     `check(body, headers, path)`, which refuses a bad request;
@@ -90,6 +93,7 @@ class Provider(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 64
     prefix = ""
+    query = ""
     call_prefix = "call"
     broken_arguments = '{"request_id": "REQ'
 
@@ -125,14 +129,18 @@ class Provider(ThreadingHTTPServer):
         self.headers.append(headers)
         self.paths.append(path)
         try:
-            route = re.fullmatch(self.route, path)
+            route = re.fullmatch(self.route + (f"[?&]{re.escape(self.query)}" if self.query else ""), path)
             require(route, f"Unknown request URL: POST {path}.", 404)
             self.check(body, headers, path)
             # Gemini has the model in the path.
             body = body | route.groupdict()
             event = self.script.pop(0) if self.script else None
+            if event == "blank_lines":
+                return 200, event, {}
+            if callable(event):
+                event = event(self.reply(body, self.turn(body, None)))
             if isinstance(event, tuple):
-                self._raw_replies.append(json.dumps(event[1]))
+                self._raw_replies.append(json.dumps(event[1], default=repr))
                 return event
             assert event is None or event in EVENTS, f"No such event: {event!r}"
             return self.failures(body).get(event) or (200, self.reply(body, self.turn(body, event)), {})
@@ -176,13 +184,20 @@ class Handler(BaseHTTPRequestHandler):
         try:
             with self.server.lock:
                 status, reply, headers = self.server.answer(self.path, self.headers, body)
-            content_type, text = self.server.encode(body, status, reply)
+            is_raw = isinstance(reply, bytes) or reply == "blank_lines"
+            content_type, text = ("application/json", reply) if is_raw else self.server.encode(body, status, reply)
         except Exception as fault:
             # A client would retry past a fault of the double's own, so it is raised when the server closes.
             self.server.faults.append(fault)
             raise
-        content = text.encode()
         self.send_response(status)
+        if reply == "blank_lines":
+            self.end_headers()
+            # It ends when a write fails.
+            while True:
+                self.wfile.write(b"\n")
+                time.sleep(0.01)
+        content = text if is_raw else text.encode()
         for name, value in {"Content-Type": content_type, "Content-Length": len(content), **headers}.items():
             self.send_header(name, value)
         self.end_headers()

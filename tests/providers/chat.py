@@ -4,7 +4,7 @@ from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
 from tests.providers.base import OUTPUT_TOKENS, REASONING_TOKENS, label_of, reasoning_of, text_of
-from tests.providers.checks import check_params, require
+from tests.providers.checks import check_calls, check_params, require
 from tests.providers.openai_style import OpenAIStyle
 
 FINISH_REASONS = {"output_limit": "length", "filtered": "content_filter"}
@@ -40,6 +40,8 @@ class Chat(OpenAIStyle):
                 f"Function tools with reasoning_effort are not supported for {body['model']} in /v1/chat/completions. "
                 "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
             )
+        sent = [call for message in body["messages"] for call in message.get("tool_calls", [])]
+        check_calls([(call["function"]["name"], call["id"]) for call in sent])
         waiting = []
         unanswered = "An assistant message with 'tool_calls' must be followed by a tool message for each of: "
         for index, message in enumerate(body["messages"]):

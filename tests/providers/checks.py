@@ -65,6 +65,13 @@ def check_names(names, pattern):
         require(re.fullmatch(pattern, name), f"Invalid tool name {name!r}: it does not match the pattern '{pattern}'.")
 
 
+def check_calls(names_and_ids, pattern="[a-zA-Z0-9_-]{1,64}"):
+    """Refuses a history in which a call has an invalid name, or two have one id."""
+    check_names([name for name, _ in names_and_ids], pattern)
+    ids = [call_id for _, call_id in names_and_ids]
+    require(len(set(ids)) == len(ids), f"The ids of tool calls must be unique: {ids}.")
+
+
 def subschemas(schema):
     if isinstance(schema, dict):
         yield schema

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from tests.providers.base import OUTPUT_TOKENS, REASONING_TOKENS, Provider, label_of
-from tests.providers.checks import Refusal, check_names, described, require
+from tests.providers.checks import Refusal, check_calls, check_names, described, require
 
 FINISH_REASONS = {"output_limit": "MAX_TOKENS", "filtered": "SAFETY", "malformed_call": "MALFORMED_FUNCTION_CALL"}
 STATUSES = {
@@ -70,6 +70,8 @@ class Gemini(Provider):
         request = parsed(body)
         require(request.contents, "GenerateContentRequest.contents: contents is not specified")
         check_names(request.tool_names, "[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
+        sent = [part.function_call for each in request.contents for part in each.parts or [] if part.function_call]
+        check_calls([(call.name, call.id) for call in sent], "[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
         waiting = []
         unanswered = "Please ensure that each function call part has its function response part in the next turn."
         for index, content in enumerate(request.contents):

@@ -6,7 +6,7 @@ from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
 from tests.providers.base import OUTPUT_TOKENS, REASONING_TOKENS, label_of, text_of
-from tests.providers.checks import check_params, require
+from tests.providers.checks import check_calls, check_params, require
 from tests.providers.openai_style import OpenAIStyle
 
 ENDINGS = {
@@ -49,6 +49,11 @@ class Responses(OpenAIStyle):
         for name in ("previous_response_id", "conversation"):
             require(not body.get(name), f"The {name} {body.get(name)!r} was not found.")
         self.check_functions(functions(body))
+        sent = [item for item in items(body) if item.get("type") == "function_call"]
+        check_calls([(item["name"], item["call_id"]) for item in sent])
+        check_calls([(item["name"], item["id"]) for item in sent if item.get("id")])
+        if body["model"].startswith("gpt-6") and (body.get("reasoning") or {}).get("effort") != "none":
+            require("temperature" not in body, "Unsupported parameter: 'temperature' is not supported with this model.")
         reasoned, waiting = None, []
         for item, following in pairwise([*items(body), {}]):
             kind = item.get("type") or ("message" if "role" in item else "item_reference")

@@ -148,7 +148,7 @@ def _json_object(text: str) -> Record:
 def _model(
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A model, as its provider names it.")] = None,
     api: Annotated[
-        str | None, typer.Option(help=f"{', '.join(APIS)}. Default: chat with a base URL, and responses without.")
+        str | None, typer.Option(help=f"{', '.join(APIS)}. Default: responses, or what suits the base URL.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(help="The server. Default: OPENAI_BASE_URL, or the maker's.")] = None,
     model_args: Annotated[str, typer.Option(metavar="JSON", help="Added to each request.")] = "{}",

@@ -4,11 +4,13 @@ import time
 from dataclasses import dataclass, replace
 
 from arc_crm.agents.meter import Meter
-from arc_crm.agents.providers import faults
+from arc_crm.agents.providers import crowding, faults
+from arc_crm.agents.providers.bills import Bill
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.faults import Ruling
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.providers.replies import Client, Reply, RequestFailed
+from arc_crm.agents.providers.truncation import TruncationWatch
 from arc_crm.agents.transcript import Incident
 from arc_crm.agents.usage import Usage
 from arc_crm.canonical import Record, excerpt
@@ -53,11 +55,15 @@ class Asker:
         self._transcript = meter.transcript
         self._patience = patience
         self._client = open_client(endpoint)
-        self._watch = faults.TruncationWatch()
+        self._watch = TruncationWatch()
         self._turns = 0
 
     def close(self) -> None:
-        self._client.close()
+        try:
+            # There are bills left only if a request was interrupted.
+            self._count(is_turn=False)
+        finally:
+            self._client.close()
 
     def ask(self, messages: list[Record], tools: list[Record]) -> Turn:
         """Asks the model for its next turn, and retries where a failure may be temporary.
@@ -67,31 +73,81 @@ class Asker:
         self._turns += 1
         failures = 0
         while True:
-            self._meter.require_money()
-            started = time.monotonic()
-            try:
-                reply = self._client.send(messages, tools)
-                if (ruling := faults.judge_reply(reply)) == "retry":
-                    raise RequestFailed(f"a reply that broke off: {reply.finish}")
-            except RequestFailed as failure:
+            with crowding.turn_at(self._endpoint):
+                self._meter.require_money()
+                started = time.monotonic()
+                outcome = self._send(messages, tools)
                 seconds = time.monotonic() - started
-                ruling = faults.judge_failure(failure, is_opening=self._turns == 1)
-                said = self._note(
-                    ruling, f"HTTP {failure.status}: {failure.words}" if failure.status else failure.words
-                )
-                if ruling == "retry":
-                    self._wait(failure, failures, seconds, said)
-                    failures += 1
-                    continue
+            if isinstance(outcome, Reply):
+                return self._take_reply(outcome, messages, tools, seconds)
+            if self._client.do_without(outcome):
+                self._count(is_turn=False)
+                self._note("retry", str(outcome))
+                continue
+            ruling = faults.judge_failure(outcome, is_opening=self._turns == 1)
+            self._count_failure(ruling)
+            said = self._note(ruling, str(outcome))
+            if ruling not in ("retry", "crowded"):
                 self._raise_unless_the_models(ruling, said)
-                if ruling == "malformed":
-                    self._transcript.usage.append(Usage())
                 return Turn(None, ruling, seconds)
-            seconds = time.monotonic() - started
-            self._count(reply)
-            if ruling:
-                self._note(ruling, f"finish reason: {reply.finish}")
-            return Turn(reply.message, ruling, seconds)
+            if ruling == "crowded":
+                crowding.note_crowded(self._endpoint)
+            self._wait(outcome, failures, seconds, said)
+            failures += 1
+
+    def _send(self, messages: list[Record], tools: list[Record]) -> Reply | RequestFailed:
+        """Makes one request. A reply that broke off is a failure like any other."""
+        try:
+            reply = self._client.send(messages, tools)
+        except RequestFailed as failure:
+            return failure
+        return RequestFailed(f"a reply that broke off: {reply.finish}") if faults.broke_off(reply) else reply
+
+    def _take_reply(self, reply: Reply, messages: list[Record], tools: list[Record], seconds: float) -> Turn:
+        """Judges and counts a reply. Raises InputError if it shows a server that no episode could be played on."""
+        address, transcript = self._endpoint.address, self._transcript
+        offered = {tool["function"]["name"] for tool in tools}
+        ruling, words = faults.judge_reply(reply, offered, is_opening=self._turns == 1)
+        usage = self._count(is_turn=ruling != "settings")
+        said = self._note(ruling, words) if ruling else ""
+        if (served := self._endpoint.fit_to_keep(reply.served_model)) not in ("", *transcript.served_models):
+            transcript.served_models.append(served)
+        if ruling == "settings":
+            raise InputError(
+                f"{address} doesn't parse this model's tool calls, so none would run. Turn on its tool-call parser: "
+                "--enable-auto-tool-choice and --tool-call-parser for vLLM, --tool-call-parser for SGLang, or --jinja "
+                f"and a chat template with tools for llama.cpp. The first reply had {said}"
+            )
+        if self._watch.is_cut(usage.input_tokens, messages, tools):
+            raise InputError(
+                f"{address} silently cuts the conversation: it is longer than the input tokens (prompt_tokens) say, "
+                f"which stay at {self._watch.peak:,} or under. Give the server a longer context. For Ollama, set "
+                "OLLAMA_CONTEXT_LENGTH=65536."
+            )
+        return Turn(reply.message, ruling, seconds)
+
+    def _count(self, *, is_turn: bool) -> Usage:
+        """Prices and counts all that the last request was billed. Gives the turn's usage, if it was a turn."""
+        usages = [self._priced(bill) for bill in self._client.wire.bills]
+        self._client.wire.bills.clear()
+        # A library may have asked more than once, and then its last response is the turn.
+        used = usages.pop() if is_turn and usages else Usage()
+        for usage in usages:
+            self._meter.count(usage, is_discarded=True)
+        if is_turn:
+            self._meter.count(used)
+        return used
+
+    def _count_failure(self, ruling: Ruling) -> None:
+        """Counts what a failed request was billed. Of these, only a malformed call is a turn."""
+        if ruling == "malformed" and not self._client.wire.bills:
+            # The turn keeps its place in the list. The meter would take it for a cost that it can't know.
+            self._transcript.usage.append(Usage())
+        else:
+            self._count(is_turn=ruling == "malformed")
+
+    def _priced(self, bill: Bill) -> Usage:
+        return replace(bill.usage, cost=self._price.charge(bill)) if self._price else bill.usage
 
     def _note(self, ruling: Ruling, words: str) -> str:
         """Keeps the server's words, and gives as much of them as suits a message."""
@@ -115,19 +171,3 @@ class Asker:
         if ruling == "settings":
             asked = f"the request for the model {excerpt(endpoint.model)} with --api {endpoint.api}"
             raise InputError(f"{endpoint.route} refuses {asked}, and would refuse every other. {said}") from None
-
-    def _count(self, reply: Reply) -> None:
-        """Records a reply's usage, cost and served model. Raises InputError if the server cuts the conversation."""
-        usage, transcript = reply.usage, self._transcript
-        # A server that reports no tokens has an unknown cost, not none.
-        if self._price and usage.input_tokens:
-            usage = replace(usage, cost=self._price.cost(usage, reply.cache_write_tokens))
-        self._meter.count(usage)
-        if (served := self._endpoint.fit_to_keep(reply.served_model)) not in ("", *transcript.served_models):
-            transcript.served_models.append(served)
-        if self._watch.is_cut(usage.input_tokens):
-            raise InputError(
-                f"{self._endpoint.address} silently cuts the conversation: it has grown for several turns, and the "
-                f"input tokens (prompt_tokens) stay at {self._watch.peak:,} or under. Give the server a longer "
-                "context. For Ollama, set OLLAMA_CONTEXT_LENGTH=65536."
-            )

@@ -7,7 +7,7 @@ import openai
 
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.replies import Reply, RequestFailed
-from arc_crm.agents.usage import Usage
+from arc_crm.agents.providers.wire import Wire
 from arc_crm.canonical import Record
 
 
@@ -16,25 +16,27 @@ class ChatCompletions:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._client = openai.OpenAI(
+        self.wire = Wire(endpoint)
+        self._client = openai.AsyncOpenAI(
             api_key=endpoint.key,
-            base_url=endpoint.url,
+            base_url=endpoint.root,
             timeout=endpoint.request_timeout,
             max_retries=0,
-            http_client=endpoint.http_client(openai.DefaultHttpxClient),
+            http_client=self.wire,
         )
 
     def send(self, messages: Any, tools: Any) -> Reply:
         endpoint = self._endpoint
+        # Some servers stream unless they are told not to.
+        request = self._client.chat.completions.with_raw_response.create(
+            model=endpoint.model, messages=messages, tools=tools, stream=False, extra_body=endpoint.arguments
+        )
         try:
-            # Some servers stream unless they are told not to.
-            response = self._client.chat.completions.with_raw_response.create(
-                model=endpoint.model, messages=messages, tools=tools, stream=False, extra_body=endpoint.arguments
-            )
+            response = self.wire.run(request)
         except openai.APIStatusError as error:
             raise RequestFailed(error.response.text, error.status_code, error.response.headers) from None
         except openai.APITimeoutError:
-            raise RequestFailed(f"no reply in {endpoint.request_timeout:g} s") from None
+            raise self.wire.timed_out() from None
         except openai.APIConnectionError as error:
             raise RequestFailed(f"no connection: {error.__cause__}") from None
         try:
@@ -42,8 +44,12 @@ class ChatCompletions:
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise RequestFailed(f"a reply that has no message: {response.text}") from None
 
+    def do_without(self, failure: RequestFailed) -> bool:
+        """Nothing is sent here that the user didn't ask for."""
+        return False
+
     def close(self) -> None:
-        self._client.close()
+        self.wire.close()
 
 
 def _reply(body: Record) -> Reply:
@@ -54,24 +60,9 @@ def _reply(body: Record) -> Reply:
         code = str(error.get("code")) if isinstance(error, dict) else ""
         status = int(code) if code.isdecimal() and 400 <= int(code) < 600 else None
         raise RequestFailed(json.dumps([error, choice.get("native_finish_reason")], ensure_ascii=False), status)
-    message, used = dict(choice["message"]), body.get("usage") or {}
+    message = dict(choice["message"])
+    legacy = message.pop("function_call", None)
+    if isinstance(legacy, dict) and legacy.get("name") and not message.get("tool_calls"):
+        message["tool_calls"] = [{"function": legacy}]
     reasons = [choice.get("finish_reason"), choice.get("native_finish_reason"), message.get("refusal") and "refusal"]
-    written = (used.get("prompt_tokens_details") or {}).get("cache_write_tokens")
-    finish = " ".join(str(reason) for reason in reasons if reason)
-    return Reply(message, finish, str(body.get("model") or ""), _usage(used), _count(written))
-
-
-def _usage(used: Record) -> Usage:
-    """Reads a response's token counts, under any of the names that servers give them."""
-    sent, details = _count(used.get("prompt_tokens")), used.get("prompt_tokens_details") or {}
-    cached = details.get("cached_tokens") or used.get("prompt_cache_hit_tokens") or used.get("cached_tokens")
-    reasoning = (used.get("completion_tokens_details") or {}).get("reasoning_tokens") or used.get("reasoning_tokens")
-    # Some servers leave reasoning out of `completion_tokens`, though it is in the total and on the bill.
-    received = _count(used.get("completion_tokens"))
-    if sent:
-        received = max(received, _count(used.get("total_tokens")) - sent)
-    return Usage(sent, min(_count(cached), sent), received, min(_count(reasoning), received))
-
-
-def _count(value: Any) -> int:
-    return max(0, int(value or 0))
+    return Reply(message, " ".join(str(reason) for reason in reasons if reason), str(body.get("model") or ""))

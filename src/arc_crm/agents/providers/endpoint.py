@@ -1,30 +1,40 @@
 """A model, and where and how to ask it."""
 
+import difflib
+import json
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
-from arc_crm.agents.providers.certificates import authorities_for
 from arc_crm.agents.providers.proxies import proxy_for, without_secrets
 from arc_crm.canonical import Record, excerpt, printable
 from arc_crm.errors import InputError
 
-HttpClient = TypeVar("HttpClient")
-
 _OURS_TO_SET = ("model", "messages", "input", "contents", "tools", "stream", "api_key")
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _MOST_KEPT_CHARACTERS = 2000
+_SEEDS = 2**31
+"""Gemini's seeds are signed 32-bit numbers, which is the narrowest range of any server's."""
+_SEED_STEP = 1_327_217_885
+"""Odd, so that no two attempts share a seed, and the golden part of the range, so that near seeds' attempts don't."""
 
 
 def default_api(base_url: str | None) -> str:
-    """The API to use if none is named: Chat Completions where a base URL is set, and otherwise Responses.
+    """The API to use if none is named: Responses without a base URL, a maker's own at its host, and else `chat`.
 
-    Nearly every other server speaks Chat Completions, on which OpenAI's own newest models refuse tools.
+    Nearly every other server speaks Chat Completions. On it, the makers' models lack reasoning or the prompt cache.
     """
-    return "chat" if (base_url or os.environ.get(APIS["chat"].url_variable, "")).strip() else "responses"
+    url = (base_url or os.environ.get(APIS["chat"].url_variable, "")).strip()
+    return (_makers_api(url) or "chat") if url else "responses"
+
+
+def _makers_api(url: str) -> str | None:
+    """The API of the maker whose own host this is, if it is one's."""
+    host = urlsplit(url).hostname if _is_web_address(url) else None
+    return next((name for name, api in APIS.items() if name != "chat" and urlsplit(api.url).hostname == host), None)
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,45 @@ class Endpoint:
             raise InputError(f"The API is one of {', '.join(APIS)}, not {excerpt(self.api)}.")
         if taken := [name for name in self.arguments if name in _OURS_TO_SET]:
             raise InputError(f"The model's arguments can't set {taken[0]}.")
-        if not (self._given_url or self._given_key):
-            raise InputError(f"Set {self._key_variables[0]}, or give --base-url for an endpoint that needs no key.")
+        if not self.model:
+            raise InputError("The model's name is empty.")
+        arguments = json.dumps(self.arguments, ensure_ascii=False, default=str)
+        for what, text in (("model's name", self.model), ("base URL", self.url), ("model's arguments", arguments)):
+            # Python reads such a byte of a command line as a lone surrogate.
+            if re.search("[\ud800-\udfff]", text):
+                raise InputError(f"There is a byte that isn't UTF-8 in the {what}.")
         if not _is_web_address(self.url):
             raise InputError("The base URL must start with http:// or https://, name a host, and have no spaces.")
+        self._check_effort()
+        self._check_key()
+
+    def _check_effort(self) -> None:
+        effort = self.effort
+        if effort is None or effort in _EFFORTS:
+            return
+        # On `chat` a server may have efforts of its own. Many ignore one that they don't know, so a slip is refused.
+        if self.api != "chat" or difflib.get_close_matches(str(effort).lower(), _EFFORTS):
+            raise InputError(f"reasoning_effort is one of {', '.join(_EFFORTS)}, not {excerpt(effort)}.")
+
+    def _check_key(self) -> None:
+        variable = self._key_variables[0]
+        if self.key_variable and not self._given_key:
+            # What was given in place of a name may be the key itself.
+            named = variable if re.fullmatch("[A-Z_][A-Z0-9_]*", variable) else "the variable"
+            raise InputError(f"--api-key-env takes the name of a variable that holds the key, and {named} is not set.")
+        if _makers_api(self.url) and not self._given_key:
+            raise InputError(f"Set {variable}, or give --base-url for an endpoint that needs no key.")
         if not (self.key.isascii() and self.key.isprintable()):
-            raise InputError(f"{self._key_variables[0]} has a character that no key has.")
+            raise InputError(f"{variable} has a character that no key has.")
+
+    def for_attempt(self, attempt: int) -> "Endpoint":
+        """This endpoint for one of a task's attempts, counted from 1. Each after the first has a seed of its own."""
+        return self if attempt == 1 else replace(self, arguments=_reseeded(self.arguments, attempt))
+
+    @property
+    def effort(self) -> Any:
+        """The reasoning effort that the user asked for, or None."""
+        return self.arguments.get("reasoning_effort")
 
     @property
     def _given_url(self) -> str:
@@ -63,6 +106,11 @@ class Endpoint:
     @property
     def url(self) -> str:
         return self._given_url or APIS[self.api].url
+
+    @property
+    def root(self) -> str:
+        """The base URL without its query, for a library to add a route to."""
+        return re.split("[?#]", self.url)[0]
 
     @property
     def _key_variables(self) -> tuple[str, ...]:
@@ -91,29 +139,6 @@ class Endpoint:
         proxy = proxy_for(self.url)
         return f"{self.address} (through {proxy})" if proxy else self.address
 
-    @property
-    def better_api(self) -> str | None:
-        """The maker's own API, if this is its compatibility layer, which lacks reasoning or the prompt cache."""
-        host = urlsplit(self.url).hostname
-        own = (name for name, api in APIS.items() if name != "chat" and urlsplit(api.url).hostname == host)
-        return next(own, None) if self.api == "chat" else None
-
-    def http_client(self, kind: Callable[..., HttpClient]) -> HttpClient:
-        """An httpx client of the given class that uses the right proxy, or none, and trusts the right authorities."""
-        proxy = proxy_for(self.url)
-        try:
-            return kind(
-                trust_env=False,
-                proxy=proxy and proxy.url,
-                verify=authorities_for(self.url),
-                timeout=self.request_timeout,
-                follow_redirects=True,
-            )
-        except ImportError as error:
-            raise InputError(f"Can't use {proxy}: SOCKS needs `pip install socksio`. Or unset it.") from error
-        except ValueError as error:
-            raise InputError(f"Can't use {proxy}: it is not an http, https or socks5 address.") from error
-
     def fit_to_keep(self, words: str) -> str:
         """Makes a server's words fit to be saved: one line of bounded length, without the key."""
         if self._given_key:
@@ -121,9 +146,21 @@ class Endpoint:
         return printable(" ".join(words.split())[:_MOST_KEPT_CHARACTERS])
 
 
+def _reseeded(arguments: Record, attempt: int) -> Record:
+    """A copy of the arguments in which each seed, under any of the names that servers give it, is this attempt's."""
+    changed = dict(arguments)
+    for name, value in arguments.items():
+        if name in ("generationConfig", "generation_config", "options") and isinstance(value, dict):
+            changed[name] = _reseeded(value, attempt)
+        # To llama.cpp and vLLM, -1 asks for a random seed.
+        elif name in ("seed", "random_seed") and (seed := re.fullmatch(r"(?!-1$)(-?[0-9]+)(\.0)?", str(value))):
+            changed[name] = (int(seed[1]) + (attempt - 1) * _SEED_STEP) % _SEEDS
+    return changed
+
+
 def _is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        return bool(re.fullmatch(r"https?://\S+", url) and parts.hostname and parts.port != 0)
+        return bool(re.fullmatch(r"https?://\S+", url) and url.isprintable() and parts.hostname and parts.port != 0)
     except ValueError:
         return False

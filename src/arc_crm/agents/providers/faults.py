@@ -1,15 +1,19 @@
 """Whose fault a failed turn is. This is the one place that decides, and it never asks which provider it was."""
 
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from random import SystemRandom
 from typing import Literal
 
 from arc_crm.agents.providers.replies import Reply, RequestFailed
+from arc_crm.agents.providers.unparsed import find_unparsed_call
 
-Ruling = Literal["malformed", "context", "output_limit", "filtered", "retry", "error", "settings"]
+Ruling = Literal["malformed", "context", "output_limit", "filtered", "retry", "crowded", "error", "settings"]
 """The first four are the model's, and are graded: after `malformed` it is told and goes on, and the other three end
-the episode. `retry` and `error` are the infrastructure's. `settings` stops the run, as no episode could get past it."""
+the episode. The next three are the infrastructure's: `crowded` is a retry at a server whose cache other requests have
+filled. `settings` stops the run, as no episode could get past it."""
 
 _LONGEST_WAIT = 300
 _LONGEST_BACKOFF = 8
@@ -24,10 +28,13 @@ _MALFORMED_CALL = _any_of(
     "tool_use_failed",
     "output_parse_failed",
     "(error parsing|failed to parse) (the )?(tool|function)[ _]call",
+    "failed to parse input at pos",
     "malformed_function_call",
     "unexpected_tool_call",
     "too_many_tool_calls",
 )
+_CROWDED = _any_of("context size has been exceeded")
+"""llama.cpp's words when its slots together fill its cache. A request that is too long alone gets others."""
 _OVERFLOW = _any_of(
     "context[ _-](length|size|window|limit)",
     "(prompt|input)( is)? too long",
@@ -50,12 +57,17 @@ _FILTERED = _any_of(
     "data_inspection_failed",
     "content exists risk",
 )
+_AGAINST_POLICY = _any_of(r"\b(misalignment_policy_violation|bio_policy|cyber_policy|invalid_prompt)\b")
+"""Codes that mean a filter under any status."""
 _NO_ACCESS = _any_of(
     "model_not_found",
     "(unknown|invalid|not a valid) model",
     "api[ _]key[ _](not valid|invalid|expired)",
     "insufficient_quota",
-    "billing_hard_limit",
+    "exceeded_current_quota",
+    "insufficient[ _]balance",
+    "billing_(hard_limit|error)",
+    "reached your specified .{0,20}usage limit",
     "credit[ _]balance",
     "(spend|usage)_limit_(exceeded|reached)",
     r"quota_?id\W+\w*perday",
@@ -63,6 +75,7 @@ _NO_ACCESS = _any_of(
 _CUT_SHORT = _any_of(r"\blength\b", "max_(output_)?tokens")
 _REFUSED = _any_of("refusal", "sensitive")
 _BROKEN_OFF = _any_of("error", "abort", "failed", "insufficient_system_resource", r"\bother\b")
+_CALLED = _any_of(r"\b(tool_calls?|tool_use|function_call)\b")
 _STATED_WAIT = re.compile(r"(?:retry_?delay\W+|(?:retry|try again) in )([0-9]+(?:\.[0-9]+)?) ?(ms|s)", re.IGNORECASE)
 
 
@@ -74,13 +87,17 @@ def judge_failure(failure: RequestFailed, is_opening: bool) -> Ruling:
     status, words = failure.status, failure.words
     if _MALFORMED_CALL.search(words):
         return "malformed"
-    if status == 402 and "retry-after" in failure.headers:
+    if _AGAINST_POLICY.search(words):
+        return "filtered"
+    if status == 402 and failure.headers.keys() & {"retry-after", "retry-after-ms"}:
         return "retry"
     if status in (401, 402, 404, 407) or _NO_ACCESS.search(words):
         return "settings"
     # A quota's message may speak of too many tokens as well.
     if status == 429:
         return "retry"
+    if _CROWDED.search(words):
+        return "crowded"
     if _OVERFLOW.search(words) and "rate_limit" not in words:
         return "settings" if is_opening else "context"
     if (status or 0) < 500 and _FILTERED.search(words):
@@ -90,20 +107,41 @@ def judge_failure(failure: RequestFailed, is_opening: bool) -> Ruling:
     return "settings" if is_opening or status == 403 else "error"
 
 
-def judge_reply(reply: Reply) -> Ruling | None:
-    """Judges a reply by the reason that it finished. None for a turn that is to be played as it stands."""
+def broke_off(reply: Reply) -> bool:
+    """Whether the server failed in the middle of a reply, through no fault of the model's."""
+    return bool(_BROKEN_OFF.search(reply.finish)) and _caught(reply) is None
+
+
+def _caught(reply: Reply) -> Ruling | None:
+    """What the server caught the model in, by the reason that the reply finished."""
     if _MALFORMED_CALL.search(reply.finish):
         return "malformed"
-    if _FILTERED.search(reply.finish) or _REFUSED.search(reply.finish):
-        return "filtered"
-    if _BROKEN_OFF.search(reply.finish):
-        return "retry"
+    return "filtered" if any(each.search(reply.finish) for each in (_FILTERED, _AGAINST_POLICY, _REFUSED)) else None
+
+
+def judge_reply(reply: Reply, tools: Collection[str], is_opening: bool) -> tuple[Ruling | None, str]:
+    """Judges a reply that didn't break off, and says why. None for a turn that is to be played as it stands.
+
+    A sound call in the text of the opening reply shows a server that parses none. Later, it is the model's slip.
+    """
+    finish = f"finish reason: {reply.finish}"
+    if ruling := _caught(reply):
+        return ruling, finish
     if reply.message.get("tool_calls"):
         # A call that was cut off comes back to the model as malformed, like any other.
-        return None
+        return None, finish
     if _OVERFLOW.search(reply.finish):
-        return "context"
-    return "output_limit" if _CUT_SHORT.search(reply.finish) else None
+        return "context", finish
+    is_cut_short, call = _CUT_SHORT.search(reply.finish), find_unparsed_call(reply.message, tools)
+    if call and not call.is_in_reasoning:
+        # A parser that works leaves the start of a call as text too, if the tokens run out before its end.
+        is_unparsed = call.is_readable and (call.is_closed or not is_cut_short)
+        return "settings" if is_opening and is_unparsed else "malformed", f"a tool call left as text: {call.text}"
+    if is_cut_short:
+        return "output_limit", finish
+    if call:
+        return "malformed", f"a tool call within the reasoning: {call.text}"
+    return "malformed" if _CALLED.search(reply.finish) and not reply.message.get("content") else None, finish
 
 
 def seconds_to_wait(failure: RequestFailed, failures_before: int) -> float:
@@ -111,15 +149,19 @@ def seconds_to_wait(failure: RequestFailed, failures_before: int) -> float:
     stated = _stated_wait(failure)
     if stated is not None:
         return min(stated, _LONGEST_WAIT)
+    if _CROWDED.search(failure.words):
+        # Other processes' requests failed at the same moment, and must not all come back at the same moment too.
+        return SystemRandom().uniform(0.5, 1) * min(2.0**failures_before, _LONGEST_BACKOFF_FOR_A_QUOTA)
     longest = _LONGEST_BACKOFF_FOR_A_QUOTA if failure.status == 429 else _LONGEST_BACKOFF
     return min(0.5 * 2.0**failures_before, longest)
 
 
 def _stated_wait(failure: RequestFailed) -> float | None:
-    """The seconds that the server asks us to wait, in `Retry-After` or in its message. None if it doesn't say."""
+    """The seconds that the server asks us to wait, in a header or in its message. None if it doesn't say."""
+    for header, in_a_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", number := failure.headers.get(header, "").strip()):
+            return float(number) / in_a_second
     retry_after = failure.headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
-        return float(retry_after)
     try:
         return max(0.0, (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds())
     except (ValueError, TypeError):
@@ -127,28 +169,3 @@ def _stated_wait(failure: RequestFailed) -> float | None:
         stated = _STATED_WAIT.findall(failure.words)
         waits = [float(number) / (1000 if unit.lower() == "ms" else 1) for number, unit in stated]
         return max(waits, default=None)
-
-
-class TruncationWatch:
-    """Notices a server that silently drops what doesn't fit its context, by the input tokens that it reports.
-
-    The history only grows, so the count should too. One fall proves nothing: some servers drop earlier reasoning.
-    """
-
-    _SMALLEST_CONTEXT = 1024
-    """A lower count is a placeholder, or of the uncached part alone."""
-    _MOST_STALLS = 3
-
-    def __init__(self) -> None:
-        self.peak = 0
-        self._last = 0
-        self._stalls = 0
-
-    def is_cut(self, input_tokens: int) -> bool:
-        """Whether the server seems to be cutting the conversation. Takes each turn's input tokens, in order."""
-        if input_tokens > self.peak:
-            self.peak, self._stalls = input_tokens, 0
-        elif max(self._SMALLEST_CONTEXT, self.peak // 2) <= input_tokens <= self._last:
-            self._stalls += 1
-        self._last = input_tokens
-        return self._stalls >= self._MOST_STALLS

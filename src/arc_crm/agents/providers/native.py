@@ -4,14 +4,11 @@ The conversation stays in the OpenAI chat format. Beside it, each of the model's
 with its reasoning items and signatures, and that is what goes back.
 """
 
-import asyncio
 import json
 from collections.abc import Iterator
-from functools import cached_property
 
-import httpx2
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
@@ -29,7 +26,7 @@ from arc_crm.agents.providers.apis import APIS
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.native_models import native_model
 from arc_crm.agents.providers.replies import Reply, RequestFailed
-from arc_crm.agents.usage import Usage
+from arc_crm.agents.providers.wire import Wire
 from arc_crm.canonical import Record
 from arc_crm.errors import InputError
 
@@ -39,38 +36,25 @@ class NativeClient:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._http = endpoint.http_client(httpx2.AsyncClient)
+        self.wire = Wire(endpoint)
         try:
-            self._native = native_model(endpoint, self._http)
+            self._native = native_model(endpoint, self.wire)
         except ImportError as error:
             raise InputError(f"The API {endpoint.api} needs: pip install '{APIS[endpoint.api].install}'") from error
         self._turns: dict[int, ModelResponse] = {}
         """The model's turns as the library read them, by the position that each takes in the conversation."""
 
-    @cached_property
-    def _loop(self) -> asyncio.AbstractEventLoop:
-        """The client's own event loop, since each episode is played in a thread of its own."""
-        return asyncio.new_event_loop()
-
     def send(self, messages: list[Record], tools: list[Record]) -> Reply:
-        """Asks for the next turn. If an optional setting of ours is refused, it asks again without it."""
         self._turns.pop(len(messages), None)
-        try:
-            response = self._request(list(self._history(messages)), tools)
-        except RequestFailed as failure:
-            if failure.status == 400 and self._native.do_without(failure.words):
-                return self.send(messages, tools)
-            raise
+        response = self._request(list(self._history(messages)), tools)
         self._turns[len(messages)] = response
         return _reply(response)
 
+    def do_without(self, failure: RequestFailed) -> bool:
+        return failure.status == 400 and self._native.do_without(failure.words)
+
     def close(self) -> None:
-        # The loop is made by the first request, so without one there is nothing to close.
-        if "_loop" not in vars(self):
-            return
-        self._loop.run_until_complete(self._http.aclose())
-        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
-        self._loop.close()
+        self.wire.close()
 
     def _request(self, history: list[ModelMessage], tools: list[Record]) -> ModelResponse:
         """Makes one request, and turns the library's errors into RequestFailed or InputError."""
@@ -84,25 +68,40 @@ class NativeClient:
             )
             for each in (tool["function"] for tool in tools)
         ]
-        parameters = ModelRequestParameters(function_tools=definitions)
-        request = model_request(
-            self._native.model, history, model_settings=self._native.settings, model_request_parameters=parameters
-        )
         try:
-            return self._loop.run_until_complete(request)
+            return self.wire.run(self._ask(history, ModelRequestParameters(function_tools=definitions)))
         except exceptions.ModelHTTPError as error:
             raise RequestFailed(_words(error), error.status_code, error.headers) from None
         except exceptions.ModelTimeoutError:
-            raise RequestFailed(f"no reply in {self._endpoint.request_timeout:g} s") from None
+            raise self.wire.timed_out() from None
         except exceptions.ModelConnectionError as error:
             raise RequestFailed(f"no connection: {error}") from None
         except exceptions.UserError as error:
-            raise InputError(f"The API {self._endpoint.api} can't take these settings: {error}") from None
+            raise self._unusable(error) from None
         except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior) as error:
             raise RequestFailed(_words(error)) from None
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
+            if not self.wire.has_sent:
+                raise self._unusable(error) from None
             # The SDKs trust a 200 to have the API's shape, and a gateway's own page doesn't.
             raise RequestFailed(f"a reply that has no message: {type(error).__name__}: {error}") from None
+
+    async def _ask(self, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        model, settings = self._native.model, self._native.settings
+        if self._endpoint.api != "anthropic":
+            return await model_request(model, history, model_settings=settings, model_request_parameters=parameters)
+        # Anthropic wants a long reply streamed, since networks drop a connection that is idle for minutes.
+        async with model_request_stream(
+            model, history, model_settings=settings, model_request_parameters=parameters
+        ) as stream:
+            async for _ in stream:
+                pass
+        if (response := stream.get()).state == "incomplete":
+            raise RequestFailed("a stream that ended before its reply did")
+        return response
+
+    def _unusable(self, error: Exception) -> InputError:
+        return InputError(f"The API {self._endpoint.api} can't take these settings: {error}")
 
     def _history(self, messages: list[Record]) -> Iterator[ModelMessage]:
         """The conversation as the library's requests and responses."""
@@ -124,12 +123,15 @@ class NativeClient:
 
 
 def _as_played(response: ModelResponse | None, message: Record) -> ModelResponse:
-    """The model's turn, with each call's arguments as the conversation has them."""
+    """The model's turn, with each call's name, id and arguments as the conversation has them."""
     if response is None or "tool_calls" not in message:
         # The conversation goes on after a turn without calls only if the server couldn't read them.
         return ModelResponse([TextPart(message["content"])])
     parts = [part for part in response.parts if isinstance(part, ToolCallPart)]
     for part, call in zip(parts, message["tool_calls"], strict=True):
+        if part.tool_call_id != call["id"]:
+            # Responses gives each call's item an id too, which would be repeated along with the call's.
+            part.id = None
         part.tool_name, part.tool_call_id = call["function"]["name"], call["id"]
         part.args = call["function"]["arguments"]
     return response
@@ -143,16 +145,17 @@ def _reply(response: ModelResponse) -> Reply:
         if isinstance(part, ToolCallPart)
     ]
     message = {"content": response.text, "reasoning_content": response.thinking or None, "tool_calls": calls}
-    details, used = response.provider_details or {}, response.usage
+    details = response.provider_details or {}
     reasons = [response.finish_reason, *(details.get(name) for name in ("finish_reason", "block_reason", "error"))]
     finish = " ".join(dict.fromkeys(str(reason) for reason in reasons if reason))
     if not (finish or response.parts):
         raise RequestFailed("a reply that has no message, and no reason why")
-    usage = Usage(used.input_tokens, used.cache_read_tokens, used.output_tokens, used.output_reasoning_tokens)
-    return Reply(message, finish, response.model_name or "", usage, used.cache_write_tokens)
+    return Reply(message, finish, response.model_name or "")
 
 
 def _words(error: exceptions.ModelAPIError | exceptions.UnexpectedModelBehavior) -> str:
     """What the server said in an error, as text."""
     body = error.body or error.message
-    return body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
+    words = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
+    code = getattr(error, "provider_error_code", None)
+    return f"{code}: {words}" if code and code not in words else words

@@ -6,18 +6,25 @@ from typing import Any
 
 import httpx2
 from pydantic_ai.models import Model
+from pydantic_ai.profiles import ModelProfile
 
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.canonical import Record
 
-_PORTABLE = {
-    **{name: name for name in ("temperature", "top_p", "seed", "max_tokens", "parallel_tool_calls", "tool_choice")},
-    **{name: name for name in ("frequency_penalty", "presence_penalty")},
-    "max_completion_tokens": "max_tokens",
-    "reasoning_effort": "thinking",
-    "stop": "stop_sequences",
+_LIMITS = {"max_tokens": "max_tokens", "max_completion_tokens": "max_tokens"}
+_RESPELLED = {
+    "responses": _LIMITS,
+    "anthropic": _LIMITS
+    | {"stop": "stop_sequences", "tool_choice": "tool_choice", "parallel_tool_calls": "parallel_tool_calls"},
+    "gemini": _LIMITS
+    | {"stop": "stop_sequences", **{name: name for name in ("tool_choice", "temperature", "top_p", "seed")}},
 }
-"""Arguments of Chat Completions, and the setting that the library spells in each API's own way."""
+"""By API, the arguments of Chat Completions that it spells otherwise, and the library's setting for each.
+
+Any other goes straight into the body, for the server to take or refuse. The library would drop one that it thinks
+the model can't take, and the run would record a setting that it never had.
+"""
+_GEMINI_PENALTIES = {"frequency_penalty": "frequencyPenalty", "presence_penalty": "presencePenalty"}
 _ANTHROPIC_MAX_TOKENS = 32_000
 """That API needs a limit for each reply, and every current Claude takes this one."""
 
@@ -43,17 +50,21 @@ class NativeModel:
 
 
 def native_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> NativeModel:
-    """The library's model for an endpoint. Portable arguments become settings, and the rest join the request's body."""
+    """The library's model for an endpoint. Respelled arguments become settings, and the rest join the body."""
     settings: Record = {"thinking": True, "thinking_summary": True, "cache": True, "timeout": endpoint.request_timeout}
     body: Record = {}
+    respelled = _RESPELLED[endpoint.api]
     for name, value in endpoint.arguments.items():
         # An object is already in the API's own spelling.
-        if name in _PORTABLE and not isinstance(value, dict):
-            settings[_PORTABLE[name]] = value
-        else:
+        if name in respelled and not isinstance(value, dict):
+            if value is not None:
+                settings[respelled[name]] = value
+        elif name != "reasoning_effort":
             body[name] = value
-    if settings["thinking"] == "none":
+    if endpoint.effort == "none":
         settings |= {"thinking": False, "thinking_summary": False}
+    elif endpoint.effort:
+        settings["thinking"] = endpoint.effort
     if isinstance(settings.get("stop_sequences"), str):
         settings["stop_sequences"] = [settings["stop_sequences"]]
     build = {"responses": _responses, "anthropic": _anthropic, "gemini": _gemini}[endpoint.api]
@@ -66,10 +77,15 @@ def _responses(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, b
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(api_key=endpoint.key, base_url=endpoint.url, http_client=http, max_retries=0)
+    client = AsyncOpenAI(api_key=endpoint.key, base_url=endpoint.root, http_client=http, max_retries=0)
     # The library sends reasoning back only to models that it knows by name, and a new one needs that too.
     profile = OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True)
     model = OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(openai_client=client), profile=profile)
+    if endpoint.effort:
+        # This setting is sent as it is, whatever the library knows of the model. `reasoning` would replace it.
+        settings["openai_reasoning_effort"] = endpoint.effort
+        if isinstance(body.get("reasoning"), dict):
+            body["reasoning"] = {"effort": endpoint.effort} | body["reasoning"]
     # Nothing is stored with the provider, so a private suite stays private.
     return NativeModel(model, settings | {"openai_store": False, "extra_body": body})
 
@@ -77,10 +93,21 @@ def _responses(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, b
 def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, body: Record) -> NativeModel:
     from anthropic import AsyncAnthropic
     from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.profiles.anthropic import AnthropicModelProfile
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    client = AsyncAnthropic(api_key=endpoint.key, base_url=_unversioned(endpoint.url), http_client=http, max_retries=0)
-    model = AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client))
+    client = AsyncAnthropic(api_key=endpoint.key, base_url=_unversioned(endpoint), http_client=http, max_retries=0)
+    # The library would drop sampling arguments even from the body. It is for the server to refuse them.
+    profile = AnthropicModelProfile(
+        anthropic_disallows_sampling_settings=False,
+        anthropic_restricts_sampling_with_thinking=False,
+        anthropic_disallows_temperature_with_top_p=False,
+    )
+    profile.update(_thinking_profile(endpoint))
+    model = AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client), profile=profile)
+    if body.keys() & {"temperature", "top_p", "top_k"}:
+        # Later versions of the API take these from no model.
+        settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
     if "thinking" in body:
         settings["anthropic_thinking"] = body.pop("thinking")
     return NativeModel(model, {"max_tokens": _ANTHROPIC_MAX_TOKENS} | settings | {"extra_body": body})
@@ -91,8 +118,13 @@ def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, body
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
 
+    for name in _GEMINI_PENALTIES.keys() & body.keys():
+        body["generationConfig"] = {_GEMINI_PENALTIES[name]: body.pop(name), **body.get("generationConfig", {})}
+    if body.get("parallel_tool_calls") is True:
+        # Gemini has no such argument, and always allows them.
+        del body["parallel_tool_calls"]
     options = genai.types.HttpOptions(
-        base_url=_unversioned(endpoint.url),
+        base_url=_unversioned(endpoint),
         api_version="v1beta",
         httpx_async_client=http,
         # The SDK also makes a client for blocking calls, which would trip over a proxy that it never uses.
@@ -100,9 +132,18 @@ def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, body
         extra_body=body,
     )
     client = genai.Client(vertexai=False, api_key=endpoint.key, http_options=options)
-    return NativeModel(GoogleModel(endpoint.model, provider=GoogleProvider(client=client)), settings)
+    model = GoogleModel(endpoint.model, provider=GoogleProvider(client=client), profile=_thinking_profile(endpoint))
+    return NativeModel(model, settings)
 
 
-def _unversioned(url: str) -> str:
-    """The address without a last `/v1` or `/v1beta`. These SDKs add it themselves, and people write it from habit."""
-    return re.sub(r"/v1(beta)?/?$", "", url)
+def _thinking_profile(endpoint: Endpoint) -> ModelProfile:
+    """Has the library send an effort that the user gave, which it would drop for a model that it doesn't know."""
+    return ModelProfile(supports_thinking=True) if endpoint.effort else ModelProfile()
+
+
+def _unversioned(endpoint: Endpoint) -> str:
+    """The address without a last `/v1`, `/v1beta` or `/v1beta/openai`, which people write from habit.
+
+    These SDKs add the version themselves.
+    """
+    return re.sub(r"/v1(beta(/openai)?)?/?$", "", endpoint.root)

@@ -3,18 +3,27 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
-from arc_crm.agents.usage import Used
+from arc_crm.agents.providers.bills import Bill
+from arc_crm.agents.usage import Usage, Used
 from arc_crm.canonical import excerpt
 from arc_crm.errors import InputError
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+_TIERS_PRICED_APART = ("priority", "flex", "fast", "ultrafast")
 
 
 class Price(Protocol):
     """A way to work out what tokens cost."""
 
     def cost(self, used: Used, cache_write_tokens: int = 0) -> float:
-        """The cost of one request, in US dollars."""
+        """The cost of one request's tokens on standard terms, in US dollars."""
+
+    def charge(self, bill: Bill) -> float | None:
+        """What a response is charged, in US dollars. None if that isn't known."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,9 @@ class GivenPrice:
             raise InputError(f"The price is {form}, not {excerpt(text)}.")
         return cls(*map(float, parts))
 
+    def charge(self, bill: Bill) -> float | None:
+        return self.cost(bill.usage) if bill.usage.tokens else bill.usage.cost
+
     def cost(self, used: Used, cache_write_tokens: int = 0) -> float:
         fresh = used.input_tokens - used.cached_tokens
         amounts = (fresh * self.input, used.cached_tokens * self.cached, used.output_tokens * self.output)
@@ -42,21 +54,40 @@ class GivenPrice:
 
 @dataclass(frozen=True)
 class ListPrice:
-    """A provider's price on the day of the request, with its surcharges for long inputs and for cache writes."""
+    """A provider's price on the day of the request, for its tier, the input's length and its cache writes."""
 
     model: str
     provider: str
 
     def cost(self, used: Used, cache_write_tokens: int = 0) -> float:
+        usage = Usage(used.input_tokens, used.cached_tokens, used.output_tokens)
+        return _dollars(self._calculate(Bill(usage, cache_write_tokens)))
+
+    def charge(self, bill: Bill) -> float | None:
+        """The cost that the response states, or else the list's. None on a tier whose price the list lacks."""
+        if bill.usage.cost is not None:
+            return bill.usage.cost
+        found = self._calculate(bill)
+        listed = [term for variant in found.model.price_variants or () for term in variant.when.items()]
+        is_unlisted = any(term[1] in _TIERS_PRICED_APART and term not in listed for term in bill.terms.items())
+        return None if is_unlisted else _dollars(found)
+
+    def _calculate(self, bill: Bill) -> "PriceCalculation":
         import genai_prices
 
+        written = min(bill.cache_write_tokens, bill.usage.input_tokens - bill.usage.cached_tokens)
         usage = genai_prices.Usage(
-            input_tokens=used.input_tokens,
-            cache_read_tokens=used.cached_tokens,
-            cache_write_tokens=min(cache_write_tokens, used.input_tokens - used.cached_tokens),
-            output_tokens=used.output_tokens,
+            input_tokens=bill.usage.input_tokens,
+            cache_read_tokens=bill.usage.cached_tokens,
+            cache_write_tokens=written,
+            cache_write_1h_tokens=min(bill.hour_write_tokens, written),
+            output_tokens=bill.usage.output_tokens,
         )
-        return round(float(genai_prices.calc_price(usage, self.model, provider_id=self.provider).total_price), 10)
+        return genai_prices.calc_price(usage, self.model, provider_id=self.provider, price_context=bill.terms)
+
+
+def _dollars(found: "PriceCalculation") -> float:
+    return round(float(found.total_price), 10)
 
 
 def list_price(model: str, url: str) -> ListPrice | None:
