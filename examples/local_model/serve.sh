@@ -13,5 +13,5 @@ if [ ! -f model.gguf ]; then
     mv partial.gguf model.gguf
 fi
 # The model's own chat template drops the tools.
-exec llama/bin/llama-server -m model.gguf --host 127.0.0.1 --offline --no-ui -c 8192 -np 1 \
+exec llama/bin/llama-server -m model.gguf --host 127.0.0.1 --offline --no-ui -c 8192 \
     --chat-template-file "$here/tools.jinja"
