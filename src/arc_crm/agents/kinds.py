@@ -78,7 +78,8 @@ class Model:
     def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         toolkit = toolkit_kind(self.surface)(connection)
         limits = self.limits.fitted(task.id, task.budget)
-        converse(self.endpoint, toolkit, limits, meter, self.price, prompt=self.prompt, served_as=self.served_as)
+        endpoint = self.endpoint.for_attempt(attempt)
+        converse(endpoint, toolkit, limits, meter, self.price, prompt=self.prompt, served_as=self.served_as)
 
 
 @dataclass(frozen=True)

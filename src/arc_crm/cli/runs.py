@@ -72,10 +72,6 @@ def run(
         agent, compute = entry.agent(), _with_threads(compute, threads, entry)
         if entry.model and max_cost is not None and entry.price is None:
             raise InputError("--max-cost needs a price, and this model's isn't known. Give --price IN,CACHED,OUT.")
-        if entry.model and (better := entry.model.endpoint.better_api):
-            inform(
-                f"Over --api chat, this provider's models may lack reasoning and the prompt cache. Try --api {better}."
-            )
         settings = entry.settings(chosen, attempts, label)
         folder, kept = stack.enter_context(resume_or_start(out, settings, inform)) if out else (None, [])
         settings = folder.settings if folder else settings
