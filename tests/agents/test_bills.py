@@ -65,11 +65,35 @@ def test_a_cache_write_for_an_hour_costs_more(provider):
 
 
 @pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
-def test_a_replys_own_cost_comes_before_the_list_and_after_a_given_price(provider, api):
+def test_a_replys_own_cost_comes_before_any_price(provider, api):
     known = "claude-sonnet-4-5" if api == "anthropic" else "gpt-5"
     provider.script = [using(cost=0.25)] * 3
     runs = [provider.run(*ONE_TURN, model=model) for model in ("unheard-of", known)]
-    assert [run.result["cost"] for run in (*runs, provider.run(*ONE_TURN, *PRICE))] == [0.25, 0.25, 0.011]
+    assert [run.result["cost"] for run in (*runs, provider.run(*ONE_TURN, *PRICE))] == [0.25, 0.25, 0.25]
+
+
+@pytest.mark.parametrize("api", ["chat"])
+def test_a_cap_needs_a_price_and_then_counts_what_the_replies_say_they_cost(provider):
+    provider.script = [using(cost=0.25)] * 5
+    refused = provider.run("--max-cost", 0.5)
+    assert (refused.status, "needs a price" in refused.stderr, provider.requests) == (2, True, [])
+    stopped = provider.run("--max-cost", 0.5, *PRICE)
+    assert (stopped.result["end"], stopped.result["cost"], len(provider.requests)) == ("cost", 0.5, 2)
+
+
+@pytest.mark.parametrize("api", ["chat"])
+def test_a_failed_replys_cost_counts_towards_the_cap(provider):
+    provider.script = ["server_error_in_200"] * 5
+    stopped = provider.run("--max-cost", 0.02, *PRICE)
+    assert (stopped.result["end"], stopped.summary["discarded_cost"], len(provider.requests)) == ("cost", 0.022, 2)
+
+
+@pytest.mark.parametrize("api", ["chat"])
+@pytest.mark.parametrize("code", ["invalid_prompt", "tool_use_failed"])
+def test_an_episode_that_was_billed_nothing_does_not_stop_a_run_with_a_cap(provider, code):
+    provider.script = [(400, {"error": {"code": code}}, {})]
+    run = provider.run("-k", 4, "-n", 1, "--max-cost", 1, *ONE_TURN, *PRICE)
+    assert (run.status, run.summary["episodes"], run.summary["cost"]) == (0, 4, 0.033)
 
 
 @pytest.mark.parametrize("api", ["chat"])
@@ -150,7 +174,7 @@ def play(provider, api, tell):
 def test_the_run_hears_nothing_of_a_failure_that_reported_nothing(provider, api):
     told = []
     provider.script = ["overloaded", "server_error_in_200", (400, {"error": {"message": "tool_use_failed"}}, {})]
-    play(provider, api, lambda usage: told.append(usage) or True)
+    play(provider, api, lambda usage, _: told.append(usage) or True)
     # It is only asked for money, before each of the three requests.
     assert told == [None] * 3
 
@@ -160,5 +184,5 @@ def test_the_run_hears_nothing_of_a_failure_that_reported_nothing(provider, api)
 def test_no_request_is_made_again_once_the_money_is_spent(provider, api, answer):
     provider.script = [answer]
     with pytest.raises(SpendingStopped):
-        play(provider, api, lambda _: not provider.requests)
+        play(provider, api, lambda *_: not provider.requests)
     assert len(provider.requests) == 1

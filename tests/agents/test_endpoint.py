@@ -3,6 +3,7 @@
 import pytest
 
 from arc_crm.agents.providers.endpoint import Endpoint
+from arc_crm.runs.records import SETTINGS
 
 URL = "http://127.0.0.1:1/v1"
 
@@ -31,6 +32,14 @@ def test_an_effort_of_a_servers_own_is_sent_on_chat(arc, endpoint):
     options = ("--base-url", endpoint.url, "--max-turns", 1, "--model-args", '{"reasoning_effort": "default"}')
     assert arc("arc-crm-001", "--model", "m", *options).status == 0
     assert endpoint.requests[0]["reasoning_effort"] == "default"
+
+
+def test_a_run_sends_each_attempt_its_seed_and_records_the_one_that_was_given(arc, endpoint, tmp_path):
+    options = ("--base-url", endpoint.url, "--max-turns", 2, "--model-args", '{"seed": 7}', "--out", tmp_path)
+    for attempts in (2, 3):
+        assert arc("arc-crm-001", "--model", "m", *options, "-k", attempts, "-n", 1).status == 0
+    assert [each["seed"] for each in endpoint.requests] == [7] * 2 + [1_327_217_892] * 2 + [506_952_129] * 2
+    assert SETTINGS.load(tmp_path / "run.json").model_args == {"seed": 7}
 
 
 def arguments_of(attempt, **arguments):

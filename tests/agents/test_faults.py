@@ -168,10 +168,10 @@ def test_a_context_that_the_opening_request_overflows_stops_the_run(run, endpoin
     assert (stopped.status, "maximum context length is 4096 tokens" in stopped.stderr) == (2, True)
 
 
-# The opening request has over 22,000 characters. Of these counts, only the first two are the size of a context.
-@pytest.mark.parametrize(("count", "requests"), [(4096, 1), (2047, 1), (4000, 4), (8192, 4)])
+# The size of a context is tried again at once, and any other count has to stall three times.
+@pytest.mark.parametrize(("count", "requests"), [(4096, 2), (2047, 2), (4000, 4)])
 def test_a_server_that_silently_cuts_the_history_stops_the_run(run, endpoint, tmp_path, count, requests):
-    endpoint.model = lambda body: completion(solving(body), usage={"prompt_tokens": count, "completion_tokens": 9})
+    endpoint.model = lambda body: completion(LOOK, usage={"prompt_tokens": count, "completion_tokens": 9})
     stopped = run("--out", tmp_path)
     assert (stopped.status, len(endpoint.requests), (tmp_path / "episodes").exists()) == (2, requests, False)
     assert "silently cuts" in stopped.stderr
@@ -189,8 +189,25 @@ def test_a_server_that_silently_cuts_the_history_stops_the_run(run, endpoint, tm
     ids=["whole messages dropped", "reasoning dropped once", "only the uncached part counted", "no usage"],
 )
 def test_which_token_counts_show_a_cut(counts, is_cut):
-    watch = TruncationWatch()
-    assert any(watch.is_cut(count, [], []) for count in counts) is is_cut
+    assert any(map(TruncationWatch().is_cut, counts)) is is_cut
+
+
+def test_a_count_that_is_the_size_of_a_context_by_chance_costs_one_request_and_stops_nothing(run, endpoint):
+    endpoint.script = [completion(LOOK, usage={"prompt_tokens": count}) for count in (4096, 4103, 4500)]
+    finished = run("--max-turns", 2, "--price", "1000,0,0")
+    assert (finished.result["end"], finished.result["calls"], finished.result["input_tokens"]) == ("turns", 2, 8596)
+    assert finished.summary["discarded_cost"] == 4.103
+    first, longer, second = (each["messages"] for each in endpoint.requests)
+    assert (len(longer[1]["content"]) > len(first[1]["content"]), second[:2]) == (True, first)
+
+
+def test_no_part_of_a_key_is_kept_where_a_servers_words_are_cut(run, endpoint, tmp_path, monkeypatch):
+    monkeypatch.setenv("OUR_PASS", key := "zq7Zq7zq7Zq7zq7Zq7zq7Zq7zq7Zq7")
+    # 33 characters come before the message, so the cuts at 400 and at 2,000 fall within the key.
+    endpoint.script = [failure(503, "." * before + key) for before in (1950, 350)]
+    failed = run("--api-key-env", "OUR_PASS", "--retries", 1, "--out", tmp_path)
+    saved = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()).decode(errors="replace")
+    assert (saved.count(".[hidden]") >= 3, "zq7" in saved + failed.stderr + json.dumps(failed.summary)) == (True, False)
 
 
 def test_a_server_that_streams_by_default_is_told_not_to(run, endpoint):

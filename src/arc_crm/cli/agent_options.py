@@ -151,12 +151,14 @@ def _model(
         str | None, typer.Option(help=f"{', '.join(APIS)}. Default: responses, or what suits the base URL.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(help="The server. Default: OPENAI_BASE_URL, or the maker's.")] = None,
-    model_args: Annotated[str, typer.Option(metavar="JSON", help="Added to each request.")] = "{}",
+    model_args: Annotated[
+        str, typer.Option(metavar="JSON", help="Added to each request. Each attempt derives its own seed.")
+    ] = "{}",
     api_key_env: Annotated[
         str | None, typer.Option(help="The variable that holds the key. Default: the API's, such as OPENAI_API_KEY.")
     ] = None,
     request_timeout: Annotated[
-        float, typer.Option(min=0.01, callback=finite, help="Seconds to wait for one reply.")
+        float, typer.Option(min=0.01, callback=finite, help="Seconds for the whole of one request.")
     ] = REQUEST_TIMEOUT,
     retries: Annotated[int, typer.Option(min=0, max=50, help="After a 429, a 5xx or no reply.")] = RETRIES,
 ) -> ModelOptions | None:
@@ -196,7 +198,10 @@ def _entry(
     ] = None,
     price: Annotated[
         str | None,
-        typer.Option(metavar="IN,CACHED,OUT", help="Dollars for a million tokens. Default: the model's list price."),
+        typer.Option(
+            metavar="IN,CACHED,OUT",
+            help="Dollars for a million tokens, where a reply states no cost. Default: the model's list price.",
+        ),
     ] = None,
 ) -> Entry:
     """The group of options that say who plays, on which surface and within which limits."""

@@ -76,7 +76,9 @@ class Runner:
                 if result.end == "cost" and self._is_stopped:
                     # It was cut short because the whole run is stopping. Its charges are on record.
                     continue
-                if supervisor and result.verdict and result.cost is None and not self._unpriced:
+                # A model's turns are all heard of. If its episode has no cost even so, every request was refused.
+                is_silent = result.verdict and result.cost is None and not self._settings.model
+                if supervisor and is_silent and not self._unpriced:
                     self._unpriced = f"the agent reported no usage on {result.task_id}."
                 yield self._keep(result, files)
         finally:

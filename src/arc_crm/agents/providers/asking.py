@@ -10,12 +10,14 @@ from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.faults import Ruling
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.providers.replies import Client, Reply, RequestFailed
-from arc_crm.agents.providers.truncation import TruncationWatch
+from arc_crm.agents.providers.truncation import TruncationWatch, is_a_contexts_size
 from arc_crm.agents.transcript import Incident
 from arc_crm.agents.usage import Usage
-from arc_crm.canonical import Record, excerpt
+from arc_crm.canonical import Record, excerpt, printable
 from arc_crm.errors import EpisodeError, InputError
+from arc_crm.redaction import redact
 
+_MOST_KEPT_CHARACTERS = 2000
 _MOST_SHOWN_CHARACTERS = 400
 
 
@@ -73,11 +75,7 @@ class Asker:
         self._turns += 1
         failures = 0
         while True:
-            with crowding.turn_at(self._endpoint):
-                self._meter.require_money()
-                started = time.monotonic()
-                outcome = self._send(messages, tools)
-                seconds = time.monotonic() - started
+            outcome, seconds = self._send(messages, tools)
             if isinstance(outcome, Reply):
                 return self._take_reply(outcome, messages, tools, seconds)
             if self._client.do_without(outcome):
@@ -95,13 +93,19 @@ class Asker:
             self._wait(outcome, failures, seconds, said)
             failures += 1
 
-    def _send(self, messages: list[Record], tools: list[Record]) -> Reply | RequestFailed:
-        """Makes one request. A reply that broke off is a failure like any other."""
-        try:
-            reply = self._client.send(messages, tools)
-        except RequestFailed as failure:
-            return failure
-        return RequestFailed(f"a reply that broke off: {reply.finish}") if faults.broke_off(reply) else reply
+    def _send(self, messages: list[Record], tools: list[Record]) -> tuple[Reply | RequestFailed, float]:
+        """Makes one request, if the run allows it, and times it. A reply that broke off is a failure like any other."""
+        outcome: Reply | RequestFailed
+        with crowding.turn_at(self._endpoint):
+            self._meter.require_money()
+            started = time.monotonic()
+            try:
+                outcome = self._client.send(messages, tools)
+                if faults.broke_off(outcome):
+                    outcome = RequestFailed(f"a reply that broke off: {outcome.finish}")
+            except RequestFailed as failure:
+                outcome = failure
+            return outcome, time.monotonic() - started
 
     def _take_reply(self, reply: Reply, messages: list[Record], tools: list[Record], seconds: float) -> Turn:
         """Judges and counts a reply. Raises InputError if it shows a server that no episode could be played on."""
@@ -110,7 +114,7 @@ class Asker:
         ruling, words = faults.judge_reply(reply, offered, is_opening=self._turns == 1)
         usage = self._count(is_turn=ruling != "settings")
         said = self._note(ruling, words) if ruling else ""
-        if (served := self._endpoint.fit_to_keep(reply.served_model)) not in ("", *transcript.served_models):
+        if (served := _fit_to_keep(reply.served_model)) not in ("", *transcript.served_models):
             transcript.served_models.append(served)
         if ruling == "settings":
             raise InputError(
@@ -118,13 +122,27 @@ class Asker:
                 "--enable-auto-tool-choice and --tool-call-parser for vLLM, --tool-call-parser for SGLang, or --jinja "
                 f"and a chat template with tools for llama.cpp. The first reply had {said}"
             )
-        if self._watch.is_cut(usage.input_tokens, messages, tools):
+        if self._watch.is_cut(usage.input_tokens) or self._is_capped(usage.input_tokens, messages, tools):
             raise InputError(
                 f"{address} silently cuts the conversation: it is longer than the input tokens (prompt_tokens) say, "
                 f"which stay at {self._watch.peak:,} or under. Give the server a longer context. For Ollama, set "
                 "OLLAMA_CONTEXT_LENGTH=65536."
             )
         return Turn(reply.message, ruling, seconds)
+
+    def _is_capped(self, input_tokens: int, messages: list[Record], tools: list[Record]) -> bool:
+        """Whether a count that is just the size of a context stays the same for a longer request, which is no turn.
+
+        A model whose brief was cut away may take one turn only, which is too few for the watch. The other APIs' clients
+        keep each reply for the history, so only `chat` can be asked twice.
+        """
+        if self._endpoint.api != "chat" or not is_a_contexts_size(input_tokens):
+            return False
+        *earlier, last = messages
+        self._send([*earlier, last | {"content": f"{last['content']}\nGo on with the task."}], tools)
+        counts = [bill.usage.input_tokens for bill in self._client.wire.bills]
+        self._count(is_turn=False)
+        return counts == [input_tokens]
 
     def _count(self, *, is_turn: bool) -> Usage:
         """Prices and counts all that the last request was billed. Gives the turn's usage, if it was a turn."""
@@ -147,11 +165,14 @@ class Asker:
             self._count(is_turn=ruling == "malformed")
 
     def _priced(self, bill: Bill) -> Usage:
-        return replace(bill.usage, cost=self._price.charge(bill)) if self._price else bill.usage
+        """A bill's usage, at the cost that it states or else at the price."""
+        if bill.usage.cost is not None or self._price is None:
+            return bill.usage
+        return replace(bill.usage, cost=self._price.charge(bill))
 
     def _note(self, ruling: Ruling, words: str) -> str:
         """Keeps the server's words, and gives as much of them as suits a message."""
-        words = self._endpoint.fit_to_keep(words)
+        words = _fit_to_keep(words)
         self._transcript.incidents.append(Incident(self._turns, ruling, words))
         return words[:_MOST_SHOWN_CHARACTERS]
 
@@ -171,3 +192,8 @@ class Asker:
         if ruling == "settings":
             asked = f"the request for the model {excerpt(endpoint.model)} with --api {endpoint.api}"
             raise InputError(f"{endpoint.route} refuses {asked}, and would refuse every other. {said}") from None
+
+
+def _fit_to_keep(words: str) -> str:
+    """A server's words as one line of bounded length. Secrets are hidden first, so that the cut goes through none."""
+    return printable(" ".join(redact(words).split())[:_MOST_KEPT_CHARACTERS])

@@ -9,13 +9,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
-from arc_crm.agents.providers.proxies import proxy_for, without_secrets
-from arc_crm.canonical import Record, excerpt, printable
+from arc_crm.agents.providers.proxies import proxy_for, shown
+from arc_crm.canonical import Record, excerpt
 from arc_crm.errors import InputError
 
 _OURS_TO_SET = ("model", "messages", "input", "contents", "tools", "stream", "api_key")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_MOST_KEPT_CHARACTERS = 2000
 _SEEDS = 2**31
 """Gemini's seeds are signed 32-bit numbers, which is the narrowest range of any server's."""
 _SEED_STEP = 1_327_217_885
@@ -131,19 +130,13 @@ class Endpoint:
     @property
     def address(self) -> str:
         """The base URL without a password or a query, and so fit to be saved. If none was given, the API's maker."""
-        return without_secrets(self._given_url) if self._given_url else APIS[self.api].maker
+        return shown(self._given_url) if self._given_url else APIS[self.api].maker
 
     @property
     def route(self) -> str:
         """The address and any proxy on the way to it, for a message about a failure, which may be the proxy's."""
         proxy = proxy_for(self.url)
         return f"{self.address} (through {proxy})" if proxy else self.address
-
-    def fit_to_keep(self, words: str) -> str:
-        """Makes a server's words fit to be saved: one line of bounded length, without the key."""
-        if self._given_key:
-            words = words.replace(self._given_key, "[key]")
-        return printable(" ".join(words.split())[:_MOST_KEPT_CHARACTERS])
 
 
 def _reseeded(arguments: Record, attempt: int) -> Record:

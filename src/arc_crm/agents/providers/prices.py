@@ -23,7 +23,7 @@ class Price(Protocol):
         """The cost of one request's tokens on standard terms, in US dollars."""
 
     def charge(self, bill: Bill) -> float | None:
-        """What a response is charged, in US dollars. None if that isn't known."""
+        """What the tokens of a response are charged on its terms, in US dollars. None if that isn't known."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class GivenPrice:
         return cls(*map(float, parts))
 
     def charge(self, bill: Bill) -> float | None:
-        return self.cost(bill.usage) if bill.usage.tokens else bill.usage.cost
+        return self.cost(bill.usage)
 
     def cost(self, used: Used, cache_write_tokens: int = 0) -> float:
         fresh = used.input_tokens - used.cached_tokens
@@ -64,9 +64,7 @@ class ListPrice:
         return _dollars(self._calculate(Bill(usage, cache_write_tokens)))
 
     def charge(self, bill: Bill) -> float | None:
-        """The cost that the response states, or else the list's. None on a tier whose price the list lacks."""
-        if bill.usage.cost is not None:
-            return bill.usage.cost
+        """None on a tier whose price the list lacks."""
         found = self._calculate(bill)
         listed = [term for variant in found.model.price_variants or () for term in variant.when.items()]
         is_unlisted = any(term[1] in _TIERS_PRICED_APART and term not in listed for term in bill.terms.items())

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from arc_crm.redaction import redact
+
 
 @dataclass(frozen=True)
 class Proxy:
@@ -14,7 +16,7 @@ class Proxy:
     url: str
 
     def __str__(self) -> str:
-        return f"the proxy {without_secrets(self.url)} in {self.variable}"
+        return f"the proxy {shown(self.url)} in {self.variable}"
 
 
 def proxy_for(url: str) -> Proxy | None:
@@ -39,7 +41,7 @@ def _is_this_machine(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def without_secrets(url: str) -> str:
-    """The address without its password or query, and so fit to be shown and saved."""
+def shown(url: str) -> str:
+    """An address as it is shown and saved: its scheme, host and path, with any secret in those hidden."""
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    return redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
