@@ -250,10 +250,11 @@ def test_a_base_urls_query_follows_the_route(provider):
 
 
 @pytest.mark.parametrize("api", ["anthropic"])
-def test_anthropic_is_streamed(provider):
+@pytest.mark.parametrize(("model", "limit"), [("claude-sonnet-5", 128_000), ("our-deployment", 32_000)])
+def test_anthropic_is_streamed_up_to_the_models_own_limit(provider, model, limit):
     provider.script = ["text"]
-    assert provider.run().result["end"] == "stopped"
-    assert [(each["stream"], each["max_tokens"]) for each in provider.requests] == [(True, 32_000)]
+    assert provider.run(model=model).result["end"] == "stopped"
+    assert [(each["stream"], each["max_tokens"]) for each in provider.requests] == [(True, limit)]
 
 
 @pytest.mark.parametrize("api", ["chat"])

@@ -67,7 +67,8 @@ class Anthropic(Provider):
         for name in HEADERS_ONLY:
             require(name not in body, f"{name}: Extra inputs are not permitted")
         if headers["anthropic-version"] >= "2026-10-21":
-            require(body.keys().isdisjoint(SAMPLING), "This version of the API takes no sampling parameters.")
+            for name in SAMPLING:
+                require(name not in body, f"`{name}` is not supported in this version of the API.")
         if thinks(body):
             require("temperature" not in body, "`temperature` may not be set when thinking is enabled.")
             budget = body["thinking"].get("budget_tokens", 0)

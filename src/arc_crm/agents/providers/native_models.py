@@ -26,7 +26,7 @@ the model can't take, and the run would record a setting that it never had.
 """
 _GEMINI_PENALTIES = {"frequency_penalty": "frequencyPenalty", "presence_penalty": "presencePenalty"}
 _ANTHROPIC_MAX_TOKENS = 32_000
-"""That API needs a limit for each reply, and every current Claude takes this one."""
+"""That API needs a limit for each reply. Every current Claude takes this one, where its own can't be sent."""
 
 
 @dataclass
@@ -110,7 +110,11 @@ def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, b
         settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
     if "thinking" in body:
         settings["anthropic_thinking"] = body.pop("thinking")
-    return NativeModel(model, {"max_tokens": _ANTHROPIC_MAX_TOKENS} | settings | {"extra_body": body})
+    known = model.profile
+    # Otherwise the library sends the model's own limit, which is all that bounds a reply on the other APIs.
+    if known.get("anthropic_rejects_max_tokens_beyond_context_window") or not known.get("anthropic_max_output_tokens"):
+        settings.setdefault("max_tokens", _ANTHROPIC_MAX_TOKENS)
+    return NativeModel(model, settings | {"extra_body": body})
 
 
 def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, body: Record) -> NativeModel:
