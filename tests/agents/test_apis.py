@@ -96,7 +96,8 @@ def test_a_lasting_fault_of_the_provider_is_an_error(provider, event):
 def test_a_fault_of_the_settings_stops_the_run_at_once(provider, script):
     provider.script = list(script)
     run = provider.run("-k", 5, "-n", 1)
-    assert (run.status, len(provider.requests), len(run.stderr.splitlines())) == (2, len(script), 1)
+    said = [line for line in run.stderr.splitlines() if not line.startswith("The run has cost $")]
+    assert (run.status, len(provider.requests), len(said)) == (2, len(script), 1)
     assert "HTTP 4" in run.stderr
 
 

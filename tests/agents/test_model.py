@@ -163,7 +163,7 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_with_each_result_once(en
     assert kept.items() <= finished().items()
     # A request that was in flight at the kill may be counted late.
     assert 0 <= len(endpoint.requests) - asked - (200 - len(kept)) <= 4
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["episodes", "run.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["episodes", "run.json", "spending.jsonl"]
 
 
 def test_no_schema_has_a_bound_that_a_local_server_cannot_turn_into_a_grammar():

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 from pydantic_ai.models import Model
-from pydantic_ai.profiles import ModelProfile
+from pydantic_ai.profiles import ModelProfile, merge_profile
 
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.canonical import Record
@@ -103,8 +103,8 @@ def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient, settings: Record, b
         anthropic_restricts_sampling_with_thinking=False,
         anthropic_disallows_temperature_with_top_p=False,
     )
-    profile.update(_thinking_profile(endpoint))
-    model = AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client), profile=profile)
+    merged = merge_profile(profile, _thinking_profile(endpoint))
+    model = AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client), profile=merged)
     if body.keys() & {"temperature", "top_p", "top_k"}:
         # Later versions of the API take these from no model.
         settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
