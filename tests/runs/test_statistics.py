@@ -65,7 +65,8 @@ def test_a_difference_may_be_as_low_as_minus_one_and_allows_for_clusters():
     # At most 39.03% of all tasks are unlike these six, and at worst each of those is lost.
     assert bounds(over_nothing(six)) == (1, 0.6097 - 0.3903, 1)
     assert bounds(paired_difference([(each, each) for each in six])) == (0, -0.3903, 0.3903)
-    assert bounds(over_nothing(once_each("1111111111 0000000000 " * 2))) == (0.5, 0.0608, 0.9392)
+    # An unseen cluster may be at -0.05: (√0.05 + √1.05)² / 4 / (1 + 1.96² / 1.138) - 0.05. None can be above 1.
+    assert bounds(over_nothing(once_each("1111111111 0000000000 " * 2))) == (0.5, 0.0390, 1 - 0.0608)
 
 
 def test_a_bound_is_the_least_mean_that_a_chi_squared_test_allows():

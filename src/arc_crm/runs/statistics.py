@@ -12,6 +12,8 @@ _DISCOUNT_FOR_A_RATE, _DISCOUNT_FOR_A_DIFFERENCE = 0.55, 0.25
 """A task in a cluster of m counts as 1 / m ** discount. What makes a cluster hard partly cancels in a difference."""
 _MOST_DISCOUNTED = 25
 """In a larger cluster a task counts no less, since the bound by cluster is then the one that matters."""
+_BELOW_THE_WORST_CLUSTER = 0.05
+"""How much worse than all that were played another cluster may be. A dozen often miss the tail of a skewed spread."""
 _T_FOR_FEW = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 5: 2.570582, 6: 2.446912}
 
 
@@ -94,7 +96,7 @@ def _lower_bound(clusters: Sequence[Sequence[float]], floor: float, discount: fl
     shares, freedom = _shares(clusters), len(clusters) - 1
     equal_clusters = sum(map(len, clusters)) ** 2 / sum(len(each) ** 2 for each in clusters)
     size = equal_clusters * freedom / len(clusters) * (Z / student_t(freedom)) ** 2
-    return min(by_task, _least_mean(shares, size, min(shares)))
+    return min(by_task, _least_mean(shares, size, max(floor, min(shares) - _BELOW_THE_WORST_CLUSTER)))
 
 
 def _mean(values: Sequence[tuple[str, float]], least: float, discount: float) -> Estimate:
