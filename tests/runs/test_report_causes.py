@@ -5,8 +5,7 @@ from functools import cache
 
 import pytest
 
-from arc_crm.grading.key import NOTE
-from arc_crm.runs import hubscore
+from arc_crm.grading.verdict import VERDICT, with_what_reads_were_due_before
 from arc_crm.runs.causes import causes_of, describe
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.traps import falls
@@ -104,10 +103,12 @@ def test_records_right_is_a_mean_over_tasks_with_a_worst_case():
 @pytest.mark.parametrize("task_id", TASKS)
 def test_every_wrong_way_has_a_cause_and_every_trap_is_named(task_id):
     reference = reference_of(task_id)
-    key, traps = reference.key, {trap.name: trap for trap in reference.solution.traps}
-    for read in key.reads:
-        assert read.fresh == (read.label == hubscore.DUE_BEFORE_A_RETRY)
-        assert (read.before == (NOTE,) and bool(key.writes)) == (read.label in hubscore.DUE_BEFORE_THE_NOTE)
+    traps = {trap.name: trap for trap in reference.solution.traps}
+    idle = reference.play([]).verdict
+    as_once_stored = VERDICT.plain(idle)
+    for stored in as_once_stored["milestones"][0]["checks"]:
+        stored["due_before"] = None
+    assert with_what_reads_were_due_before(as_once_stored) == VERDICT.plain(idle)
     assert traps_in(task_id, reference.steps) == []
     for control in [*work_controls(reference), *report_controls(reference)]:
         result = result_of(task_id, control.steps)

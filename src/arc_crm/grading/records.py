@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from arc_crm.canonical import excerpt
 from arc_crm.grading.key import NOTE, Read, Write, resolve
-from arc_crm.grading.verdict import Check, check
+from arc_crm.grading.verdict import Check, DueBefore, check
 from arc_crm.grading.work import Work
 
 _MOST_LISTED = 5
@@ -27,7 +27,10 @@ def _read(work: Work, read: Read) -> Check:
     shown = {each: work.shown_at(read.table, each, read.fields, since.get(each, 0)) for each in read.ids}
     expected = f"Expected a read of {read.label} before the write that depends on it"
     if never := [record_id for record_id, step in shown.items() if step is None]:
-        return check("read", read.label, f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}.")
+        problem = f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}."
+        only_for_the_note = read.before == (NOTE,) and work.key.writes
+        due_before: DueBefore = "retry" if read.fresh else "note" if only_for_the_note else "write"
+        return Check("read", read.label, False, problem, due_before=due_before)
     last = max(step or 0 for step in shown.values())
     written = _first_dependent_write(work, read)
     if written is None or last < written:

@@ -9,6 +9,8 @@ from arc_crm.stored import Format
 
 GRADER_VERSION = "2"
 
+DueBefore = Literal["write", "retry", "note"]
+
 WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
 
 
@@ -25,6 +27,8 @@ class Check:
     """Of a failed check: what was expected, and what happened."""
     steps: tuple[int, ...] = ()
     """Of a failed check: the calls concerned, counted from 1."""
+    due_before: DueBefore | None = None
+    """Of a read that was never made: what it had to come before."""
 
 
 # One of HubScore's six groups of checks. Its score is out of its weight.
@@ -125,7 +129,20 @@ class Verdict:
         return plain
 
 
-VERDICT = Format("arc-crm/verdict", 2, Verdict, upgrades={1: lambda body: body})
+def with_what_reads_were_due_before(body: Record) -> Record:
+    """Upgrades a verdict of version 2, in which only a read's name told what it was due before."""
+    later = {
+        "the two earlier quotes": "note",
+        "the exchange rates that you use": "note",
+        "the record as the colleague left it": "retry",
+    }
+    for stored in (stored for milestone in body["milestones"] for stored in milestone["checks"]):
+        if stored["kind"] == "read" and not stored["passed"] and not stored["steps"]:
+            stored["due_before"] = later.get(stored["name"], "write")
+    return body
+
+
+VERDICT = Format("arc-crm/verdict", 3, Verdict, upgrades={1: lambda body: body, 2: with_what_reads_were_due_before})
 
 
 def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:

@@ -20,10 +20,6 @@ MISTAKES = {
     "answer_field": "The answer is wrong",
 }
 
-# A verdict doesn't say which write a read was due before. These are the reads that aren't due before the first.
-DUE_BEFORE_THE_NOTE = ("the two earlier quotes", "the exchange rates that you use")
-DUE_BEFORE_A_RETRY = "the record as the colleague left it"
-
 
 def records_right(verdict: Verdict) -> bool:
     """Whether the outcome milestone passed, and no other row was touched."""
@@ -91,7 +87,7 @@ def _is_mistake(check: Check, failures: _Failures) -> bool:
 
 def _wrote_what_needed(unread: Check, failures: _Failures) -> bool:
     """Whether the agent went on to the write that this missing read was due before."""
-    if unread.name == DUE_BEFORE_A_RETRY:
+    if unread.due_before == "retry":
         return not failures.omitted("write")
     wrote_the_note = not failures.omitted("note_entity")
-    return wrote_the_note or (failures.wrote_a_record and unread.name not in DUE_BEFORE_THE_NOTE)
+    return wrote_the_note or (failures.wrote_a_record and unread.due_before == "write")

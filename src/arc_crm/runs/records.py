@@ -5,7 +5,7 @@ from typing import Literal
 
 from arc_crm.agents.limits import Limits
 from arc_crm.canonical import Record
-from arc_crm.grading.verdict import Verdict
+from arc_crm.grading.verdict import Verdict, with_what_reads_were_due_before
 from arc_crm.redaction import redact, redact_setting
 from arc_crm.stored import Format
 
@@ -67,8 +67,8 @@ class EpisodeResult:
     seconds: float | None = None
     """The agent's time. None in a result of version 1, which wasn't timed."""
     served_models: tuple[str, ...] = ()
-    cluster: str | None = None
-    """Its workflow or, for an assignment, its company. None in a result of version 1, where it is the workflow."""
+    cluster: str = ""
+    """Its workflow or, for an assignment, its company."""
     par: int | None = None
     """An assignment's par, in reads. None for a workflow."""
     verdict: Verdict | None = None
@@ -111,11 +111,16 @@ def _hide_keys(body: Record) -> Record:
     return body | {"agent_files_sha256": None} | {name: redact_setting(body[name]) for name in ("agent", "model_args")}
 
 
-def _hide_keys_in_words(body: Record) -> Record:
-    """Upgrades a result of version 2, which had an agent's words as they came."""
-    return body | {name: redact(body.get(name)) for name in ("error", "detail")}
+def _result_from_version_2(body: Record) -> Record:
+    """Upgrades a result that has an agent's words as they came, an older verdict and, from version 1, no cluster."""
+    return body | {
+        "error": redact(body.get("error")),
+        "detail": redact(body.get("detail")),
+        "verdict": body["verdict"] and with_what_reads_were_due_before(body["verdict"]),
+        "cluster": body.get("cluster") or body["workflow"],
+    }
 
 
 SETTINGS = Format("arc-crm/run", 3, Settings, upgrades={1: _name_the_api, 2: _hide_keys})
 # Each field that a later version adds has a default that stands for "not measured".
-RESULT = Format("arc-crm/result", 3, EpisodeResult, upgrades={1: lambda body: body, 2: _hide_keys_in_words})
+RESULT = Format("arc-crm/result", 3, EpisodeResult, upgrades={1: lambda body: body, 2: _result_from_version_2})

@@ -48,7 +48,7 @@ class Tally:
 
     def tries(self, measure: Measure = strict_pass, *, at_worst: bool = False) -> Tries:
         """Its graded attempts or, `at_worst`, all that it should have, where one without a verdict is a failure."""
-        cluster = (self.results[0].cluster if self.results else None) or self.workflow
+        cluster = self.results[0].cluster if self.results else self.workflow
         return Tries(cluster, self.planned if at_worst else len(self.graded), sum(map(measure, self.graded)))
 
 
