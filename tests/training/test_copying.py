@@ -10,6 +10,7 @@ import gymnasium
 import pytest
 
 import arc_crm
+from arc_crm.catalog.catalog import Catalog, _stretched
 from tests.scripted import says
 from tests.support import ROOT, calls, hashes, play, task
 
@@ -37,12 +38,28 @@ def test_a_closed_episode_stays_closed(copied):
     assert copied(episode).call("hubbench.context.get").error.code == "closed"
 
 
-def test_a_private_task_and_a_users_own_are_unpickled_in_another_process():
-    private = arc_crm.load_task(arc_crm.list_tasks("train", count=1, secret="hush")[0], secret="hush")
-    own = arc_crm.load_task("site-visits-easy-1000", workflows=ROOT / "examples/site_visits.py")
-    code = "import pickle, sys; print([each.brief for each in pickle.load(sys.stdin.buffer)])"
-    printed = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps([private, own]))
-    assert printed.decode().strip() == str([private.brief, own.brief])
+def test_a_private_tasks_pickle_gives_that_task_and_nothing_else_of_its_suite():
+    files = {"lost-deal": ROOT / "examples/lost_deal.py", "site-visits": ROOT / "examples/site_visits.py"}
+    catalog, pickles, briefs = Catalog.of([*files.values()], "hush-hush"), [], []
+    kinds = {"lead-intake": "standard", "inbox": "easy", "lost-deal": "standard", "site-visits": "easy"}
+    for name, tier in kinds.items():
+        this, other = (catalog.numbered(catalog.workflows[name], tier, number) for number in (1000, 1001))
+        made = catalog.load(this.task_id)
+        episode = arc_crm.Episode(made)
+        pickles.append(pickle.dumps([made, episode, arc_crm.Chat(episode)]))
+        briefs.append([made.brief] * 3)
+        for secret in (b"hush-hush", _stretched("hush-hush"), other.seed.encode()):
+            assert secret not in pickles[-1]
+        assert [each for each, path in files.items() if path.read_bytes() in pickles[-1]] == [*files.keys() & {name}]
+        with pytest.raises(arc_crm.InputError, match="needs the secret"):
+            pickle.loads(pickles[-1])[0].load_again.args[0].load(other.task_id)
+    code = """
+import pickle, sys
+copies = [pickle.loads(pickle.dumps(pickle.loads(each))) for each in pickle.load(sys.stdin.buffer)]
+print([[task.brief, episode.brief, chat.episode.brief] for task, episode, chat in copies])
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(pickles))
+    assert printed.decode().strip() == str(briefs)
 
 
 def test_a_task_that_has_changed_since_it_was_pickled_is_refused():

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from arc_crm.assignments.history.facts import Fact
@@ -17,6 +16,7 @@ from arc_crm.assignments.tiers import LARGE
 from arc_crm.company.domain import DOMAIN
 from arc_crm.company.own_tables import with_tables
 from arc_crm.evidence.model import Document
+from arc_crm.sharing import shared
 from arc_crm.world.seed import Seed
 from arc_crm.world.shared import seed_rows
 
@@ -88,7 +88,7 @@ class Company:
         return Records(seed, shared.evidence | books.evidence, books.documents)
 
 
-@lru_cache(maxsize=LARGE_COMPANIES_KEPT)
+@shared(kept=LARGE_COMPANIES_KEPT)
 def large_company(seed: str, pool: Pool) -> Company:
     """The large company of a seed.
 

@@ -4,9 +4,10 @@ import difflib
 import hashlib
 import hmac
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -15,6 +16,7 @@ from arc_crm.assignments.task import JOBS
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.errors import InputError
+from arc_crm.sharing import shared
 from arc_crm.stored import read_bytes
 from arc_crm.tasks.task import Generator, Task
 from arc_crm.workflows import version_1
@@ -24,6 +26,9 @@ CORE = {
     f"arc-crm-00{number}": f"{name}-standard-{number}"
     for number, name in enumerate(version_1.WORKFLOW_NAMES[:6], start=1)
 }
+
+_TAKEN = frozenset([*version_1.WORKFLOW_NAMES, *JOBS])
+"""The names that the fixed suites are made of. A workflow that is added later joins none, and so breaks no file."""
 
 _GENERATED = re.compile(
     r"(?P<workflow>[a-z-]+)-(?P<tier>[a-z]+)-(?:0*(?P<seed>[0-9]{1,100})|p(?P<index>[0-9]{1,20})-(?P<tag>[0-9a-f]{6}))"
@@ -61,6 +66,8 @@ class Catalog:
     files: tuple[tuple[str, bytes], ...] = ()
     """The name and the source of each of the user's workflow files."""
     secret: str | None = field(default=None, repr=False)
+    seeds: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """The id and the seed of each task that it can load without the secret."""
 
     @classmethod
     def of(cls, paths: list[str | PathLike[str]], secret: str | None) -> Self:
@@ -68,18 +75,18 @@ class Catalog:
 
         The files are run now, so that a broken one stops a server as it starts, and not at its first request.
         """
-        if secret is not None and not secret.strip():
-            raise InputError("The secret is empty.")
-        catalog = cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret and secret.strip())
+        if secret is not None:
+            # An accent is one character or two, depending on where it was typed.
+            secret = unicodedata.normalize("NFC", secret.strip())
+            if not secret:
+                raise InputError("The secret is empty. For the public tasks, give none and unset ARC_SECRET.")
+        catalog = cls(tuple((str(path), read_bytes(Path(path))) for path in paths), secret)
         _ = catalog.own
         return catalog
 
     @cached_property
     def own(self) -> dict[str, Generator]:
-        """The workflows and jobs of the user's files, by name.
-
-        Of the built-in names, only version 1's are taken, so a later built-in one breaks no file.
-        """
+        """The workflows and jobs of the user's files, by name."""
         found: dict[str, Generator] = {}
         for name, source in self.files:
             for each in load_workflows(name, source):
@@ -87,19 +94,19 @@ class Catalog:
                     # The file only imports this built-in workflow.
                     continue
                 clashes = each.name in found and found[each.name] is not each
-                if clashes or each.name in version_1.WORKFLOW_NAMES:
-                    raise InputError(f"{name} defines the workflow {each.name}, and that name is taken.")
+                if clashes or each.name in _TAKEN:
+                    raise InputError(f"{name} defines {each.name}, and that name is taken.")
                 found[each.name] = each
         return found
 
     @cached_property
     def workflows(self) -> dict[str, Generator]:
-        """Every workflow and job that an id can name. A user's own wins over a built-in one of the same name."""
+        """Every workflow and job that an id can name. A user's own wins over a later built-in one of its name."""
         return {**WORKFLOWS, **JOBS, **self.own}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         # A user's functions don't pickle, so a worker loads the files again.
-        return type(self), (self.files, self.secret)
+        return type(self), (self.files, self.secret, self.seeds)
 
     def numbered(self, workflow: Generator, tier: str, number: int) -> Instance:
         """The instance of a workflow or job with this tier and number.
@@ -136,6 +143,8 @@ class Catalog:
             return Instance(
                 name if name in CORE else f"{workflow.name}-{tier}-{found['seed']}", workflow, tier, found["seed"]
             )
+        if seed := dict(self.seeds).get(name):
+            return Instance(name, workflow, tier, seed)
         private = self.numbered(workflow, tier, int(found["index"]))
         if private.task_id != name:
             raise InputError(f"{name} is a private task, and needs the secret that it was made with.")
@@ -147,13 +156,21 @@ class Catalog:
         workflow = instance.workflow
         with faults_blamed_on(workflow.name in self.own and f"The code of {instance.task_id}"):
             task = workflow.task(instance.task_id, instance.tier, instance.seed)
-        task.load_again = partial(load_shared, self, instance.task_id)
+        task.load_again = partial(load_shared, self._only_for(instance), instance.task_id)
         return task
 
+    def _only_for(self, instance: Instance) -> Self:
+        """The least catalog that loads this task: the file that defines it and, in place of any secret, its seed."""
+        name = instance.workflow.name
+        defining = (file for file in self.files if any(each.name == name for each in load_workflows(*file)))
+        files = (next(defining),) if name in self.own else ()
+        is_private = instance.task_id not in CORE and not instance.task_id.endswith(f"-{instance.seed}")
+        return type(self)(files, None, ((instance.task_id, instance.seed),) if is_private else ())
 
-@lru_cache(maxsize=8)
+
+@shared(kept=8)
 def load_shared(catalog: Catalog, task_id: str) -> Task:
-    """Loads a task and keeps the last few, for a worker that is handed several attempts at one task."""
+    """Loads a task once for all the attempts at it, whether they come in turn or at once."""
     return catalog.load(task_id)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +74,8 @@ def _catalog(
     """The group of options that say which tasks are known: the user's own files, and the secret."""
     from arc_crm.catalog.catalog import Catalog
 
-    return Catalog.of([*(workflows or ())], secret)
+    # Typer takes an empty variable for an unset one, and a secret that a CI job lacks is empty.
+    return Catalog.of([*(workflows or ())], os.environ.get("ARC_SECRET") if secret is None else secret)
 
 
 Known = Annotated["Catalog", Group(_catalog)]

@@ -19,7 +19,7 @@ __all__ = ["arc_crm"]
 
 def _catalog(workflows: str | None) -> Catalog:
     # The secret is never an argument, since Inspect logs those.
-    return Catalog.of([workflows] if workflows else [], os.environ.get("ARC_SECRET") or None)
+    return Catalog.of([workflows] if workflows else [], os.environ.get("ARC_SECRET"))
 
 
 @solver

@@ -55,7 +55,7 @@ class Task(ABC):
         return f"<Task {self.id}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Pickles the task as the way to load it, which for a private task includes the secret."""
+        """Pickles the task as the way to load it, which for a private task includes its seed and never the secret."""
         return _loaded_again, (self.load_again, self.blueprint.scenario.sha256)
 
     def __copy__(self) -> Self:
