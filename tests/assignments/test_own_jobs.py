@@ -1,5 +1,7 @@
 """A user's own job, from one file."""
 
+import json
+
 import pytest
 
 import arc_crm
@@ -90,8 +92,16 @@ def test_a_fact_may_be_posted_in_chat_by_someone_whom_the_article_names(tmp_path
         ('    title = "Book the site visits"\n', "", "needs its `title`"),
         ('"site-visits"', '"Site visits"', "lower-case words joined by hyphens"),
         ('"site-visits"', '"lead-intake"', "name is taken"),
+        ('"site-visits"', '"inbox"', "name is taken"),
+        ("CITIES = (", "raise SystemExit(0)\nCITIES = (", "job.py: SystemExit: 0"),
+        (
+            "def draw(self, history, dice) -> None:",
+            "def draw(self, history, dice):\n        raise SystemExit",
+            "SystemExit",
+        ),
+        ('    name = "site-visits"\n', "", "needs its `name`"),
         ("{clients}", "them", "needs {clients}"),
-        ("def blanket(", "def blankets(", "blanket"),
+        ("def blanket(", "def blankets(", "SiteVisits needs its method `blanket`"),
         ('"VIS"', '"CL"', "prefix CL is taken"),
         ('"city", "text"', '"city", "str"', "a field's kind is one of"),
         (', "book"),)', "),)", "can change nothing"),
@@ -121,6 +131,70 @@ def test_a_usual_mistake_is_one_clear_line(tmp_path, old, new, words):
 def test_qualify_names_what_makes_a_job_unfair(tmp_path, old, new, words):
     finished = cli("qualify", MEDIUM, "--workflows", changed(tmp_path, old, new), "--quick")
     assert (finished.returncode, words in " ".join(finished.stdout.split())) == (1, True), finished.stdout
+
+
+BASES = """
+from abc import ABC, abstractmethod
+
+
+class Unused(Job, ABC):
+    pass
+
+
+class Abstract(Job):
+    @abstractmethod
+    def region(self): ...
+
+
+class Shared(Abstract):
+    def region(self):
+        return "north"
+
+
+class SiteVisits(Shared):"""
+
+
+def test_base_classes_are_no_jobs_and_excuse_no_missing_method(tmp_path):
+    path = changed(tmp_path, "class SiteVisits(Job):", BASES)
+    # The example becomes a base that lacks nothing but a name.
+    source = path.read_text().replace('    name = "site-visits"\n', "")
+    source += "".join(f'\nclass {each}(SiteVisits):\n    name = "{each.lower()}"\n' for each in ("North", "South"))
+    path.write_text(source + "Alias = North\n")
+    listed = cli_json("tasks", "--workflows", path, "--tier", "easy", "--count", 3)
+    assert [each["task_id"] for each in listed] == ["north-easy-1000", "south-easy-1000", "north-easy-1001"]
+    path.write_text(source.replace("def blanket(", "def blankets("))
+    assert_one_line_error(cli("tasks", "--workflows", path), "North needs its method `blanket`")
+
+
+PICK = "dice.pick([each for each in CITIES if each != client.city])"
+UNSTEADY = "another task each time that it is generated"
+
+
+@pytest.mark.parametrize(
+    ("top", "new", "status", "words"),
+    [
+        ("", "dice.pick(list(set(CITIES) - {client.city}))", 1, UNSTEADY),
+        ("import random", "random.choice([each for each in CITIES if each != client.city])", 1, UNSTEADY),
+        ("import random; random.seed(0)", "random.choice(sorted(set(CITIES) - {client.city}))", 1, UNSTEADY),
+        ("import sys", "sys.exit(0)", 1, "SystemExit: 0"),
+        ("import os", "os._exit(0)", 2, "ended early, with status 0"),
+        ("", f"print('Drawing') or {PICK}", 0, "Solved and grounded"),
+    ],
+)
+def test_a_job_must_give_the_same_task_in_another_process(tmp_path, top, new, status, words):
+    path = changed(tmp_path, PICK, new)
+    path.write_text(f"{top}\n{path.read_text()}")
+    finished = cli("qualify", MEDIUM, "--workflows", path, "--quick")
+    assert (finished.returncode, words in finished.stdout + finished.stderr) == (status, True), finished.stdout
+
+
+def test_a_job_that_exits_while_it_is_qualified_fails_beside_a_sound_workflow(tmp_path):
+    exits = "import sys, traceback\n        if any(each.name == 'qualify' for each in traceback.extract_stack()):\n"
+    path = changed(tmp_path, "moves = [", f"{exits}            sys.exit(0)\n        moves = [")
+    files = ("--workflows", ROOT / "examples/lost_deal.py", "--workflows", path)
+    finished = cli("qualify", "lost-deal-standard-1000", MEDIUM, *files, "--quick", "--json")
+    workflow, job = json.loads(finished.stdout)["tasks"]
+    assert (finished.returncode, workflow["problems"], job["problems"][0].endswith("SystemExit: 0")) == (1, [], True)
 
 
 def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one_does_not(tmp_path):

@@ -1,7 +1,9 @@
 """Workflows and jobs that a user wrote. Their file is Python, and runs with the user's rights."""
 
+import inspect
 import sys
 import traceback
+from abc import ABC
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -29,13 +31,27 @@ def load_workflows(name: str, source: bytes) -> tuple[Generator, ...]:
     with faults_blamed_on(name):
         exec(compile(source, name, "exec"), vars(module))
         found: list[Generator] = [each for each in vars(module).values() if isinstance(each, Workflow)]
-        for each in vars(module).values():
-            if isinstance(each, type) and issubclass(each, Job) and each.__module__ == module.__name__:
-                check_own(job := each())
-                found.append(JobGenerator(job))
+        classes = dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))
+        kinds = [each for each in classes if issubclass(each, Job) and each.__module__ == module.__name__]
+        found += [_generator(kind) for kind in kinds if not _is_base(kind)]
     if not found:
         raise InputError(f"{name} defines no workflow and no job. Decorate a function with @workflow, or subclass Job.")
     return tuple(found)
+
+
+def _is_base(kind: type[Job]) -> bool:
+    """Whether a class is there for jobs to derive from. Any other is a job, and what it lacks is a mistake."""
+    if kind.__subclasses__():
+        return inspect.isabstract(kind) or not getattr(kind, "name", None)
+    says_so = ABC in kind.__bases__ or not kind.__abstractmethods__.isdisjoint(vars(kind))
+    return says_so and not getattr(kind, "name", None)
+
+
+def _generator(kind: type[Job]) -> JobGenerator:
+    if missing := sorted(kind.__abstractmethods__):
+        raise WorkflowError(f"The job {kind.__name__} needs its method `{missing[0]}`.")
+    check_own(job := kind())
+    return JobGenerator(job)
 
 
 @contextmanager
@@ -43,8 +59,9 @@ def faults_blamed_on(culprit: str | Literal[False]) -> Iterator[None]:
     """Turns an exception in a user's code into one line that says where it was. With no culprit it stays our bug."""
     try:
         yield
-    except Exception as error:
-        if not culprit:
+    except BaseException as error:
+        # That takes in SystemExit, with which their code would end the command as if all were well.
+        if not culprit or isinstance(error, KeyboardInterrupt):
             raise
         theirs = [
             frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)
