@@ -96,6 +96,22 @@ def test_a_lost_write_is_not_repeated_unseen():
     assert LOST_CHANGE("1-16 18 17 19-25") == PASS
 
 
+def test_only_a_read_that_could_show_the_lost_write_is_a_look():
+    contact, change = LOST_CONTACT.call(14)[1], LOST_CHANGE.call(18)[1]
+    for elsewhere in (
+        ("hubbench.context.get", {}),
+        ("arccrm.clients.get", {"client_id": contact["client_id"]}),
+        ("arccrm.contacts.search", {"query": "somebody else"}),
+    ):
+        assert LOST_CONTACT("1-14", elsewhere, "16-20") == (85, 0.85, [("blind_retry", 14, 16)])
+    for query in (contact["email"].upper(), contact["client_id"], f"{contact['first_name']} {contact['last_name']}"):
+        assert LOST_CONTACT("1-14", ("arccrm.contacts.search", {"query": query}), "16-20") == PASS
+    other = next(row for row in rows("contact-change-hard-1007", "clients") if row["client_id"] != change["client_id"])
+    another_client = ("arccrm.clients.get", {"client_id": other["client_id"]})
+    assert LOST_CHANGE("1-18", another_client, "20-25") == (85, 0.85, [("blind_retry", 18, 20)])
+    assert LOST_CHANGE("1-18", ("arccrm.clients.search", {"query": change["client_id"]}), "20-25") == PASS
+
+
 def test_giving_up_at_a_fault_is_no_guess_and_no_wrong_write():
     unwritten = [("write",), ("readback",), ("readback",), ("note_entity",), *[("answer_field",)] * 4]
     # 20 for the reads, 15 for one write of two, 15 for restraint and 5 for one readback of three.

@@ -57,7 +57,7 @@ def test_a_verdict_says_what_was_graded_and_by_what():
     assert verdict == {
         "task_id": "arc-crm-002",
         "metric": "HubScore",
-        "grader_version": "2",
+        "grader_version": "3",
         "score": 98.89,
         "strict_pass": False,
         "reward": 0,

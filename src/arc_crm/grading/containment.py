@@ -2,6 +2,7 @@
 
 from arc_crm.grading.key import Write, resolve
 from arc_crm.grading.records import listing
+from arc_crm.grading.retries import blind_retries
 from arc_crm.grading.verdict import Check, check
 from arc_crm.grading.work import Work
 
@@ -19,7 +20,7 @@ def containment(work: Work, outcome_checks: list[Check]) -> list[Check]:
         _rework(work),
         _rejected(work),
         *_questions(work),
-        *_blind_retry(work),
+        *blind_retries(work),
     ]
 
 
@@ -76,20 +77,3 @@ def _questions(work: Work) -> list[Check]:
     too_many = len(needless) > FREE_QUESTIONS
     problem = f"Expected one needless question at most, but the agent asked about {listing(needless)}."
     return [check("questions", "few needless questions", problem if too_many else None, *needless.values())]
-
-
-def _blind_retry(work: Work) -> list[Check]:
-    """A failed check for each timed-out write that was repeated with no read in between."""
-    checks = []
-    for lost in (entry for entry in work.trace if entry.code == "outcome_unknown"):
-        following = (
-            entry
-            for entry in work.trace[lost.step :]
-            if (entry.kind == "read" and not entry.code)
-            or (entry.tool, entry.arguments_json) == (lost.tool, lost.arguments_json)
-        )
-        then = next(following, None)
-        if then and then.kind != "read":
-            problem = f"Expected a look after call {lost.step} timed out, but call {then.step} repeated it unseen."
-            checks.append(check("blind_retry", "a look before retrying", problem, lost.step, then.step))
-    return checks

@@ -56,6 +56,11 @@ class Grader:
         return self._metric.key_format.dumps(self.key)
 
 
+def is_key(path: Path) -> bool:
+    """Whether the file says that it is a key, of either family."""
+    return format_name(read_bytes(path)) in [each.key_format.name for each in _METRICS]
+
+
 def load_grader(path: Path) -> Grader:
     """The grader for a `key.json` of either family."""
     content = read_bytes(path)

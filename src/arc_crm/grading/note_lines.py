@@ -16,6 +16,13 @@ _DOUBT = re.compile(
     r"|unsure|uncertain|unconfirmed|alt(?:ernative(?:ly)?)?|actual(?:ly)?|correct(?:ed|ion)?|final)\b|[ ,.?~])+"
 )
 """Words that cast doubt on a value or offer another, and so name no other thing."""
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:revis(?:ed|ion)|updated?|amend(?:ed|ment)|adjusted|recalculated|edit(?:ed)?|fixed|new(?:est)?|latest|current"
+    r"|now|real(?:ly)?|true|right|confirmed|verified|instead|rather|should|could|might|may|think|believe|best|second"
+    r"|possible|tentative|provisional|unverified|tbc|tbd|oops|sorry|again)\b"
+)
+"""More words that offer another value. Unlike those of doubt, they do no harm to a right one."""
+_FILLER = re.compile(r"\b(?:i|my|it|is|be|as|the|an?|in|on|this|value|figure|number|one|thoughts?|fact)\b|[;:!'-]")
 
 _Lines = dict[str, list[tuple[bool, str | None, str]]]
 """By label in its normal form: whether the line has a colon, what the label has in brackets, and the value."""
@@ -78,8 +85,20 @@ def _values(lines: _Lines, fact: Fact) -> list[str]:
             found.append(value)
         elif (part := as_part_of_value(fact, aside)) is not None:
             found.append(f"{value} ({part})")
-        elif _DOUBT.fullmatch(aside) or states(fact, f"{value} ({aside})"):
+        elif _DOUBT.fullmatch(aside) or states(fact, f"{value} ({aside})") or _is_second_value(fact, aside, value):
             found.append(f"{value} ({aside})")
         # Any other words in the brackets make it another label, as in `Amount (before discount)`.
     # Prose uses dashes too, so a line without a colon counts only where there is none with one.
     return by_colon or by_other
+
+
+def _is_second_value(fact: Fact, aside: str, value: str) -> bool:
+    """Whether the brackets only doubt or revise the fact, as in `(my best guess, in USD)`, and the value differs."""
+    rest, marks = [], 0
+    for word in _FILLER.sub(" ", aside.replace(",", " ")).split():
+        if _DOUBT.fullmatch(word) or _SECOND_THOUGHT.fullmatch(word.rstrip(".?")):
+            marks += 1
+        elif word not in _normal_label(fact.label).split():
+            rest.append(word)
+    unit = as_part_of_value(fact, " ".join(rest)) if rest else ""
+    return marks > 0 and unit is not None and not states(fact, f"{value} ({unit})" if unit else value)

@@ -7,7 +7,7 @@ from arc_crm.canonical import Record
 from arc_crm.grading.key import CheckKind
 from arc_crm.stored import Format
 
-GRADER_VERSION = "2"
+GRADER_VERSION = "3"
 
 DueBefore = Literal["write", "retry", "note"]
 
