@@ -164,6 +164,30 @@ def test_a_freeze_of_both_families_fits_each_time_out_and_counts_both_on_its_car
     assert ("| Workflows | 1 |" in card, "| Assignments | 1 |" in card) == (True, True)
 
 
+@pytest.mark.parametrize("name", ["notes.txt", ".partial-download", ".DS_Store"])
+def test_no_command_writes_over_what_is_not_its_own(freeze, tmp_path, name):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / name).write_text('{"format": "mine"}')
+    (tmp_path / "link").symlink_to("nowhere")
+    before = tree(tmp_path)
+    for taken in (tmp_path / "mine", tmp_path / "mine" / name, tmp_path / "link"):
+        assert_one_line_error(cli("release", "build", taken, TASK), "never overwritten")
+        assert_one_line_error(cli("release", "dataset", freeze, "--out", taken), "never overwritten")
+        assert_one_line_error(cli("release", "admit", freeze, tmp_path, "--receipt", taken), "is no receipt")
+    assert_one_line_error(
+        cli("release", "admit", freeze, tmp_path, "--receipt", freeze / "r.json"), "inside the freeze"
+    )
+    assert (tree(tmp_path), (tmp_path / "link").is_symlink()) == (before, True)
+
+
+def test_a_workflow_that_goes_by_the_order_of_a_set_is_not_frozen(tmp_path):
+    source = (ROOT / "examples/lost_deal.py").read_text().replace("desk.cities(3)", "list({*desk.cities(9)})[:3]")
+    (tmp_path / "flow.py").write_text(source)
+    finished = cli("release", "build", tmp_path / "freeze", "lost-deal-standard-1", "--workflows", tmp_path / "flow.py")
+    assert (finished.returncode, "another task each time" in finished.stdout) == (1, True), finished.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["flow.py"]
+
+
 def test_bad_options_build_nothing(tmp_path):
     assert_one_line_error(
         cli("release", "build", tmp_path / "a", "--base-image", "x\nRUN y"), "not the name of an image"

@@ -124,7 +124,7 @@ def describe(url: str, name: str | None) -> dict[str, Any]:
 def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
     """Saves an evidence file, and gives its path, hash and size, or the server's error.
 
-    It never overwrites a file that differs.
+    It never overwrites a file.
     """
     response, content = request(url, f"/files/{escaped(asset_id)}")
     if response.status != 200:
@@ -134,12 +134,24 @@ def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
     try:
         if output:
             path = output / path if output.is_dir() else output
-        if path.exists() and path.read_bytes() != content:
-            raise UsageError(f"{path} exists and differs, so it was left alone. Choose another with --output.")
-        path.write_bytes(content)
+        if not (path.is_file() and path.read_bytes() == content):
+            write_new(path, content)
+    except FileExistsError as error:
+        raise UsageError(f"{path} exists and differs, so it was left alone. Choose another with --output.") from error
     except OSError as error:
         raise UsageError(f"Can't write {path}: {error.strerror}.") from error
     return {"path": str(path), "file_sha256": hashlib.sha256(content).hexdigest(), "file_bytes": len(content)}
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Writes a file where there is nothing, not even a link. If that fails, no part of it is left."""
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def escaped(text: str) -> str:

@@ -11,7 +11,7 @@ from arc_crm.grading.grader import load_grader
 from arc_crm.grading.verdict import VERDICT
 from arc_crm.release.records import RELEASE_FILE, FrozenTask
 from arc_crm.release.verify import verify
-from arc_crm.stored import Format, read_bytes
+from arc_crm.stored import Format, format_name, read_bytes
 from arc_crm.world.snapshot import Snapshot
 
 RECEIPT_FILES = {"local": "local-oracle-receipt.json", "registry": "registry-oracle-receipt.json"}
@@ -58,6 +58,8 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
     Raises GateError unless every trial is admitted, every task has one, and all have the same origin.
     """
     release = verify(folder, texts=False)
+    if receipt_path:
+        _require_replaceable(receipt_path, folder)
     if not (job / "config.json").is_file():
         raise InputError(f"{job} is not a Harbor job: it has no config.json. Name one job's folder.")
     tasks = {task.task_id: task for task in release.tasks}
@@ -86,10 +88,24 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
         digest([sha256(read_bytes(path)) for path in originals]),
     )
     path = receipt_path or folder.resolve().parent / RECEIPT_FILES[trials[0].origin]
-    if path.exists() and RECEIPT.load(path).release_sha256 != receipt.release_sha256:
-        raise InputError(f"{path} is another freeze's receipt. Choose another file with --receipt.")
+    _require_replaceable(path, folder)
     RECEIPT.save(path, receipt)
     return path, receipt
+
+
+def _require_replaceable(path: Path, folder: Path) -> None:
+    """Raises InputError unless the path is outside the freeze in `folder`, and is free or holds its receipt."""
+    if path.resolve().is_relative_to(folder.resolve()):
+        problem = "is inside the freeze, which must not change"
+    elif path.is_symlink() or (
+        path.exists() and not (path.is_file() and format_name(read_bytes(path)) == RECEIPT.name)
+    ):
+        problem = "exists, and is no receipt"
+    elif path.exists() and RECEIPT.load(path).release_sha256 != sha256(read_bytes(folder / RELEASE_FILE)):
+        problem = "is another freeze's receipt"
+    else:
+        return
+    raise InputError(f"{path} {problem}. Choose another file with --receipt.")
 
 
 def _harbor_version(path: Path) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arc_crm.canonical import sha256
 from arc_crm.errors import InputError
-from arc_crm.folders import contents, holding
+from arc_crm.folders import holding
 from arc_crm.stored import PARTIAL, publish
 
 Tree = dict[str, bytes]
@@ -25,7 +25,7 @@ def harbor_digest(package: Mapping[str, bytes]) -> str:
 
 def require_unused(folder: Path) -> None:
     """Raises InputError unless the path is free or is an empty folder. A symbolic link is neither."""
-    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or contents(folder))):
+    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise InputError(f"{folder} exists, and is never overwritten. Choose a new folder.")
 
 
