@@ -9,8 +9,10 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import arc_crm
@@ -147,4 +149,40 @@ def churn() -> Iterator[str]:
     yield f"The server's MiB after each 10,000 of 50,000 episodes made and deleted: {', '.join(sizes)}"
 
 
-BENCHMARKS = (rest, stall, load, churn)
+def _counted_and_resident(server: Server) -> tuple[float, float]:
+    return json.loads(server.send("/episodes", b"", "GET"))["memory_mib"], resident_mib(server.pid)
+
+
+def _live_memory(task_ids: list[str], *options: str, extra: tuple[arc_crm.Call, ...] = ()) -> str:
+    """What the server counts for each of these episodes, against what it takes. The first third only warm it up."""
+    solution, warm = cache(lambda task_id: arc_crm.load_task(task_id).solution), len(task_ids) // 3
+    with serving(*SERVE, *options) as server:
+        for number, task_id in enumerate(task_ids):
+            if number == warm:
+                before = _counted_and_resident(server)
+            episode = server.create(task_id)
+            for call in (*extra, *solution(task_id)):
+                # A hard task's scripted faults fail some of its reference calls.
+                with suppress(RuntimeError):
+                    server.play(episode, (call,))
+        after = _counted_and_resident(server)
+    counted, resident = ((late - early) / (len(task_ids) - warm) for early, late in zip(before, after, strict=True))
+    return f"{counted:.2f} MiB counted and {resident:.2f} resident; {after[0]:.0f} and {after[1]:.0f} in all"
+
+
+def accounting() -> Iterator[str]:
+    """The memory that `--max-memory` counts, for episodes that have played their reference calls."""
+    for tier, count in (("standard", 120), ("hard", 60), ("easy", 140), ("medium", 70), ("par", 15)):
+        suite = "train" if tier in ("standard", "hard") else "assignments-train"
+        kinds = [each.removesuffix("1000") for each in arc_crm.list_tasks(suite, tier=tier, count=7)]
+        distinct = [f"{kinds[number % 7]}{1000 + number}" for number in range(count)]
+        yield f"{tier}, a seed each: {_live_memory(distinct)}"
+        with TemporaryDirectory() as folder:
+            yield f"  on disk: {_live_memory(distinct, '--episodes', folder)}"
+        yield f"  one task: {_live_memory(distinct[:1] * 150)}"
+    yield f"par, a seed's seven jobs: {_live_memory(arc_crm.list_tasks('assignments-train', tier='par', count=42))}"
+    searches = (arc_crm.Call("arccrm.clients.search", {"limit": 50}),) * 300
+    yield f"hard, after 300 searches: {_live_memory(['bounded-quote-hard-1000'] * 15, extra=searches)}"
+
+
+BENCHMARKS = (rest, stall, load, churn, accounting)

@@ -12,7 +12,18 @@ from itertools import count
 import pytest
 
 from arc_crm.hosting.folder import open_episode, resume_or_start
-from tests.support import ARC_CRM, arguments_of, assert_one_line_error, calls, cli, cli_json, task, tree, wait_until
+from tests.support import (
+    ARC_CRM,
+    arguments_of,
+    assert_one_line_error,
+    calls,
+    cli,
+    cli_json,
+    rows,
+    task,
+    tree,
+    wait_until,
+)
 
 TASK = "arc-crm-001"
 CREATE = "arccrm.contacts.create"
@@ -143,6 +154,33 @@ def test_serve_never_takes_over_a_folder_or_a_port(folder, tmp_path):
         )
     assert tree(tmp_path) == before
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["key.json", "world.sqlite"])
+@pytest.mark.parametrize("command", [("serve", "--port", 0), ("mcp",)])
+def test_somebody_elses_file_with_a_name_of_ours_is_left_alone(tmp_path, command, name):
+    (tmp_path / name).write_text('{"type": "service_account"}')
+    (tmp_path / ".partial-arc-crm-export").mkdir()
+    assert_one_line_error(cli(*command, TASK, "--episode", tmp_path), f"something else ({name})")
+    assert tree(tmp_path) == {name: b'{"type": "service_account"}'}
+
+
+def test_an_episode_whose_first_save_was_cut_short_is_started_again(folder):
+    (folder / "world.sqlite").unlink()
+    (folder / ".partial-arc-crm-save").mkdir()
+    with resume_or_start(task(TASK), folder) as episode:
+        assert episode._world.snapshot().trace == ()
+    assert sorted(path.name for path in folder.iterdir()) == ["key.json", "world.sqlite"]
+
+
+def test_a_download_writes_through_no_link_and_over_no_file(serve, tmp_path):
+    url, asset_id = serve(TASK, "--surfaces", "cli").url, rows(TASK, "files")[0]["asset_id"]
+    (tmp_path / "link").symlink_to("elsewhere")
+    (tmp_path / "mine").write_text("Mine")
+    for name in ("link", "mine"):
+        assert_one_line_error(cli("tool", "download", asset_id, "-o", tmp_path / name, "--url", url), "left alone")
+    assert ((tmp_path / "elsewhere").exists(), (tmp_path / "mine").read_text()) == (False, "Mine")
+    assert [cli("tool", "download", asset_id, "-o", tmp_path / "new", "--url", url).returncode for _ in "12"] == [0, 0]
 
 
 def test_an_episode_is_self_contained_wherever_it_is_moved(folder, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import arc_crm
-from arc_crm.hosting import pool as pool_module
+from arc_crm.hosting import shelf
 from arc_crm.hosting.pool import EpisodePool
 from tests.support import CORE, ROOT, TOKEN, act, calls, cli, control, create, request, require, task, wait_until
 
@@ -87,13 +87,13 @@ def test_a_server_short_of_descriptors_refuses_new_episodes_and_plays_the_live_o
 @pytest.mark.parametrize("step", ["episode_files", "publish", "open_episode"])
 def test_descriptors_that_run_out_midway_leave_no_folder(tmp_path, monkeypatch, step):
     pool, limits = EpisodePool(9, 600, tmp_path), resource.getrlimit(resource.RLIMIT_NOFILE)
-    kept, original = pool.add(lambda: arc_crm.Episode(task(TASK))), getattr(pool_module, step)
+    kept, original = pool.add(lambda: arc_crm.Episode(task(TASK))), getattr(shelf, step)
 
     def starved(*arguments):
         resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
         return original(*arguments)
 
-    monkeypatch.setattr(pool_module, step, starved)
+    monkeypatch.setattr(shelf, step, starved)
     with pytest.raises((OSError, arc_crm.InputError), match="Too many open files"):
         try:
             pool.add(lambda: arc_crm.Episode(task(TASK)))
@@ -102,20 +102,32 @@ def test_descriptors_that_run_out_midway_leave_no_folder(tmp_path, monkeypatch, 
     assert ([path.name for path in tmp_path.iterdir()], len(pool)) == ([kept], 1)
 
 
-def test_sweeping_goes_on_past_a_folder_that_is_gone_or_cannot_be_removed(tmp_path):
+def test_sweeping_goes_on_past_a_folder_that_is_gone_or_cannot_be_read(tmp_path):
     now = [0]
     pool = EpisodePool(9, 0.01, tmp_path, clock=lambda: now[0])
     gone, stuck, idle = (tmp_path / pool.add(lambda: arc_crm.Episode(task(TASK))) for _ in range(3))
     shutil.rmtree(gone)
     shutil.rmtree(stuck)
     stuck.write_text("Not a folder")
-    pool.keep_expiring()
+    pool.keep_unloading()
     now[0] = 1
-    wait_until(lambda: not idle.exists())
-    later = tmp_path / pool.add(lambda: arc_crm.Episode(task(TASK)))
+    wait_until(lambda: len(pool) == 0)
+    assert pool.get(idle.name).call("hubbench.context.get").ok
     now[0] = 2
-    wait_until(lambda: not later.exists())
+    wait_until(lambda: len(pool) == 0)
+    assert stuck.read_text() == "Not a folder"
+
+
+def test_an_episode_stays_spoiled_when_it_is_unloaded_though_its_folder_could_not_be_marked(tmp_path):
+    pool = EpisodePool(9, 0, tmp_path)
+    episode_id = pool.add(lambda: arc_crm.Episode(task(TASK)))
+    # A link to nowhere stands for a disk that takes no new file.
+    (tmp_path / episode_id / "world.sqlite-spoiled").symlink_to("nowhere")
+    pool.get(episode_id)._world._store.keep_unsaved_fault("the disk failed")
+    pool.unload_idle()
     assert len(pool) == 0
+    with pytest.raises(arc_crm.EpisodeError, match="the disk failed"):
+        pool.get(episode_id).grade()
 
 
 def test_an_episode_whose_folder_was_removed_is_deleted_or_not_found(host, tmp_path):

@@ -87,17 +87,26 @@ def test_episodes_and_their_forks_survive_a_kill(host, tmp_path):
     assert control(gone_url, "grade").status == 404
 
 
-def test_an_idle_episode_expires_and_frees_its_place():
+def test_an_idle_episode_in_memory_is_deleted_only_when_its_place_is_needed():
     now = [0]
     pool = EpisodePool(2, 60, clock=lambda: now[0])
     idle, busy = (pool.add(lambda: arc_crm.Episode(task(CORE[0]))) for _ in range(2))
-    now[0] = 50
-    pool.get(busy)
-    now[0] = 70
+    now[0] = 1000
+    pool.unload_idle()
+    assert pool.get(idle).call("hubbench.context.get").ok
+    now[0] = 1050
+    with pytest.raises(ToolError, match="2 live episodes"):
+        pool.add(pool.get(busy).fork)
+    now[0] = 1070
+    pool.add(pool.get(busy).fork)
     with pytest.raises(ToolError, match="expired after 60"):
         pool.get(idle)
-    pool.add(pool.get(busy).fork)
     assert len(pool) == 2
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+def test_an_empty_token_is_refused(blank):
+    assert_one_line_error(cli("serve", "--port", 0, ARC_TOKEN=blank), "token is empty")
 
 
 @pytest.mark.parametrize("slow", ["generating", "rendering"])

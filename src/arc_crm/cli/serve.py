@@ -1,6 +1,7 @@
 """The command that serves one episode, or many."""
 
 import gc
+import os
 import secrets
 import sys
 from contextlib import ExitStack, suppress
@@ -31,8 +32,16 @@ def serve(
         list[str] | None, typer.Option(help="Another name by which clients may call this server. Repeatable.")
     ] = None,
     token: Annotated[str | None, typer.Option(envvar="ARC_TOKEN", help="The controller's. Default: a new one.")] = None,
-    max_episodes: Annotated[int, typer.Option(min=1, help="The cap on live episodes.")] = 4096,
-    idle_seconds: Annotated[float, typer.Option(min=0.01, help="An episode unused for this long is deleted.")] = 3600,
+    max_episodes: Annotated[
+        int, typer.Option(min=1, help="The cap on live episodes, which are those in memory.")
+    ] = 4096,
+    max_memory: Annotated[int, typer.Option(min=1, metavar="MIB", help="The cap on the memory that they take.")] = 4096,
+    idle_seconds: Annotated[
+        float,
+        typer.Option(
+            min=0.01, help="An episode unused for this long is unloaded or, without DIR, deleted if the server is full."
+        ),
+    ] = 3600,
     catalog: Known,
 ) -> None:
     """Serve one durable episode of a task or, without a task, many episodes for a controller."""
@@ -51,8 +60,10 @@ def serve(
     task = None if task_id is None else catalog.load(task_id)
     if task and not folder:
         raise InputError("Serving a task needs --episode DIR, in which its episode is kept.")
+    # Typer takes an empty variable for an unset one.
+    token = os.environ.get("ARC_TOKEN") if token is None else token
     if token is not None and not token.strip():
-        raise InputError("The token is empty.")
+        raise InputError("The token is empty. To have one made, give none and unset ARC_TOKEN.")
     with ExitStack() as stack:
         listener = stack.enter_context(serving.listen(host, port))
         if task and folder:
@@ -64,8 +75,8 @@ def serve(
                 stack.enter_context(holding(folder, wait=False))
             _prepare_for_many()
             secret = (token or secrets.token_urlsafe(24)).strip()
-            pool = EpisodePool(max_episodes, idle_seconds, folder)
-            pool.keep_expiring()
+            pool = EpisodePool(max_episodes, idle_seconds, folder, max_memory)
+            pool.keep_unloading()
             app = build_host(pool, catalog, secret, opened, allowed)
             what, hint = "many episodes", "The controller's token is " + ("the one given." if token else secret)
         inform(f"Serving {what} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")

@@ -4,7 +4,6 @@ import re
 import secrets
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
@@ -17,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import FILTERS, Filters, select
-from arc_crm.errors import ArcCrmError, InputError, ToolError
+from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
@@ -29,6 +28,10 @@ from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL
 
 _PREFIX = "/episodes/{episode}"
+_UNDER_AN_EPISODE = re.compile("/+episodes/+(?P<episode>[^/]+)/*(?P<rest>.*)", re.DOTALL)
+_ALWAYS_SERVED = ("", "fork", "grade", "state", "health")
+"""The routes under an episode that make no call, among them all of the controller's."""
+_MOST_LOADING = 4
 _MOST_LISTED = 10_000
 _IDLE_TASKS_KEPT = 32
 _IDLE_ROWS_KEPT = 40_000
@@ -134,8 +137,11 @@ class _Controller:
         return await self._added(request, lambda: Episode(task), task_id)
 
     async def _count(self, request: Request) -> Response:
-        await to_thread.run_sync(self._pool.expire)
-        return json_response({"live": len(self._pool), "max_episodes": self._pool.most})
+        pool = self._pool
+        await to_thread.run_sync(pool.unload_idle)
+        on_disk = 0 if pool.shelf is None else len(pool.shelf.ids)
+        counts = {"live": len(pool), "max_episodes": pool.most, "on_disk": on_disk}
+        return json_response(counts | {"memory_mib": round(pool.mib, 1), "max_memory_mib": pool.most_mib})
 
     async def _list(self, request: Request) -> Response:
         return json_response({"tasks": await to_thread.run_sync(_listed, self._catalog, request.query_params)})
@@ -158,8 +164,11 @@ class _Controller:
         return await self._added(request, episode.fork, episode._grader.key.task_id)
 
     async def _grade(self, request: Request) -> Response:
-        verdict = await to_thread.run_sync(self._pool.get(request.path_params["episode"]).grade)
-        return json_response(verdict.to_dict())
+        episode_id = request.path_params["episode"]
+        episode = self._pool.get(episode_id)
+        if self._pool.is_cut_off(episode_id) and not await to_thread.run_sync(lambda: episode.done):
+            raise EpisodeError("The agent's last request was refused for want of memory, so there is no verdict yet.")
+        return json_response((await to_thread.run_sync(episode.grade)).to_dict())
 
     async def _delete(self, request: Request) -> Response:
         await to_thread.run_sync(self._pool.delete, request.path_params["episode"])
@@ -172,18 +181,33 @@ def build_host(
     """The server's app: the controller's routes, and each episode's surfaces under `/episodes/{episode}`."""
     site = Site(lambda parameters: pool.get(parameters["episode"])._world, _PREFIX, surfaces)
     app = build_app(site, allowed_hosts, _Controller(pool, catalog, token).routes)
+    # Loading takes memory before it can be counted.
+    loading = CapacityLimiter(_MOST_LOADING)
 
-    async def waking(scope: Scope, receive: Receive, send: Send) -> None:
-        """Serves a request, first opening its episode off the event loop if it was saved before a restart."""
-        episode_id = scope.get("path", "").removeprefix("/episodes/").partition("/")[0]
-        if pool.is_on_disk_only(episode_id) and scope["method"] != "DELETE":
-            try:
-                with suppress(ToolError):
-                    await to_thread.run_sync(pool.get, episode_id)
-            except (ArcCrmError, OSError) as error:
-                message = "This episode's files are damaged. `arc-crm grade` on its folder says how."
-                response = _refusal(error) or error_response(500, INTERNAL, message)
-                return await response(scope, receive, send)
-        return await app(scope, receive, send)
+    async def obstacle(episode_id: str, is_agents: bool) -> Response | None:
+        """Makes the episode ready, off the event loop. Gives the reply if the request can't go on."""
+        try:
+            if not pool.is_ready(episode_id):
+                await to_thread.run_sync(pool.make_ready, episode_id, limiter=loading)
+        except ToolError:
+            # The route says that there is no such episode, after it has checked any token.
+            return None
+        except (ArcCrmError, OSError) as error:
+            message = "This episode's files are damaged. `arc-crm grade` on its folder says how."
+            return _refusal(error) or error_response(500, INTERNAL, message)
+        if is_agents and not pool.may_grow(episode_id):
+            # With this code our clients raise an error, and don't show the model a failed call.
+            message = "The server's memory is at its cap. Nothing was changed. Try again once episodes are deleted."
+            return error_response(429, INTERNAL, message)
+        return None
 
-    return waking if pool.folder else app
+    async def serving(scope: Scope, receive: Receive, send: Send) -> None:
+        """Serves a request, and keeps any episode that it is for in memory meanwhile."""
+        found = _UNDER_AN_EPISODE.fullmatch(scope.get("path", ""))
+        if found is None or (scope.get("method") == "DELETE" and not found["rest"]):
+            return await app(scope, receive, send)
+        is_agents = found["rest"] not in _ALWAYS_SERVED
+        with pool.serving(found["episode"]):
+            return await (await obstacle(found["episode"], is_agents) or app)(scope, receive, send)
+
+    return serving

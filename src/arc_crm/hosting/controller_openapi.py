@@ -43,11 +43,13 @@ def controller_openapi() -> Record:
     request = {"required": True, "content": as_json_content(_object(task_id=_TEXT))}
     described = _object(task_id=_TEXT, brief=_TEXT, budget=_NUMBER_OR_NULL, tools=_list({"type": "object"}))
     state = _object(done=_FLAG, answered=_FLAG, reads_left=_NUMBER_OR_NULL)
+    memory = {"memory_mib": {"type": "number"}, "max_memory_mib": _NUMBER}
+    counts = _object(live=_NUMBER, max_episodes=_NUMBER, on_disk=_NUMBER, **memory)
     of_one = {"parameters": [{"name": "id", "in": "path", "required": True, "schema": _TEXT}]}
     paths = {
         "/tasks": {"get": _operation("tasks", "The tasks of a suite.", tasks, parameters=filters)},
         "/episodes": {
-            "get": _operation("count", "How many episodes are live.", _object(live=_NUMBER, max_episodes=_NUMBER)),
+            "get": _operation("count", "How many episodes are in memory and on disk, and the caps.", counts),
             "post": _operation(
                 "start", "Starts an episode. Give an agent its `url`.", created, 201, requestBody=request
             ),
@@ -55,7 +57,7 @@ def controller_openapi() -> Record:
         "/episodes/{id}": {
             **of_one,
             "get": _operation("describe", "The episode's task, brief, budget and tools.", described),
-            "delete": _operation("delete", "Frees the episode.", None, 204),
+            "delete": _operation("delete", "Deletes the episode, from disk too.", None, 204),
         },
         "/episodes/{id}/state": {**of_one, "get": _operation("state", "Whether the episode is over.", state)},
         "/episodes/{id}/fork": {**of_one, "post": _operation("fork", "Copies the episode at this step.", created, 201)},

@@ -8,14 +8,20 @@ from arc_crm.canonical import sha256
 from arc_crm.domains import domain_named
 from arc_crm.errors import InputError
 from arc_crm.folders import clear_partials, contents, holding
-from arc_crm.grading.grader import Grader, load_grader
+from arc_crm.grading.grader import Grader, is_key, load_grader
 from arc_crm.hosting.episode import Episode
 from arc_crm.stored import PARTIAL, publish, read_bytes
 from arc_crm.tasks.task import Task
-from arc_crm.world.durable import dump_world, open_world
+from arc_crm.world.durable import dump_world, is_world, open_world
+from arc_crm.world.file_store import SPOILED_SUFFIX
 
 WORLD_FILE = "world.sqlite"
 KEY_FILE = "key.json"
+FILES = (KEY_FILE, *(WORLD_FILE + suffix for suffix in ("-wal", "-shm", SPOILED_SUFFIX, "")))
+"""All that an episode's folder may have, in the order in which to delete them.
+
+If that is cut short, what is left can't be graded, and still shows whose it is.
+"""
 
 _graders: WeakValueDictionary[str, Grader] = WeakValueDictionary()
 """By the hash of their file, so that the open episodes of a task share one."""
@@ -24,6 +30,14 @@ _graders: WeakValueDictionary[str, Grader] = WeakValueDictionary()
 def episode_files(episode: Episode) -> dict[str, bytes]:
     """The files of the episode's folder, by name, in the order in which to write them."""
     return {KEY_FILE: episode._grader.dumps().encode(), WORLD_FILE: dump_world(episode._world)}
+
+
+def own_files(folder: Path) -> list[str]:
+    """Those of `FILES` that a closed episode's folder has, and that show by their content that we wrote them."""
+    found = [name for name in FILES if (folder / name).is_file()]
+    has_key = KEY_FILE in found and is_key(folder / KEY_FILE)
+    has_world = WORLD_FILE in found and is_world(folder / WORLD_FILE)
+    return [name for name in found if (has_key if name == KEY_FILE else has_world)]
 
 
 def save_episode(episode: Episode, folder: Path) -> None:
@@ -62,11 +76,12 @@ def resume_or_start(task: Task, folder: Path) -> Episode:
     """
     with holding(folder):
         names = contents(folder)
-        is_half_saved = names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))
+        has_key = (folder / KEY_FILE).is_file() and is_key(folder / KEY_FILE)
+        is_half_saved = has_key and names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))
         if not names or is_half_saved:
             with Episode(task) as fresh:
                 save_episode(fresh, folder)
-        elif not {WORLD_FILE, KEY_FILE}.intersection(names):
+        elif not (has_key or own_files(folder)):
             raise InputError(f"{folder} holds something else ({names[0]}). Choose an empty or new folder.")
         episode = open_episode(folder, task_id=task.id)
         clear_partials(folder)

@@ -56,6 +56,13 @@ def dump_world(world: World) -> bytes:
         return db.serialize()
 
 
+def is_world(path: Path) -> bool:
+    """Whether the file's header says that it is a world. Ask only of one that is closed, or it loses its locks."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[68:]) == _APPLICATION_ID
+
+
 def read_snapshot(path: Path, scenario_sha256: str) -> Snapshot:
     """Reads a saved world's snapshot from its journal alone, at a cost that doesn't depend on the world's size."""
     journal = Journal()
