@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+import arc_crm
 from arc_crm.canonical import canonical
+from arc_crm.workflows.version_1 import WORKFLOW_NAMES
 from arc_crm.world.seed import Edit, Fault
 from tests.grading.scripts import PASS, Script, outage, summary
-from tests.support import rows
+from tests.support import rows, task
 
 # Reads are 1-13. Call 14 meets the colleague's edit, 15 looks and 16 retries.
 EDITED = Script("stage-correction-hard-1051")
@@ -110,6 +112,48 @@ def test_only_a_read_that_could_show_the_lost_write_is_a_look():
     another_client = ("arccrm.clients.get", {"client_id": other["client_id"]})
     assert LOST_CHANGE("1-18", another_client, "20-25") == (85, 0.85, [("blind_retry", 18, 20)])
     assert LOST_CHANGE("1-18", ("arccrm.clients.search", {"query": change["client_id"]}), "20-25") == PASS
+
+
+def test_an_opportunitys_list_of_quotes_is_a_look_at_a_lost_quote():
+    ours = LOST_QUOTE.call(18)[1]["opportunity_id"]
+    other = next(row for row in rows(LOST_QUOTE.task.id, "opportunities") if row["opportunity_id"] != ours)
+    for deal, expected in ((ours, PASS), (other["opportunity_id"], (85, 0.85, [("blind_retry", 18, 20)]))):
+        assert LOST_QUOTE("1-18", ("arccrm.opportunities.get", {"opportunity_id": deal}), "20-24") == expected
+
+
+def reads_to_try(made, written):
+    """Every read that takes no argument, a get of each row of the CRM, and a search by each value of a written row."""
+    for tool in made.blueprint.tools:
+        table, operation = tool.name.split(".")[-2:]
+        required = tool.arguments.schema["required"]
+        if tool.kind == "read" and not required:
+            yield tool.name, {}
+        if tool.name.startswith("arccrm.") and operation == "get":
+            yield from ((tool.name, {required[0]: row[required[0]]}) for row in rows(made.id, table))
+        if operation == "search":
+            texts = [value for name, value in written.items() if isinstance(value, str) and name != next(iter(written))]
+            yield from ((tool.name, {"query": text[:100]}) for text in texts)
+
+
+@pytest.mark.parametrize("workflow", WORKFLOW_NAMES)
+def test_every_read_whose_reply_depends_on_whether_the_write_landed_is_a_look(workflow):
+    """The world is the judge here: each read is made once with the write lost, and once more after its retry."""
+    for task_id in arc_crm.list_tasks("train", workflow=workflow, twist="outcome-unknown", count=20):
+        script, steps = Script(task_id), task(task_id).key.solution.steps
+        lost = next((number for number, step in enumerate(steps, start=1) if step.fails == "outcome_unknown"), None)
+        if lost and script.call(lost) == script.call(lost + 2):
+            break
+    else:
+        pytest.fail("No task has a lost write that must be retried.")
+    with arc_crm.Episode(script.task) as without:
+        for number in range(1, lost + 1):
+            without.call(*script.call(number))
+        landed = without.fork()
+        reads = list(reads_to_try(script.task, landed.call(*script.call(lost)).data))
+        telling = [read for read in reads if without.fork().call(*read).data != landed.fork().call(*read).data]
+    rest = f"{lost + 2}-{len(steps)}"
+    assert telling
+    assert [read for read in telling if script(f"1-{lost}", read, rest) != PASS] == []
 
 
 def test_giving_up_at_a_fault_is_no_guess_and_no_wrong_write():

@@ -107,6 +107,24 @@ def states(fact: Fact, value: str) -> bool:
     )
 
 
+def is_of_kind(fact: Fact, value: str) -> bool:
+    """Whether a value, already made `plain`, is of the fact's kind, be it right or wrong, and so is no mere remark."""
+    value = value[:LONGEST_VALUE].partition("(")[0].strip(' ".,;<>')
+    match fact.kind:
+        case "id":
+            return re.fullmatch(r"[a-z]+-[0-9]+", value) is not None
+        case "text" if "@" in fact.value:
+            return "@" in value and " " not in value
+        case "text":
+            return value not in ("yes", "no", "done", "ok", "true", "false")
+        case "date":
+            return read_date(value) is not None
+        case "money":
+            return _MONEY.fullmatch(value) is not None
+    found = _WITH_UNIT.fullmatch(value)
+    return found is not None and _is_unit(fact, found["unit"])
+
+
 def _is_spelling(fact: Fact, value: str) -> bool:
     """Whether the whole value is one way of writing the fact's value."""
     match fact.kind:

@@ -2,7 +2,7 @@
 
 import re
 
-from arc_crm.grading.facts import BRACKETED, LONGEST_VALUE, as_part_of_value, plain, states, words
+from arc_crm.grading.facts import BRACKETED, LONGEST_VALUE, as_part_of_value, is_of_kind, plain, states, words
 from arc_crm.grading.key import Fact
 
 _ESCAPED_BREAK = re.compile(r"(?<!\\)\\+[rn]")
@@ -17,12 +17,12 @@ _DOUBT = re.compile(
 )
 """Words that cast doubt on a value or offer another, and so name no other thing."""
 _SECOND_THOUGHT = re.compile(
-    r"\b(?:revis(?:ed|ion)|updated?|amend(?:ed|ment)|adjusted|recalculated|edit(?:ed)?|fixed|new(?:est)?|latest|current"
-    r"|now|real(?:ly)?|true|right|confirmed|verified|instead|rather|should|could|might|may|think|believe|best|second"
-    r"|possible|tentative|provisional|unverified|tbc|tbd|oops|sorry|again)\b"
+    r"revis(?:ed|ion)|updated?|amend(?:ed|ment)|adjusted|recalculated|edit(?:ed)?|new(?:est)?|latest|real(?:ly)?|true"
+    r"|right|confirmed|verified|instead|rather|should|could|might|may|think|believe|best|possible|tentative"
+    r"|provisional|unverified|tbc|tbd|oops|sorry|again"
 )
-"""More words that offer another value. Unlike those of doubt, they do no harm to a right one."""
-_FILLER = re.compile(r"\b(?:i|my|it|is|be|as|the|an?|in|on|this|value|figure|number|one|thoughts?|fact)\b|[;:!'-]")
+"""More words that may offer another value. Unlike those of doubt, they do no harm to a right one, or to a remark."""
+_FILLER = re.compile(r"\b(?:i|my|it|is|be|as|the|an?|in|this|value|figure|number|one|fact)\b|[,;:!'-]")
 
 _Lines = dict[str, list[tuple[bool, str | None, str]]]
 """By label in its normal form: whether the line has a colon, what the label has in brackets, and the value."""
@@ -93,12 +93,14 @@ def _values(lines: _Lines, fact: Fact) -> list[str]:
 
 
 def _is_second_value(fact: Fact, aside: str, value: str) -> bool:
-    """Whether the brackets only doubt or revise the fact, as in `(my best guess, in USD)`, and the value differs."""
-    rest, marks = [], 0
-    for word in _FILLER.sub(" ", aside.replace(",", " ")).split():
+    """Whether the brackets only doubt or revise the fact, as in `(my best guess, in USD)`, and its value is a rival."""
+    rest, is_marked = [], False
+    for word in _FILLER.sub(" ", aside).split():
         if _DOUBT.fullmatch(word) or _SECOND_THOUGHT.fullmatch(word.rstrip(".?")):
-            marks += 1
+            is_marked = True
         elif word not in _normal_label(fact.label).split():
             rest.append(word)
     unit = as_part_of_value(fact, " ".join(rest)) if rest else ""
-    return marks > 0 and unit is not None and not states(fact, f"{value} ({unit})" if unit else value)
+    if not is_marked or unit is None or not is_of_kind(fact, value):
+        return False
+    return not states(fact, f"{value} ({unit})" if unit else value)
