@@ -173,7 +173,8 @@ def test_no_command_writes_over_what_is_not_its_own(freeze, tmp_path, name):
     for taken in (tmp_path / "mine", tmp_path / "mine" / name, tmp_path / "link"):
         assert_one_line_error(cli("release", "build", taken, TASK), "never overwritten")
         assert_one_line_error(cli("release", "dataset", freeze, "--out", taken), "never overwritten")
-        assert_one_line_error(cli("release", "admit", freeze, tmp_path, "--receipt", taken), "is no receipt")
+    for taken in (tmp_path / "mine", tmp_path / "mine" / name):
+        assert_one_line_error(cli("release", "admit", freeze, tmp_path, "--receipt", taken), "is not a receipt")
     assert_one_line_error(
         cli("release", "admit", freeze, tmp_path, "--receipt", freeze / "r.json"), "inside the freeze"
     )

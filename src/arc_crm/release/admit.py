@@ -7,6 +7,7 @@ from typing import Any
 
 from arc_crm.canonical import digest, sha256
 from arc_crm.errors import ArcCrmError, GateError, InputError
+from arc_crm.folders import OwnFile
 from arc_crm.grading.grader import load_grader
 from arc_crm.grading.verdict import VERDICT
 from arc_crm.release.records import RELEASE_FILE, FrozenTask
@@ -46,6 +47,7 @@ class Receipt:
 
 
 RECEIPT = Format("arc-crm/receipt", 1, Receipt)
+_RECEIPT_FILE = OwnFile("a receipt", lambda file: format_name(file.read()) == RECEIPT.name)
 
 
 class _Rejected(ArcCrmError):
@@ -89,23 +91,19 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
     )
     path = receipt_path or folder.resolve().parent / RECEIPT_FILES[trials[0].origin]
     _require_replaceable(path, folder)
-    RECEIPT.save(path, receipt)
+    with _RECEIPT_FILE.writing(path) as staged:
+        staged.write_bytes(RECEIPT.dumps(receipt).encode())
     return path, receipt
 
 
 def _require_replaceable(path: Path, folder: Path) -> None:
     """Raises InputError unless the path is outside the freeze in `folder`, and is free or holds its receipt."""
     if path.resolve().is_relative_to(folder.resolve()):
-        problem = "is inside the freeze, which must not change"
-    elif path.is_symlink() or (
-        path.exists() and not (path.is_file() and format_name(read_bytes(path)) == RECEIPT.name)
-    ):
-        problem = "exists, and is no receipt"
-    elif path.exists() and RECEIPT.load(path).release_sha256 != sha256(read_bytes(folder / RELEASE_FILE)):
-        problem = "is another freeze's receipt"
-    else:
-        return
-    raise InputError(f"{path} {problem}. Choose another file with --receipt.")
+        raise InputError(f"{path} is inside the freeze, which must not change. Choose another file with --receipt.")
+    _RECEIPT_FILE.require_replaceable(path)
+    holds_one = path.exists() and path.stat().st_size
+    if holds_one and RECEIPT.load(path).release_sha256 != sha256(read_bytes(folder / RELEASE_FILE)):
+        raise InputError(f"{path} is another freeze's receipt. Choose another file with --receipt.")
 
 
 def _harbor_version(path: Path) -> str | None:
