@@ -197,6 +197,13 @@ def test_a_job_that_exits_while_it_is_qualified_fails_beside_a_sound_workflow(tm
     assert (finished.returncode, workflow["problems"], job["problems"][0].endswith("SystemExit: 0")) == (1, [], True)
 
 
+def test_a_file_of_workflows_and_a_file_of_jobs_are_both_qualified_at_every_tier():
+    files = ("--workflows", ROOT / "examples/lost_deal.py", "--workflows", ROOT / "examples/site_visits.py")
+    checked = {each["task_id"].rpartition("-")[0] for each in cli_json("qualify", *files, "--quick")["tasks"]}
+    jobs = {f"site-visits-{tier}" for tier in ("easy", "medium", "open", "par", "tight")}
+    assert checked == {"lost-deal-standard", "lost-deal-hard", *jobs}
+
+
 def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one_does_not(tmp_path):
     path = changed(tmp_path, ', ("signatory", False), ("buyer", True)])', "])")
     finished = cli("qualify", "site-visits-open-1000", "credit-holds-open-704", "--workflows", path, "--quick")

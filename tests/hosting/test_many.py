@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,16 +15,20 @@ from arc_crm.surfaces.serving import serving_in_thread
 from tests.support import (
     CORE,
     TOKEN,
+    Server,
     act,
     assert_one_line_error,
     calls,
     cli,
     control,
     create,
+    note_on_a_client,
     play,
     request,
     rows,
     task,
+    tree,
+    wait_until,
 )
 
 
@@ -131,3 +136,26 @@ def test_slow_work_stalls_no_other_episode(slow, monkeypatch):
         finally:
             release.set()
         assert waiting.result().status < 300
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_the_token_and_the_secret_reach_no_episodes_files_and_a_token_that_was_made_is_shown(tmp_path, is_given):
+    secret, given = "suite-of-2031", ("--token", "gate-4-of-7") * is_given
+    server = Server("serve", "--port", 0, "--episodes", tmp_path, "--secret", secret, *given)
+    try:
+        shown = wait_until(lambda: re.search(r"token is (.+)\n", server.log))[1]
+        assert (shown == "the one given.") == is_given
+        token = given[1] if is_given else shown
+        with arc_crm.Client(server.url, token) as client:
+            result = client.start(CORE[0]).call("arccrm.notes.create", note_on_a_client(f"{token} and {secret}"))
+    finally:
+        server.stop()
+    saved = b"".join(tree(tmp_path).values())
+    assert (result.ok, b"[hidden] and [hidden]" in saved) == (True, True)
+    assert (token.encode() in saved, secret.encode() in saved) == (False, False)
+
+
+def test_tasks_are_listed_from_the_first_suite_that_fits(host):
+    server = host()
+    for query, first in (("", "arc-crm-001"), ("?tier=easy", "renewal-book-easy-100")):
+        assert request(f"{server.url}/tasks{query}", **TOKEN).json["tasks"][0]["task_id"] == first

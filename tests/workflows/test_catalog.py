@@ -52,3 +52,21 @@ def test_threads_that_ask_for_different_tasks_of_a_company_generate_it_once(monk
     with ThreadPoolExecutor(4) as threads:
         made = list(threads.map(load, [f"{job}-par-48611" for job in ("inbox", "inbox", "commissions", "loss-review")]))
     assert (simulated, made[0] is made[1], len({id(each.design.company) for each in made})) == (["48611/0"], True, 1)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_secret_given_as_an_option_is_hidden_in_what_a_job_prints(tmp_path, form):
+    secret = unicodedata.normalize(form, "cl\u00e9-of-2031")
+    source = (ROOT / "examples/site_visits.py").read_text()
+    (tmp_path / "job.py").write_text(f"{source}\nimport sys\nprint('Run as', *sys.argv)\n")
+    finished = cli("tasks", "--workflows", tmp_path / "job.py", "--secret", secret)
+    assert (finished.returncode, "--secret [hidden]" in finished.stderr) == (0, True), finished.stderr
+
+
+def test_a_worker_hides_the_secret_too(tmp_path):
+    source = (ROOT / "examples/lost_deal.py").read_text()
+    noting = "import multiprocessing, sys\nif multiprocessing.parent_process():\n    print('A worker of', *sys.argv)\n"
+    (tmp_path / "flow.py").write_text(f"{source}\n{noting}")
+    options = ("--workflows", tmp_path / "flow.py", "--secret", "suite-of-2031", "--count", 2, "--workers", 2)
+    printed = cli("qualify", *options, "--quick").stderr
+    assert ("A worker of" in printed, "suite-of-2031" in printed) == (True, False), printed

@@ -16,6 +16,7 @@ from arc_crm.assignments.task import JOBS
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.errors import InputError
+from arc_crm.redaction import remember
 from arc_crm.sharing import shared
 from arc_crm.stored import read_bytes
 from arc_crm.tasks.task import Generator, Task
@@ -104,9 +105,17 @@ class Catalog:
         """Every workflow and job that an id can name. A user's own wins over a later built-in one of its name."""
         return {**WORKFLOWS, **JOBS, **self.own}
 
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[object, ...]:
         # A user's functions don't pickle, so a worker loads the files again.
-        return type(self), (self.files, self.secret, self.seeds)
+        return self._received, (self.files, self.secret, self.seeds)
+
+    @classmethod
+    def _received(
+        cls, files: tuple[tuple[str, bytes], ...], secret: str | None, seeds: tuple[tuple[str, str], ...]
+    ) -> Self:
+        """A catalog as a worker gets it. The worker never read the command line, and must hide the secret too."""
+        remember([secret])
+        return cls(files, secret, seeds)
 
     def numbered(self, workflow: Generator, tier: str, number: int) -> Instance:
         """The instance of a workflow or job with this tier and number.

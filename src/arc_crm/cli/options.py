@@ -12,6 +12,7 @@ import typer
 
 from arc_crm.canonical import excerpt
 from arc_crm.errors import InputError
+from arc_crm.redaction import remember
 
 if TYPE_CHECKING:
     from arc_crm.catalog.catalog import Catalog
@@ -64,6 +65,14 @@ def one_of(option: str, value: str, options: Sequence[str]) -> str:
     return normal
 
 
+def given_secret(value: str | None, variable: str) -> str | None:
+    """The value of an option that is a secret, or else of its variable. From now on it is hidden in all output."""
+    # Typer takes an empty variable for an unset one, and a secret that a CI job lacks is empty.
+    value = os.environ.get(variable) if value is None else value
+    remember([value])
+    return value
+
+
 def _catalog(
     workflows: Annotated[
         list[Path] | None,
@@ -74,8 +83,10 @@ def _catalog(
     """The group of options that say which tasks are known: the user's own files, and the secret."""
     from arc_crm.catalog.catalog import Catalog
 
-    # Typer takes an empty variable for an unset one, and a secret that a CI job lacks is empty.
-    return Catalog.of([*(workflows or ())], os.environ.get("ARC_SECRET") if secret is None else secret)
+    catalog = Catalog.of([*(workflows or ())], given_secret(secret, "ARC_SECRET"))
+    # Its normal form may be another text.
+    remember([catalog.secret])
+    return catalog
 
 
 Known = Annotated["Catalog", Group(_catalog)]

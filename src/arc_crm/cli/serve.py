@@ -1,7 +1,6 @@
 """The command that serves one episode, or many."""
 
 import gc
-import os
 import secrets
 import sys
 from contextlib import ExitStack, suppress
@@ -10,9 +9,10 @@ from typing import Annotated
 
 import typer
 
-from arc_crm.cli.options import Known, one_of
+from arc_crm.cli.options import Known, given_secret, one_of
 from arc_crm.cli.output import inform
 from arc_crm.errors import InputError
+from arc_crm.redaction import remember
 from arc_crm.surfaces.names import SURFACES
 
 
@@ -35,11 +35,14 @@ def serve(
     max_episodes: Annotated[
         int, typer.Option(min=1, help="The cap on live episodes, which are those in memory.")
     ] = 4096,
-    max_memory: Annotated[int, typer.Option(min=1, metavar="MIB", help="The cap on the memory that they take.")] = 4096,
+    max_memory: Annotated[
+        int, typer.Option(min=1, metavar="MIB", help="The cap on the memory of the live episodes.")
+    ] = 4096,
     idle_seconds: Annotated[
         float,
         typer.Option(
-            min=0.01, help="An episode unused for this long is unloaded or, without DIR, deleted if the server is full."
+            min=0.01,
+            help="An episode unused for this long is unloaded to DIR. Without DIR it is kept until its room is needed.",
         ),
     ] = 3600,
     catalog: Known,
@@ -60,9 +63,8 @@ def serve(
     task = None if task_id is None else catalog.load(task_id)
     if task and not folder:
         raise InputError("Serving a task needs --episode DIR, in which its episode is kept.")
-    # Typer takes an empty variable for an unset one.
-    token = os.environ.get("ARC_TOKEN") if token is None else token
-    if token is not None and not token.strip():
+    token = given_secret(token, "ARC_TOKEN")
+    if task is None and token is not None and not token.strip():
         raise InputError("The token is empty. To have one made, give none and unset ARC_TOKEN.")
     with ExitStack() as stack:
         listener = stack.enter_context(serving.listen(host, port))
@@ -74,13 +76,16 @@ def serve(
             if folder:
                 stack.enter_context(holding(folder, wait=False))
             _prepare_for_many()
-            secret = (token or secrets.token_urlsafe(24)).strip()
+            # In hexadecimal it never looks like a provider's key, which would be hidden as it is printed.
+            is_given, token = bool(token), (token or secrets.token_hex(24)).strip()
             pool = EpisodePool(max_episodes, idle_seconds, folder, max_memory)
             pool.keep_unloading()
-            app = build_host(pool, catalog, secret, opened, allowed)
-            what, hint = "many episodes", "The controller's token is " + ("the one given." if token else secret)
+            app = build_host(pool, catalog, token, opened, allowed)
+            what, hint = "many episodes", "The controller's token is " + ("the one given." if is_given else token)
         inform(f"Serving {what} at {serving.url_of(listener)} ({', '.join(opened)}). Stop with Ctrl-C.")
         inform(hint)
+        # One that was made here has now been shown, once.
+        remember([token])
         # Every request waits during a full collection, which would otherwise go through all that was imported.
         gc.freeze()
         # What stays frozen is never finalised, so a file that a user's workflow has open would not be flushed.

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arc_crm.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.catalog.suites import FILTERS, Filters, select
+from arc_crm.catalog.suites import FILTERS, Filters, default_suite, select
 from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
@@ -61,7 +61,8 @@ def _listed(catalog: Catalog, query: QueryParams) -> list[Record]:
     if count and not (re.fullmatch("[0-9]{1,9}", count) and int(count) <= _MOST_LISTED):
         raise InputError(f"The count is a whole number up to {_MOST_LISTED:,}, not {excerpt(count)}.")
     filters = Filters(*map(query.getlist, FILTERS))
-    task_ids = select(catalog, query.get("suite", "core"), int(count) if count else None, filters)
+    suite = query.get("suite") or default_suite(catalog, filters)
+    task_ids = select(catalog, suite, int(count) if count else None, filters)
     return [catalog.instance(task_id).described for task_id in task_ids]
 
 

@@ -32,12 +32,24 @@ def episode_files(episode: Episode) -> dict[str, bytes]:
     return {KEY_FILE: episode._grader.dumps().encode(), WORLD_FILE: dump_world(episode._world)}
 
 
+def holds_episode(folder: Path) -> bool:
+    """Whether a closed episode's folder has its world or its key, going by their content."""
+    # The world is asked first, since only its header need be read.
+    return _has_world(folder) or _has_key(folder)
+
+
+def _has_world(folder: Path) -> bool:
+    return (folder / WORLD_FILE).is_file() and is_world(folder / WORLD_FILE)
+
+
+def _has_key(folder: Path) -> bool:
+    return (folder / KEY_FILE).is_file() and is_key(folder / KEY_FILE)
+
+
 def own_files(folder: Path) -> list[str]:
     """Those of `FILES` that a closed episode's folder has, and that show by their content that we wrote them."""
-    found = [name for name in FILES if (folder / name).is_file()]
-    has_key = KEY_FILE in found and is_key(folder / KEY_FILE)
-    has_world = WORLD_FILE in found and is_world(folder / WORLD_FILE)
-    return [name for name in found if (has_key if name == KEY_FILE else has_world)]
+    has_key, has_world = _has_key(folder), _has_world(folder)
+    return [name for name in FILES if (folder / name).is_file() and (has_key if name == KEY_FILE else has_world)]
 
 
 def save_episode(episode: Episode, folder: Path) -> None:
@@ -76,12 +88,13 @@ def resume_or_start(task: Task, folder: Path) -> Episode:
     """
     with holding(folder):
         names = contents(folder)
-        has_key = (folder / KEY_FILE).is_file() and is_key(folder / KEY_FILE)
+        # The key is asked first here: reading a world that this process has open would drop its locks.
+        has_key = _has_key(folder)
         is_half_saved = has_key and names == [KEY_FILE] and any(folder.glob(f"{PARTIAL}*"))
         if not names or is_half_saved:
             with Episode(task) as fresh:
                 save_episode(fresh, folder)
-        elif not (has_key or own_files(folder)):
+        elif not (has_key or _has_world(folder)):
             raise InputError(f"{folder} holds something else ({names[0]}). Choose an empty or new folder.")
         episode = open_episode(folder, task_id=task.id)
         clear_partials(folder)

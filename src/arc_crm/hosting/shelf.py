@@ -7,7 +7,7 @@ from pathlib import Path
 from arc_crm.errors import InputError
 from arc_crm.folders import clear_partials, contents, remove_own
 from arc_crm.hosting.episode import Episode
-from arc_crm.hosting.folder import FILES, episode_files, open_episode, own_files
+from arc_crm.hosting.folder import FILES, episode_files, holds_episode, open_episode, own_files
 from arc_crm.stored import PARTIAL, publish
 from arc_crm.world.machine import require_spare_descriptors
 
@@ -38,7 +38,7 @@ class Shelf:
     def has(self, episode_id: str) -> bool:
         """Whether a folder of this name holds a file of an episode. Ask only while it is closed."""
         path = self._folder / episode_id
-        if _ID.fullmatch(episode_id) and not path.is_symlink() and own_files(path):
+        if _ID.fullmatch(episode_id) and not path.is_symlink() and holds_episode(path):
             return True
         self.ids.discard(episode_id)
         return False
