@@ -1,7 +1,6 @@
 """The memory that a server's episodes take. It is worked out from their data, so it is the same on every machine.
 
-The weights are fitted to a real server's resident memory, and err above it. `python -m benchmarks accounting` compares
-the two.
+The weights are fitted to a real server's resident memory. `python -m benchmarks accounting` compares the two.
 """
 
 from collections import Counter
