@@ -158,7 +158,7 @@ def test_a_freeze_of_both_families_fits_each_time_out_and_counts_both_on_its_car
     assignment = "credit-holds-easy-100"
     cli_json("release", "build", tmp_path / "freeze", TASK, assignment)
     settings = [(tmp_path / "freeze/harbor/tasks" / each / "task.toml").read_text() for each in (TASK, assignment)]
-    assert [tomllib.loads(each)["agent"]["timeout_sec"] for each in settings] == [1200, 1200 + 30 * 2000]
+    assert [tomllib.loads(each)["agent"]["timeout_sec"] for each in settings] == [1200, 1200 + 30 * 30]
     cli_json("release", "dataset", tmp_path / "freeze")
     card = (tmp_path / "freeze-dataset/README.md").read_text()
     assert ("| Workflows | 1 |" in card, "| Assignments | 1 |" in card) == (True, True)
