@@ -10,7 +10,12 @@ from arc_crm.world.session import Session
 from arc_crm.world.tools import tool
 
 
-@tool("arccrm.clients.create", "write", "Add an active client. It doesn't check for duplicates. Returns the client.")
+@tool(
+    "arccrm.clients.create",
+    "write",
+    "Add an active client. It doesn't check for duplicates. Returns the client.",
+    effect="adds",
+)
 def create(
     session: Session,
     name: Annotated[str, line("The full legal name.")],

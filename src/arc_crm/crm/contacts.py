@@ -11,7 +11,9 @@ from arc_crm.world.session import Session
 from arc_crm.world.tools import tool
 
 
-@tool("arccrm.contacts.create", "write", "Add a contact to an active client. Returns the new contact.")
+@tool(
+    "arccrm.contacts.create", "write", "Add a contact to an active client. Returns the new contact.", effect="adds_once"
+)
 def create(
     session: Session,
     client_id: Annotated[str, identifier("The client that the person works for.")],

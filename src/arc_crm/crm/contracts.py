@@ -11,7 +11,12 @@ from arc_crm.world.session import Session
 from arc_crm.world.tools import tool
 
 
-@tool("arccrm.contracts.create", "write", "Create a contract that matches an approved quote. Returns the new contract.")
+@tool(
+    "arccrm.contracts.create",
+    "write",
+    "Create a contract that matches an approved quote. Returns the new contract.",
+    effect="adds",
+)
 def create(
     session: Session,
     client_id: Annotated[str, identifier("The client that the contract is with.")],

@@ -16,6 +16,7 @@ from arc_crm.world.tools import tool
     "arccrm.documents.attach",
     "write",
     "Attach an approved document to a record of the same client. Returns the new attachment.",
+    effect="adds",
 )
 def attach(
     session: Session,

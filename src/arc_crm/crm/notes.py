@@ -16,7 +16,12 @@ _EVIDENCE = (
 )
 
 
-@tool("arccrm.notes.create", "write", "Add a note to a record. A note can't be edited. Returns the new note.")
+@tool(
+    "arccrm.notes.create",
+    "write",
+    "Add a note to a record. A note can't be edited. Returns the new note.",
+    effect="adds",
+)
 def create(
     session: Session,
     entity_type: Annotated[str, choice("The kind of record that the note is on.", tuple(ENTITY_TABLES))],

@@ -35,7 +35,12 @@ def update(
     return session.update("opportunities", deal, stage=stage, probability=probability)
 
 
-@tool("arccrm.opportunities.create", "write", "Open an opportunity, owned by its client's owner. Returns it.")
+@tool(
+    "arccrm.opportunities.create",
+    "write",
+    "Open an opportunity, owned by its client's owner. Returns it.",
+    effect="adds",
+)
 def create(
     session: Session,
     client_id: Annotated[str, identifier("The active client that it is with.")],
@@ -55,6 +60,7 @@ def create(
     "arccrm.opportunities.clone",
     "write",
     "Copy an opportunity as its renewal: a new one in qualification, named after it, with no quotes. Returns the copy.",
+    effect="adds",
 )
 def clone(
     session: Session,

@@ -23,6 +23,7 @@ _TOTAL = "The total in minor units: current prices times quantities, less the di
     "arccrm.quotes.create",
     "write",
     "Create a quote on an open opportunity that has no other open (draft or sent) quote. Returns the new quote.",
+    effect="adds_once",
 )
 def create(
     session: Session,

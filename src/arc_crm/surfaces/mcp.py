@@ -46,7 +46,12 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
                 name=tool.wire_name,
                 description=tool.description,
                 input_schema=tool.arguments.schema,
-                annotations=types.ToolAnnotations(read_only_hint=tool.kind == "read", open_world_hint=False),
+                annotations=types.ToolAnnotations(
+                    read_only_hint=tool.kind == "read",
+                    destructive_hint=tool.is_destructive,
+                    idempotent_hint=tool.is_idempotent,
+                    open_world_hint=False,
+                ),
             )
             for tool in world_of(context).blueprint.tools
             if only in (None, tool.server)

@@ -10,6 +10,9 @@ from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, identifi
 from arc_crm.world.seed import Field
 
 Kind = Literal["read", "write", "answer"]
+Effect = Literal["sets", "adds", "adds_once"]
+"""What a write does to records. `sets` may replace or remove what is there, and a repeat changes nothing more. `adds`
+only makes a new record, and a repeat makes another. `adds_once` is the same, but a repeat is refused."""
 Function = Callable[..., Record]
 
 GET_CONTEXT = "hubbench.context.get"
@@ -27,6 +30,15 @@ class Tool:
     function: Function
     untraced: tuple[str, ...] = ()
     """Result fields that stay out of the trace, because they depend on the installed file writers."""
+    effect: Effect = "sets"
+
+    @property
+    def is_destructive(self) -> bool:
+        return self.kind == "write" and self.effect == "sets"
+
+    @property
+    def is_idempotent(self) -> bool:
+        return self.effect != "adds"
 
     @property
     def server(self) -> str:
@@ -51,7 +63,9 @@ def wire_name(name: str) -> str:
     return name.replace(".", "_")
 
 
-def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()) -> Callable[[Function], Tool]:
+def tool(
+    name: str, kind: Kind, description: str, untraced: tuple[str, ...] = (), effect: Effect = "sets"
+) -> Callable[[Function], Tool]:
     """Declares `function(session, field: Annotated[type, Argument], ...)`. A field with a default is optional."""
 
     def declare(function: Function) -> Tool:
@@ -59,7 +73,7 @@ def tool(name: str, kind: Kind, description: str, untraced: tuple[str, ...] = ()
         _, *parameters = inspect.signature(function).parameters.values()
         fields = {each.name: hints[each.name].__metadata__[0] for each in parameters}
         defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
-        return Tool(name, kind, description, object_of("", fields, defaults), function, untraced)
+        return Tool(name, kind, description, object_of("", fields, defaults), function, untraced, effect)
 
     return declare
 
