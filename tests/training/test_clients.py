@@ -1,6 +1,9 @@
 """`Client` and `AsyncClient`, against a real server of many episodes."""
 
 import asyncio
+import copy
+import pickle
+from types import MappingProxyType
 
 import jsonschema
 import pytest
@@ -38,6 +41,44 @@ def test_a_chat_with_a_remote_episode_is_the_same_as_with_a_local_one(client, ta
             idle.episode.close()
         assert (remote.messages, remote.tools, remote.end) == (local.messages, local.tools, "answered")
         assert (episode.grade(), episode.reads_left) == (local.episode.grade(), local.episode.reads_left)
+
+
+@pytest.mark.parametrize("task_id", [WORKFLOW, ASSIGNMENT])
+def test_odd_calls_give_what_they_give_locally(client, task_id):
+    context = "hubbench.context.get"
+    names = [
+        None,
+        7,
+        "",
+        "a\nb",
+        f"{context}\n",
+        f"/{context}",
+        "a//b",
+        "a\0",
+        "\ud800",
+        " " * 300 + context,
+        "x" * 999,
+    ]
+    deep = []
+    for _ in range(5000):
+        deep = [deep]
+    arguments = [b"{}", b"\xff", MappingProxyType({}), [], 0, {"x": deep}, {"x": "y" * 2**20}, " " * 2**21]
+    slips = [*((name, {}) for name in names), *((context, each) for each in arguments)]
+    with client.start(task_id) as remote, arc_crm.Episode(task(task_id)) as local:
+        for slip in (*slips, *calls(task_id)):
+            assert remote.call(*slip) == local.call(*slip), slip[0]
+        assert (remote.grade().score, remote.grade().reward) == (local.grade().score, local.grade().reward)
+    assert (remote.call(context), remote.reads_left) == (local.call(context), local.reads_left)
+    assert remote.call(context).error.code == "closed"
+
+
+def test_nothing_that_holds_the_token_can_be_pickled(client, url):
+    with client.start(WORKFLOW) as episode:
+        for holder in (client, arc_crm.AsyncClient(url, SECRET), episode, arc_crm.Chat(episode), episode.call):
+            with pytest.raises(TypeError, match="holds the server's token"):
+                pickle.dumps(holder)
+        with pytest.raises(TypeError, match="`fork` copies it"):
+            copy.deepcopy(episode)
 
 
 def test_64_rollouts_at_once_earn_what_they_earn_alone_and_leave_nothing(url):

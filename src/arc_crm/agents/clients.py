@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import httpx2
@@ -46,6 +46,9 @@ class Client:
             verify=authorities_for(self._url),
             limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE),
         )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A client can't be pickled, since it holds the server's token. Make one in each process.")
 
     def __enter__(self) -> Self:
         return self

@@ -1,11 +1,13 @@
 """An episode that lives on the server of many episodes, with the methods of a local one."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 from urllib.parse import quote
 
-from arc_crm.agents.connection import as_json, result_of
+from arc_crm.agents.connection import failed_early
+from arc_crm.agents.routed_call import call_by_route
 from arc_crm.canonical import Record, copy_json
+from arc_crm.errors import ToolError
 from arc_crm.grading.verdict import VERDICT, Verdict
 from arc_crm.world.result import Result
 
@@ -27,7 +29,15 @@ class RemoteEpisode:
         self._task_id: str = described["task_id"]
         self._budget: int | None = described["budget"]
         self._tools: list[Record] = described["tools"]
+        self._reads_left = self._budget
+        """As the server last gave it, for when the episode has been closed."""
         self._is_closed = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A remote episode can't be pickled or copied, since it holds the server's token. "
+            "`fork` copies it on the server, and its `url` lets another process play it."
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -49,21 +59,32 @@ class RemoteEpisode:
 
     @property
     def reads_left(self) -> int | None:
-        left: int | None = self._state("reads_left")
-        return left
+        if not self._is_closed:
+            self._reads_left = self._state("reads_left")
+        return self._reads_left
 
     def tools(self) -> list[Record]:
         return copy_json(self._tools)
 
     def call(self, name: str, arguments: Any = None) -> Result:
         """Calls a tool, with arguments as a mapping or JSON text. An agent's mistake is a failed result, not raised."""
+        if self._is_closed:
+            return failed_early(ToolError("closed", "The episode is over."), self._reads_left)
+        try:
+            result = call_by_route(self._post, name, arguments)
+        except ToolError as error:
+            return failed_early(error, self.reads_left)
+        self._reads_left = result.reads_left
+        return result
+
+    def _post(self, name: str, arguments: bytes) -> Record:
         # A dot is escaped too, or a name such as ".." would lead to another route.
-        escaped = quote(name[:200], safe="", errors="backslashreplace").replace(".", "%2E")
-        status, body = self._send("POST", f"{self._path}/api/v1/tools/{escaped}", as_json(arguments))
+        escaped = quote(name, safe="").replace(".", "%2E")
+        status, body = self._send("POST", f"{self._path}/api/v1/tools/{escaped}", arguments)
         if status == 404:
             # It raises if it is the episode that is gone, which is not the agent's mistake.
             self._state("done")
-        return result_of(body)
+        return body
 
     def grade(self) -> Verdict:
         return VERDICT.from_plain(self._control("GET", f"{self._path}/grade"))
