@@ -1,6 +1,7 @@
 """Real Harbor, and real containers."""
 
 import json
+import os
 import secrets
 import shutil
 import subprocess
@@ -27,7 +28,8 @@ def docker(*arguments):
 
 
 def harbor(*arguments):
-    environment = harbor_environment() | {"PYTHONPATH": str(Path(__file__).parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    environment = harbor_environment() | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
     return subprocess.run(
         [environment["ARC_HARBOR"], *map(str, arguments)], env=environment, capture_output=True, text=True
     )
@@ -246,8 +248,10 @@ print(*(len(Trajectory.model_validate_json(open(each).read()).steps) for each in
 
 def test_the_model_agent_speaks_a_native_api_and_reports_its_cost(freeze, tmp_path):
     with PROVIDERS["anthropic"]() as provider:
-        options = ("--ak", f"api_base={provider.url}", "--ak", "api=anthropic", "--ak", "price=0,0,1000")
-        result = trial(freeze, tmp_path, MODEL_AGENT, "-m", "claude-sonnet-5", *options)[1]
+        variables = ("--ae", f"ANTHROPIC_BASE_URL={provider.url}", "--ae", "ANTHROPIC_API_KEY=sk-of-this-trial")
+        options = ("-m", "anthropic/claude-sonnet-5", "--ak", "price=0,0,1000", *variables)
+        result = trial(freeze, tmp_path, MODEL_AGENT, *options)[1]
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"sk-of-this-trial" in path.read_bytes()] == []
     assert (reward(result), provider.refusals) == ({"reward": 1}, [])
     assert result["agent_result"]["cost_usd"] == pytest.approx(0.1 * len(provider.requests))
 
@@ -258,6 +262,9 @@ def test_the_model_agent_speaks_a_native_api_and_reports_its_cost(freeze, tmp_pa
 def test_a_providers_fault_is_left_out_of_harbors_mean(freeze, tmp_path, endpoint, answer):
     endpoint.model = lambda body: answer
     options = ("--ak", f"api_base={endpoint.url}", "--ak", "retries=1")
+    if answer[0] == 429:
+        # The wait outlasts Harbor's time-out, which is then 24 s.
+        options += ("--agent-timeout-multiplier", 0.02)
     place, result = trial(freeze, tmp_path, MODEL_AGENT, "-m", "scripted", *options)
     assert f"HTTP {answer[0]}" in result["exception_info"]["exception_message"]
     code = """
@@ -266,6 +273,13 @@ from harbor.models.trial.result import TrialResult
 print(TrialResult.model_validate_json(open(sys.argv[1]).read()).reward_valid)
 """
     assert harbor_python(code, place / "result.json") == ["False"]
+
+
+def test_an_unknown_argument_is_refused_before_any_trial(freeze, tmp_path):
+    options = ("-a", MODEL_AGENT, "-m", "scripted", "--ak", "temperature=0", "-o", tmp_path)
+    finished = harbor("run", "-p", freeze / "harbor/tasks", *options)
+    assert (finished.returncode, list(tmp_path.glob("*/*/result.json"))) == (1, [])
+    assert "There is no --ak temperature" in finished.stdout + finished.stderr
 
 
 def test_the_guard_stops_a_container_that_has_no_limits(oracle_job):
