@@ -71,14 +71,21 @@ class ArcCrmEnv(gymnasium.Env[str, str]):
 
 
 def _as_message(action: Any) -> Any:
-    """The turn that an action stands for. Text that isn't a message in JSON is a plain reply."""
-    if not isinstance(action, str):
-        return action
+    """The turn that an action stands for. Text that is neither a message nor calls in JSON is a plain reply."""
     try:
-        parsed = json.loads(action)
+        parsed = json.loads(action) if isinstance(action, str) else action
     except (ValueError, RecursionError):
         parsed = None
-    return parsed if looks_like_a_turn(parsed) else {"content": action}
+    parts = parsed if isinstance(parsed, list) else [parsed]
+    if parts and all(map(_is_bare_call, parts)):
+        return {"tool_calls": parts}
+    return parsed if looks_like_a_turn(parsed) or not isinstance(action, str) else {"content": action}
+
+
+def _is_bare_call(part: object) -> bool:
+    """Whether it is a tool call, flat or nested, with no message around it."""
+    call = part.get("function", part) if isinstance(part, dict) else None
+    return isinstance(call, dict) and "name" in call and not looks_like_a_turn(call)
 
 
 gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")

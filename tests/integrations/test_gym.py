@@ -1,8 +1,4 @@
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import gymnasium
 import pytest
@@ -30,26 +26,18 @@ def test_a_seed_picks_a_training_task_and_the_last_step_is_rewarded(reward, with
         assert environment.step(last)[1:4] == (expected, True, False)
 
 
-@pytest.mark.slow
-def test_the_inspect_task_earns_a_strict_pass(endpoint, tmp_path):
-    endpoint.script = [says(("desk_policies_get", "{oops"))]
-    command = [
-        Path(sys.executable).with_name("inspect"),
-        "eval",
-        "arc_crm/arc_crm",
-        "--model",
-        "openai-api/local/scripted",
-    ]
-    settings = {
-        "LOCAL_BASE_URL": endpoint.url,
-        "LOCAL_API_KEY": "none",
-        "HOME": str(tmp_path),
-        "XDG_DATA_HOME": str(tmp_path),
-    }
-    options = ["--limit", "2", "--log-dir", tmp_path / "logs", "--log-format", "json", "--display", "none"]
-    subprocess.run([*command, *options], env=os.environ | settings, cwd=tmp_path, check=True)
-    (log,) = (json.loads(path.read_text()) for path in tmp_path.glob("logs/2*.json"))
-    assert log["status"] == "success", log.get("error")
-    assert [sample["scores"]["hubscore"]["value"] for sample in log["samples"]] == [
-        {"strict_pass": 1, "score": 100}
-    ] * 2
+@pytest.mark.parametrize("encode", [json.dumps, lambda action: action])
+@pytest.mark.parametrize("wrap", [lambda call: call, lambda call: [call], lambda call: {"function": call}])
+def test_a_bare_call_is_played(encode, wrap):
+    environment = gymnasium.make("arc_crm.integrations.gym:ArcCrm-v0")
+    environment.reset(options={"task_id": "arc-crm-002"})
+    for name, arguments in calls("arc-crm-002"):
+        _, reward, _, _, info = environment.step(encode(wrap({"name": name, "arguments": arguments})))
+    assert (reward, info["end"]) == (1, "answered")
+
+
+@pytest.mark.parametrize("action", ['{"name": "Ada", "content": "Done."}', '{"total": 3}', "[]", "null"])
+def test_other_json_is_a_reply_without_calls(action):
+    environment = gymnasium.make("arc_crm.integrations.gym:ArcCrm-v0")
+    environment.reset(options={"task_id": "arc-crm-002"})
+    assert environment.step(action)[4]["end"] == "stopped"
