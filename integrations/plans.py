@@ -24,6 +24,11 @@ def says(*pairs):
     )
 
 
+def sloppy(task_id):
+    """The reference calls under their dotted names, with their arguments encoded twice."""
+    return [(call.tool, json.dumps(call.arguments)) for call in task(task_id).solution]
+
+
 def alone(task_id, steps):
     """A local chat that has made so many of the reference calls."""
     chat = arc_crm.Chat(arc_crm.Episode(task(task_id)))

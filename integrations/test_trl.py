@@ -1,6 +1,7 @@
 """TRL's real trainers, with a tiny model whose weights are random. That shows the plumbing, and no more."""
 
 import json
+import pickle
 import subprocess
 import sys
 from importlib.resources import files
@@ -13,6 +14,7 @@ from transformers import PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
 from transformers.utils.chat_template_utils import render_jinja_template
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
+from arc_crm.assignments.task import JOBS
 from arc_crm.integrations.trl import grpo_inputs
 from integrations.plans import ASSIGNMENT, WORKFLOW, alone, assert_as_alone, calls, sixty_four, task
 from tests.support import ROOT, cli_json
@@ -78,6 +80,8 @@ def rewards_of(plans, reward, model, tokenizer, folder):
         grpo_inputs(1, workflow=task(each).workflow, tier=task(each).tier, reward=reward)
         for each in (WORKFLOW, ASSIGNMENT)
     ]
+    # `AsyncGRPOTrainer` sends them to its worker so.
+    made = pickle.loads(pickle.dumps(made))
     rows = {row["task_id"]: row for each in made for row in each["train_dataset"]}
     factories = made[0]["environment_factory"] | made[1]["environment_factory"]
     args = GRPOConfig(
@@ -95,9 +99,9 @@ def rewards_of(plans, reward, model, tokenizer, folder):
         trainer._generate_and_score_completions([dict(rows[task_id]) for task_id, _ in plans])
     for (task_id, _), shown in zip(plans, trainer.shown, strict=True):
         chat = alone(task_id, 0)
-        # TRL lists an environment's tools by name.
-        tools = sorted(chat.tools, key=lambda each: each["function"]["name"])
-        assert shown == tokenizer.apply_chat_template(chat.messages, tools, add_generation_prompt=True, tokenize=False)
+        assert shown == tokenizer.apply_chat_template(
+            chat.messages, chat.tools, add_generation_prompt=True, tokenize=False
+        )
     return scored.value.value
 
 
@@ -116,6 +120,32 @@ def test_grpo_takes_two_steps(model, tokenizer, tmp_path):
     trainer = GRPOTrainer(model, args=GRPOConfig(tmp_path, **sizes, **ON_THE_CPU), processing_class=tokenizer, **inputs)
     assert trainer.train().global_step == 2
     assert [each["reward"] for each in trainer.state.log_history[:2]] == [0, 0]
+
+
+def test_each_jobs_rewards_are_logged_under_a_name_of_its_own(model, tokenizer, tmp_path):
+    sizes = {"per_device_train_batch_size": 14, "num_generations": 2, "max_completion_length": 2, "max_steps": 1}
+    args = GRPOConfig(tmp_path, **sizes, **ON_THE_CPU)
+    trainer = GRPOTrainer(model, args=args, processing_class=tokenizer, **grpo_inputs(7, tier="easy"))
+    with pytest.raises(StopIteration):
+        trainer._get_per_token_logps_and_entropies = lambda *_, **__: next(iter(()))
+        trainer.train()
+    assert sorted(name.rpartition("-")[0] for name in trainer.reward_func_names) == sorted(JOBS)
+    assert [trainer._metrics["train"][f"rewards/{name}/mean"] for name in trainer.reward_func_names] == [[0]] * 7
+
+
+def test_a_pickled_factory_works_in_another_process():
+    factories = grpo_inputs(1, workflow="credit-holds", tier="easy")["environment_factory"]
+    code = f"""
+import pickle, sys
+(factory,) = pickle.load(sys.stdin.buffer).values()
+environment = factory()
+environment.reset({ASSIGNMENT!r})
+tools = {{each.__name__: each for each in vars(environment).values() if callable(each)}}
+for name, arguments in {calls(ASSIGNMENT)!r}:
+    tools[name](**arguments)
+print(environment.get_reward(), type(environment) is type(factory()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(factories)) == b"1.0 True\n"
 
 
 def test_the_example_trains_a_saved_model(model, tokenizer, tmp_path):

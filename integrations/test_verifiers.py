@@ -1,4 +1,4 @@
-"""`vf-eval`, with its own harness, against a scripted model on this machine."""
+"""`vf-eval`, against a scripted model on this machine."""
 
 import itertools
 import json
@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from integrations.plans import ASSIGNMENT, WORKFLOW, alone, calls, says, task
-from tests.scripted import ScriptedEndpoint, completion
+from arc_crm.integrations.verifiers import ArcCrmEnvConfig
+from integrations.plans import ASSIGNMENT, WORKFLOW, alone, calls, says, sloppy, task
+from tests.scripted import ScriptedEndpoint, completion, failure
 from tests.support import ROOT, assert_one_line_error, cli
 
 EXAMPLE = ROOT / "examples/trainers/verifiers.toml"
+MCP_HARNESS = {"env.agent.harness.id": "null", "env.agent.runtime.type": "subprocess"}
 each_family = pytest.mark.parametrize("task_id", [WORKFLOW, ASSIGNMENT])
 
 
@@ -41,17 +43,14 @@ def stopping_after(task_id, plans):
     return model
 
 
-def evaluate(endpoint, folder, task_id, reward, rollouts):
-    """Each rollout's number of calls and its reward, shortest first."""
+def traces_of(endpoint, folder, task_id, rollouts=1, **options):
     made = task(task_id)
-    options = {
+    options |= {
         "env.taskset.workflow": made.workflow,
         "env.taskset.tier": made.tier,
         "env.taskset.count": 1,
-        "env.taskset.task.reward": reward,
         "client.base-url": endpoint.url,
         "num-rollouts": rollouts,
-        # Each rollout is a process of the harness's, which has a minute to connect. On two cores, run nothing else.
         "max-concurrent": rollouts,
         "output-dir": folder,
     }
@@ -60,7 +59,12 @@ def evaluate(endpoint, folder, task_id, reward, rollouts):
     finished = subprocess.run(command, env=os.environ | {"OPENAI_API_KEY": "none"}, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     (path,) = folder.rglob("traces.jsonl")
-    traces = [trace for line in path.read_text().splitlines() for trace in json.loads(line)["traces"]]
+    return [trace for line in path.read_text().splitlines() for trace in json.loads(line)["traces"]]
+
+
+def evaluate(endpoint, folder, task_id, reward, rollouts, **options):
+    """Each rollout's number of calls and its reward, shortest first."""
+    traces = traces_of(endpoint, folder, task_id, rollouts, **options, **{"env.taskset.task.reward": reward})
     assert [trace["errors"] for trace in traces] == [[]] * rollouts
     return sorted((calls_in(trace), trace["rewards"]["arc_crm"]["score"]) for trace in traces)
 
@@ -84,6 +88,61 @@ def test_64_rollouts_at_once_earn_what_they_earn_alone(endpoint, tmp_path):
     endpoint.model = stopping_after(ASSIGNMENT, plans)
     expected = sorted((steps, alone(ASSIGNMENT, steps).episode.grade().shaped_reward) for steps in plans)
     assert evaluate(endpoint, tmp_path, ASSIGNMENT, "shaped", 64) == expected
+
+
+def test_slips_get_what_they_get_in_a_chat(endpoint, tmp_path):
+    broken = says(("nonesuch", {}), ("crm_clients_get", {}))
+    broken["tool_calls"][1]["function"]["arguments"] = "{oops"
+    turns = [broken, *map(says, sloppy(ASSIGNMENT))]
+    endpoint.script = list(turns)
+    (trace,) = traces_of(endpoint, tmp_path, ASSIGNMENT)
+    assert (trace["errors"], trace["stop_condition"], trace["rewards"]["arc_crm"]["score"]) == ([], "answered", 1)
+    chat = alone(ASSIGNMENT, 0)
+    for turn in turns[:-1]:
+        chat.step(turn)
+    assert endpoint.requests[-1]["messages"] == chat.messages
+
+
+@pytest.mark.parametrize("harness", [{}, MCP_HARNESS])
+def test_a_model_that_never_stops_has_the_turns_that_run_gives_it(endpoint, tmp_path, harness):
+    numbers = itertools.count()
+
+    def model(body):
+        turn = says(("hubbench_context_get", {}))
+        turn["tool_calls"][0]["id"] = f"c{next(numbers)}"
+        return turn
+
+    endpoint.model = model
+    (trace,) = traces_of(endpoint, tmp_path, WORKFLOW, **harness)
+    assert (trace["errors"], trace["stop_condition"], len(endpoint.requests)) == ([], "max_turns", 150)
+    assert trace["rewards"]["arc_crm"]["score"] < 1
+
+
+def test_a_limit_of_the_users_takes_the_defaults_place(endpoint, tmp_path):
+    endpoint.model = stopping_after(ASSIGNMENT, [len(calls(ASSIGNMENT))])
+    (trace,) = traces_of(endpoint, tmp_path, ASSIGNMENT, **{"env.agent.max-turns": 2})
+    assert (trace["errors"], trace["stop_condition"], len(endpoint.requests)) == ([], "max_turns", 2)
+
+
+def test_a_full_context_is_graded_unless_it_is_so_from_the_start(endpoint, tmp_path):
+    full = failure(400, "This model's maximum context length is 4096 tokens.")
+    endpoint.script = [full, says(*calls(ASSIGNMENT)[:-1]), full]
+    at_once, later = (traces_of(endpoint, tmp_path / each, ASSIGNMENT)[0] for each in "ab")
+    assert ("maximum context length" in str(at_once["errors"]), at_once["rewards"]) == (True, {})
+    expected = alone(ASSIGNMENT, -1).episode.grade().shaped_reward
+    assert (later["errors"], later["stop_condition"], later["rewards"]["arc_crm"]["score"]) == ([], "context", expected)
+
+
+def test_another_harness_plays_through_the_tool_server(endpoint, tmp_path):
+    steps = len(calls(ASSIGNMENT))
+    endpoint.model = stopping_after(ASSIGNMENT, [steps, 0])
+    assert evaluate(endpoint, tmp_path, ASSIGNMENT, "strict", 2, **MCP_HARNESS) == [(0, 0), (steps, 1)]
+
+
+@pytest.mark.parametrize(("agent", "runtime"), [({}, "subprocess"), ({"harness": {"id": "bash"}}, "prime")])
+def test_only_the_harness_without_a_shell_does_without_a_sandbox(agent, runtime):
+    config = ArcCrmEnvConfig.model_validate({"taskset": {"id": "arc-crm-verifiers"}, "agent": agent})
+    assert config.agent.runtime.type == runtime
 
 
 def test_run_works_on_the_older_openai_and_says_what_responses_needs(endpoint):

@@ -1,5 +1,8 @@
-"""The taskset `arc-crm-verifiers`. `verifiers` finds a taskset only as a top-level package."""
+"""The taskset `arc-crm-verifiers`. `verifiers` finds a taskset only as a top-level package.
 
-from arc_crm.integrations.verifiers import ArcCrmTaskset, NullHarness
+The environment and the harness that are exported with it are its defaults.
+"""
 
-__all__ = ["ArcCrmTaskset", "NullHarness"]
+from arc_crm.integrations.verifiers import ArcCrmEnv, ArcCrmHarness, ArcCrmTaskset
+
+__all__ = ["ArcCrmEnv", "ArcCrmHarness", "ArcCrmTaskset"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 
 from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.catalog.suites import FILTERS, Filters, draw_from, select
+from arc_crm.catalog.suites import FILTERS, Filters, default_suite, draw_from, select
 from arc_crm.errors import InputError
 from arc_crm.tasks.task import Task
 
@@ -19,7 +19,7 @@ class TrainingTasks:
             raise InputError(f"There is no filter {unknown[0]}. There are: {', '.join(FILTERS)}.")
         self._catalog = Catalog.of([workflows] if workflows else [], None)
         self._filters = Filters(*(filters.get(name, ()) for name in FILTERS)).checked(self._catalog)
-        self._suite = suite or ("assignments-train" if self._filters.asks_for_assignments(self._catalog) else "train")
+        self._suite = suite or default_suite(self._catalog, self._filters, for_training=True)
 
     def ids(self, count: int | None) -> list[str]:
         return select(self._catalog, self._suite, count, self._filters)

@@ -1,6 +1,7 @@
 """Environments and a dataset of prompts for TRL's `GRPOTrainer`."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from os import PathLike
 from typing import Any
 
@@ -27,16 +28,17 @@ def grpo_inputs(
 ) -> dict[str, Any]:
     """`train_dataset` and `environment_factory`, as in `GRPOTrainer(model, args=args, **grpo_inputs(tier="easy"))`.
 
-    The filters are those of `list_tasks`. Tasks that offer the same tools share a factory.
+    The filters are those of `list_tasks`. There is a factory for each workflow or job and its set of tools.
     """
     tasks, reward = TrainingTasks(suite, workflows, **filters), known_reward(reward)
     rows, factories = [], {}
     for task_id in tasks.ids(count):
-        with Episode(tasks.load(task_id)) as episode:
+        task = tasks.load(task_id)
+        with Episode(task) as episode:
             chat = Chat(episode)
-        name = digest(chat.tools)[:12]
+        name = f"{task.workflow}-{digest(chat.tools)[:8]}"
         if name not in factories:
-            factories[name] = _Factory(tasks, reward, chat.tools)
+            factories[name] = partial(_environment, name, tasks, reward, chat.tools)
         rows.append({"prompt": chat.messages, "task_id": task_id, "environment": name})
     return {"train_dataset": Dataset.from_list(rows), "environment_factory": factories}
 
@@ -65,8 +67,8 @@ class _Environment:
     def __init__(self, tasks: TrainingTasks, reward: str, tools: list[Record]) -> None:
         self._tasks, self._reward = tasks, reward
         self._episode: Episode | None = None
-        for schema in tools:
-            setattr(self, schema["function"]["name"], _Tool(schema, self._run))
+        for position, schema in enumerate(tools):
+            setattr(self, _attribute(position), _Tool(schema, self._run))
 
     def reset(self, task_id: str, **_: object) -> None:
         """Starts a fresh episode. Takes a row of the dataset, whose prompt is complete already."""
@@ -86,15 +88,20 @@ class _Environment:
         return self._episode
 
 
-class _Factory:
-    """Makes environments for the tasks that offer one set of tools."""
+def _environment(name: str, tasks: TrainingTasks, reward: str, tools: list[Record]) -> _Environment:
+    """Makes an environment. A factory is this function and plain data, since `AsyncGRPOTrainer` pickles it."""
+    return _kind(name, len(tools))(tasks, reward, tools)
 
-    def __init__(self, tasks: TrainingTasks, reward: str, tools: list[Record]) -> None:
-        self._arguments = tasks, reward, tools
-        # TRL finds the tools' names among the functions of the class, and then takes each from the instance.
-        methods = {schema["function"]["name"]: lambda self, **arguments: None for schema in tools}
-        self._kind = type("ArcCrm", (_Environment,), methods)
 
-    def __call__(self) -> _Environment:
-        environment: _Environment = self._kind(*self._arguments)
-        return environment
+@cache
+def _kind(name: str, count: int) -> type[_Environment]:
+    """The class of the environments with this name and so many tools. TRL logs their rewards under its name.
+
+    TRL finds the tools among the functions of the class, and then takes each from the instance.
+    """
+    return type(name, (_Environment,), {_attribute(position): lambda self: None for position in range(count)})
+
+
+def _attribute(position: int) -> str:
+    """Where an environment keeps a tool. TRL sorts them by this, and so shows them in the order that `run` does."""
+    return f"tool_{position:04}"

@@ -1,32 +1,38 @@
 """A taskset for `verifiers`, whose id is `arc-crm-verifiers`.
 
-A rollout's state is its task's id and its calls. The tool server and the scorer are separate processes, and each plays
-those calls for itself, which gives the same episode.
+A rollout's state is its task's id and its calls. The default harness plays them through `Chat`, and any other harness
+through the tool server, which is a process apart. The scorer plays them again, which gives the same episode.
 """
 
+import ssl
 import uuid
 from collections import OrderedDict
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+import openai
 import verifiers.v1 as vf
 from mcp.types import CallToolResult, TextContent, Tool
-from pydantic import Field
-from verifiers.v1.harnesses.null import NullHarness
+from pydantic import Field, model_validator
 
 from arc_crm.agents.chat import Chat
+from arc_crm.agents.limits import Limits
 from arc_crm.agents.toolkits import Functions
 from arc_crm.canonical import Record
 from arc_crm.catalog.suites import FILTERS
+from arc_crm.errors import InputError
 from arc_crm.grading.rewards import reward_of
 from arc_crm.hosting.episode import Episode
+from arc_crm.integrations._refusals import play_refusal
 from arc_crm.integrations._tasks import TrainingTasks
+from arc_crm.world.result import Result
 
-# The harness that is exported is the default. This one offers the model our tools, and no shell.
-__all__ = ["ArcCrmTaskset", "NullHarness"]
+__all__ = ["ArcCrmEnv", "ArcCrmHarness", "ArcCrmTaskset"]
 
 _MOST_EPISODES_KEPT = 1024
+# Reading the certificates takes longer than all the rest of starting a rollout.
+_authorities = cache(ssl.create_default_context)
 
 
 # One rollout's state: all that another process needs to replay its episode.
@@ -34,7 +40,8 @@ class ArcCrmState(vf.State):
     rollout: str = ""
     task_id: str = ""
     workflows: str | None = None
-    calls: list[tuple[str, Record]] = Field(default_factory=list)
+    calls: list[tuple[str, Any]] = Field(default_factory=list)
+    max_turns: int = 0
     is_over: bool = False
 
 
@@ -121,6 +128,13 @@ class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
     async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
         state = trace.state
         state.rollout, state.task_id, state.workflows = uuid.uuid4().hex, self.data.id, self.config.workflows
+        task = _tasks_of(state.workflows).load(state.task_id)
+        state.max_turns = Limits.given(turns=trace.agent.config.max_turns).fitted(task.id, task.budget).turns
+
+    @vf.stop
+    async def max_turns(self, trace: vf.Trace) -> bool:
+        """`verifiers` has no limit of its own by default. Under this name, it counts the rollout as truncated."""
+        return bool(trace.num_turns >= trace.state.max_turns and not trace.state.is_over)
 
     @vf.stop
     async def episode_is_over(self, trace: vf.Trace) -> bool:
@@ -148,6 +162,72 @@ class ArcCrmTaskset(vf.Taskset[ArcCrmTask, ArcCrmConfig]):
             with Episode(tasks.load(task_id)) as episode:
                 system, user = (message["content"] for message in Chat(episode).messages)
             yield ArcCrmTask(vf.TaskData(id=task_id, name=task_id, system_prompt=system, prompt=user), config.task)
+
+
+class _Recorded(Episode):
+    """A rollout's episode, which keeps its calls in the rollout's state."""
+
+    def __init__(self, state: ArcCrmState) -> None:
+        super().__init__(_tasks_of(state.workflows).load(state.task_id))
+        self._state = state
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        self._state.calls.append((name, arguments))
+        return super().call(name, arguments)
+
+
+class ArcCrmHarness(vf.Harness[vf.HarnessConfig]):
+    """The default harness: `Chat`, in the evaluator's own process. The model gets our tools, and no shell."""
+
+    APPENDS_SYSTEM_PROMPT = SUPPORTS_MCP = True
+    EXECUTES_CODE = NEEDS_CONTAINER = False
+
+    async def launch(
+        self,
+        ctx: vf.ModelContext,
+        trace: vf.Trace,
+        runtime: vf.Runtime,
+        endpoint: str,
+        secret: str,
+        mcp_urls: dict[str, str],
+        data: vf.TaskData,
+    ) -> vf.ProgramResult:
+        if not isinstance(trace.agent.config.runtime, vf.SubprocessConfig):
+            raise InputError("This harness uses no sandbox. Set the runtime to subprocess, or choose another harness.")
+        # The endpoint is verifiers' own, on this machine, and makes the real request under its own time-outs.
+        http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=_authorities())
+        async with openai.AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None, http_client=http) as client:
+            with _Recorded(trace.state) as episode:
+                chat = Chat(episode, max_turns=trace.state.max_turns)
+                # A user may have replaced either prompt.
+                for message, prompt in zip(chat.messages, self.resolve_text_prompt(data), strict=True):
+                    message["content"] = prompt or message["content"]
+                while not chat.done:
+                    await _take_turn(client, ctx.model, chat)
+        trace.stop("max_turns" if chat.end == "turns" else chat.end)
+        return vf.ProgramResult(0, "", "")
+
+
+async def _take_turn(client: Any, model: str, chat: Chat) -> None:
+    try:
+        reply = await client.chat.completions.create(model=model, messages=chat.messages, tools=chat.tools)
+    except openai.APIStatusError as error:
+        play_refusal(chat, error.response.text, error.status_code)
+    else:
+        chat.step(reply.choices[0].message)
+
+
+class ArcCrmEnvConfig(vf.SingleAgentEnvConfig):
+    @model_validator(mode="after")
+    def _without_a_sandbox(self) -> Self:
+        """The stock runtime is a sandbox in the cloud. Another harness keeps it, since it may run the model's code."""
+        if self.agent.harness is None or self.agent.harness.id == self.taskset.id:
+            self.agent.runtime = vf.SubprocessConfig()
+        return self
+
+
+class ArcCrmEnv(vf.SingleAgentEnv, vf.Env[ArcCrmEnvConfig]):
+    """The stock environment of one agent, with no sandbox for the default harness."""
 
 
 if __name__ == "__main__":
