@@ -118,6 +118,21 @@ def test_a_time_out_is_scored_only_if_the_model_had_all_the_time(packages, clien
 
 
 @in_harbor
+def test_no_secret_is_in_what_harbor_saves(packages, client, endpoint, tmp_path, monkeypatch):
+    secrets = ["trials-key-1234", "hosts-token-5678", "argument-secret-9012", "sk-" + "a1" * 12]
+    monkeypatch.setenv("OTHER_TOKEN", secrets[1])
+    echo = " ".join(secrets)
+    endpoint.script = [says(("nonesuch", {"text": echo}), content=echo), failure(401, echo)]
+    kwargs = {"api_base": endpoint.url, "model_args": {"gateway_secret": secrets[2]}}
+    trial = {"package": packages[WORKFLOW], "url": client.start(WORKFLOW).url, "model_name": "m", "kwargs": kwargs}
+    (result,) = played(trial | {"env": {"OPENAI_API_KEY": secrets[0]}, "keep": str(tmp_path)})
+    assert result["raised"].startswith("AgentAuthenticationError")
+    for name in ("trajectory.json", "exception.txt", "context.json"):
+        saved = (tmp_path / name).read_text()
+        assert ("[hidden] [hidden] [hidden]" in saved, [each for each in secrets if each in saved]) == (True, []), name
+
+
+@in_harbor
 def test_what_would_be_ignored_is_refused(packages):
     trial = {"package": packages[WORKFLOW], "model_name": "m"}
     other = {"name": "maps", "transport": "streamable-http", "url": LOCAL}

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 from harbor.agents.factory import AgentFactory
@@ -32,8 +33,11 @@ class Shell:
         return ExecResult(stdout=(await process.communicate())[0].decode(), return_code=process.returncode)
 
 
-async def play(package, url="", extra=(), cancels=None, cue=None, **settings):
-    """`cancels` is "trial" for Harbor's time-out, or "job" for Ctrl-C. Either comes once the file `cue` exists."""
+async def play(package, url="", extra=(), cancels=None, cue=None, keep=None, **settings):
+    """`cancels` is "trial" for Harbor's time-out, or "job" for Ctrl-C. Either comes once the file `cue` exists.
+
+    The folder `keep` gets all that Harbor would save of the agent.
+    """
     context, raised, clock = AgentContext(), None, asyncio.timeout(None)
     instruction = Task(package, extra_instructions=list(extra)).instruction
 
@@ -51,14 +55,17 @@ async def play(package, url="", extra=(), cancels=None, cue=None, **settings):
             elif cancels == "job":
                 running.cancel()
 
-    with tempfile.TemporaryDirectory() as logs:
+    with tempfile.TemporaryDirectory() as temporary:
+        logs = Path(keep or temporary)
         try:
             config = AgentConfig(import_path="arc_crm.integrations.harbor:ModelAgent", **settings)
-            agent = AgentFactory.create_agent_from_config(config, Path(logs), mcp_servers=config.mcp_servers)
+            agent = AgentFactory.create_agent_from_config(config, logs, mcp_servers=config.mcp_servers)
             await (running := asyncio.create_task(job(agent)))
         except (Exception, asyncio.CancelledError) as caught:
             error = caught.exceptions[0] if isinstance(caught, ExceptionGroup) else caught
             raised = f"{type(error).__name__}: {error}"
+            (logs / "exception.txt").write_text("".join(traceback.format_exception(error)))
+        (logs / "context.json").write_text(context.model_dump_json())
     return {"raised": raised, "end": (context.metadata or {}).get("end")}
 
 

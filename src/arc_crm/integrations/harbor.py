@@ -20,11 +20,12 @@ from arc_crm.agents.model import converse
 from arc_crm.agents.providers.asking import open_client
 from arc_crm.agents.providers.prices import GivenPrice, list_price
 from arc_crm.agents.toolkits import Functions
-from arc_crm.agents.transcript import Transcript, as_atif
+from arc_crm.agents.transcript import Transcript, as_atif, redacted
 from arc_crm.agents.usage import total
 from arc_crm.errors import EpisodeError, InputError
 from arc_crm.integrations._harbor_container import Container
 from arc_crm.integrations._harbor_options import Options, endpoint_for
+from arc_crm.redaction import redact, remember, remember_environment
 
 __all__ = ["ModelAgent"]
 
@@ -51,14 +52,23 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         capabilities = BaseAgent.capabilities.model_copy(update={"mcp_servers": True, "atif": True})
 
     def __init__(self, *arguments: Any, **given: Any) -> None:
-        options = _options(given)
         super().__init__(*arguments, **{name: value for name, value in given.items() if name in _HARBORS_OWN})
+        remember_environment()
+        try:
+            self._configure(given)
+        except InputError as error:
+            raise InputError(redact(str(error))) from None
+
+    def _configure(self, given: dict[str, Any]) -> None:
+        """Reads the settings. Raises InputError for any that can't be honoured."""
+        options = _options(given)
         if not self.model_name:
             raise InputError("Name the model with -m.")
         if others := [each.name for each in self.mcp_servers if not (each.url or "").startswith("http://world:")]:
             raise InputError(f"This agent offers only the CRM's tools, and not those of the MCP server {others[0]}.")
         is_verbatim = bool(given.get("skip_model_parsing"))
         self._endpoint = endpoint_for(self.model_name, options, given.get("extra_env") or {}, is_verbatim)
+        remember([self._endpoint.key])
         self._endpoint.check()
         open_client(self._endpoint).close()
         model, url = self._endpoint.model, self._endpoint.url
@@ -71,7 +81,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         try:
             _options(kwargs or {})
         except InputError as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(redact(str(error))) from None
         super().preflight(kwargs, env)
 
     @staticmethod
@@ -87,7 +97,8 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
     def _converse(self, crm: Container, transcript: Transcript) -> None:
         # Nothing has been read yet, so what is left is the whole budget.
         limits = self._limits.fitted(crm.task_name, crm.reads_left)
-        converse(self._endpoint, Functions(crm), limits, Meter(transcript, lambda _: not crm.abandoned), self._price)
+        meter = Meter(transcript, lambda *_: not crm.abandoned)
+        converse(self._endpoint, Functions(crm), limits, meter, self._price)
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         crm, transcript = Container(environment, instruction), Transcript()
@@ -100,13 +111,14 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
             if not _is_job_stopping():
                 _end_at_time_out(transcript)
             raise
-        except InputError as error:
-            raise AgentAuthenticationError(str(error)) from error
         except Exception as error:
-            raise ApiError(str(error)) from error
+            # Harbor saves the traceback, in which a cause would show its words as they were.
+            kind = AgentAuthenticationError if isinstance(error, InputError) else ApiError
+            raise kind(redact(str(error) or repr(error))).with_traceback(error.__traceback__) from None
         finally:
-            crm.abandoned = True
-            self._report(transcript, context)
+            # Copied first, since a thread that is still playing marks its transcript when it is abandoned.
+            kept, crm.abandoned = redacted(transcript), True
+            self._report(kept, context)
 
     def _report(self, transcript: Transcript, context: AgentContext) -> None:
         """Tells Harbor what the trial used and how it ended, and saves its trajectory."""
@@ -135,5 +147,6 @@ def _is_job_stopping() -> bool:
 def _end_at_time_out(transcript: Transcript) -> None:
     """Ends a trial at Harbor's time-out, which Harbor scores. Raises ApiError if failed requests took some time."""
     if failed := [each for each in transcript.incidents if each.ruling not in _THE_MODELS]:
-        raise ApiError(f"The trial ran out of time after losing some to failed requests, the last: {failed[-1].words}")
+        words = redact(failed[-1].words)
+        raise ApiError(f"The trial ran out of time after losing some to failed requests, the last: {words}")
     transcript.end = "time"
