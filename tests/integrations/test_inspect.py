@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import arc_crm
+from arc_crm.agents.limits import Limits
 from arc_crm.runs.statistics import Tries, pass_rate
 from tests.scripted import completion, failure, says
 from tests.support import calls, cli_json, task
@@ -17,6 +18,9 @@ from tests.support import calls, cli_json, task
 pytestmark = pytest.mark.slow
 
 MODEL, TASK = "openai-api/local/scripted", "arc-crm-001"
+ONCE = {"display": "none", "max_samples": 1, "max_retries": 0}
+"""By default Inspect retries a failed request for ever."""
+AS_TEXT = '<tool_call>{"name": "hubbench_context_get", "arguments": {}}</tool_call>'
 FULL = {
     "known to Inspect": (400, {"error": {"message": "Too long.", "code": "context_length_exceeded"}}, {}),
     "llama.cpp's": failure(400, "the request exceeds the available context size, try increasing it"),
@@ -30,14 +34,16 @@ def evaluate(endpoint, tmp_path, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, str(value))
 
-    def run(model=MODEL, task_args=None, **options):
+    def run(model=MODEL, task_args=None, config=None, **options):
         import inspect_ai
 
         from arc_crm.integrations.inspect import arc_crm as make
 
         options = options if task_args else {"sample_id": TASK, **options}
         logs = str(tmp_path / "logs")
-        (log,) = inspect_ai.eval(make(**task_args or {}), model, log_dir=logs, display="none", max_samples=1, **options)
+        made = inspect_ai.task_with(make(**task_args or {}), config=inspect_ai.model.GenerateConfig(**config or {}))
+        # Inspect keeps a model for its name and address, so the address must not come from the environment alone.
+        (log,) = inspect_ai.eval(made, model, endpoint.url, log_dir=logs, log_format="json", **ONCE | options)
         return log
 
     return run
@@ -66,7 +72,7 @@ def test_the_interval_is_that_of_run_for_one_cluster_and_for_epochs(evaluate, en
     endpoint.model = lambda body: next(left[body["messages"][1]["content"]], says(content="No."))
     log = evaluate(task_args=filters, epochs=epochs)
     figures = {
-        name: each.value for score in log.results.scores if score.name == "strict_pass"
+        name.rpartition("_")[2]: each.value for score in log.results.scores if score.name == "strict_pass"
         for name, each in score.metrics.items()
     }  # fmt: skip
     rate = pass_rate([Tries("stage-correction", epochs, each) for each in passes])
@@ -105,10 +111,51 @@ def test_an_episode_ends_and_is_graded_as_under_run(evaluate, endpoint, last, en
     assert log.samples[0].scores["hubscore"].value["score"] == result["score"] > 0
 
 
-def test_a_call_that_the_server_cannot_parse_is_a_turn_and_the_model_is_told(evaluate, endpoint):
-    endpoint.script = [failure(400, "tool_use_failed")]
-    assert outcome(evaluate()) == (1, "answered")
-    assert "malformed" in endpoint.requests[1]["messages"][-1]["content"]
+def test_the_limit_on_time_is_that_of_run_unless_inspect_has_its_own(evaluate, monkeypatch):
+    monkeypatch.setattr(Limits, "seconds", 0)
+    assert [outcome(evaluate(**each)) for each in ({}, {"working_limit": 9000})] == [(0, "time"), (1, "answered")]
+
+
+@pytest.mark.parametrize(
+    "slip", [failure(400, "tool_use_failed"), failure(500, "Failed to parse input at pos 7"), says(content=AS_TEXT)]
+)
+def test_a_call_that_the_server_cannot_parse_is_a_turn_and_the_model_is_told(evaluate, endpoint, slip):
+    endpoint.script = [says(calls(TASK)[0]), slip, says(*calls(TASK)[1:])]
+    assert outcome(evaluate(max_retries=1)) == (1, "answered")
+    assert "malformed" in endpoint.requests[2]["messages"][-1]["content"]
+
+
+def test_a_server_that_parses_no_calls_is_an_error_and_no_score(evaluate, endpoint):
+    endpoint.script = [says(content=AS_TEXT)]
+    log = evaluate()
+    assert (log.status, "tool-call parser" in log.error.message, log.samples[0].scores or {}) == ("error", True, {})
+
+
+@pytest.mark.parametrize("status", [400, 401, 503])
+def test_no_secret_is_in_the_log(evaluate, endpoint, tmp_path, monkeypatch, status):
+    secrets = [f"the-models-key-{status}", f"another-token-{status}", "sk-" + "a1" * 12]
+    monkeypatch.setenv("LOCAL_API_KEY", secrets[0])
+    monkeypatch.setenv("OTHER_TOKEN", secrets[1])
+    echo = " ".join(secrets)
+    endpoint.script = [says(("nonesuch", {"text": echo}), content=echo), failure(status, echo)]
+    assert evaluate().status == "error"
+    (saved,) = (path.read_text() for path in tmp_path.glob("logs/2*.json"))
+    assert ("[hidden] [hidden] [hidden]" in saved, [each for each in secrets if each in saved]) == (True, [])
+
+
+def test_the_tasks_settings_are_sent_and_another_tasks_tools_are_left_alone(evaluate, endpoint):
+    from inspect_ai import Task, eval
+    from inspect_ai.dataset import Sample
+    from inspect_ai.model import get_model
+    from inspect_ai.solver import generate, use_tools
+    from inspect_ai.tool import think
+
+    model = get_model(MODEL, base_url=endpoint.url)
+    assert outcome(evaluate(model=model, config={"temperature": 0.25})) == (1, "answered")
+    assert {each["temperature"] for each in endpoint.requests} == {0.25}
+    endpoint.script = [says(content="Hello.")]
+    eval(Task([Sample("Hello.")], solver=[use_tools(think()), generate()]), model, log_dir=os.environ["HOME"], **ONCE)
+    assert [each["function"]["name"] for each in endpoint.requests[-1]["tools"]] == ["think"]
 
 
 def test_the_tools_and_the_replies_to_slips_are_those_of_a_chat(evaluate, endpoint):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from arc_crm.agents.routed_call import call_by_route
 from arc_crm.canonical import Record
 from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.redaction import hide_known
 from arc_crm.world.result import Result
 from arc_crm.world.tools import SUBMIT_ANSWER
 
@@ -60,7 +61,8 @@ class Container:
         return tools
 
     def call(self, name: str, arguments: Any = None) -> Result:
-        return call_by_route(self._post, name, arguments)
+        # The world's snapshot is saved, and in its container it knows none of the host's secrets.
+        return call_by_route(self._post, hide_known(name), hide_known(arguments))
 
     def _post(self, name: str, arguments: bytes) -> Record:
         if len(arguments) > _MOST_BYTES:

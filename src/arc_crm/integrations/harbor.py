@@ -25,14 +25,13 @@ from arc_crm.agents.usage import total
 from arc_crm.errors import EpisodeError, InputError
 from arc_crm.integrations._harbor_container import Container
 from arc_crm.integrations._harbor_options import Options, endpoint_for
+from arc_crm.integrations._rulings import THE_MODELS
 from arc_crm.redaction import redact, remember, remember_environment
 
 __all__ = ["ModelAgent"]
 
 _HARBORS_OWN = {*inspect.signature(BaseAgent).parameters, "override_setup_timeout_sec", "disable_web_search"}
 """What Harbor hands to every agent, mixed in with the user's `--ak`."""
-_THE_MODELS = ("malformed", "context", "output_limit", "filtered")
-"""The rulings that blame the model."""
 
 
 # Harbor sorts a trial's failure by the name of its class, and scores one whose name it doesn't know as a 0.
@@ -146,7 +145,7 @@ def _is_job_stopping() -> bool:
 
 def _end_at_time_out(transcript: Transcript) -> None:
     """Ends a trial at Harbor's time-out, which Harbor scores. Raises ApiError if failed requests took some time."""
-    if failed := [each for each in transcript.incidents if each.ruling not in _THE_MODELS]:
+    if failed := [each for each in transcript.incidents if each.ruling not in THE_MODELS]:
         words = redact(failed[-1].words)
         raise ApiError(f"The trial ran out of time after losing some to failed requests, the last: {words}")
     transcript.end = "time"

@@ -6,24 +6,30 @@ from collections import defaultdict
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessageTool, ChatMessageUser, Model, get_model
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+    get_model,
+)
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
+from inspect_ai.util import sample_limits
 
-from arc_crm.agents.chat import Chat, End
+from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
+from arc_crm.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, select
-from arc_crm.errors import InputError
 from arc_crm.hosting.episode import Episode
-from arc_crm.integrations._inspect_calls import as_sent, offering
-from arc_crm.integrations._refusals import play_refusal
+from arc_crm.integrations._inspect_wire import as_sent, offering
+from arc_crm.integrations._rulings import play_refusal, play_reply
 from arc_crm.runs.statistics import Tries, pass_rate
 
 __all__ = ["arc_crm"]
-
-_CUT_SHORT: dict[str, End] = {"max_tokens": "output_limit", "model_length": "context", "content_filter": "filtered"}
 
 
 def _catalog(workflows: str | None) -> Catalog:
@@ -45,13 +51,11 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
             chat = Chat(episode, max_turns=limits.turns)
             system, brief = (message["content"] for message in chat.messages)
             state.messages = [ChatMessageSystem(content=system), ChatMessageUser(content=brief)]
-            model = offering(get_model(), chat.tools, [each["name"] for each in episode.tools()])
             try:
-                while not chat.done:
-                    await _take_turn(model, chat, state)
-                    # A limit that the user gave Inspect takes the default's place.
-                    if not chat.done and state.token_limit is None and state.token_usage >= limits.tokens:
-                        chat.end = "tokens"
+                with offering(get_model(), chat.tools, [each["name"] for each in episode.tools()]):
+                    while not chat.done:
+                        await _take_turn(chat, state)
+                        _end_at_limits(chat, limits)
             finally:
                 # Also when one of Inspect's limits cuts the sample short.
                 state.store.set("verdict", episode.grade().to_dict())
@@ -61,35 +65,53 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
     return solve
 
 
-async def _take_turn(model: Model, chat: Chat, state: TaskState) -> None:
+async def _take_turn(chat: Chat, state: TaskState) -> None:
     """Asks the model for a turn, plays it in the chat, and adds it and its results to Inspect's messages."""
-    tools = [ToolInfo.model_validate(each["function"]) for each in chat.tools]
+    known, tools = len(chat.messages), [ToolInfo.model_validate(each["function"]) for each in chat.tools]
     try:
-        state.output = await model.generate(state.messages, tools)
-    except RuntimeError as error:
+        state.output = await get_model().generate(state.messages, tools)
+    except Exception as error:
         # Inspect knows only a few servers' words for a full context or a filter, and raises at the others'.
-        if (words := getattr(error, "provider_message", None)) is None:
+        if (status := getattr(error, "status_code", None)) is None:
             raise
-        play_refusal(chat, words, getattr(error, "status_code", None))
-        if not chat.done:
-            said, told = (each["content"] for each in chat.messages[-2:])
-            state.messages += [ChatMessageAssistant(content=said), ChatMessageUser(content=told)]
-        return
-    message, end = state.output.message, _CUT_SHORT.get(state.output.stop_reason)
-    if end == "context" and chat.turns == 0:
-        raise InputError(f"The model's context is too short for the opening request: {message.text}")
-    state.messages.append(message)
-    calls = message.tool_calls or []
-    if end and (end == "filtered" or not calls):
-        chat.end = end
-        return
-    replies = chat.step({"tool_calls": [as_sent(call) for call in calls]})
-    played = chat.messages[-len(replies) - 1].get("tool_calls", ())
-    for call, valid, reply in zip(calls, played, replies, strict=True):
-        # The history that goes back is the chat's, which a server that checks it will take.
+        play_refusal(chat, getattr(error, "provider_message", None) or str(error), status)
+        message = ChatMessageAssistant(content="")
+    else:
+        message, finish = state.output.message.model_copy(deep=True), state.output.stop_reason
+        if finish == "model_length" and not message.tool_calls:
+            # Inspect gives a refusal that it does know as a reply.
+            play_refusal(chat, f"{finish}: {message.text}", 400)
+        else:
+            play_reply(chat, as_sent(message), finish)
+    if added := chat.messages[known:]:
+        state.messages += _as_history(message, *added)
+
+
+def _as_history(message: ChatMessageAssistant, said: Record, *replies: Record) -> list[ChatMessage]:
+    """A turn and its replies as the chat has them, which a server that checks the history will take.
+
+    Inspect's own message is kept, for what only it can send back, such as signed reasoning.
+    """
+    if not (played := said.get("tool_calls")):
+        message.tool_calls = None
+        if message.text != said["content"]:
+            message.text = said["content"]
+        return [message, *(ChatMessageUser(content=each["content"]) for each in replies)]
+    history: list[ChatMessage] = [message]
+    for call, valid, reply in zip(message.tool_calls or (), played, replies, strict=True):
         call.id, call.function = valid["id"], valid["function"]["name"]
         call.arguments, call.parse_error = json.loads(valid["function"]["arguments"]), None
-        state.messages.append(ChatMessageTool(content=reply["content"], tool_call_id=call.id, function=call.function))
+        history.append(ChatMessageTool(content=reply["content"], tool_call_id=call.id, function=call.function))
+    return history
+
+
+def _end_at_limits(chat: Chat, limits: Limits) -> None:
+    """Ends the chat at `run`'s limit on tokens or time. One that the user gave Inspect takes its place."""
+    own = sample_limits()
+    if not chat.done and own.token.limit is None and own.token.usage >= limits.tokens:
+        chat.end = "tokens"
+    if not chat.done and own.working.limit is None and own.time.limit is None and own.working.usage >= limits.seconds:
+        chat.end = "time"
 
 
 @metric(scores="unreduced")

@@ -24,7 +24,7 @@ from arc_crm.catalog.suites import FILTERS
 from arc_crm.errors import InputError
 from arc_crm.grading.rewards import reward_of
 from arc_crm.hosting.episode import Episode
-from arc_crm.integrations._refusals import play_refusal
+from arc_crm.integrations._rulings import play_refusal, play_reply
 from arc_crm.integrations._tasks import TrainingTasks
 from arc_crm.world.result import Result
 
@@ -214,7 +214,8 @@ async def _take_turn(client: Any, model: str, chat: Chat) -> None:
     except openai.APIStatusError as error:
         play_refusal(chat, error.response.text, error.status_code)
     else:
-        chat.step(reply.choices[0].message)
+        choice = reply.choices[0]
+        play_reply(chat, choice.message.model_dump(exclude_none=True), choice.finish_reason or "")
 
 
 class ArcCrmEnvConfig(vf.SingleAgentEnvConfig):

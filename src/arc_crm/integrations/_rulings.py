@@ -1,0 +1,41 @@
+"""What a harness's own client got from the model's server, judged and played as `arc-crm run` does it."""
+
+from arc_crm.agents.chat import Chat
+from arc_crm.agents.providers.faults import Ruling, broke_off, judge_failure, judge_reply
+from arc_crm.agents.providers.replies import Reply, RequestFailed
+from arc_crm.canonical import Record, excerpt
+from arc_crm.errors import EpisodeError, InputError
+from arc_crm.redaction import redact
+
+THE_MODELS = ("malformed", "context", "output_limit", "filtered")
+"""The rulings that blame the model, and so are graded."""
+
+
+def play_reply(chat: Chat, message: Record, finish: str) -> None:
+    """Plays an assistant message in the OpenAI chat format. `finish` is why the server says that it ended."""
+    reply = Reply(message, finish, served_model="")
+    if broke_off(reply):
+        raise EpisodeError(f"The model's reply broke off: {excerpt(finish)}")
+    offered = {each["function"]["name"] for each in chat.tools}
+    ruling, words = judge_reply(reply, offered, is_opening=chat.turns == 0)
+    _play(chat, ruling, message, f"Turn on its tool-call parser. The first reply had {words}")
+
+
+def play_refusal(chat: Chat, words: str, status: int | None) -> None:
+    """Plays a refused request as a turn if the model is to blame, as for a context that it filled."""
+    _play(chat, judge_failure(RequestFailed(words, status), is_opening=chat.turns == 0), None, words)
+
+
+def _play(chat: Chat, ruling: Ruling | None, message: Record | None, words: str) -> None:
+    """Raises unless the turn is the model's, so that the harness records an error and no score."""
+    match ruling:
+        case None:
+            chat.step(message)
+        case "malformed":
+            chat._step_unreadable(message)
+        case "context" | "output_limit" | "filtered":
+            chat._cut_short(ruling, message)
+        case "settings":
+            raise InputError(f"No episode can be played on the model's server as it is set up. {redact(words)}")
+        case _:
+            raise EpisodeError(f"The model's server failed: {redact(words)}")
