@@ -136,11 +136,12 @@ def test_a_full_context_is_graded_unless_it_is_so_from_the_start(endpoint, tmp_p
 def test_a_reply_is_judged_as_under_run(endpoint, tmp_path):
     as_text = says() | {"content": '<tool_call>{"name": "hubbench_context_get", "arguments": {}}</tool_call>'}
     cut_off = completion(says() | {"content": "Let me"}, finish_reason="length")
-    endpoint.script = [as_text, says(calls(ASSIGNMENT)[0]), as_text, cut_off]
+    busy, unparsed = failure(503, "busy"), failure(500, "Failed to parse input at pos 7")
+    endpoint.script = [as_text, says(calls(ASSIGNMENT)[0]), as_text, busy, unparsed, cut_off]
     at_once, later = (traces_of(endpoint, tmp_path / each, ASSIGNMENT)[0] for each in "ab")
     assert ("tool-call parser" in str(at_once["errors"]), at_once["rewards"]) == (True, {})
     assert (later["errors"], later["stop_condition"]) == ([], "output_limit")
-    assert "malformed" in endpoint.requests[-1]["messages"][-1]["content"]
+    assert sum("was malformed" in (each["content"] or "") for each in endpoint.requests[-1]["messages"]) == 2
 
 
 def test_another_harness_plays_through_the_tool_server(endpoint, tmp_path):

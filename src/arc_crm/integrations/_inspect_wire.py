@@ -12,10 +12,9 @@ from weakref import WeakSet
 from inspect_ai.model import ChatMessageAssistant, ContentReasoning, Model, ModelCall, ModelOutput
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from arc_crm.agents.providers.faults import judge_failure
 from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.canonical import Record
-from arc_crm.integrations._rulings import THE_MODELS
+from arc_crm.integrations._rulings import is_temporary
 from arc_crm.redaction import redact, redact_setting, remember, remember_environment
 
 _SENT = re.compile(r"Error parsing the following tool call arguments:\n\n(.*)\n\nError details: ", re.DOTALL)
@@ -56,7 +55,9 @@ def _adapt(model: Model) -> None:
     remember([api.api_key])
     redact_setting([api.base_url, model.model_args, model.config.extra_headers, model.config.extra_body])
     _override(api, "generate", _generate_without_secrets)
-    _override(api, "should_retry", lambda own, error: _is_worth_retrying(error) and own(error))
+    _override(api, "should_retry", _may_retry)
+    # Beneath Inspect's retries, the makers' libraries retry any 500 twice, whatever it says.
+    _override(getattr(api, "client", None), "_should_retry", lambda *_: False)
     # Inspect drops arguments that aren't an object, unless it knows the tool by the name that was called.
     _override(api, "chat_choices_from_completion", lambda own, reply, known: own(reply, known + _OFFER.get().aliases))
     if "strict_tools" not in model.model_args:
@@ -70,11 +71,17 @@ def _override(api: object, name: str, ours: Callable[..., Any]) -> None:
         setattr(api, name, lambda *given, **named: (partial(ours, own) if _OFFER.get(None) else own)(*given, **named))
 
 
-def _is_worth_retrying(error: Exception) -> bool:
-    """False for a failure that is the model's, which a retry would resample for free, or that no retry would mend."""
+def _may_retry(own: Callable[[Exception], object], error: Exception) -> object:
+    failure = as_failure(error)
+    return (failure is None or is_temporary(failure)) and own(error)
+
+
+def as_failure(error: Exception) -> RequestFailed | None:
+    """The server's refusal that an error of Inspect's, or of a maker's library, stands for. None for any other."""
     if (status := getattr(error, "status_code", None)) is None:
-        return True
-    return judge_failure(RequestFailed(str(error), status), is_opening=False) not in (*THE_MODELS, "settings")
+        return None
+    headers = getattr(getattr(error, "response", None), "headers", None)
+    return RequestFailed(getattr(error, "provider_message", None) or str(error), status, headers)
 
 
 async def _generate_without_secrets(own: Callable[..., Any], *given: Any, **named: Any) -> Any:

@@ -21,9 +21,14 @@ def play_reply(chat: Chat, message: Record, finish: str) -> None:
     _play(chat, ruling, message, f"Turn on its tool-call parser. The first reply had {words}")
 
 
-def play_refusal(chat: Chat, words: str, status: int | None) -> None:
+def is_temporary(failure: RequestFailed) -> bool:
+    """Whether a request is worth retrying. If the model was to blame, a retry would resample its turn for free."""
+    return judge_failure(failure, is_opening=False) in ("retry", "crowded")
+
+
+def play_refusal(chat: Chat, failure: RequestFailed) -> None:
     """Plays a refused request as a turn if the model is to blame, as for a context that it filled."""
-    _play(chat, judge_failure(RequestFailed(words, status), is_opening=chat.turns == 0), None, words)
+    _play(chat, judge_failure(failure, is_opening=chat.turns == 0), None, str(failure))
 
 
 def _play(chat: Chat, ruling: Ruling | None, message: Record | None, words: str) -> None:

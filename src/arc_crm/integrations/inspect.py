@@ -21,11 +21,12 @@ from inspect_ai.util import sample_limits
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, select
 from arc_crm.hosting.episode import Episode
-from arc_crm.integrations._inspect_wire import as_sent, offering
+from arc_crm.integrations._inspect_wire import as_failure, as_sent, offering
 from arc_crm.integrations._rulings import play_refusal, play_reply
 from arc_crm.runs.statistics import Tries, pass_rate
 
@@ -72,15 +73,15 @@ async def _take_turn(chat: Chat, state: TaskState) -> None:
         state.output = await get_model().generate(state.messages, tools)
     except Exception as error:
         # Inspect knows only a few servers' words for a full context or a filter, and raises at the others'.
-        if (status := getattr(error, "status_code", None)) is None:
+        if (failure := as_failure(error)) is None:
             raise
-        play_refusal(chat, getattr(error, "provider_message", None) or str(error), status)
+        play_refusal(chat, failure)
         message = ChatMessageAssistant(content="")
     else:
         message, finish = state.output.message.model_copy(deep=True), state.output.stop_reason
         if finish == "model_length" and not message.tool_calls:
             # Inspect gives a refusal that it does know as a reply.
-            play_refusal(chat, f"{finish}: {message.text}", 400)
+            play_refusal(chat, RequestFailed(f"{finish}: {message.text}"))
         else:
             play_reply(chat, as_sent(message), finish)
     if added := chat.messages[known:]:

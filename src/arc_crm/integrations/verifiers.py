@@ -4,6 +4,7 @@ A rollout's state is its task's id and its calls. The default harness plays them
 through the tool server, which is a process apart. The scorer plays them again, which gives the same episode.
 """
 
+import asyncio
 import ssl
 import uuid
 from collections import OrderedDict
@@ -18,13 +19,16 @@ from pydantic import Field, model_validator
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
+from arc_crm.agents.providers.apis import RETRIES
+from arc_crm.agents.providers.faults import seconds_to_wait
+from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.agents.toolkits import Functions
 from arc_crm.canonical import Record
 from arc_crm.catalog.suites import FILTERS
 from arc_crm.errors import InputError
 from arc_crm.grading.rewards import reward_of
 from arc_crm.hosting.episode import Episode
-from arc_crm.integrations._rulings import play_refusal, play_reply
+from arc_crm.integrations._rulings import is_temporary, play_refusal, play_reply
 from arc_crm.integrations._tasks import TrainingTasks
 from arc_crm.world.result import Result
 
@@ -196,7 +200,8 @@ class ArcCrmHarness(vf.Harness[vf.HarnessConfig]):
             raise InputError("This harness uses no sandbox. Set the runtime to subprocess, or choose another harness.")
         # The endpoint is verifiers' own, on this machine, and makes the real request under its own time-outs.
         http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=_authorities())
-        async with openai.AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None, http_client=http) as client:
+        client = openai.AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None, max_retries=0, http_client=http)
+        async with client:
             with _Recorded(trace.state) as episode:
                 chat = Chat(episode, max_turns=trace.state.max_turns)
                 # A user may have replaced either prompt.
@@ -209,13 +214,19 @@ class ArcCrmHarness(vf.Harness[vf.HarnessConfig]):
 
 
 async def _take_turn(client: Any, model: str, chat: Chat) -> None:
-    try:
-        reply = await client.chat.completions.create(model=model, messages=chat.messages, tools=chat.tools)
-    except openai.APIStatusError as error:
-        play_refusal(chat, error.response.text, error.status_code)
-    else:
-        choice = reply.choices[0]
-        play_reply(chat, choice.message.model_dump(exclude_none=True), choice.finish_reason or "")
+    """Asks the model for a turn, with the retries of `run`, and plays it."""
+    for failures in range(RETRIES + 1):
+        try:
+            reply = await client.chat.completions.create(model=model, messages=chat.messages, tools=chat.tools)
+        except openai.APIStatusError as error:
+            failure = RequestFailed(error.response.text, error.status_code, error.response.headers)
+        else:
+            choice = reply.choices[0]
+            return play_reply(chat, choice.message.model_dump(exclude_none=True), choice.finish_reason or "")
+        if failures == RETRIES or not is_temporary(failure):
+            break
+        await asyncio.sleep(seconds_to_wait(failure, failures))
+    return play_refusal(chat, failure)
 
 
 class ArcCrmEnvConfig(vf.SingleAgentEnvConfig):
