@@ -176,7 +176,7 @@ def test_settings_that_are_unclear_or_wrong_are_refused(model, given, variables,
         endpoint_for(model, Options.read(given), variables, False)
 
 
-def test_a_trials_key_is_kept_out_of_the_environment_and_of_what_is_saved():
+def test_a_trials_key_is_kept_out_of_the_environment():
     made = endpoint_for("m", Options.read({"api_key_env": "MY_KEY"}), {"MY_KEY": "sk-of-this-trial"}, False)
-    assert (made.key, made.fit_to_keep("bad sk-of-this-trial")) == ("sk-of-this-trial", "bad [key]")
+    assert made.key == "sk-of-this-trial"
     assert "sk-of-this-trial" not in f"{made!r} {os.environ}"

@@ -5,10 +5,13 @@ harbor run -p DIR/harbor/tasks -a arc_crm.integrations.harbor:ModelAgent -m MODE
 
 import asyncio
 import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
 from dataclasses import asdict
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
 from harbor.agents.base import BaseAgent
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
@@ -102,10 +105,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         crm, transcript = Container(environment, instruction), Transcript()
         try:
-            # Each trial has a thread of its own. In a pool it would wait for one, on Harbor's clock.
-            await to_thread.run_sync(
-                self._converse, crm, transcript, abandon_on_cancel=True, limiter=CapacityLimiter(1)
-            )
+            await _in_own_thread(lambda: self._converse(crm, transcript))
         except asyncio.CancelledError:
             if not _is_job_stopping():
                 _end_at_time_out(transcript)
@@ -136,6 +136,26 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
 
 def _options(given: dict[str, Any]) -> Options:
     return Options.read({name: value for name, value in given.items() if name not in _HARBORS_OWN})
+
+
+async def _in_own_thread(work: Callable[[], None]) -> None:
+    """Waits for blocking work, and leaves it behind if cancelled.
+
+    In a pool a trial would wait for a thread on Harbor's clock, and Harbor couldn't exit while a request hangs.
+    """
+    outcome: Future[None] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            work()
+        except BaseException as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    await asyncio.wrap_future(outcome)
 
 
 def _is_job_stopping() -> bool:
