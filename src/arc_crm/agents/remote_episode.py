@@ -29,7 +29,7 @@ class RemoteEpisode:
         self._task_id: str = described["task_id"]
         self._budget: int | None = described["budget"]
         self._tools: list[Record] = described["tools"]
-        self._reads_left = self._budget
+        self._reads_left: int | None = self._budget
         """As the server last gave it, for when the episode has been closed."""
         self._is_closed = False
 
@@ -60,7 +60,8 @@ class RemoteEpisode:
     @property
     def reads_left(self) -> int | None:
         if not self._is_closed:
-            self._reads_left = self._state("reads_left")
+            left: int | None = self._state("reads_left")
+            self._reads_left = left
         return self._reads_left
 
     def tools(self) -> list[Record]:
