@@ -58,7 +58,8 @@ def outcome(log):
 def test_the_command_earns_a_strict_pass(evaluate, endpoint, tmp_path):
     command = [Path(sys.executable).with_name("inspect"), "eval", "arc_crm/arc_crm", "--model", MODEL]
     options = ["--limit", "2", "--log-dir", tmp_path / "logs", "--log-format", "json", "--display", "none"]
-    subprocess.run([*command, *options], env=os.environ, cwd=tmp_path, check=True)
+    # A task's own word is no secret, and hiding it would spoil the call that has it.
+    subprocess.run([*command, *options], env=os.environ | {"ODD_TOKEN": "reference_ids"}, cwd=tmp_path, check=True)
     (log,) = (json.loads(path.read_text()) for path in tmp_path.glob("logs/2*.json"))
     assert log["status"] == "success", log.get("error")
     assert [each["scores"]["hubscore"]["value"] for each in log["samples"]] == [{"strict_pass": 1, "score": 100}] * 2

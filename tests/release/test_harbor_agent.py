@@ -44,6 +44,8 @@ def played(*trials):
 @in_harbor
 def test_extra_instructions_variables_and_a_providers_name_are_honoured(packages, client, endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the-hosts-key")
+    # A task's own word is no secret, and hiding it would spoil the call that has it.
+    monkeypatch.setenv("ODD_TOKEN", "reference_ids")
     first, second = client.start(WORKFLOW), client.start(WORKFLOW)
     with PROVIDERS["anthropic"]() as anthropic:
         variables = {"OPENAI_API_KEY": "the-trials-key", "OPENAI_BASE_URL": endpoint.url}
@@ -122,11 +124,13 @@ def test_no_secret_is_in_what_harbor_saves(packages, client, endpoint, tmp_path,
     secrets = ["trials-key-1234", "hosts-token-5678", "argument-secret-9012", "sk-" + "a1" * 12]
     monkeypatch.setenv("OTHER_TOKEN", secrets[1])
     echo = " ".join(secrets)
-    endpoint.script = [says(("nonesuch", {"text": echo}), content=echo), failure(401, echo)]
+    endpoint.script = [says((secrets[1], {"text": echo}), content=echo), failure(401, echo)]
     kwargs = {"api_base": endpoint.url, "model_args": {"gateway_secret": secrets[2]}}
     trial = {"package": packages[WORKFLOW], "url": client.start(WORKFLOW).url, "model_name": "m", "kwargs": kwargs}
     (result,) = played(trial | {"env": {"OPENAI_API_KEY": secrets[0]}, "keep": str(tmp_path)})
     assert result["raised"].startswith("AgentAuthenticationError")
+    # The world's reply shows the name that reached it, and so its trace.
+    assert "[hidden]" in endpoint.requests[1]["messages"][-1]["content"]
     for name in ("trajectory.json", "exception.txt", "context.json"):
         saved = (tmp_path / name).read_text()
         assert ("[hidden] [hidden] [hidden]" in saved, [each for each in secrets if each in saved]) == (True, []), name

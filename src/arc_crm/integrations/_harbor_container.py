@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from arc_crm.agents.routed_call import call_by_route
 from arc_crm.canonical import Record
 from arc_crm.errors import EpisodeError, ToolError
-from arc_crm.redaction import hide_known
+from arc_crm.redaction import redact
 from arc_crm.world.result import Result
 from arc_crm.world.tools import SUBMIT_ANSWER
 
@@ -34,6 +34,7 @@ class Container:
         self.task_name: str = environment.environment_name
         self.brief = _WAYS_IN.sub("", instruction, count=1)
         """The task's brief, and whatever the user had Harbor add to it."""
+        self._shown = [instruction]
         self.abandoned = False
         self.answered = False
         self.done = False
@@ -50,7 +51,12 @@ class Container:
             replies = []
         if len(replies) != len(commands):
             raise EpisodeError(f"The tool client failed: {finished.stdout} {finished.stderr}")
+        self._shown.append(finished.stdout)
         return replies
+
+    def _has_shown(self, text: str) -> bool:
+        """Whether these are the task's own words. They are no secret, and hiding one would change the grade."""
+        return any(text in each for each in self._shown)
 
     @property
     def reads_left(self) -> int | None:
@@ -62,7 +68,7 @@ class Container:
 
     def call(self, name: str, arguments: Any = None) -> Result:
         # The world's snapshot is saved, and in its container it knows none of the host's secrets.
-        return call_by_route(self._post, hide_known(name), hide_known(arguments))
+        return call_by_route(self._post, *redact([name, arguments], unless=self._has_shown))
 
     def _post(self, name: str, arguments: bytes) -> Record:
         if len(arguments) > _MOST_BYTES:

@@ -14,6 +14,7 @@ from inspect_ai.tool import ToolCall, ToolInfo
 
 from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.canonical import Record
+from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._rulings import is_temporary
 from arc_crm.redaction import redact, redact_setting, remember, remember_environment
 
@@ -26,6 +27,8 @@ class _Offer(NamedTuple):
     tools: list[Record]
     aliases: list[ToolInfo]
     """The same under their dotted names."""
+    is_the_tasks: Callable[[str], bool]
+    """Whether some text is the task's own words. They are no secret, and hiding one would change the grade."""
 
 
 _OFFER: ContextVar[_Offer] = ContextVar("offer")
@@ -33,7 +36,7 @@ _ADAPTED: WeakSet[Any] = WeakSet()
 
 
 @contextmanager
-def offering(model: Model, tools: list[Record], dotted_names: list[str]) -> Iterator[None]:
+def offering(model: Model, tools: list[Record], episode: Episode) -> Iterator[None]:
     """Makes the model's provider work as `run`'s clients do, for this sample alone.
 
     Other samples and tasks share the provider. A copy wouldn't do, since some start a server or a batch on first use.
@@ -41,8 +44,9 @@ def offering(model: Model, tools: list[Record], dotted_names: list[str]) -> Iter
     if model.api not in _ADAPTED:
         _ADAPTED.add(model.api)
         _adapt(model)
-    pairs = zip(tools, dotted_names, strict=True)
-    token = _OFFER.set(_Offer(tools, [ToolInfo(**each["function"] | {"name": name}) for each, name in pairs]))
+    pairs = zip(tools, episode.tools(), strict=True)
+    aliases = [ToolInfo(**each["function"] | {"name": dotted["name"]}) for each, dotted in pairs]
+    token = _OFFER.set(_Offer(tools, aliases, episode._world.blueprint.mentions))
     try:
         yield
     finally:
@@ -96,7 +100,7 @@ async def _generate_without_secrets(own: Callable[..., Any], *given: Any, **name
 
 def _without_secrets(outcome: Any) -> Any:
     match outcome:
-        case ModelOutput() if (hidden := redact(plain := outcome.model_dump())) != plain:
+        case ModelOutput() if (hidden := redact(plain := outcome.model_dump(), _OFFER.get().is_the_tasks)) != plain:
             return ModelOutput.model_validate(hidden)
         case ModelCall():
             outcome.response = redact(outcome.response)

@@ -53,7 +53,7 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
             system, brief = (message["content"] for message in chat.messages)
             state.messages = [ChatMessageSystem(content=system), ChatMessageUser(content=brief)]
             try:
-                with offering(get_model(), chat.tools, [each["name"] for each in episode.tools()]):
+                with offering(get_model(), chat.tools, episode):
                     while not chat.done:
                         await _take_turn(chat, state)
                         _end_at_limits(chat, limits)
