@@ -9,15 +9,17 @@ from arc_crm.grading.key import KEY, resolve
 from arc_crm.grading.verdict import VERDICT
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
+from arc_crm.runs.records import RESULT
 from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
-from tests.support import ROOT, cli_json
+from tests.support import ROOT, cli, cli_json
 
 
 def test_every_format_has_a_sample(samples):
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
     declared = {(name, int(version)) for name, version in re.findall(r'Format\("([\w/-]+)", (\d+)', source)}
     files = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
+    files += [json.loads(line) for path in samples.rglob("*.jsonl") for line in path.read_text().splitlines()]
     # The report is stored only as a part of qualification.json.
     assert declared - {(each.get("format"), each.get("version")) for each in files} == {
         ("arc-crm/qualification-report", 1)
@@ -65,3 +67,23 @@ def test_a_run_of_an_assignment_and_its_other_files_open(samples):
     assert TRANSCRIPT.load(folder / "run/episodes/renewal-book-easy-1006/1/transcript.json").end == "answered"
     assert VERDICT.load(folder / "verdict.json").items[0].complications == ("concession-corrected",)
     assert SCENARIO.load(folder / "scenario.json").brief.budget == 2000
+
+
+def test_a_run_that_holds_a_key_is_reported_without_it_and_resumed_with_its_cost(samples):
+    folder, key = samples / "assignments-2/run", "made-up-key-0001"
+    typed = json.loads((folder / "run.json").read_text())["body"]
+    assert key in typed["agent"]
+    reported = cli("report", folder, "--json", "--csv", folder / "r.csv", "--table", folder / "r.md")
+    assert key not in reported.stdout + (folder / "r.csv").read_text() + (folder / "r.md").read_text()
+    checks = RESULT.load(folder / "episodes/arc-crm-003/1/result.json").verdict.milestones[0].checks
+    assert [check.name for check in checks if check.due_before == "note"] == ["the two earlier quotes"]
+    resumed = cli_json("run", *typed["tasks"], "--agent-command", typed["agent"], "-k", 2, "--out", folder)
+    assert (resumed["reused"], resumed["played"], resumed["cost"], resumed["discarded_cost"]) == (2, 2, 1, 0)
+
+
+def test_a_run_that_its_cap_cut_short_opens_with_its_spending(samples):
+    # A turn cost $0.20. One play was cut short after two, and the next gave up after one.
+    (summary,) = cli_json("report", samples / "spending/run")["runs"]
+    assert (summary["agent"], summary["cost"], summary["discarded_cost"]) == ("Sample", 0.2, 0.4)
+    assert TRANSCRIPT.load(samples / "spending/run/episodes/inbox-easy-1000/1/transcript.json").end == "stopped"
+    assert VERDICT.load(samples / "spending/verdict.json").failures[0].due_before == "write"

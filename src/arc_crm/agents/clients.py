@@ -56,9 +56,10 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def tasks(self, suite: str = "core", *, count: int | None = None, **filters: str | Sequence[str]) -> list[str]:
+    def tasks(self, suite: str | None = None, *, count: int | None = None, **filters: str | Sequence[str]) -> list[str]:
         """The ids of a suite's tasks, with the filters of `list_tasks`. The server's own jobs and secret apply."""
-        query = urlencode({"suite": suite, **({} if count is None else {"count": count}), **filters}, doseq=True)
+        given = {name: value for name, value in {"suite": suite, "count": count}.items() if value is not None}
+        query = urlencode(given | filters, doseq=True)
         return [each["task_id"] for each in self._control("GET", f"/tasks?{query}")["tasks"]]
 
     def start(self, task_id: str) -> RemoteEpisode:
@@ -67,7 +68,7 @@ class Client:
         return RemoteEpisode(self._send, self._control, self._url, created)
 
     def close(self) -> None:
-        """Closes the connections. Episodes that are still open stay on the server until they expire."""
+        """Closes the connections. Episodes that are still open stay on the server."""
         self._http.close()
 
     def _send(self, method: str, path: str, body: bytes | None) -> tuple[int, Record]:
@@ -110,7 +111,7 @@ class AsyncClient:
         return await to_thread.run_sync(partial(function, *arguments, **options), limiter=self._limiter)
 
     async def tasks(
-        self, suite: str = "core", *, count: int | None = None, **filters: str | Sequence[str]
+        self, suite: str | None = None, *, count: int | None = None, **filters: str | Sequence[str]
     ) -> list[str]:
         return await self._run(self._client.tasks, suite, count=count, **filters)
 
