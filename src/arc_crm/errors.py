@@ -40,8 +40,10 @@ class GateError(ArcCrmError):
 class ToolError(ArcCrmError):
     """The one exception that goes back to the agent, as a failed call."""
 
-    def __init__(self, code: Code, message: str, field: str | None = None) -> None:
+    def __init__(self, code: Code, message: str, field: str | None = None, *, is_spent: bool = False) -> None:
         super().__init__(message)
         self.code: Code = code
         self.message = message
         self.field = field
+        self.is_spent = is_spent
+        """Whether the episode has used up a limit. Any other `limit` is on the size of one request."""

@@ -15,15 +15,7 @@ from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.world.blueprint import Blueprint
-from arc_crm.world.limits import (
-    MAX_REQUEST_BYTES,
-    NO_READS_LEFT,
-    TOO_LARGE,
-    TOO_MANY_BYTES,
-    TOO_MANY_CALLS,
-    TOO_MANY_OTHER_CALLS,
-    require_within_limits,
-)
+from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.world import World
 
@@ -38,8 +30,6 @@ _STATUSES = {
     "unavailable": 503,
     "outcome_unknown": 504,
 }
-_SPENT = (TOO_MANY_CALLS, TOO_MANY_OTHER_CALLS, TOO_MANY_BYTES, NO_READS_LEFT)
-"""The limits that an episode uses up. The others are on the size of one request."""
 _MOST_DRAINED_BYTES = 64 * MAX_REQUEST_BYTES
 _MOST_QUICK_BYTES = 8 * 1024
 _MOST_QUICK_ROWS = 5000
@@ -140,7 +130,7 @@ def status_of(failure: Failure | None) -> int:
     """The HTTP status for a call's failure, or 200 if there is none."""
     if failure is None:
         return 200
-    return 429 if failure.message in _SPENT else _STATUSES[failure.code]
+    return 429 if failure.is_spent else _STATUSES[failure.code]
 
 
 def json_response(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

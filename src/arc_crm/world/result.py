@@ -10,14 +10,20 @@ from arc_crm.errors import ToolError
 class Failure(dict[str, str]):
     """Why a call failed.
 
-    `{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault.
+    `{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault, and
+    `.is_spent` says that the episode has used up a limit.
     """
 
-    def __init__(self, code: str, message: str, field: str | None = None) -> None:
+    def __init__(self, code: str, message: str, field: str | None = None, *, is_spent: bool = False) -> None:
         super().__init__(code=code, message=message)
         self.code = code
         self.message = message
         self.field = field
+        self.is_spent = is_spent
+
+    @classmethod
+    def of(cls, error: ToolError) -> Self:
+        return cls(error.code, error.message, error.field, is_spent=error.is_spent)
 
 
 @dataclass(frozen=True)
@@ -39,5 +45,5 @@ class Result:
 
     @classmethod
     def failed(cls, error: ToolError) -> Self:
-        failure = Failure(error.code, error.message, error.field)
+        failure = Failure.of(error)
         return cls({"error": dict(failure)}, failure)

@@ -172,11 +172,11 @@ class World:
         if journal.is_answered:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
         if spent := self._spent_limit(journal):
-            raise ToolError("limit", spent)
+            raise ToolError("limit", spent, is_spent=True)
         if self.brief.budget is not None and tool and tool.kind == "read" and journal.reads() >= self.brief.budget:
-            raise ToolError("limit", NO_READS_LEFT)
+            raise ToolError("limit", NO_READS_LEFT, is_spent=True)
         if journal.size() >= MAX_EPISODE_BYTES and not (tool and tool.kind == "answer"):
-            raise ToolError("limit", TOO_MANY_BYTES)
+            raise ToolError("limit", TOO_MANY_BYTES, is_spent=True)
         if sent is None:
             sent = {}
         elif isinstance(sent, (str, bytes)):
