@@ -1,27 +1,23 @@
-"""The company's pages, in Chromium and in the text browser."""
+"""What only the company's pages have, in Chromium and in the text browser."""
 
-import html
 import json
 import re
 from dataclasses import replace
 from typing import Annotated
-from urllib.parse import urlencode
 
 import pytest
 
-import arc_crm
-from arc_crm.agents.browser import Browser, Page
+from arc_crm.agents.browser import Browser
 from arc_crm.canonical import canonical
 from arc_crm.company.domain import DOMAIN
 from arc_crm.hosting.local import LocalServer
-from arc_crm.surfaces.web.screens.blocks import render_markdown
 from arc_crm.world.arguments import identifier, line, list_of
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.schema import Schema, Table
 from arc_crm.world.seed import Seed
 from arc_crm.world.tools import tool
 from arc_crm.world.world import World
-from tests.support import arguments_of, calls, cli_json, hashes, leaves, play, request, rows, saved_trace, slow, task
+from tests.support import arguments_of, calls, cli_json, hashes, play, request, rows, saved_trace, task
 
 EASY, MEDIUM = "renewal-book-easy-203", "renewal-book-medium-201"
 MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
@@ -30,47 +26,6 @@ MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">
 @pytest.fixture(scope="module")
 def local():
     return LocalServer(("web",))
-
-
-def words(text):
-    """Without layout, and without the marks of Markdown."""
-    return " ".join(re.sub(r"[*`]", "", text).split())
-
-
-@pytest.mark.parametrize("task_id", [EASY, "credit-holds-easy-203", MEDIUM, slow("inbox-medium-201")])
-def test_every_link_works_and_a_page_is_either_free_and_bare_or_one_read_shown_whole(task_id, local):
-    world = World(task(task_id).blueprint)
-    client_id = rows(task_id, "clients")[0]["client_id"]
-    searches = [each.name.replace(".", "/") for each in world.blueprint.tools if each.name.endswith(".search")]
-    waiting, seen, kinds = ["/", f"/view/{client_id}", *(f"/view/{name}" for name in searches)], set(), []
-    with local.hosting(world) as url:
-        prefix = "/" + url.split("/", 3)[3]
-        while waiting:
-            path = waiting.pop(0)
-            # A dozen of each kind of page are enough.
-            kind = re.sub(r"-[0-9]+|=[^&]*", "", path)
-            if path in seen or kinds.count(kind) == 12:
-                continue
-            seen.add(path)
-            kinds.append(kind)
-            before, reply = world.reads_left, request(url + path)
-            page, is_read = Page(reply.text, prefix), path.startswith("/view/")
-            assert (reply.status, world.reads_left) == (200, before - is_read), path
-            assert f"Reads left: {before - is_read}." in page.text
-            if is_read:
-                with world.viewing() as store:
-                    result = store.journal.trace[-1].result
-                assert [leaf for leaf in leaves(result) if words(leaf) not in words(page.text)] == [], path
-                assert len(page.text) < 6000, path
-            else:
-                allowed = re.findall(r"[A-Z]+-[0-9]+", path + world.brief.text)
-                assert set(re.findall(r"\b[A-Z]+-[0-9]+", page.text)) <= set(allowed), path
-            for href, rest in re.findall(rf'<a href="{prefix}([^"]*)"([^>]*)', reply.text):
-                assert ("Costs one read" in rest) == href.startswith("/view/")
-                waiting.append(html.unescape(href))
-    used = {entry.tool for entry in world.snapshot().trace}
-    offered = {each.name for each in world.blueprint.tools if each.kind == "read"}
-    assert offered - used == (set() if rows(task_id, "tickets") else offered & {"support.tickets.get"})
 
 
 def test_new_filters_start_again_and_the_next_page_keeps_the_old_ones(local):
@@ -85,29 +40,6 @@ def test_new_filters_start_again_and_the_next_page_keeps_the_old_ones(local):
         reply = next(post for post in posts[20:40] if post["reply_to"])
         assert f"[{reply['post_id']}] reply to [{reply['reply_to']}]" in second.text
         assert "Nothing matches" in browser.submit({"query": "zzzz"}).text
-
-
-def test_hostile_text_stays_text(local):
-    query = urlencode({"query": MARKUP})
-    with local.hosting(World(task(MEDIUM).blueprint)) as url:
-        for path in (
-            f"/view/mail/threads/search?{query}",
-            f"/app/mail/threads/search?{query}",
-            f"/view/chat/posts/search?{urlencode({'channel': MARKUP, 'since': MARKUP})}",
-            f"/app/crm/renewals/draft?{urlencode({'sku': MARKUP})}",
-        ):
-            reply = request(url + path)
-            assert "<script" not in reply.text
-            page = Page(reply.text, "")
-            assert MARKUP in page.forms[0].values.values()
-            assert page.budget == {"reads_left": 1999}
-
-
-def test_markdown_keeps_its_numbers_and_runs_nothing():
-    source = "<script>x</script> [a](javascript:b) ![c](d.png)\n\n[e]: f\n\n3. **Third**\n7. Seventh"
-    rendered = render_markdown(source)
-    assert set(re.findall(r"<(\w+)", rendered)) == {"p", "ol", "li", "strong"}
-    assert Page(rendered, "").text == "<script>x</script> [a](javascript:b) ![c](d.png)\n[e]: f\n3. Third\n7. Seventh"
 
 
 def test_a_table_and_tools_that_nobody_declared_a_view_for_get_pages(local):
@@ -144,14 +76,6 @@ def test_a_table_and_tools_that_nobody_declared_a_view_for_get_pages(local):
             assert part in text
         browser.open("/app/fleet/vans/stock?van_id=VAN-1")
         assert "Parts: saw" in browser.submit({"parts[0]": "saw"}).text
-
-
-def test_a_browser_that_is_lost_gets_a_page_with_the_count(local):
-    with arc_crm.Episode(task(EASY)) as episode, local.hosting(episode._world) as url:
-        for path in ("/nowhere", "/files/FILE-1", "/done/x", "/view/crm/deals/search", "/view/DEAL-1"):
-            reply = request(url + path, Accept="text/html")
-            page = Page(reply.text, "")
-            assert (reply.status, page.error_code, page.budget) == (404, "not_found", {"reads_left": 2000})
 
 
 def test_chromium_solves_a_task_by_clicking_and_typing(serve, chromium):

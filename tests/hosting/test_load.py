@@ -16,7 +16,7 @@ from arc_crm.hosting.folder import open_episode, resume_or_start
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.surfaces.serving import serving_in_thread
-from arc_crm.surfaces.web import display, forms
+from arc_crm.surfaces.web import blocks, forms
 from arc_crm.world import world as world_module
 from tests.support import CORE, act, calls, create, note_on_a_client, request, task, wait_until
 
@@ -79,7 +79,7 @@ SLOW = {
         lambda url: request(f"{url}app/arccrm/notes/create", b"content=slow"),
     ),
     "drawing a form": (forms, "controls", "slow", lambda url: request(f"{url}app/arccrm/notes/create?content=slow")),
-    "drawing a result": (display, "card", "", lambda url: request(f"{url}view/arccrm/clients/search")),
+    "drawing a result": (blocks.Arranger, "blocks", "", lambda url: request(f"{url}view/arccrm/clients/search")),
 }
 
 

@@ -1,23 +1,42 @@
+"""The web app. Most of these tests use a workflow's task, and those of what both families share use both."""
+
 import html
 import re
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlencode
+from dataclasses import replace
+from urllib.parse import quote_plus, urlencode
 
 import pytest
 
-from arc_crm.agents.browser import Browser
+import arc_crm
+from arc_crm.agents.browser import Browser, Page
 from arc_crm.agents.web_connection import form_values
 from arc_crm.errors import ToolError
+from arc_crm.hosting.local import LocalServer
+from arc_crm.money import spell_money
+from arc_crm.surfaces.web.blocks import render_markdown
 from arc_crm.surfaces.web.forms import gather
-from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, task
+from arc_crm.world.blueprint import Blueprint
+from arc_crm.world.world import World
+from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, slow, task, wait_until
 
-TASK = "arc-crm-004"
-MARKUP = '</textarea></pre><script>alert(1)</script><b a="{{ 7*7 }}">'
+TASK, ASSIGNMENT = "arc-crm-004", "renewal-book-medium-201"
+MARKUP = '"></textarea></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
 
 
 @pytest.fixture
 def server(serve):
     return serve(TASK, "--surfaces", "web")
+
+
+@pytest.fixture(scope="module")
+def local():
+    return LocalServer(("web",))
+
+
+def words(text):
+    """Without layout, and without the marks of Markdown."""
+    return " ".join(re.sub(r"[*`]", "", text).split())
 
 
 def post(server, path, values, **headers):
@@ -39,7 +58,8 @@ def test_the_other_surfaces_are_closed(server):
 
 def test_every_tool_has_a_form_that_runs_no_call_and_nothing_is_cached(server):
     for tool in task(TASK).blueprint.tools:
-        reply = request(f"{server.url}/app/{tool.name.replace('.', '/')}")
+        # A search's form has a cursor only once it is given one.
+        reply = request(f"{server.url}/app/{tool.name.replace('.', '/')}?cursor=Q-1")
         assert (reply.status, reply.headers["Cache-Control"]) == (200, "no-store")
         assert all(f'name="{name}' in reply.text for name in tool.arguments.schema["properties"])
         assert not re.search(r"<script|https?://", reply.text)
@@ -49,20 +69,106 @@ def test_every_tool_has_a_form_that_runs_no_call_and_nothing_is_cached(server):
     assert saved_trace(server.folder) == ()
 
 
-def test_every_page_within_reach_is_one_call_and_shows_all_that_it_returned(server):
-    pages, waiting = [], dict.fromkeys(re.findall(r'href="(/view[^"#]*)', request(f"{server.url}/").text))
-    while unseen := [path for path in waiting if waiting[path] is None]:
-        reply = request(server.url + html.unescape(unseen[0]))
-        assert reply.status == 200, unseen[0]
-        waiting[unseen[0]] = reply
-        pages.append(html.unescape(reply.text))
-        waiting = dict.fromkeys(re.findall(r'href="(/view[^"#]*)', reply.text)) | waiting
-    trace = saved_trace(server.folder)
-    assert len(trace) == len(pages) > 200
-    for entry, page in zip(trace, pages, strict=True):
-        assert [leaf for leaf in leaves(entry.result) if leaf not in page] == []
-    reads = {tool.name for tool in task(TASK).blueprint.tools if tool.kind == "read"}
-    assert reads - {entry.tool for entry in trace} == {"arccrm.quotes.compare"}
+@pytest.mark.parametrize(
+    "task_id", [TASK, "renewal-book-easy-203", "credit-holds-easy-203", ASSIGNMENT, slow("inbox-medium-201")]
+)
+def test_every_link_works_and_a_page_is_either_free_and_bare_or_one_read_shown_whole(task_id, local):
+    world = World(task(task_id).blueprint)
+    budget, tools = world.brief.budget, world.blueprint.tools
+    waiting, seen, kinds, reads = ["/"], set(), [], 0
+    if budget:
+        # An assignment's menu leads to filters, and not to results.
+        waiting += [f"/view/{rows(task_id, 'clients')[0]['client_id']}"]
+        waiting += [f"/view/{tool.name.replace('.', '/')}" for tool in tools if tool.name.endswith(".search")]
+    with local.hosting(world) as url:
+        prefix = "/" + url.split("/", 3)[3]
+        while waiting:
+            path = waiting.pop(0)
+            # A dozen of each kind of page are enough. A workflow's records are few, so all of those are read.
+            kind, is_read = re.sub(r"-[0-9]+|=[^&]*", "", path), path.startswith("/view/")
+            if path in seen or (kinds.count(kind) == 12 and (budget or not is_read)):
+                continue
+            seen.add(path)
+            kinds.append(kind)
+            reply = request(url + path)
+            reads += path.startswith(("/view/", "/files/"))
+            with world.viewing() as store:
+                trace = list(store.journal.trace)
+            assert (reply.status, len(trace)) == (200, reads), path
+            if path.startswith("/files/"):
+                continue
+            page = Page(reply.text, prefix)
+            if budget:
+                assert world.reads_left == budget - reads
+                assert f"Reads left: {budget - reads}." in page.text
+                assert len(page.text) < 6000 or not is_read, path
+            else:
+                assert (page.budget, reply.headers["Cache-Control"]) == ({}, "no-store")
+            if is_read:
+                in_text, in_html = words(page.text), html.unescape(reply.text)
+                assert [leaf for leaf in leaves(trace[-1].result) if words(leaf) not in in_text] == [], path
+                assert budget or [leaf for leaf in leaves(trace[-1].result) if leaf not in in_html] == [], path
+            else:
+                allowed = re.findall(r"[A-Z]+-[0-9]+", path + world.brief.text)
+                assert set(re.findall(r"\b[A-Z]+-[0-9]+", page.text)) <= set(allowed), path
+            for href, rest in re.findall(rf'<a href="{prefix}([^"#]*)[^"]*"([^>]*)', reply.text):
+                assert ("Costs one read" in rest) == bool(budget and href.startswith("/view/"))
+                waiting.append(html.unescape(href))
+    offered = {tool.name for tool in tools if tool.kind == "read"}
+    unreached = offered - {entry.tool for entry in trace}
+    if budget:
+        assert unreached == (set() if rows(task_id, "tickets") else offered & {"support.tickets.get"})
+    else:
+        assert (unreached, reads > 200) == ({"arccrm.quotes.compare"}, True)
+
+
+def test_a_button_fills_in_the_revision_so_a_stale_page_is_refused(local):
+    with local.hosting(World(task(TASK).blueprint)) as url:
+        browser = Browser(url)
+        quote_id = arguments_of(calls(TASK), "arccrm.quotes.cancel")["quote_id"]
+        (quote,) = rows(TASK, "quotes", quote_id=quote_id)
+        cancel = re.search(r"\[Cancel quote\]\((.*?)\)", browser.open(f"/view/{quote_id}").text)[1]
+        assert browser.open(cancel).forms[0].values["expected_version"] == str(quote["version"])
+        assert browser.submit({}).error_code is None
+        browser.open(cancel)
+        assert browser.submit({}).error_code == "refused"
+
+
+def test_a_line_is_in_its_quotes_currency_and_a_list_of_ids_links_to_each(local):
+    blueprint, quote = task(TASK).blueprint, rows(TASK, "quotes")[0]
+    scenario = replace(blueprint.scenario, brief=replace(blueprint.scenario.brief, currency="JPY"))
+    with local.hosting(World(Blueprint(blueprint.domain, scenario, blueprint.files))) as url:
+        quote_page = request(f"{url}/view/{quote['quote_id']}").text
+        deal_page = Browser(url).open(f"/view/{quote['opportunity_id']}").text
+    assert spell_money(quote["lines"][0]["unit_price_minor"], "EUR") in quote_page
+    assert " JPY" not in quote_page
+    assert re.search(rf"Quote IDs: .*\[{quote['quote_id']}\]", deal_page)
+
+
+def test_a_notice_of_new_mail_is_an_alert(local):
+    blueprint = task(arc_crm.list_tasks("train", count=1, twist="late-correction")[0]).blueprint
+    arrival = blueprint.scenario.seed.events[0]
+    with local.hosting(World(blueprint)) as url:
+        first, second = (html.unescape(request(f"{url}/view/{arrival.record_id}").text) for _ in range(2))
+    assert f'role="alert">{arrival.notice}<' in first
+    assert 'role="alert"' not in second
+
+
+@pytest.mark.parametrize(
+    ("task_id", "lacking", "count"),
+    [
+        (TASK, ["/view/EMP-1"], {}),
+        ("renewal-book-easy-203", ["/files/FILE-1", "/view/crm/deals/search", "/view/DEAL-1"], {"reads_left": 2000}),
+    ],
+)
+def test_a_browser_that_is_lost_gets_a_page_with_any_count(task_id, lacking, count, local):
+    world = World(task(task_id).blueprint)
+    with local.hosting(world) as url:
+        for path in ("/nowhere", "/done/x", "/view/no/such/tool", *lacking):
+            reply = request(url + path, Accept="text/html")
+            page = Page(reply.text, "")
+            assert (reply.status, page.error_code, page.budget) == (404, "not_found", count)
+    assert world.snapshot().trace == ()
 
 
 def test_double_submitting_or_reloading_writes_once_even_across_a_restart(server, serve):
@@ -93,6 +199,9 @@ def test_rows_can_be_added_without_a_call(server):
     browser.open("/app/arccrm/quotes/create")
     values = browser.submit({"lines[2].sku": "KEPT", "_add": "lines"}).forms[0].values
     assert (values["lines[2].sku"], values["lines[3].sku"], saved_trace(server.folder)) == ("KEPT", "", ())
+    browser.open("/app/arccrm/clients/search")
+    values = browser.submit({"query": "kept", "_add": "query"}).forms[0].values
+    assert (values["query"], saved_trace(server.folder)) == ("kept", ())
 
 
 def test_markup_stays_text_and_line_ends_are_normal(server):
@@ -101,12 +210,39 @@ def test_markup_stays_text_and_line_ends_are_normal(server):
     assert (stored["content"], stored["reference_ids"]) == (f"{MARKUP}\nb", [])
     for reply in (
         request(server.url + location),
-        request(f"{server.url}/view/arccrm/notes/search?{urlencode({'query': MARKUP})}"),
-        request(f"{server.url}/app/arccrm/notes/create?{urlencode({'content': MARKUP, 'entity_type': MARKUP})}"),
+        request(f"{server.url}/view/arccrm/notes/search?query=alert"),
+        request(f"{server.url}/app/arccrm/notes/create?{urlencode({'content': MARKUP})}"),
         post(server, "/app/arccrm/notes/create", note(entity_id=MARKUP)),
     ):
         assert "<script" not in reply.text
         assert MARKUP in html.unescape(reply.text)
+
+
+@pytest.mark.parametrize(
+    ("task_id", "path", "count"),
+    [
+        (TASK, "/view/arccrm/notes/search?query={}", {}),
+        (TASK, "/app/arccrm/notes/create?entity_type={}", {}),
+        (ASSIGNMENT, "/view/mail/threads/search?query={}", {"reads_left": 1999}),
+        (ASSIGNMENT, "/app/mail/threads/search?query={}", {"reads_left": 2000}),
+        (ASSIGNMENT, "/view/chat/posts/search?channel={0}&since={0}", {"reads_left": 2000}),
+        (ASSIGNMENT, "/app/crm/renewals/draft?sku={}", {"reads_left": 2000}),
+    ],
+)
+def test_markup_in_an_address_stays_text(task_id, path, count, local):
+    with local.hosting(World(task(task_id).blueprint)) as url:
+        reply = request(url + path.format(quote_plus(MARKUP)))
+    page = Page(reply.text, "")
+    assert "<script" not in reply.text
+    assert MARKUP in page.forms[0].values.values()
+    assert page.budget == count
+
+
+def test_markdown_keeps_its_numbers_and_runs_nothing():
+    source = "<script>x</script> [a](javascript:b) ![c](d.png)\n\n[e]: f\n\n3. **Third**\n7. Seventh"
+    rendered = render_markdown(source)
+    assert set(re.findall(r"<(\w+)", rendered)) == {"p", "ol", "li", "strong"}
+    assert Page(rendered, "").text == "<script>x</script> [a](javascript:b) ![c](d.png)\n[e]: f\n3. Third\n7. Seventh"
 
 
 def test_bad_posts_are_refused(server):
@@ -125,6 +261,25 @@ def test_bad_posts_are_refused(server):
     assert all(entry.code for entry in saved_trace(server.folder))
 
 
+def test_only_a_table_that_is_too_wide_says_so_and_the_keyboard_scrolls_it(server, chromium):
+    page = chromium.new_context(viewport={"width": 1000, "height": 700}).new_page()
+    table = page.get_by_role("region", name="a table")
+
+    def expect_cue(visibility):
+        table.evaluate("() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        assert table.evaluate("table => getComputedStyle(table, '::before').visibility") == visibility
+
+    page.goto(f"{server.url}/view/desk/permissions/list")
+    expect_cue("hidden")
+    page.goto(f"{server.url}/view/arccrm/clients/search")
+    expect_cue("visible")
+    page.get_by_role("button", name="Search").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    wait_until(lambda: table.evaluate("table => table === document.activeElement && table.scrollLeft > 0"))
+    assert page.evaluate("document.documentElement.scrollWidth") == 1000
+
+
 def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
     page = chromium.new_context(java_script_enabled=False).new_page()
     quote = arguments_of(calls(TASK), "arccrm.quotes.create")
@@ -135,6 +290,12 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
     def follow(name):
         page.get_by_role("link", name=name, exact=True).first.click()
 
+    def follow_related(name):
+        page.get_by_label("Its records").get_by_role("link", name=name, exact=True).click()
+
+    def act(name):
+        page.get_by_label("Actions").get_by_role("link", name=name, exact=True).click()
+
     def fill(**values):
         for label, value in values.items():
             page.get_by_label(label, exact=True).fill(str(value))
@@ -144,30 +305,30 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
         follow("Open the record")
 
     page.goto(server.url)
-    follow("Start the day")
+    page.get_by_role("main").get_by_role("link", name="Today").click()
     follow(task(TASK).blueprint.scenario.brief.start_at)
     follow(message)
     follow("Policies")
     follow(policy)
     follow("Prices")
     follow("Clients")
-    page.get_by_role("searchbox", name="Search").fill(deal["name"].split()[0])
+    page.get_by_role("search").get_by_label("Query").fill(deal["name"].split()[0])
     page.keyboard.press("Enter")
     page.wait_for_url("**query=*")
     follow(deal["client_id"])
-    follow("Its opportunities")
-    follow(deal["name"])
-    follow("Its quotes")
+    follow_related("Opportunities")
+    follow(deal["opportunity_id"])
+    follow_related("Quotes")
     follow(quote["predecessor_id"])
     follow(approval)
     reads = len(saved_trace(server.folder))
     page.go_back()
-    page.get_by_role("link", name="Cancel quote").wait_for()
+    page.get_by_role("link", name="Create successor").wait_for()
     assert [entry.tool for entry in saved_trace(server.folder)[reads:]] == ["arccrm.quotes.get"]
-    follow("Cancel quote")
+    act("Cancel quote")
     save("Cancel quote")
 
-    follow("Create successor")
+    act("Create successor")
     for number, line in enumerate(quote["lines"], start=1):
         fill(**{f"Line {number}: SKU": line["sku"], f"Line {number}: Quantity": line["quantity"]})
     page.get_by_role("button", name="Add a row to Lines").click()
@@ -180,7 +341,7 @@ def test_chromium_solves_a_task_by_clicking_and_typing(server, chromium):
     successor = page.get_by_role("heading", level=1).inner_text().removeprefix("Quote ")
 
     follow(deal["opportunity_id"])
-    follow("Create note")
+    act("Create note")
     facts = {"Cancelled quote": quote["predecessor_id"], "New quote": successor, "New amount": quote["amount_minor"]}
     fill(Content="\n".join(f"{label}: {value}" for label, value in facts.items()))
     fill(**{"Reference ID 1": quote["predecessor_id"], "Reference ID 2": successor})

@@ -12,7 +12,7 @@ from arc_crm.errors import EpisodeError, ToolError
 
 _BLOCKS = {"p", "div", "li", "tr", "h1", "h2", "article", "section", "form", "fieldset", "legend", "pre", "main"}
 _BLOCKS |= {"h3", "h4", "h5", "h6", "br"}
-_SEPARATORS = {"dd": ": ", "td": " | ", "th": " | ", "li": "- ", "h1": "# ", "h2": "## ", "small": " = "}
+_SEPARATORS = {"dd": ": ", "td": " | ", "th": " | ", "li": "- ", "h1": "# ", "h2": "## "}
 _PATH = re.compile(r"/(app(/[\w/-]+)?|view/[\w/-]+|done/\w+)?(\?[^#]*)?", re.ASCII)
 _LONGEST_ADDRESS = 60_000
 """Past 64 KiB, the HTTP server may drop the connection without a reply."""
@@ -143,9 +143,10 @@ class Browser:
         form = self.page.forms[0]
         encoded = urlencode(form.values | dict(values), errors="backslashreplace")
         address = f"{form.action}?{encoded}"
-        if form.method == "get" and len(address) <= _LONGEST_ADDRESS:
+        if form.method == "get" and "_add" not in values and len(address) <= _LONGEST_ADDRESS:
             return self.open(address)
         # What is too long for an address goes to the same tool's form, which can say what is wrong with it.
+        # So does a request for another row, which must not run the read.
         return self.open(re.sub("^/view/", "/app/", form.action), encoded.encode())
 
 

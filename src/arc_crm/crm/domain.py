@@ -12,7 +12,8 @@ from arc_crm.crm import (
     quotes,
     vault,
 )
-from arc_crm.crm.tables import ENTITY_TABLES, SCHEMA
+from arc_crm.crm.screens import SCREENS
+from arc_crm.crm.tables import SCHEMA
 from arc_crm.world.blueprint import Domain
 
 _RESOURCES = (context, desk_server, vault, clients, contacts, opportunities, quotes, contracts, documents, notes)
@@ -22,4 +23,4 @@ _FURTHER = tuple(
     tool for resource in (desk_server, clients, contacts, opportunities, quotes) for tool in resource.FURTHER_TOOLS
 )
 
-DOMAIN = Domain(SCHEMA, _CORE + _FURTHER, vault.GET_FILE, tuple(ENTITY_TABLES.values()))
+DOMAIN = Domain(SCHEMA, _CORE + _FURTHER, vault.GET_FILE, SCREENS)

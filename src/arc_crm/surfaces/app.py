@@ -17,7 +17,7 @@ from arc_crm.errors import ArcCrmError, EpisodeError, ToolError
 from arc_crm.surfaces import rest
 from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, budget_of, error_response, json_response, status_of
-from arc_crm.surfaces.web.routes import problem_page, web_routes
+from arc_crm.surfaces.web.pages import problem_page, web_routes
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.result import Failure
 from arc_crm.world.snapshot import INTERNAL
@@ -54,7 +54,7 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
     async def failed(request: Request, error: Exception) -> Response:
         """Answers a request that raised ToolError outside a call."""
         assert isinstance(error, ToolError)
-        failure = Failure(error.code, error.message)
+        failure = Failure.of(error)
         return await _refusal(site, request, status_of(failure), failure)
 
     async def unrouted(request: Request, error: Exception) -> Response:
@@ -105,7 +105,7 @@ async def _refusal(
         return json_response(body, status, headers)
     world, base = found
     is_from_a_browser = "web" in site.surfaces and "text/html" in request.headers.get("accept", "")
-    if is_from_a_browser and status == 404 and world.brief.budget is not None:
+    if is_from_a_browser and status == 404:
         return await problem_page(request, world, base, failure)
     return json_response(body | await budget_of(world), status, headers)
 

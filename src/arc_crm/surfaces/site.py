@@ -57,14 +57,12 @@ class Site:
         return self.prefix.format(**request.path_params)
 
 
-async def call(
-    world: World, name: str, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
-) -> Result:
+async def call(world: World, name: str, arguments: object, surface: str, server: str | None = None) -> Result:
     """Makes a `World.call` from the event loop: at once if it is sure to be quick, and otherwise in a thread."""
     # Any call that could be slow goes to a thread, so that other requests don't wait with it.
     may_be_quick = _is_small(arguments) and not _is_long_search(world.blueprint, name)
-    quick = world.call_if_quick(name, arguments, surface, server, receipt) if may_be_quick else None
-    return quick or await off_the_loop(world, world.call, name, arguments, surface, server, receipt)
+    quick = world.call_if_quick(name, arguments, surface, server) if may_be_quick else None
+    return quick or await off_the_loop(world, world.call, name, arguments, surface, server)
 
 
 def rows_in(blueprint: Blueprint) -> int:
@@ -73,12 +71,10 @@ def rows_in(blueprint: Blueprint) -> int:
 
 
 def _is_long_search(blueprint: Blueprint, name: str) -> bool:
-    """Whether the tool is a search of a large shared seed.
+    """Whether the tool is a search of a large seed.
 
     That may be slow, since the first search of a large table's words builds their index.
     """
-    if not blueprint.schema.is_shared:
-        return False
     tool = blueprint.tool(name)
     is_search = tool is not None and "cursor" in tool.arguments.schema["properties"]
     return is_search and rows_in(blueprint) > _MOST_QUICK_ROWS

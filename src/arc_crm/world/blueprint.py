@@ -32,6 +32,17 @@ class View:
 
 
 @dataclass(frozen=True)
+class ToolLink:
+    """A link from a read's page to another tool. A task that doesn't offer the tool has no such link."""
+
+    tool: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """What the link fills in. `{name}` stands for that field of the page's result."""
+    title: str = ""
+    """In place of the tool's own."""
+
+
+@dataclass(frozen=True)
 class Screens:
     """What the web app can't work out from names and results. A table or a tool needs no entry."""
 
@@ -41,6 +52,14 @@ class Screens:
     """By tool."""
     views: Mapping[str, View] = field(default_factory=dict)
     """By table."""
+    buttons: Mapping[str, tuple[ToolLink, ...]] = field(default_factory=dict)
+    """By read, the forms that its page offers, besides the writes whose first argument is its record's id."""
+    searches: Mapping[str, tuple[ToolLink, ...]] = field(default_factory=dict)
+    """By read, the searches for what belongs to its record, besides those that have a filter for its id."""
+    bookmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By read, the lists in its result that the menu links to, and their titles there."""
+    searched_ids: Mapping[str, str] = field(default_factory=dict)
+    """By the prefix of ids that have no table, the search whose `query` opens one."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +70,7 @@ class Domain:
     tools: tuple[Tool, ...]
     file_tool: str | None = None
     """The read that a download is traced as. It takes an `asset_id`."""
-    entity_tables: tuple[str, ...] = ()
-    """Those on whose records a note or an attachment can be put."""
     screens: Screens = field(default_factory=Screens)
-    """For a shared schema. One with SQL has the workflows' pages."""
     with_tables: "Callable[[Domain, tuple[Table, ...]], Domain] | None" = None
     """Gives the domain with a task's own tables, and their tools. None if it takes none."""
 

@@ -8,9 +8,12 @@ from urllib.parse import parse_qsl
 
 from arc_crm.canonical import Record
 from arc_crm.errors import ToolError
-from arc_crm.surfaces.web.labels import PROSE_FIELDS, field_label
 from arc_crm.world.limits import parse_json
 
+_PROSE_FIELDS = ("body", "content", "text")
+"""The fields that hold several lines."""
+_WORDS = {"id": "ID", "ids": "IDs", "sku": "SKU", "url": "URL", "sha256": "SHA-256", "asset": "file"}
+_UNITS = {"minor": "(minor units)", "bps": "(basis points)"}
 _MOST_FIELDS = 2000
 _TOO_MANY_FIELDS = f"A form may have {_MOST_FIELDS:,} fields at most, and a list in it as many items."
 _PATH = re.compile(r"(?P<list>\w+)\[(?P<index>[0-9]{1,4})\](?:\.(?P<part>\w+))?")
@@ -18,7 +21,7 @@ _PATH = re.compile(r"(?P<list>\w+)\[(?P<index>[0-9]{1,4})\](?:\.(?P<part>\w+))?"
 
 
 @dataclass(frozen=True)
-class Control:
+class FormControl:
     """One input of a form or, for a list, the `rows` of inputs for its items."""
 
     name: str
@@ -29,12 +32,19 @@ class Control:
     hint: str = ""
     required: bool = False
     options: tuple[str, ...] = ()
-    rows: list[list["Control"]] = field(default_factory=list)
+    rows: list[list["FormControl"]] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
         """Its own name, and those of the controls in its rows."""
         return [self.name, *(control.name for row in self.rows for control in row)]
+
+
+def field_label(name: str) -> str:
+    """A name as a label: `client_id` becomes "Client ID", and `total_minor` becomes "Total (minor units)"."""
+    *words, last = name.split("_")
+    text = " ".join(_WORDS.get(word, word) for word in [*words, _UNITS.get(last, last)])
+    return text[0].upper() + text[1:]
 
 
 def read_pairs(encoded: bytes) -> list[tuple[str, str]]:
@@ -102,20 +112,23 @@ def without_blank_rows(schema: Record, typed: Record) -> Record:
     return typed | {name: rows for name, rows in filled.items() if rows or name in schema["required"]}
 
 
-def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> list[Control]:
-    """A control for each argument, filled in with what was typed. The list named `add_row_to` gets one more row."""
+def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> list[FormControl]:
+    """A control for each argument, filled in with what was typed. The list named `add_row_to` gets one more row.
+
+    A cursor comes from the link to the next page, so it has a control only once it has a value.
+    """
     made = []
     for name, described in schema["properties"].items():
         label, required = field_label(name), name in schema["required"]
         if described["type"] == "array":
             rows = _rows(name, described, typed.get(name, []), extra=name == add_row_to)
-            made.append(Control(name, label, "rows", hint=described["description"], required=required, rows=rows))
-        else:
+            made.append(FormControl(name, label, "rows", hint=described["description"], required=required, rows=rows))
+        elif name != "cursor" or typed.get(name):
             made.append(_control(name, label, described, typed.get(name, ""), described["description"], required))
     return made
 
 
-def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[list[Control]]:
+def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[list[FormControl]]:
     """The rows of a list: those that were typed, and then blank ones, up to three rows or one `extra`."""
     item, noun = described["items"], field_label(name.removesuffix("s"))
     wanted = max(len(typed) + 1 if extra else len(typed), 3)
@@ -129,8 +142,8 @@ def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[l
             parts = item["properties"].items()
             rows.append(
                 [
-                    _control(f"{path}.{part}", f"{label}: {field_label(part)}", each, given.get(part, ""))
-                    for part, each in parts
+                    _control(f"{path}.{part}", f"{label}: {field_label(part)}", part_schema, given.get(part, ""))
+                    for part, part_schema in parts
                 ]
             )
         else:
@@ -138,7 +151,9 @@ def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[l
     return rows
 
 
-def _control(name: str, label: str, described: Record, typed: Any, hint: str = "", required: bool = False) -> Control:
+def _control(
+    name: str, label: str, described: Record, typed: Any, hint: str = "", required: bool = False
+) -> FormControl:
     """The control for a single value. Its kind follows from the value's schema."""
     value, options = str(typed), tuple(described.get("enum", ()))
     if options:
@@ -152,5 +167,5 @@ def _control(name: str, label: str, described: Record, typed: Any, hint: str = "
     elif described["type"] == "integer":
         kind = "integer" if described["minimum"] >= 0 else "text"
     else:
-        kind = "textarea" if name in PROSE_FIELDS else "text"
-    return Control(name, label, kind, value, hint, required, options)
+        kind = "textarea" if name in _PROSE_FIELDS else "text"
+    return FormControl(name, label, kind, value, hint, required, options)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
@@ -10,9 +10,8 @@ from markupsafe import Markup
 
 from arc_crm.canonical import Record
 from arc_crm.money import CURRENCIES, spell_bps, spell_money
-from arc_crm.surfaces.web.labels import field_label
-from arc_crm.surfaces.web.links import Link
-from arc_crm.surfaces.web.screens.links import ScreenLinks
+from arc_crm.surfaces.web.forms import field_label
+from arc_crm.surfaces.web.links import Link, Links
 from arc_crm.world.blueprint import View
 
 _LONGEST_FACT = 160
@@ -28,10 +27,13 @@ class Value:
     href: str | None = None
     aside: str = ""
     """The same again, as a person would write it."""
+    is_badge: bool = False
+    items: Sequence["Value"] = ()
+    """For a list of ids, a link for each."""
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """One record in a table, with links to what can be done with it."""
 
     values: list[Value]
@@ -59,10 +61,12 @@ class Message:
 class Block:
     """One part of a page. Its kind says how it is drawn, and whether from its `text` or its `parts`."""
 
-    kind: Literal["facts", "table", "prose", "paper", "markdown", "mail", "comments", "chat", "group"]
+    kind: Literal["facts", "table", "prose", "paper", "markdown", "mail", "comments", "chat", "group", "card"]
     label: str = ""
     text: str = ""
-    parts: Sequence["Value | Row | Message | Block"] = field(default_factory=list)
+    parts: Sequence["Value | TableRow | Message | Block"] = ()
+    anchor: str = ""
+    """The name by which an address can point to it."""
 
 
 def render_markdown(text: str) -> Markup:
@@ -78,7 +82,7 @@ def render_markdown(text: str) -> Markup:
 
 def _is_rows(value: Any) -> bool:
     """Whether the value is a list of one or more records."""
-    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _as_text(value: Any) -> str:
@@ -95,9 +99,8 @@ class Arranger:
     A table with no `View` gets labelled values for a record, and a table for a list.
     """
 
-    def __init__(self, links: ScreenLinks, currency: str, result: Record) -> None:
+    def __init__(self, links: Links, result: Record) -> None:
         self._links = links
-        self._currency = currency
         self._result = result
         self.table = self._table_of(result)
         """The name of the result's table, if the result is a record."""
@@ -116,72 +119,81 @@ class Arranger:
         """The title of a result that is a record: its name or the like, or else its noun and its id."""
         noun = self._links.schema.layouts[self.table or ""].table.noun
         names = [str(self._result[name]) for name in _NAMES if self._result.get(name)]
+        if "first_name" in self._result:
+            names.append(f"{self._result['first_name']} {self._result['last_name']}")
         return names[0] if names else f"{noun.capitalize()} {self._own_id}"
 
-    def page(self) -> list[Block]:
+    def page(self, currency: str) -> list[Block]:
         """The blocks of the whole result, less what the page shows elsewhere, such as the name in its heading."""
         record, view = self._result, self._view_of(self._result)
         if view and view.look == "chat":
             for name, value in record.items():
                 if not _is_rows(value):
                     continue
-                post = next((each for each in value if each.items() <= record.items()), None)
+                post = next((row for row in value if row.items() <= record.items()), None)
                 if post:
                     # The post is shown in its thread, and not a second time above it.
-                    return self.blocks({key: record[key] for key in record if key == name or key not in post})
+                    rest = {key: record[key] for key in record if key == name or key not in post}
+                    return self.blocks(rest, currency)
         heading = next((name for name in _NAMES if self.table and record.get(name)), None)
-        return self.blocks({name: value for name, value in record.items() if name != heading})
+        return self.blocks({name: value for name, value in record.items() if name != heading}, currency)
 
-    def blocks(self, record: Record) -> list[Block]:
-        """A record's blocks: its short values together as facts, and below them a block for each of the others."""
-        view, facts, below = self._view_of(record), [], []
+    def blocks(self, record: Record, currency: str) -> list[Block]:
+        """A record's blocks: its short values together as facts, and below them a block for each of the others.
+
+        `currency` is for the amounts of a record that names none itself, such as a quote's line.
+        """
+        view, currency, facts, below = self._view_of(record), record.get("currency", currency), [], []
         for name, value in record.items():
             label = "" if name == "records" else field_label(name)
             if view and name == view.messages and _is_rows(value):
-                below.append(Block(view.look, parts=[self._message(each, view) for each in value]))
+                below.append(Block(view.look, parts=[self._message(row, view, currency) for row in value]))
             elif view and name == view.text and view.look in ("paper", "markdown") and isinstance(value, str):
                 below.append(Block(view.look, text=render_markdown(value) if view.look == "markdown" else value))
             elif _is_rows(value):
-                below.append(self._list(label, value))
+                anchor = name if any(name in marks for marks in self._links.screens.bookmarks.values()) else ""
+                below.append(replace(self._list(label, value, currency), anchor=anchor))
             elif isinstance(value, dict) and value:
-                below.append(Block("group", label, parts=self.blocks(value)))
+                below.append(Block("group", label, parts=self.blocks(value, currency)))
             elif isinstance(value, str) and ("\n" in value or len(value) > _LONGEST_FACT):
                 below.append(Block("prose", label, value))
             else:
-                facts.append(self._value(name, record))
+                facts.append(self._value(name, record, currency))
         return [Block("facts", parts=facts), *below] if facts else below
 
-    def _list(self, label: str, records: list[Record]) -> Block:
-        """A list of records as one block: a chat if they are posts, groups if they have parts, and else a table."""
+    def _list(self, label: str, records: list[Record], currency: str) -> Block:
+        """A list of records as one block: a chat if they are posts, cards if they have parts, and else a table."""
         view = self._view_of(records[0])
         if view and view.look == "chat" and all(view.text in record for record in records):
-            return Block("chat", label, parts=[self._post(record, view) for record in records])
+            return Block("chat", label, parts=[self._post(record, view, currency) for record in records])
         if any(_is_rows(value) or isinstance(value, dict) for record in records for value in record.values()):
-            return Block("group", label, parts=[Block("group", parts=self.blocks(record)) for record in records])
+            cards = [Block("card", parts=self.blocks(record, currency)) for record in records]
+            return Block("group", label, parts=cards)
         columns = dict.fromkeys(name for record in records for name in record)
         rows = []
         for record in records:
             table = self._table_of(record)
             actions = self._links.actions(table, record) if table else []
-            rows.append(Row([self._value(name, record) for name in columns], actions))
+            rows.append(TableRow([self._value(name, record, currency) for name in columns], actions))
         return Block("table", label, parts=rows)
 
-    def _message(self, message: Record, view: View) -> Message:
+    def _message(self, message: Record, view: View, currency: str) -> Message:
         drawn = (view.author, view.time, view.text)
         author, time, text = (_as_text(message.get(name, "")) for name in drawn)
-        return Message(author, time, text, [self._value(name, message) for name in message if name not in drawn])
+        others = [self._value(name, message, currency) for name in message if name not in drawn]
+        return Message(author, time, text, others)
 
-    def _post(self, post: Record, view: View) -> Message:
+    def _post(self, post: Record, view: View, currency: str) -> Message:
         """A chat post as a message, with its id, its channel and the post that it replies to."""
         key = next(iter(post))
         plain = self._message(
-            {name: post[name] for name in post if name not in (key, view.channel, view.reply_to)}, view
+            {name: post[name] for name in post if name not in (key, view.channel, view.reply_to)}, view, currency
         )
         # In a thread, a link to any of its posts would spend a read on the same page again.
         is_in_thread = self.table == self._table_of(post)
 
         def link(name: str) -> Value:
-            return Value(field_label(name), post[name]) if is_in_thread else self._value(name, post)
+            return Value(field_label(name), post[name]) if is_in_thread else self._value(name, post, currency)
 
         return replace(
             plain,
@@ -192,14 +204,18 @@ class Arranger:
             is_opened=post[key] == self._own_id,
         )
 
-    def _value(self, name: str, record: Record) -> Value:
+    def _value(self, name: str, record: Record, currency: str) -> Value:
         """One of a record's fields. An amount or a rate is also spelled out, and another record's id is a link."""
         label, value = field_label(name), record.get(name)
         if value is None or value in ([], {}):
             return Value(label, None)
-        text, currency = _as_text(value), str(record.get("currency", self._currency))
+        text, currency = _as_text(value), str(record.get("currency", currency))
         if type(value) is int and name.endswith("_minor") and currency in CURRENCIES:
             return Value(label, text, aside=spell_money(value, currency))
         if type(value) is int and name.endswith("_bps"):
             return Value(label, text, aside=spell_bps(value))
-        return Value(label, text, None if text == self._own_id else self._links.record(text))
+        if isinstance(value, list):
+            items = [Value(label, item, self._links.record(item)) for item in map(_as_text, value)]
+            return Value(label, text, items=items if any(item.href for item in items) else ())
+        href = None if text == self._own_id else self._links.record(text)
+        return Value(label, text, href, is_badge=name in ("status", "stage"))
