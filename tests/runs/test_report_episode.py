@@ -10,11 +10,12 @@ from arc_crm.runs.folder import RunFolder
 from arc_crm.runs.report import Run
 from arc_crm.runs.report.timeline import timeline
 from tests.scripted import failure, says
-from tests.support import ROOT, calls, cli_json, rows
+from tests.support import ROOT, calls, cli_json, note_on_a_client, rows
 
 TASK = "arc-crm-001"
 MARKUP = "</script><img src=x onerror=alert(1)>"
 ASSET = rows(TASK, "files")[0]["asset_id"]
+THREAD = rows(TASK, "requests")[0]["thread_id"]
 # On each surface, calls that the world never sees and, marked with its tool, one that it does.
 DETOURS = {
     "python": [("hubbench_context_get", "{oops", None), ("no_such", {}, "no_such")],
@@ -27,7 +28,14 @@ DETOURS = {
         ("submit_form", {"fields": {}}, None),
         ("open_page", {"path": "/view/no/such"}, None),
         ("open_page", {"path": "/app/arccrm/clients/get"}, None),
+        ("open_page", {"path": "/view/arccrm/clients/get?client_id=CL-0&client_id=CL-1"}, None),
         ("open_page", {"path": "/view/arccrm/clients/get?client_id=CL-0"}, "arccrm.clients.get"),
+        ("open_page", {"path": "/view/arccrm/clients/search?query=a&query=b"}, None),
+        ("open_page", {"path": "/view/arccrm/clients/search?query=a"}, "arccrm.clients.search"),
+        ("open_page", {"path": f"/view/{THREAD}"}, "desk.requests.search"),
+        ("submit_form", {"fields": {"query": "a"}}, "desk.requests.search"),
+        ("open_page", {"path": "/app/arccrm/notes/create"}, None),
+        ("submit_form", {"fields": note_on_a_client("# That didn't work\nrefused: so it says")}, "arccrm.notes.create"),
     ],
 }
 
