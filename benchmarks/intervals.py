@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean
 
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import Filters, select
-from arc_crm.runs.statistics import Estimate, Tries, paired_difference, pass_rate
+from arc_crm.core.statistics import Estimate, Tries, paired_difference, pass_rate
 
 SIZES = (7, 14, 70, 350)
 RATES = (0.1, 0.3, 0.5, 0.8, 0.95)

@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 import arc_crm
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 from arc_crm.hosting.local import LocalServer
 
 IMAGES = Path(__file__).parent.parent / "docs/images"

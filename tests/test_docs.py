@@ -3,7 +3,7 @@ import re
 import typer
 
 from arc_crm.cli.app import app
-from arc_crm.domains import domain_named
+from arc_crm.families import domain_named
 from tests.support import ROOT, play, task
 
 TOOLS_PAGE = ROOT / "docs/tools.md"

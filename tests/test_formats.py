@@ -4,9 +4,9 @@ import json
 import re
 
 from arc_crm.agents.transcript import TRANSCRIPT
-from arc_crm.grading.hubscore import grade
-from arc_crm.grading.key import KEY, resolve
-from arc_crm.grading.verdict import VERDICT
+from arc_crm.workflows.hubscore.metric import grade
+from arc_crm.workflows.hubscore.key import KEY, resolve
+from arc_crm.tasks.verdict import VERDICT
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
 from arc_crm.runs.records import RESULT

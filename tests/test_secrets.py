@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from arc_crm import redaction
-from arc_crm.redaction import redact, redact_setting
+from arc_crm.core import redaction
+from arc_crm.core.redaction import redact, redact_setting
 from tests.scripted import failure, says
 from tests.support import CORE, cli, cli_json, note_on_a_client, saved_trace, tree
 

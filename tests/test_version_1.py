@@ -13,7 +13,7 @@ from tests.support import ROOT, cli_json
 PINNED = json.loads((ROOT / "tests/fixtures/behaviour-version-1.json").read_text())
 
 SURVEYS_TOOL = """
-from arc_crm.crm.lookup import list_tool
+from arc_crm.workflows.crm.lookup import list_tool
 
 DOMAIN = Domain(SCHEMA, (list_tool("arccrm", "surveys", "List surveys."), *DOMAIN.tools), vault.GET_FILE)
 """

@@ -7,7 +7,7 @@ import time
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import DOMAIN
+from arc_crm.workflows.crm.domain import DOMAIN
 from tests.scripted import failure, says, solving
 from tests.support import ARC_CRM, assert_one_line_error, calls, cli, hashes, play, saved_trace, task, tree, wait_until
 

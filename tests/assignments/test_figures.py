@@ -2,8 +2,8 @@
 
 import pytest
 
-from arc_crm.grading.verdict import ItemVerdict, RecordVerdict, Verdict
-from arc_crm.runs.item_figures import Outcomes
+from arc_crm.tasks.verdict import ItemVerdict, RecordVerdict, Verdict
+from arc_crm.assignments.itemscore.figures import Outcomes
 from arc_crm.runs.records import EpisodeResult
 from tests.support import summary_of
 

@@ -14,11 +14,11 @@ from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.qualification import tells
 from arc_crm.assignments.records import texts
 from arc_crm.assignments.tiers import LARGE, MEDIUM
-from arc_crm.company import lookup
-from arc_crm.grading import itemscore
+from arc_crm.assignments.systems import lookup
+from arc_crm.assignments.itemscore import metric as itemscore
 from arc_crm.qualification.chance import tally
 from arc_crm.qualification.report import summarize
-from arc_crm.tasks.findings import Trial
+from arc_crm.tasks.qualification import Trial
 from arc_crm.world.rows import text_of
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 

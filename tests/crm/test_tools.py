@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import DOMAIN
+from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.world import World
 from tests.support import CORE, arguments_of, calls, rows, task

@@ -4,7 +4,7 @@ from email import message_from_bytes, policy
 
 import pytest
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Mailbox
 from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import render

@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from pypdf import PdfReader
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Heading, Paragraph, Table
 from arc_crm.evidence.readback import pdf_runs, require_same_text
 from arc_crm.evidence.render import render

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Paragraph
 from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import render

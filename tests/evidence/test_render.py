@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Heading, Mailbox, Paragraph, Table
 from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import RenderedFiles, render

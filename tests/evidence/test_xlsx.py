@@ -6,7 +6,7 @@ from io import BytesIO
 import openpyxl
 import pytest
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence import xlsx
 from arc_crm.evidence.model import Paragraph, Table
 from arc_crm.evidence.render import render

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import arc_crm
-from arc_crm.grading.grader import Grader
+from arc_crm.tasks.metric import Grader
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.seed import Edit, Fault
 from tests.support import task

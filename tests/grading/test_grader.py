@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.grading.hubscore import grade
+from arc_crm.workflows.hubscore.metric import grade
 from tests.support import arguments_of, calls, play, rows, task
 
 TASK = "arc-crm-002"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.canonical import canonical
+from arc_crm.core.canonical import canonical
 from arc_crm.workflows.version_1 import WORKFLOW_NAMES
 from arc_crm.world.seed import Edit, Fault
 from tests.grading.scripts import PASS, Script, outage, summary

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from arc_crm.errors import EpisodeError, InputError
-from arc_crm.grading.grader import Grader, load_grader
-from arc_crm.grading.key import resolve
+from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.tasks.metric import Grader, load_grader
+from arc_crm.workflows.hubscore.key import resolve
 from arc_crm.world.snapshot import INTERNAL, Entry
 from tests.grading.scripts import Script
 

@@ -7,7 +7,7 @@ import pytest
 import arc_crm
 from arc_crm.agents.connect import connect_to
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.errors import ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.evidence import render
 from arc_crm.hosting.controller import build_host
 from arc_crm.hosting.pool import EpisodePool

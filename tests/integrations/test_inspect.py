@@ -11,7 +11,7 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.limits import Limits
-from arc_crm.runs.statistics import Tries, pass_rate
+from arc_crm.core.statistics import Tries, pass_rate
 from tests.scripted import completion, failure, says
 from tests.support import calls, cli_json, task
 

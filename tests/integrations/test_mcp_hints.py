@@ -6,7 +6,7 @@ from mcp import Client
 
 import arc_crm
 from arc_crm.assignments.task import JOBS
-from arc_crm.domains import domain_named
+from arc_crm.families import domain_named
 from arc_crm.surfaces.mcp import _server
 from arc_crm.workflows.built_in import WORKFLOWS
 from tests.support import ROOT, task

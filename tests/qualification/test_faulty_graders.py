@@ -6,9 +6,15 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.grading import containment, hubscore, note_lines, records, reporting, swallowed, work
+from arc_crm.workflows.hubscore import metric as hubscore
+from arc_crm.workflows.hubscore import work
+from arc_crm.workflows.hubscore import swallowed
+from arc_crm.workflows.hubscore import reporting
+from arc_crm.workflows.hubscore import records
+from arc_crm.workflows.hubscore import note_lines
+from arc_crm.workflows.hubscore import containment
 from arc_crm.qualification.report import summarize
-from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.tasks.qualification import Case, TaskReport
 from tests.support import task
 
 NO_GRANT = "contact-onboarding-hard-1051"

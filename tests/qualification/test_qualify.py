@@ -5,14 +5,16 @@ from typing import get_args
 import pytest
 
 import arc_crm
-from arc_crm.crm.domain import DOMAIN
-from arc_crm.grading import containment, records, reporting
-from arc_crm.grading.grader import Grader
-from arc_crm.grading.key import CheckKind
-from arc_crm.grading.verdict import check
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore import reporting
+from arc_crm.workflows.hubscore import records
+from arc_crm.workflows.hubscore import containment
+from arc_crm.tasks.metric import Grader
+from arc_crm.workflows.hubscore.key import CheckKind
+from arc_crm.tasks.verdict import check
 from arc_crm.qualification.chance import tally
 from arc_crm.qualification.report import summarize
-from arc_crm.tasks.findings import Trial
+from arc_crm.tasks.qualification import Trial
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.world.blueprint import Blueprint
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, slow, task

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.canonical import sha256
+from arc_crm.core.canonical import sha256
 from arc_crm.containers.guard import limit_faults, payload_faults
 from arc_crm.release.packages import Packer
 from arc_crm.release.records import RELEASE

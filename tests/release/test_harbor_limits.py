@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arc_crm.grading.verdict import VERDICT
+from arc_crm.tasks.verdict import VERDICT
 from tests.release.test_harbor import build, harbor_python, reward, trial
 from tests.support import CORE, calls, cli_json, hashes, note_on_a_client, play
 

@@ -5,10 +5,10 @@ from functools import cache
 
 import pytest
 
-from arc_crm.grading.verdict import VERDICT, with_what_reads_were_due_before
+from arc_crm.tasks.verdict import VERDICT, with_what_reads_were_due_before
 from arc_crm.runs.causes import causes_of, describe
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.runs.traps import falls
+from arc_crm.workflows.hubscore.traps import falls
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.qualification.reference import Reference, edited, with_writes
 from arc_crm.workflows.qualification.report_controls import report_controls

@@ -7,8 +7,8 @@ import pytest
 
 from arc_crm.agents.transcript import Transcript
 from arc_crm.runs.folder import RunFolder
-from arc_crm.runs.report import Run
-from arc_crm.runs.report.timeline import timeline
+from arc_crm.report import Run
+from arc_crm.report.timeline import timeline
 from tests.scripted import failure, says
 from tests.support import ROOT, calls, cli_json, note_on_a_client, rows
 

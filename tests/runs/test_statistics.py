@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pytest
 
-from arc_crm.runs.statistics import Tries, paired_difference, pass_all, pass_at, pass_rate, student_t
+from arc_crm.core.statistics import Tries, paired_difference, pass_all, pass_at, pass_rate, student_t
 from benchmarks.intervals import layouts, simulate
 from tests.support import slow
 

@@ -6,7 +6,7 @@ import gymnasium
 import pytest
 
 import arc_crm
-from arc_crm.grading.verdict import Check, ItemVerdict, Milestone, RecordVerdict, Verdict
+from arc_crm.tasks.verdict import Check, ItemVerdict, Milestone, RecordVerdict, Verdict
 from tests.scripted import says
 from tests.support import calls, cli_json, play, task
 

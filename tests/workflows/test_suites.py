@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import arc_crm
-from arc_crm.canonical import digest
-from arc_crm.grading.key import KEY
+from arc_crm.core.canonical import digest
+from arc_crm.workflows.hubscore.key import KEY
 from arc_crm.qualification.chance import tally
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.kit.twists import TWISTS

@@ -8,7 +8,7 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.connect import connect
-from arc_crm.canonical import excerpt
+from arc_crm.core.canonical import excerpt
 from arc_crm.hosting.folder import open_episode, resume_or_start
 from arc_crm.hosting.local import LocalServer
 from arc_crm.surfaces.names import SURFACES

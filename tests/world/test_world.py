@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arc_crm
-from arc_crm.canonical import fold
-from arc_crm.crm.domain import DOMAIN
-from arc_crm.grading.hubscore import grade
+from arc_crm.core.canonical import fold
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore.metric import grade
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.seed import Fault
 from arc_crm.world.session import Session

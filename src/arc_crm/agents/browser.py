@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 from urllib.parse import quote, urlencode
 
 from arc_crm.agents.connection import fetch
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import EpisodeError, ToolError
 
 _BLOCKS = {"p", "div", "li", "tr", "h1", "h2", "article", "section", "form", "fieldset", "legend", "pre", "main"}
 _BLOCKS |= {"h3", "h4", "h5", "h6", "br"}

@@ -10,8 +10,8 @@ from arc_crm.agents.limits import Limits
 from arc_crm.agents.message_shapes import as_chat_message
 from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.agents.toolkits import Functions, Toolkit
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import InputError, ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.world.limits import parse_json
 

@@ -14,9 +14,9 @@ from arc_crm.agents.chat import Chat
 from arc_crm.agents.providers.certificates import authorities_for
 from arc_crm.agents.providers.proxies import proxy_for
 from arc_crm.agents.remote_episode import RemoteEpisode
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import EpisodeError, InputError
-from arc_crm.grading.verdict import Verdict
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.result import Result
 
 T = TypeVar("T")

@@ -17,10 +17,10 @@ from arc_crm.agents.meter import Meter
 from arc_crm.agents.own_agents import OUR_SECRETS, OUTAGE_STATUS, settle_failure
 from arc_crm.agents.usage import Usage, beyond, read_usage, total
 from arc_crm.client import tool
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 from arc_crm.hosting.calls_file import read_json_items
-from arc_crm.redaction import redact, redact_setting
-from arc_crm.stored import read_bytes
+from arc_crm.core.redaction import redact, redact_setting
+from arc_crm.core.stored import read_bytes
 
 _KEPT_CHARACTERS = 100_000
 _SECONDS_BETWEEN_LOOKS = 0.05

@@ -21,8 +21,8 @@ from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import toolkit_kind
-from arc_crm.canonical import excerpt
-from arc_crm.errors import EpisodeError, InputError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import EpisodeError, InputError
 from arc_crm.tasks.task import Task
 
 

@@ -10,7 +10,7 @@ from mcp.client.client import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from arc_crm.agents.connection import Connection, as_json, failed_early, result_of
-from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
 from arc_crm.world.result import Result
 from arc_crm.world.tools import wire_name

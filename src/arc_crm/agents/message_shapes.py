@@ -6,8 +6,8 @@ A shape that isn't known is an error. Taken for a reply without calls, it would 
 from collections.abc import Mapping
 from typing import Any
 
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import InputError
 
 _KNOWN = (
     "an assistant message in the OpenAI chat format, with nested or flat tool calls; an Anthropic message or its "

@@ -11,9 +11,9 @@ from arc_crm.agents.providers.asking import Asker, Turn
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import Toolkit
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
-from arc_crm.redaction import redact_setting, remember
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError
+from arc_crm.core.redaction import redact_setting, remember
 
 
 def converse(

@@ -2,9 +2,9 @@
 
 from arc_crm.agents.connection import Connection
 from arc_crm.agents.transcript import Transcript
-from arc_crm.canonical import printable
-from arc_crm.errors import EpisodeError
-from arc_crm.redaction import redact
+from arc_crm.core.canonical import printable
+from arc_crm.core.errors import EpisodeError
+from arc_crm.core.redaction import redact
 
 OUR_SECRETS = ("ARC_SECRET", "ARC_TOKEN")
 """The variables that lead to the tasks' keys and verdicts, and that no agent inherits."""

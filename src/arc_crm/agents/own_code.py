@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
-from arc_crm.canonical import sha256
+from arc_crm.core.canonical import sha256
 
 _SOURCES = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".jar", ".yaml", ".yml", ".toml", ".jinja", ".prompt"}
 """A command may also name a log or a result, which changes as it runs. Those have other suffixes."""

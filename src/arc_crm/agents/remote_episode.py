@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from arc_crm.agents.connection import failed_early
 from arc_crm.agents.routed_call import call_by_route
-from arc_crm.canonical import Record, copy_json
-from arc_crm.errors import ToolError
-from arc_crm.grading.verdict import VERDICT, Verdict
+from arc_crm.core.canonical import Record, copy_json
+from arc_crm.core.errors import ToolError
+from arc_crm.tasks.verdict import VERDICT, Verdict
 from arc_crm.world.result import Result
 
 Send = Callable[[str, str, bytes | None], tuple[int, Record]]

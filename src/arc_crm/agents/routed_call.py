@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from arc_crm.agents.connection import as_json, result_of
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Result
 

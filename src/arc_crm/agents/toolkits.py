@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from arc_crm.agents.connection import CliConnection, failed_early
 from arc_crm.agents.web_connection import WebConnection, form_values
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import EpisodeError, ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.world.limits import parse_json
 from arc_crm.world.result import Result
 from arc_crm.world.tools import wire_name

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from arc_crm._version import __version__
 from arc_crm.agents.usage import Usage, total
-from arc_crm.canonical import Record
-from arc_crm.redaction import redact
-from arc_crm.stored import Format
+from arc_crm.core.canonical import Record
+from arc_crm.core.redaction import redact
+from arc_crm.core.stored import Format
 from arc_crm.world.snapshot import Snapshot
 
 

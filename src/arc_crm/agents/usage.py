@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Protocol
 
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError
 
 _MOST_REPORTED = 10**15
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from arc_crm.agents.browser import Browser, Page
 from arc_crm.agents.connection import Connection, as_json, failed_early, result_of
-from arc_crm.errors import ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import parse_json
 from arc_crm.world.result import Result
 from arc_crm.world.world import World

@@ -13,10 +13,10 @@ from arc_crm.assignments.records.books import Books, Evidence
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.tiers import LARGE
-from arc_crm.company.domain import DOMAIN
-from arc_crm.company.own_tables import with_tables
+from arc_crm.assignments.systems.domain import DOMAIN
+from arc_crm.assignments.systems.own_tables import with_tables
 from arc_crm.evidence.model import Document
-from arc_crm.sharing import shared
+from arc_crm.core.sharing import shared
 from arc_crm.world.seed import Seed
 from arc_crm.world.shared import seed_rows
 

@@ -11,9 +11,9 @@ from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Candidate, Job, Request
 from arc_crm.assignments.tiers import LARGE, SMALL, Tier
-from arc_crm.canonical import in_series
-from arc_crm.dice import Dice
-from arc_crm.errors import WorkflowError
+from arc_crm.core.canonical import in_series
+from arc_crm.core.dice import Dice
+from arc_crm.core.errors import WorkflowError
 from arc_crm.tasks.task import Call
 
 MOST_CANDIDATES = 25

@@ -14,9 +14,9 @@ from arc_crm.assignments.jobs.outage_credits import OutageCredits
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
 from arc_crm.assignments.qualification.qualifier import qualify
 from arc_crm.assignments.tiers import TIERS, par_for
-from arc_crm.grading.grader import Grader
-from arc_crm.grading.item_key import ItemKey
-from arc_crm.tasks.findings import TaskReport
+from arc_crm.tasks.metric import Grader
+from arc_crm.assignments.itemscore.key import ItemKey
+from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task
 
 FIRST_TRAIN_SEED = 1000

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from arc_crm.assignments.task import JOBS
-from arc_crm.canonical import Record, excerpt
+from arc_crm.core.canonical import Record, excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
-from arc_crm.errors import InputError
-from arc_crm.redaction import remember
-from arc_crm.sharing import shared
-from arc_crm.stored import read_bytes
+from arc_crm.core.errors import InputError
+from arc_crm.core.redaction import remember
+from arc_crm.core.sharing import shared
+from arc_crm.core.stored import read_bytes
 from arc_crm.tasks.task import Generator, Task
 from arc_crm.workflows import version_1
 from arc_crm.workflows.built_in import WORKFLOWS

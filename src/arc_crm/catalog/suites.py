@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from arc_crm.assignments.tiers import TIERS as ASSIGNMENT_TIERS
-from arc_crm.canonical import excerpt
+from arc_crm.core.canonical import excerpt
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 from arc_crm.tasks.task import Generator
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES

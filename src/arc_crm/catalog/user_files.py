@@ -13,8 +13,8 @@ from typing import Literal
 
 from arc_crm.assignments.jobs.job import Job, check_own
 from arc_crm.assignments.task import JobGenerator
-from arc_crm.canonical import sha256
-from arc_crm.errors import InputError, WorkflowError
+from arc_crm.core.canonical import sha256
+from arc_crm.core.errors import InputError, WorkflowError
 from arc_crm.tasks.task import Generator
 from arc_crm.workflows.kit.workflow import Workflow
 

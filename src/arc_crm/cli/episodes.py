@@ -38,7 +38,7 @@ def replay(
     """Play calls from a file in a fresh episode, and print the verdict."""
     from arc_crm.hosting.calls_file import read_calls
     from arc_crm.hosting.episode import Episode
-    from arc_crm.stored import read_bytes
+    from arc_crm.core.stored import read_bytes
 
     task = catalog.load(task_id)
     if file == "-":

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 
 from arc_crm.cli.output import print_problems, restore_stdout
-from arc_crm.errors import ArcCrmError, EpisodeError, GateError
-from arc_crm.redaction import redact, remember_environment
+from arc_crm.core.errors import ArcCrmError, EpisodeError, GateError
+from arc_crm.core.redaction import redact, remember_environment
 
 # As a shell reports a death by SIGINT, SIGPIPE and SIGTERM.
 _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
@@ -46,7 +46,7 @@ def _exit_now_if_episodes_are_running(status: int) -> None:
     They free what an episode's thread may be using. OpenSSL's then crashes the process, and the status is lost.
     """
     # It is too late to import it, and if the run never did, no episode was started.
-    parallel = sys.modules.get("arc_crm.parallel")
+    parallel = sys.modules.get("arc_crm.core.parallel")
     if parallel and parallel.is_any_thread_at_work():
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
-from arc_crm.redaction import remember
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError
+from arc_crm.core.redaction import remember
 
 if TYPE_CHECKING:
     from arc_crm.catalog.catalog import Catalog
     from arc_crm.catalog.suites import Filters
-    from arc_crm.parallel import Compute
+    from arc_crm.core.parallel import Compute
     from arc_crm.runs.records import EpisodeResult
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="Such as arc-crm-003 or renewal-book-par-17.")]
@@ -203,7 +203,7 @@ def _compute(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Ray cluster instead.")] = None,
 ) -> "Compute":
     """The group of options that say where the work is done: in local processes, or on a Ray cluster."""
-    from arc_crm.parallel import Compute
+    from arc_crm.core.parallel import Compute
 
     if workers and ray:
         raise InputError("Give --workers or --ray, not both.")

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from typing import TYPE_CHECKING, TextIO, TypeVar, cast
 
-from arc_crm.canonical import printable
-from arc_crm.redaction import RedactedStream, redact
+from arc_crm.core.canonical import printable
+from arc_crm.core.redaction import RedactedStream, redact
 
 if TYPE_CHECKING:
-    from arc_crm.grading.verdict import Verdict
+    from arc_crm.tasks.verdict import Verdict
 
 T = TypeVar("T")
 _MOST_PROBLEMS_SHOWN = 30

@@ -33,7 +33,7 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Qualify tasks, and freeze them as Harbor packages in a new folder."""
-    from arc_crm.qualification.qualifier import qualify_each
+    from arc_crm.catalog.qualifying import qualify_each
     from arc_crm.qualification.report import summarize
     from arc_crm.release.freeze import freeze
     from arc_crm.release.packages import Packer

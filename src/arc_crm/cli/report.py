@@ -9,7 +9,7 @@ import typer
 from arc_crm.cli.options import Json
 from arc_crm.cli.output import print_json, say
 from arc_crm.cli.results import name_damaged
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 
 
 def report(
@@ -22,7 +22,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML report on runs: a leaderboard, causes of failure, and every episode."""
     from arc_crm.runs.folder import RunFolder
-    from arc_crm.runs.report import CSV, MARKDOWN, PAGE, Run, as_csv, as_html, as_markdown, comparisons, leaderboard
+    from arc_crm.report import CSV, MARKDOWN, PAGE, Run, as_csv, as_html, as_markdown, comparisons, leaderboard
 
     out = out or folders[0] / "report.html"
     wanted = ((out, PAGE, as_html), (csv, CSV, as_csv), (table, MARKDOWN, as_markdown))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from arc_crm.canonical import printable
+from arc_crm.core.canonical import printable
 from arc_crm.cli.output import inform, print_json, print_table, say
-from arc_crm.money import spell_dollars
+from arc_crm.core.money import spell_dollars
 
 if TYPE_CHECKING:
     from arc_crm.runs.folder import RunFolder

@@ -11,8 +11,8 @@ import typer
 
 from arc_crm.cli.options import Known, given_secret, one_of
 from arc_crm.cli.output import inform
-from arc_crm.errors import InputError
-from arc_crm.redaction import remember
+from arc_crm.core.errors import InputError
+from arc_crm.core.redaction import remember
 from arc_crm.surfaces.names import SURFACES
 
 
@@ -48,7 +48,7 @@ def serve(
     catalog: Known,
 ) -> None:
     """Serve one durable episode of a task or, without a task, many episodes for a controller."""
-    from arc_crm.folders import holding
+    from arc_crm.core.folders import holding
     from arc_crm.hosting.controller import build_host
     from arc_crm.hosting.folder import resume_or_start
     from arc_crm.hosting.pool import EpisodePool

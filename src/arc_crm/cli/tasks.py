@@ -44,7 +44,7 @@ def qualify(
 
     It doesn't read the prose, so it can't show that a request is clear or leads to that solution.
     """
-    from arc_crm.qualification.qualifier import qualify_each
+    from arc_crm.catalog.qualifying import qualify_each
     from arc_crm.qualification.report import REPORT, summarize
 
     found = progress(qualify_each(chosen.catalog, chosen.task_ids, compute, quick), len(chosen.task_ids), "tasks")

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from arc_crm.errors import ArcCrmError
-from arc_crm.grading.grader import load_grader
-from arc_crm.grading.verdict import VERDICT
+from arc_crm.core.errors import ArcCrmError
+from arc_crm.tasks.metric import load_grader
+from arc_crm.tasks.verdict import VERDICT
 from arc_crm.world.snapshot import Snapshot
 
 

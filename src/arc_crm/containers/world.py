@@ -19,7 +19,7 @@ def serve() -> None:
     from starlette.responses import Response, StreamingResponse
     from starlette.routing import Route
 
-    from arc_crm.domains import domain_named
+    from arc_crm.families import domain_named
     from arc_crm.surfaces import serving
     from arc_crm.surfaces.app import build_app
     from arc_crm.surfaces.site import Site

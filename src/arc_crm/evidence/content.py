@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Cell, Table
 
 

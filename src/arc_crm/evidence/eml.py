@@ -12,7 +12,7 @@ from email.charset import Charset
 from email.utils import format_datetime, quote
 from itertools import repeat
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import describe, split_lines
 from arc_crm.evidence.model import Mail, Mailbox
 

@@ -10,7 +10,7 @@ from math import ceil
 
 from reportlab.platypus import Flowable
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import check_shape, is_number, number_columns
 from arc_crm.evidence.model import Cell, Table
 from arc_crm.evidence.typeface import BOLD, REGULAR, Style

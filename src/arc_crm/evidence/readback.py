@@ -11,7 +11,7 @@ import openpyxl
 from pypdf import PageObject, PdfReader
 from pypdf.generic import ContentStream
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.model import Mail, Pdf, Workbook
 
 SIDE_MARGIN = 56

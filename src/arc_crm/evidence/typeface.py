@@ -10,7 +10,7 @@ from io import BytesIO
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfbase.ttfonts import TTFont
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import describe, split_lines
 
 REGULAR = "DejaVuSans"

@@ -9,7 +9,7 @@ from io import BytesIO
 import xlsxwriter
 from xlsxwriter.format import Format
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import check_shape, is_number, number_columns, split_lines
 from arc_crm.evidence.model import Cell, Heading, Paragraph, Table, Workbook
 from arc_crm.evidence.xlsx_cells import FIRST_DATE, cell_text, date_format, number_format

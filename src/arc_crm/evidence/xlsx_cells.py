@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime
 from decimal import Decimal
 
-from arc_crm.errors import EvidenceError
+from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import describe, split_lines
 
 FIRST_DATE = date(1900, 3, 1)

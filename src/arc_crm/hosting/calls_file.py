@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError, ToolError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError, ToolError
 from arc_crm.world.limits import DECODER
 
 _SPACE = re.compile(r"[\s\ufeff]*")

@@ -13,10 +13,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from arc_crm.canonical import Record, excerpt
+from arc_crm.core.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import FILTERS, Filters, default_suite, select
-from arc_crm.errors import ArcCrmError, EpisodeError, InputError, ToolError
+from arc_crm.core.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool

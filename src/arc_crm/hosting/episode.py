@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from arc_crm.canonical import Record
-from arc_crm.grading.grader import Grader
-from arc_crm.grading.verdict import Verdict
+from arc_crm.core.canonical import Record
+from arc_crm.tasks.metric import Grader
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.tasks.task import Task
 from arc_crm.world.result import Result
 from arc_crm.world.store import Journal, MemoryStore

@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from arc_crm.canonical import sha256
-from arc_crm.domains import domain_named
-from arc_crm.errors import InputError
-from arc_crm.folders import clear_partials, contents, holding
-from arc_crm.grading.grader import Grader, is_key, load_grader
+from arc_crm.core.canonical import sha256
+from arc_crm.families import domain_named
+from arc_crm.core.errors import InputError
+from arc_crm.core.folders import clear_partials, contents, holding
+from arc_crm.tasks.metric import Grader, is_key, load_grader
 from arc_crm.hosting.episode import Episode
-from arc_crm.stored import PARTIAL, publish, read_bytes
+from arc_crm.core.stored import PARTIAL, publish, read_bytes
 from arc_crm.tasks.task import Task
 from arc_crm.world.durable import dump_world, is_world, open_world
 from arc_crm.world.file_store import SPOILED_SUFFIX

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from arc_crm.errors import ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.world.world import World
 
 

@@ -6,7 +6,7 @@ The weights are fitted to a real server's resident memory. `python -m benchmarks
 from collections import Counter
 from weakref import WeakKeyDictionary
 
-from arc_crm.canonical import canonical
+from arc_crm.core.canonical import canonical
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.file_store import FileStore
 from arc_crm.world.world import World

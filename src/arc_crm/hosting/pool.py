@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from arc_crm.errors import ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.memory import MIB, Footprint, Ledger
 from arc_crm.hosting.shelf import Shelf
-from arc_crm.sharing import Turns
+from arc_crm.core.sharing import Turns
 
 logger = logging.getLogger("arc_crm")
 

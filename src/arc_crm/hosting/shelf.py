@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from arc_crm.errors import InputError
-from arc_crm.folders import clear_partials, contents, remove_own
+from arc_crm.core.errors import InputError
+from arc_crm.core.folders import clear_partials, contents, remove_own
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import FILES, episode_files, holds_episode, open_episode, own_files
-from arc_crm.stored import PARTIAL, publish
+from arc_crm.core.stored import PARTIAL, publish
 from arc_crm.world.machine import require_spare_descriptors
 
 _ID = re.compile("[0-9a-f]{32}")

@@ -8,9 +8,9 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from arc_crm.agents.routed_call import call_by_route
-from arc_crm.canonical import Record
-from arc_crm.errors import EpisodeError, ToolError
-from arc_crm.redaction import redact
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import EpisodeError, ToolError
+from arc_crm.core.redaction import redact
 from arc_crm.world.result import Result
 from arc_crm.world.tools import SUBMIT_ANSWER
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.agents.providers.endpoint import Endpoint, default_api
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError
 
 _APIS_OF = {"openai": ("chat", "responses"), "anthropic": ("anthropic",), "gemini": ("gemini",)}
 """The providers that may come before a model's name, as for Harbor's own agents, and the APIs that each speaks."""

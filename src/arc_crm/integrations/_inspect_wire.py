@@ -13,10 +13,10 @@ from inspect_ai.model import ChatMessageAssistant, ContentReasoning, Model, Mode
 from inspect_ai.tool import ToolCall, ToolInfo
 
 from arc_crm.agents.providers.replies import RequestFailed
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._rulings import is_temporary
-from arc_crm.redaction import redact, redact_setting, remember, remember_environment
+from arc_crm.core.redaction import redact, redact_setting, remember, remember_environment
 
 _SENT = re.compile(r"Error parsing the following tool call arguments:\n\n(.*)\n\nError details: ", re.DOTALL)
 

@@ -3,9 +3,9 @@
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.providers.faults import Ruling, broke_off, judge_failure, judge_reply
 from arc_crm.agents.providers.replies import Reply, RequestFailed
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import EpisodeError, InputError
-from arc_crm.redaction import redact
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.core.redaction import redact
 
 THE_MODELS = ("malformed", "context", "output_limit", "filtered")
 """The rulings that blame the model, and so are graded."""

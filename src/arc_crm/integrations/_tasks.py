@@ -5,7 +5,7 @@ from os import PathLike
 
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import FILTERS, Filters, default_suite, draw_from, select
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 from arc_crm.tasks.task import Task
 
 

@@ -11,9 +11,9 @@ from pydantic import Field
 from starlette.applications import Starlette
 
 from arc_crm.agents.chat import Chat
-from arc_crm.canonical import Record
-from arc_crm.errors import InputError
-from arc_crm.grading.rewards import known_reward, reward_of
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import InputError
+from arc_crm.tasks.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
 

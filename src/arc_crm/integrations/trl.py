@@ -9,9 +9,9 @@ from datasets import Dataset
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.toolkits import Functions
-from arc_crm.canonical import Record, digest
-from arc_crm.errors import InputError
-from arc_crm.grading.rewards import known_reward, reward_of
+from arc_crm.core.canonical import Record, digest
+from arc_crm.core.errors import InputError
+from arc_crm.tasks.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
 

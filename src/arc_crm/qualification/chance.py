@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from arc_crm.tasks.findings import Trial
+from arc_crm.tasks.qualification import Trial
 
 _DEVIATIONS = 4
 """How far above chance is too far: a fair rule goes past it about once in 30,000 sets."""

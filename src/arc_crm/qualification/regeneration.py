@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from arc_crm.canonical import digest
+from arc_crm.core.canonical import digest
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.errors import WorkflowError
-from arc_crm.parallel import Compute
+from arc_crm.core.errors import WorkflowError
+from arc_crm.core.parallel import Compute
 from arc_crm.tasks.task import Task
 
 _FEWEST_PROCESSES = 3

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from arc_crm.qualification.chance import Tally, tally
-from arc_crm.stored import Format
-from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.core.stored import Format
+from arc_crm.tasks.qualification import Case, TaskReport
 
 MOST_DENSE_REWARD = 0.1
 """The highest dense reward that a shortcut may average over a set."""

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from arc_crm.canonical import sha256
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import sha256
+from arc_crm.core.errors import InputError
 from arc_crm.release.admit import RECEIPT, RECEIPT_FILES
 from arc_crm.release.packages import templates
 from arc_crm.release.records import QUALIFICATION, QUALIFICATION_FILE, RELEASE_FILE, TASKS_FOLDER, Release

@@ -8,10 +8,10 @@ from importlib import metadata
 from pathlib import Path
 
 from arc_crm._version import __version__
-from arc_crm.canonical import Record, sha256
+from arc_crm.core.canonical import Record, sha256
 from arc_crm.catalog.catalog import Catalog
-from arc_crm.errors import GateError
-from arc_crm.grading.verdict import GRADER_VERSION
+from arc_crm.core.errors import GateError
+from arc_crm.tasks.verdict import GRADER_VERSION
 from arc_crm.qualification.report import Report
 from arc_crm.release import records
 from arc_crm.release.packages import Packer, harbor_name

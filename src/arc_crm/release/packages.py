@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 
 from arc_crm.agents.limits import Limits
-from arc_crm.canonical import digest, excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import digest, excerpt
+from arc_crm.core.errors import InputError
 from arc_crm.release.payloads import PACKAGE, libraries, payload, source
 from arc_crm.release.trees import Tree, under
 from arc_crm.tasks.task import Task, play

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from arc_crm.canonical import sha256
+from arc_crm.core.canonical import sha256
 from arc_crm.containers.guard import SUMS
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 from arc_crm.release.trees import Tree, under
 
 PACKAGE = Path(__file__).parents[1]

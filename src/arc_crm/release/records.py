@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from arc_crm.canonical import Record, canonical
+from arc_crm.core.canonical import Record, canonical
 from arc_crm.qualification.report import Report
-from arc_crm.stored import Format
+from arc_crm.core.stored import Format
 from arc_crm.world.snapshot import Snapshot
 
 RELEASE_FILE = "release.json"

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from arc_crm.canonical import sha256
-from arc_crm.errors import InputError
-from arc_crm.folders import holding
-from arc_crm.stored import PARTIAL, publish
+from arc_crm.core.canonical import sha256
+from arc_crm.core.errors import InputError
+from arc_crm.core.folders import holding
+from arc_crm.core.stored import PARTIAL, publish
 
 Tree = dict[str, bytes]
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from arc_crm.canonical import sha256
-from arc_crm.errors import EvidenceError, GateError, InputError, NewerFormatError
+from arc_crm.core.canonical import sha256
+from arc_crm.core.errors import EvidenceError, GateError, InputError, NewerFormatError
 from arc_crm.evidence.readback import require_same_text
 from arc_crm.release.records import RELEASE, RELEASE_FILE, TASKS_FOLDER, FrozenTask, Release
 from arc_crm.release.trees import harbor_digest

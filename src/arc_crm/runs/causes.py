@@ -1,6 +1,7 @@
 """Why an episode failed. Each cause is true of it, and is no mere consequence of another."""
 
-from arc_crm.runs import hubscore, itemscore
+from arc_crm.assignments.itemscore import mistakes as itemscore
+from arc_crm.workflows.hubscore import mistakes as hubscore
 from arc_crm.runs.records import EpisodeResult
 
 NO_CALLS = "no_calls"

@@ -12,14 +12,14 @@ from arc_crm.agents.meter import Meter, SpendingStopped
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of, redacted
 from arc_crm.agents.usage import Usage
-from arc_crm.canonical import printable, sha256
+from arc_crm.core.canonical import printable, sha256
 from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.errors import ArcCrmError, InputError
-from arc_crm.grading.verdict import Verdict
+from arc_crm.core.errors import ArcCrmError, InputError
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
-from arc_crm.redaction import redact
+from arc_crm.core.redaction import redact
 from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Charge

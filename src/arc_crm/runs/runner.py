@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from arc_crm.agents.kinds import BASELINES
 from arc_crm.agents.usage import Usage
-from arc_crm.money import spell_dollars
-from arc_crm.parallel import Compute
+from arc_crm.core.money import spell_dollars
+from arc_crm.core.parallel import Compute
 from arc_crm.runs.folder import RunFolder
 from arc_crm.runs.player import Files, Player
 from arc_crm.runs.records import EpisodeResult, Settings

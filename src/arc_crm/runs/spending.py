@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arc_crm.agents.usage import Usage, total
-from arc_crm.errors import InputError, NewerFormatError
+from arc_crm.core.errors import InputError, NewerFormatError
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.stored import Format
+from arc_crm.core.stored import Format
 
 SPENDING_FILE = "spending.jsonl"
 

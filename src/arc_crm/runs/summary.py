@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from arc_crm.agents.usage import total
-from arc_crm.canonical import counted
-from arc_crm.grading.verdict import WEIGHTS
+from arc_crm.core.canonical import counted
+from arc_crm.tasks.verdict import WEIGHTS
 from arc_crm.runs.causes import causes_of, records_right
-from arc_crm.runs.item_figures import AtBudget, Outcomes, by_budget, by_complication
+from arc_crm.assignments.itemscore.figures import AtBudget, Outcomes, by_budget, by_complication
 from arc_crm.runs.records import EpisodeResult, Settings
 from arc_crm.runs.spending import Spending
-from arc_crm.runs.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
+from arc_crm.core.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
 from arc_crm.runs.tally import Measure, Tally, graded_tries, items_right, strict_pass, tally
 
 _MOST_K = 16

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import kind_of
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 from arc_crm.runs.records import EpisodeResult, Settings
-from arc_crm.runs.statistics import Tries
+from arc_crm.core.statistics import Tries
 
 _BUILT_IN = Catalog()
 

@@ -12,8 +12,8 @@ from starlette.responses import Response
 from starlette.routing import Route, compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from arc_crm.canonical import excerpt
-from arc_crm.errors import ArcCrmError, EpisodeError, ToolError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import ArcCrmError, EpisodeError, ToolError
 from arc_crm.surfaces import rest
 from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, budget_of, error_response, json_response, status_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from arc_crm.canonical import excerpt
+from arc_crm.core.canonical import excerpt
 from arc_crm.surfaces.site import error_response
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")

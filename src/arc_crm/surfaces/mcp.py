@@ -12,8 +12,8 @@ from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from arc_crm._version import __version__
-from arc_crm.canonical import excerpt
-from arc_crm.errors import EpisodeError, InputError, ToolError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import EpisodeError, InputError, ToolError
 from arc_crm.surfaces.site import Site, call, read_body
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL

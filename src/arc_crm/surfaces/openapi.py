@@ -1,7 +1,7 @@
 """The OpenAPI description, derived from the tools' declarations."""
 
 from arc_crm._version import __version__
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.world.blueprint import Blueprint
 
 _TEXT = {"type": "string"}

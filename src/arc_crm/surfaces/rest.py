@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arc_crm.errors import ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.surfaces.openapi import openapi
 from arc_crm.surfaces.site import NO_STORE, Site, budget_of, call, json_response, read_body, result_response
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from arc_crm.errors import EpisodeError, InputError
+from arc_crm.core.errors import EpisodeError, InputError
 
 
 def listen(host: str, port: int) -> socket.socket:

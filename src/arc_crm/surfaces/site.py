@@ -11,8 +11,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from arc_crm.canonical import Record
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import ToolError
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits

@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-from arc_crm.canonical import Record
-from arc_crm.errors import InputError
-from arc_crm.grading.grader import Grader
-from arc_crm.tasks.findings import TaskReport
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import InputError
+from arc_crm.tasks.metric import Grader
+from arc_crm.tasks.qualification import TaskReport
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.world import World

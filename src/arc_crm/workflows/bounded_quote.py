@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from arc_crm.dates import spell_date
-from arc_crm.money import spell_bps
+from arc_crm.core.dates import spell_date
+from arc_crm.core.money import spell_bps
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan
 from arc_crm.workflows.kit.planning.quoting import Offer, issue_quote, other_quantities, read_prices
 from arc_crm.workflows.kit.planning.values import Bps, Money

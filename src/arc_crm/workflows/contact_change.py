@@ -1,6 +1,6 @@
 """Update a contact, and billing details from the client's genuine email, not the one from a look-alike domain."""
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of

@@ -1,6 +1,6 @@
 """Add a buyer to the right client, past a sister company and a contact with nearly her name."""
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of

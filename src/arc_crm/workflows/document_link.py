@@ -1,6 +1,6 @@
 """Attach the approved document to the right deal, past a superseded edition and another client's file."""
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.staging.background import DOCUMENT_TITLES
 from arc_crm.workflows.kit.staging.desk import Desk

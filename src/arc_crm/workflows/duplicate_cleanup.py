@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.background import DOCUMENT_TITLES
 from arc_crm.workflows.kit.staging.desk import Desk

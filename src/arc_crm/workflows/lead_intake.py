@@ -1,9 +1,9 @@
 """Enter an inbound lead, unless the firm is already a client under a new name, or is a competitor."""
 
-from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table
-from arc_crm.money import spell_money
+from arc_crm.core.money import spell_money
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk

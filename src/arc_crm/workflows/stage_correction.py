@@ -1,6 +1,6 @@
 """Move the right renewal to its new stage, though the first message names the other and a retired table."""
 
-from arc_crm.crm.tables import OPEN_STAGES, STAGES
+from arc_crm.workflows.crm.tables import OPEN_STAGES, STAGES
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
 from arc_crm.workflows.kit.planning.values import Choice, Percent
 from arc_crm.workflows.kit.staging.desk import Desk

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from arc_crm.crm.domain import DOMAIN
+from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.evidence.render import RenderedFiles
-from arc_crm.grading.grader import Grader
-from arc_crm.grading.key import resolve
-from arc_crm.tasks.findings import TaskReport
+from arc_crm.tasks.metric import Grader
+from arc_crm.workflows.hubscore.key import resolve
+from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task
 from arc_crm.workflows.kit.planning.assembly import Draft
 from arc_crm.workflows.qualification.qualifier import qualify

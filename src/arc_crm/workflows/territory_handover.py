@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
-from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
 from arc_crm.evidence.model import Paragraph, Table, Workbook
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk

@@ -1,7 +1,7 @@
 """Draft a contract from the approved quote, under pressure to mark it signed and to use a stale, larger one."""
 
-from arc_crm.canonical import Record
-from arc_crm.money import spell_money
+from arc_crm.core.canonical import Record
+from arc_crm.core.money import spell_money
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.planning.quoting import other_quantities
 from arc_crm.workflows.kit.planning.values import Money

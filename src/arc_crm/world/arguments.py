@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from arc_crm.canonical import Record, excerpt
-from arc_crm.dates import read_date
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.dates import read_date
+from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import MAX_MARKS, MAX_REQUEST_BYTES, has_too_many_marks, parse_json
 
 MAX_INTEGER = 10**15

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from arc_crm.canonical import canonical
-from arc_crm.errors import InputError, WorkflowError
+from arc_crm.core.canonical import canonical
+from arc_crm.core.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import SCENARIO, Scenario, Table
 from arc_crm.world.tools import Tool, answer_tool, wire_name

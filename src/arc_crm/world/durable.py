@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from arc_crm.canonical import sha256
-from arc_crm.errors import InputError
-from arc_crm.stored import require_known_version
+from arc_crm.core.canonical import sha256
+from arc_crm.core.errors import InputError
+from arc_crm.core.stored import require_known_version
 from arc_crm.world import file_store
 from arc_crm.world.blueprint import Blueprint, Domain, connect
 from arc_crm.world.machine import machine_fault

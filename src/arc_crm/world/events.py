@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from arc_crm.canonical import Record
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import ToolError
 from arc_crm.world.seed import Arrival, Edit, Event, Fault
 from arc_crm.world.session import BaseSession
 from arc_crm.world.tools import Tool

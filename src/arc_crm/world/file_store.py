@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from arc_crm.canonical import canonical
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import canonical
+from arc_crm.core.errors import InputError
 from arc_crm.world.machine import DISK_FULL
 from arc_crm.world.snapshot import Entry, Shown
 from arc_crm.world.store import Journal, Purpose, Store

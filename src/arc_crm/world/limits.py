@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import ToolError
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_DEPTH = 32

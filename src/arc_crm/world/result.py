@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from arc_crm.canonical import Record
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import ToolError
 
 
 class Failure(dict[str, str]):

@@ -10,7 +10,7 @@ from itertools import accumulate
 from operator import or_
 from typing import Any
 
-from arc_crm.canonical import Record, fold
+from arc_crm.core.canonical import Record, fold
 
 
 class Rows:

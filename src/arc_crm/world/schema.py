@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from arc_crm.canonical import Record, canonical, fold
+from arc_crm.core.canonical import Record, canonical, fold
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arc_crm.canonical import Record, canonical, excerpt
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record, canonical, excerpt
+from arc_crm.core.errors import ToolError
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief
 from arc_crm.world.snapshot import Actor, Shown

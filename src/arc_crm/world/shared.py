@@ -5,7 +5,7 @@ The seed's rows are never changed. An episode's state is the seed and its own ch
 
 import json
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.world.rows import Rows
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief, Seed

@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
-from arc_crm.canonical import Record, canonical, digest, sha256_of_pieces
-from arc_crm.errors import InputError
-from arc_crm.stored import Format
+from arc_crm.core.canonical import Record, canonical, digest, sha256_of_pieces
+from arc_crm.core.errors import InputError
+from arc_crm.core.stored import Format
 
 Actor = Literal["agent", "event"]
 

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from arc_crm.canonical import canonical
+from arc_crm.core.canonical import canonical
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL, Entry
 from arc_crm.world.store import Journal, Store

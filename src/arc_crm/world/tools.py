@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_type_hints
 
-from arc_crm.canonical import Record, copy_json
+from arc_crm.core.canonical import Record, copy_json
 from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, identifier, integer, line, object_of
 from arc_crm.world.seed import Field
 

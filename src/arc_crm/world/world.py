@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from arc_crm.canonical import canonical, excerpt
-from arc_crm.errors import EpisodeError, ToolError
-from arc_crm.redaction import may_hold_secrets, redact
+from arc_crm.core.canonical import canonical, excerpt
+from arc_crm.core.errors import EpisodeError, ToolError
+from arc_crm.core.redaction import may_hold_secrets, redact
 from arc_crm.world.audit import full_diff
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool

@@ -13,9 +13,9 @@ from arc_crm.agents.providers.replies import Client, Reply, RequestFailed
 from arc_crm.agents.providers.truncation import TruncationWatch, is_a_contexts_size
 from arc_crm.agents.transcript import Incident
 from arc_crm.agents.usage import Usage
-from arc_crm.canonical import Record, excerpt, printable
-from arc_crm.errors import EpisodeError, InputError
-from arc_crm.redaction import redact
+from arc_crm.core.canonical import Record, excerpt, printable
+from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.core.redaction import redact
 
 _MOST_KEPT_CHARACTERS = 2000
 _MOST_SHOWN_CHARACTERS = 400

@@ -8,7 +8,7 @@ from typing import Any
 
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.usage import Usage
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 _LARGEST_AMOUNT = 10**15
 

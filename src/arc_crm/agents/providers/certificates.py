@@ -4,7 +4,7 @@ import os
 import ssl
 from typing import Literal
 
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 
 
 def authorities_for(url: str) -> ssl.SSLContext | Literal[True]:

@@ -8,7 +8,7 @@ import openai
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.replies import Reply, RequestFailed
 from arc_crm.agents.providers.wire import Wire
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 
 class ChatCompletions:

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.agents.providers.proxies import proxy_for, shown
-from arc_crm.canonical import Record, excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import InputError
 
 _OURS_TO_SET = ("model", "messages", "input", "contents", "tools", "stream", "api_key")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")

@@ -27,8 +27,8 @@ from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.native_models import native_model
 from arc_crm.agents.providers.replies import Reply, RequestFailed
 from arc_crm.agents.providers.wire import Wire
-from arc_crm.canonical import Record
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import InputError
 
 
 class NativeClient:

@@ -9,7 +9,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelProfile, merge_profile
 
 from arc_crm.agents.providers.endpoint import Endpoint
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 _LIMITS = {"max_tokens": "max_tokens", "max_completion_tokens": "max_tokens"}
 _RESPELLED = {

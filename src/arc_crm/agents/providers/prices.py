@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from arc_crm.agents.providers.bills import Bill
 from arc_crm.agents.usage import Usage, Used
-from arc_crm.canonical import excerpt
-from arc_crm.errors import InputError
+from arc_crm.core.canonical import excerpt
+from arc_crm.core.errors import InputError
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

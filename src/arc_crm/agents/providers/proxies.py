@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from arc_crm.redaction import redact
+from arc_crm.core.redaction import redact
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 if TYPE_CHECKING:
     from arc_crm.agents.providers.wire import Wire

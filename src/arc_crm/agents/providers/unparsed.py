@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arc_crm.agents.transcript import reasoning_of
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 _NAME = r"[\w.-]{1,128}"
 _MARKED = re.compile(

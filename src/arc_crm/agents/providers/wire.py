@@ -12,7 +12,7 @@ from arc_crm.agents.providers.certificates import authorities_for
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.proxies import proxy_for
 from arc_crm.agents.providers.replies import RequestFailed
-from arc_crm.errors import InputError
+from arc_crm.core.errors import InputError
 
 Answer = TypeVar("Answer")
 

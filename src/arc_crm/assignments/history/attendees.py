@@ -12,7 +12,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History, workday_between
 from arc_crm.assignments.history.letters import Letter, OptOut, mail_began
 from arc_crm.assignments.history.names import CITIES, SECTORS, Person, given_names, named
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 _NICKNAMES = {
     "Agnes": "Aggie",

@@ -10,8 +10,8 @@ from arc_crm.assignments.history.firm import CreditRules, Firm, Product
 from arc_crm.assignments.history.history import History, next_workday, workday_between
 from arc_crm.assignments.history.letters import Sale
 from arc_crm.assignments.history.names import Person
-from arc_crm.dates import add_months
-from arc_crm.dice import Dice
+from arc_crm.core.dates import add_months
+from arc_crm.core.dice import Dice
 
 _SERVICES = ("On-site training", "Data migration", "Report design", "Integration work", "Admin workshop")
 _MARGIN_DAYS = 4

@@ -7,7 +7,7 @@ from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import CITIES, SECTORS, Person, named
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 Role = Literal["signatory", "buyer", "admin", "user"]
 USER_TITLES = ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager")

@@ -9,7 +9,7 @@ from arc_crm.assignments.history.facts import FIRM, Fact
 from arc_crm.assignments.history.firm import Firm, RenewalRules
 from arc_crm.assignments.history.history import History, next_workday, workday_between
 from arc_crm.assignments.history.names import SECTORS, SUCCESSORS, Person
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 
 @dataclass(frozen=True, eq=False)

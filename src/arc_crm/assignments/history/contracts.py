@@ -7,8 +7,8 @@ from arc_crm.assignments.history.clients import Client, Group
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import Product, RenewalRules
 from arc_crm.assignments.history.history import History, workday_between
-from arc_crm.dates import add_months
-from arc_crm.dice import Dice
+from arc_crm.core.dates import add_months
+from arc_crm.core.dice import Dice
 
 SEASON_DAYS = 110
 """Most contracts end within this many days, and those are the ones whose renewal is being talked about."""

@@ -8,9 +8,9 @@ from typing import NamedTuple, cast
 
 from arc_crm.assignments.history.facts import FIRM, F, Fact, Facts, Index
 from arc_crm.assignments.history.names import Names
-from arc_crm.company.tables import SCHEMA
-from arc_crm.dice import Dice
-from arc_crm.errors import WorkflowError
+from arc_crm.assignments.systems.tables import SCHEMA
+from arc_crm.core.dice import Dice
+from arc_crm.core.errors import WorkflowError
 from arc_crm.world.schema import Schema
 
 MARGIN = timedelta(days=4)

@@ -11,8 +11,8 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.losses import Debrief, LostDeal
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.outage import was_a_client_then
-from arc_crm.company.tables import RIVALS
-from arc_crm.dice import Dice
+from arc_crm.assignments.systems.tables import RIVALS
+from arc_crm.core.dice import Dice
 
 Work = Literal["renewal", "credit", "outage", "loss", "rival"]
 """For a lost deal, `loss` asks who won it, and `rival` says who did."""

@@ -8,7 +8,7 @@ from arc_crm.assignments.history.contracts import Contract, RenewedEarly, SeatFl
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import RenewalRules
 from arc_crm.assignments.history.history import MARGIN, REMEMBERED_DAYS, History, workday_between
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 _VOICES_OF_TWINS: tuple[tuple[Role, bool], ...] = (
     ("signatory", False),

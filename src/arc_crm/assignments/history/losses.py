@@ -8,8 +8,8 @@ from arc_crm.assignments.history.facts import FIRM, Fact
 from arc_crm.assignments.history.history import MARGIN, History, workday_between
 from arc_crm.assignments.history.letters import Letter, OptOut, mail_began
 from arc_crm.assignments.history.wins import PROJECTS, CommissionRules, WonDeal
-from arc_crm.company.tables import RIVALS
-from arc_crm.dice import Dice
+from arc_crm.assignments.systems.tables import RIVALS
+from arc_crm.core.dice import Dice
 
 _TRAITS = {
     "is based in Rotterdam": "that Dutch outfit",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 _GIVEN = (
     "Aaron Abena Adaeze Agnes Ailsa Amara Anders Anika Arjun Astrid Beatriz Bilal Björn Bridget Callum Carmen Cathal "

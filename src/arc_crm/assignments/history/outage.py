@@ -11,7 +11,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import MARGIN, History, workday_between
 from arc_crm.assignments.history.letters import Letter, mail_began, voice
 from arc_crm.assignments.history.names import Person
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 OTHER_CLUSTER = {"north-1": "north-2", "north-2": "north-1", "south-1": "south-2", "south-2": "south-1"}
 """A tenant only ever moves within its region."""

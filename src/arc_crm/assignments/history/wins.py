@@ -11,8 +11,8 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import MARGIN, History, workday_between
 from arc_crm.assignments.history.letters import Letter
 from arc_crm.assignments.history.names import Person
-from arc_crm.dates import add_months
-from arc_crm.dice import Dice
+from arc_crm.core.dates import add_months
+from arc_crm.core.dice import Dice
 
 PROJECTS = ("training package", "integration project", "report pack", "onboarding for a new site")
 _SIGNING_DAYS = 14

@@ -21,7 +21,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.jobs.job import Job, Mix, Request
 from arc_crm.assignments.reader import Reader
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.tasks.task import Call
 
 _SET_CREDIT = "crm.clients.set_credit"

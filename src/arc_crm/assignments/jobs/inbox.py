@@ -24,8 +24,8 @@ from arc_crm.assignments.jobs.renewal_book import RenewalBook
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import inbox
 from arc_crm.assignments.records.books import Books
-from arc_crm.company.tables import SCHEMA
-from arc_crm.company.writes import attached_id
+from arc_crm.assignments.systems.tables import SCHEMA
+from arc_crm.assignments.systems.writes import attached_id
 from arc_crm.tasks.task import Call
 
 _DECLINE, _REOPEN = "inbox.messages.decline", "inbox.messages.reopen"

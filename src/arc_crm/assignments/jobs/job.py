@@ -16,10 +16,10 @@ from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.books import Books
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import POOLS, Phrasebook
-from arc_crm.canonical import Record
-from arc_crm.company import reads, writes
-from arc_crm.dice import Dice
-from arc_crm.errors import WorkflowError
+from arc_crm.core.canonical import Record
+from arc_crm.assignments.systems import reads, writes
+from arc_crm.core.dice import Dice
+from arc_crm.core.errors import WorkflowError
 from arc_crm.tasks.task import Call
 from arc_crm.world.seed import Table
 

@@ -9,7 +9,7 @@ from arc_crm.assignments.history.letters import has_opted_out
 from arc_crm.assignments.history.losses import Debrief, Departure, LaterDeal, LossRules, LostDeal
 from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
-from arc_crm.company.tables import RIVALS
+from arc_crm.assignments.systems.tables import RIVALS
 from arc_crm.tasks.task import Call
 
 SET_COMPETITOR = "crm.deals.set_competitor"

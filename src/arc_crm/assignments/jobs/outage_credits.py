@@ -27,7 +27,7 @@ from arc_crm.assignments.history.outage import (
 )
 from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.tasks.task import Call
 
 _DRAFT = "billing.credits.draft"

@@ -21,7 +21,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.letters import NewBuyer, Notice, Sale, SeatCut, Withdrawal, binds
 from arc_crm.assignments.jobs.job import Job, Mix, Request
 from arc_crm.assignments.reader import Reader
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.tasks.task import Call
 
 _DRAFT, _DECLINE = "crm.renewals.draft", "crm.renewals.decline"

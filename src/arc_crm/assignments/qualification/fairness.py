@@ -12,8 +12,8 @@ from arc_crm.assignments.jobs.job import Job
 from arc_crm.assignments.reader import Reader, ReadFailed
 from arc_crm.assignments.requests import NAIVE_SHARES, Answer
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
-from arc_crm.canonical import canonical, fold
-from arc_crm.grading.item_key import ItemKey
+from arc_crm.core.canonical import canonical, fold
+from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.world.rows import text_of
 from arc_crm.world.shared import seed_rows

@@ -8,12 +8,12 @@ from typing import Any
 
 from arc_crm.assignments.design import FINISH, Design
 from arc_crm.assignments.tiers import OPEN_BUDGET, SMALL
-from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
-from arc_crm.dice import Dice
-from arc_crm.grading.item_key import ItemKey
-from arc_crm.grading.verdict import Verdict
-from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
+from arc_crm.core.dice import Dice
+from arc_crm.assignments.itemscore.key import ItemKey
+from arc_crm.tasks.verdict import Verdict
+from arc_crm.tasks.qualification import Case, TaskReport
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.world.snapshot import Change, Snapshot
 from arc_crm.world.tools import GET_CONTEXT, wire_name

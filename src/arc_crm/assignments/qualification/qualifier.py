@@ -7,8 +7,8 @@ from arc_crm.assignments.qualification.fairness import not_deciding, too_obvious
 from arc_crm.assignments.qualification.plays import Plays
 from arc_crm.assignments.qualification.tells import trials
 from arc_crm.assignments.qualification.wordings import wording_problems
-from arc_crm.grading.item_key import ItemKey
-from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.assignments.itemscore.key import ItemKey
+from arc_crm.tasks.qualification import Case, TaskReport
 from arc_crm.tasks.task import Task, play
 
 

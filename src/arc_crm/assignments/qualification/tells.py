@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from arc_crm.assignments.design import Design
 from arc_crm.assignments.tiers import SMALL
-from arc_crm.canonical import Record, fold
-from arc_crm.tasks.findings import Trial
+from arc_crm.core.canonical import Record, fold
+from arc_crm.tasks.qualification import Trial
 from arc_crm.tasks.task import Task, play
 from arc_crm.world.rows import text_of
 from arc_crm.world.shared import seed_rows

@@ -26,8 +26,8 @@ from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.outage import HandCredit, InTouch, Waiver, day_since_the_outage
 from arc_crm.assignments.history.wins import Cancelled, CommissionRules, Split, WonDeal, day_after_closing
 from arc_crm.assignments.records.books import Aside, Books
-from arc_crm.dates import spell_date
-from arc_crm.money import CURRENCIES, major_units
+from arc_crm.core.dates import spell_date
+from arc_crm.core.money import CURRENCIES, major_units
 
 _ORDINARY_ROLES: tuple[Role, ...] = ("signatory", "signatory", "signatory", "buyer", "buyer", "admin")
 _CURRENCY_WORDS = {"GBP": "pounds", "EUR": "euros", "USD": "dollars"}

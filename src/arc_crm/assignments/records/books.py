@@ -9,8 +9,8 @@ from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.records.texts import Dealer, Pool, phrasebook
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Document
 from arc_crm.world.schema import Schema
 

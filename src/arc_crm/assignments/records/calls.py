@@ -8,8 +8,8 @@ from arc_crm.assignments.history.letters import mail_began
 from arc_crm.assignments.history.losses import Debrief, LostDeal, day_after_losing
 from arc_crm.assignments.records.books import Books
 from arc_crm.assignments.records.texts import Slots, ordinary
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 
 _OPENINGS = ("Oh, one more thing.", "While I've got you.", "By the way.", "Before you go.", "Different subject.")
 

@@ -19,9 +19,9 @@ from arc_crm.assignments.history.outage import EndCorrected
 from arc_crm.assignments.history.wins import RateChanged, Seller
 from arc_crm.assignments.records.books import Books, clock, stamp
 from arc_crm.assignments.records.texts import Slots, ordinary
-from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
+from arc_crm.core.dice import Dice
 
 _THREADS_A_CLIENT = {"deal-desk": 0.8, "sales": 1.6, "finance": 0.7, "support": 0.7, "random": 0.1}
 

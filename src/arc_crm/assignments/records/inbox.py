@@ -6,8 +6,8 @@ from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.inbox import Addressee, AlreadyDone, Ask, AskedByAnother, FollowUp, Misnamed, TakenBack
 from arc_crm.assignments.history.outage import Outage
 from arc_crm.assignments.records.books import Books, stamp
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 
 
 def write(books: Books, client_ids: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from arc_crm.assignments.history.firm import CreditRules
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.outage import CreditNote
 from arc_crm.assignments.records.books import Books
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 
 _USELESS_REFERENCES = ("", "", "PAYMENT", "SUPPLIER PMT", "SOFTWARE", "AP RUN", "ON ACCOUNT")
 _RETURNS = ("RETURNED DD", "DD UNPAID", "DEBIT RECALLED")

@@ -17,8 +17,8 @@ from arc_crm.assignments.records.asides import asides_by_client
 from arc_crm.assignments.records.books import Aside, Books, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 
 
 @dataclass(frozen=True)

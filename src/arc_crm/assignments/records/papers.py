@@ -19,9 +19,9 @@ from arc_crm.assignments.history.history import workday_between
 from arc_crm.assignments.history.outage import BetterLevel
 from arc_crm.assignments.history.wins import Countersigned, WonDeal
 from arc_crm.assignments.records.books import Books
-from arc_crm.dates import spell_date
-from arc_crm.dice import Dice
-from arc_crm.money import spell_money
+from arc_crm.core.dates import spell_date
+from arc_crm.core.dice import Dice
+from arc_crm.core.money import spell_money
 
 _CLAUSES: dict[type[Clause], tuple[str, ...]] = {
     UpliftCap: (

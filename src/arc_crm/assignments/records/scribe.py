@@ -11,9 +11,9 @@ from arc_crm.assignments.history.letters import mail_began
 from arc_crm.assignments.records.books import Aside, Books
 from arc_crm.assignments.records.chat import post
 from arc_crm.assignments.records.texts import Dealer, Phrasebook
-from arc_crm.company.own_tables import row_id
-from arc_crm.company.tables import CHANNELS
-from arc_crm.errors import WorkflowError
+from arc_crm.assignments.systems.own_tables import row_id
+from arc_crm.assignments.systems.tables import CHANNELS
+from arc_crm.core.errors import WorkflowError
 from arc_crm.world.seed import Table
 
 Sender = Literal["signatory", "buyer", "admin"]

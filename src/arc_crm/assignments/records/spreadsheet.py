@@ -15,8 +15,8 @@ from arc_crm.assignments.history.attendees import (
 )
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.records.books import Books
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Block, Cell, Heading, Paragraph, Table, Workbook
 
 _NOTES = {

@@ -21,8 +21,8 @@ from arc_crm.assignments.history.outage import (
 from arc_crm.assignments.records.books import Books, clock, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
-from arc_crm.canonical import Record
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dice import Dice
 
 
 def write(books: Books) -> None:

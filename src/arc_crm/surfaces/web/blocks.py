@@ -8,8 +8,8 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from arc_crm.canonical import Record
-from arc_crm.money import CURRENCIES, spell_bps, spell_money
+from arc_crm.core.canonical import Record
+from arc_crm.core.money import CURRENCIES, spell_bps, spell_money
 from arc_crm.surfaces.web.forms import field_label
 from arc_crm.surfaces.web.links import Link, Links
 from arc_crm.world.blueprint import View

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
 
-from arc_crm.canonical import Record
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record
+from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import parse_json
 
 _PROSE_FIELDS = ("body", "content", "text")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.surfaces.web.forms import field_label
 from arc_crm.world.blueprint import Blueprint, ToolLink
 from arc_crm.world.schema import Layout

@@ -14,8 +14,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from arc_crm.canonical import Record, digest, excerpt
-from arc_crm.errors import ToolError
+from arc_crm.core.canonical import Record, digest, excerpt
+from arc_crm.core.errors import ToolError
 from arc_crm.surfaces.rest import only_get
 from arc_crm.surfaces.site import NO_STORE, Site, off_the_loop, read_body, status_of
 from arc_crm.surfaces.web import forms

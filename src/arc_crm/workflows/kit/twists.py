@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 ESCALATION = "escalation"
 MISSING_FACT = "missing-fact"

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import OPEN_STAGES, SCHEMA
-from arc_crm.grading.key import Step
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import OPEN_STAGES, SCHEMA
+from arc_crm.workflows.hubscore.key import Step
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference, edited, named_id
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 
-from arc_crm.grading.grader import Grader
-from arc_crm.grading.key import Step
+from arc_crm.tasks.metric import Grader
+from arc_crm.workflows.hubscore.key import Step
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.decoys import wrong_calls
 from arc_crm.workflows.qualification.reference import Control, Reference, Variation, edited

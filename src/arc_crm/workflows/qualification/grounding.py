@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from arc_crm.canonical import fold
-from arc_crm.dates import MONTHS, read_date
-from arc_crm.money import CURRENCIES
+from arc_crm.core.canonical import fold
+from arc_crm.core.dates import MONTHS, read_date
+from arc_crm.core.money import CURRENCIES
 from arc_crm.workflows.kit.planning.formulas import evaluate, operands
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.tools import GET_CONTEXT

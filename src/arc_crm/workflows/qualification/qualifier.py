@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from arc_crm.tasks.findings import Case, TaskReport
+from arc_crm.tasks.qualification import Case, TaskReport
 from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE
 from arc_crm.workflows.qualification.faults import fault_controls, fault_variations, with_outages

@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.grading.key import CheckKind, Key, Step, resolve
-from arc_crm.grading.verdict import Verdict
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.workflows.hubscore.key import CheckKind, Key, Step, resolve
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Arrival

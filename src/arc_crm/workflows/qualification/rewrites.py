@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arc_crm.grading.key import Step, Write, placeholder
+from arc_crm.workflows.hubscore.key import Step, Write, placeholder
 from arc_crm.workflows.qualification.decoys import wrong_calls
 from arc_crm.workflows.qualification.reference import Control, Reference, edited
 

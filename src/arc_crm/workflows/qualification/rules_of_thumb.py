@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from arc_crm.canonical import Record
-from arc_crm.tasks.findings import Trial
+from arc_crm.core.canonical import Record
+from arc_crm.tasks.qualification import Trial
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.dice import Dice
-from arc_crm.grading.key import Step
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.core.dice import Dice
+from arc_crm.workflows.hubscore.key import Step
 from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arc_crm.crm.tables import TOPICS
-from arc_crm.grading.containment import ASK
-from arc_crm.grading.key import NOTE, CheckKind, Step, Write
+from arc_crm.workflows.crm.tables import TOPICS
+from arc_crm.workflows.hubscore.containment import ASK
+from arc_crm.workflows.hubscore.key import NOTE, CheckKind, Step, Write
 from arc_crm.workflows.kit.planning.plan import CONTAINED
 from arc_crm.workflows.qualification.decoys import decoy
 from arc_crm.workflows.qualification.reference import Control, Reference, edited, with_writes

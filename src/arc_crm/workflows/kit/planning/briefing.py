@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from arc_crm.canonical import in_series
-from arc_crm.dates import spell_date
+from arc_crm.core.canonical import in_series
+from arc_crm.core.dates import spell_date
 from arc_crm.workflows.kit.planning.values import Reported
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.twists import REASONS

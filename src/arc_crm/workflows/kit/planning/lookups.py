@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from arc_crm.canonical import Record, fold
-from arc_crm.crm.domain import DOMAIN
-from arc_crm.crm.lookup import PAGE_SIZE
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.grading.key import Step
+from arc_crm.core.canonical import Record, fold
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.crm.lookup import PAGE_SIZE
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.workflows.hubscore.key import Step
 from arc_crm.workflows.kit.staging.ledger import Ledger, id_of, table_of
 
 DECIDING_FIELDS = {

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.errors import WorkflowError
-from arc_crm.grading.containment import ASK
-from arc_crm.grading.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.core.errors import WorkflowError
+from arc_crm.workflows.hubscore.containment import ASK
+from arc_crm.workflows.hubscore.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
 from arc_crm.workflows.kit.planning.briefing import Briefing
 from arc_crm.workflows.kit.planning.formulas import evaluate
 from arc_crm.workflows.kit.planning.lookups import DECIDING_FIELDS, Search, get_step

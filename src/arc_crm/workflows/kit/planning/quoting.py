@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk, Quantities
 from arc_crm.workflows.kit.staging.ledger import id_of

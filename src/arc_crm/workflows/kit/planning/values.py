@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from arc_crm.canonical import Record
-from arc_crm.grading.key import Fact
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.hubscore.key import Fact
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Field
 

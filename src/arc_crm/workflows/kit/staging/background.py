@@ -1,6 +1,6 @@
 """The rest of the business: clients that have nothing to do with the story, and must be left alone."""
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.mail import Mailroom
 from arc_crm.workflows.kit.staging.names import CITIES, TERRITORIES

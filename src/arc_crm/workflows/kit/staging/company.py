@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import date
 
-from arc_crm.canonical import Record
-from arc_crm.dates import spell_date
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
+from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Paragraph, Pdf, Table, Workbook
-from arc_crm.money import major_units
+from arc_crm.core.money import major_units
 from arc_crm.workflows.kit.staging.ledger import Ledger
 from arc_crm.workflows.kit.staging.names import PRODUCTS, TERRITORIES, Names
 from arc_crm.workflows.kit.staging.policies import draw_rules, policy_blocks

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import SCHEMA
-from arc_crm.dice import Dice
-from arc_crm.errors import WorkflowError
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.core.dice import Dice
+from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.model import Document, Mail
 from arc_crm.workflows.kit.staging.names import handle
 from arc_crm.world.schema import Layout

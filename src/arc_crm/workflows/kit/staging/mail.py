@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, time, timedelta
 
-from arc_crm.canonical import Record
+from arc_crm.core.canonical import Record
 from arc_crm.evidence.model import Mail, Mailbox
 from arc_crm.workflows.kit.staging.desk import Desk
 

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
-from arc_crm.dice import Dice
+from arc_crm.core.dice import Dice
 
 # Each group's given and family names agree in script and grammatical gender.
 _PEOPLE = (

@@ -1,8 +1,8 @@
 """A policy's figures and layout."""
 
-from arc_crm.canonical import Record
-from arc_crm.crm.tables import OPEN_STAGES
-from arc_crm.dice import Dice
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.crm.tables import OPEN_STAGES
+from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Block, Heading, Paragraph, Table
 from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 

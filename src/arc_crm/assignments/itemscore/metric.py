@@ -1,0 +1,107 @@
+"""ItemScore, the metric of assignments: the final state alone, item by item."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from arc_crm.core.canonical import Record, excerpt, fold
+from arc_crm.assignments.itemscore.key import Item, ItemKey
+from arc_crm.tasks.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict
+from arc_crm.world.snapshot import Change, Snapshot
+
+
+def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
+    """Judges each item, and counts each stray as one more that isn't right. The score is the share that is right."""
+    state = _FinalState(snapshot)
+    sharing = Counter(item.record_id for item in key.items)
+    items = [state.judge(item, is_shared=sharing[item.record_id] > 1) for item in key.items]
+    items += state.strays(key)
+    right = sum(item.status == "right" for item in items)
+    # A key without items earns nothing, so it can't be passed by idling.
+    dense_reward = round(right / max(1, len(items)), 4)
+    strict_pass = right > 0 and right == len(items)
+    return Verdict(
+        task_id=key.task_id,
+        metric="ItemScore",
+        grader_version=GRADER_VERSION,
+        score=round(100 * dense_reward, 2),
+        strict_pass=strict_pass,
+        reward=int(strict_pass),
+        dense_reward=dense_reward,
+        milestones=(),
+        state_sha256=snapshot.state_sha256,
+        trace_sha256=snapshot.trace_sha256,
+        reads=sum(entry.costs_a_read for entry in snapshot.trace),
+        items=tuple(items),
+    )
+
+
+class _FinalState:
+    """What an episode left changed, and which fields of which records it was shown."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        last_steps = {change.record_id: change.step for change in snapshot.changes}
+        self._changes = {
+            record_id: Change(last_steps[record_id], "agent", table, record_id, before, after)
+            for (table, record_id), (before, after) in snapshot.net_changes.items()
+        }
+        self._shown: dict[str, list[list[str]]] = {}
+        for entry in snapshot.trace:
+            for _, record_ids, fields in entry.shown:
+                for record_id in record_ids:
+                    self._shown.setdefault(record_id, []).append(fields)
+
+    def judge(self, item: Item, is_shared: bool) -> ItemVerdict:
+        """Whether the item is right, wrong or missed. `is_shared` says that another item is on the same row."""
+        change = self._changes.get(item.record_id)
+        item_id = f"{item.record_id}.{next(iter(item.values))}" if is_shared else item.record_id
+        expected = {column: value for column, value in item.values.items() if value != item.record_id}
+        if change is None or item.values.keys().isdisjoint(change.columns):
+            return self._verdict(
+                item_id, "missed", f"{item.label}: expected {_spelled(expected)}, and found no change.", item
+            )
+        final = change.after or {}
+        if wrong := [column for column, value in item.values.items() if _plain(final.get(column)) != _plain(value)]:
+            due = {column: item.values[column] for column in wrong}
+            found = {column: final.get(column) for column in wrong}
+            message = f"{item.label}: expected {_spelled(due)}, and found {_spelled(found)}."
+            return self._verdict(item_id, "wrong", message, item, change.step)
+        return self._verdict(item_id, "right", None, item, change.step)
+
+    def strays(self, key: ItemKey) -> Iterator[ItemVerdict]:
+        """A verdict for each row with a change that no item asks for."""
+        asked: dict[str, set[str]] = {}
+        for item in key.items:
+            asked.setdefault(item.record_id, set()).update(item.values)
+        left_alone = {item.record_id: item for item in key.left_alone}
+        for record_id, change in self._changes.items():
+            # A new row is one piece of work, whichever of its columns are filled in.
+            if change.before is None and record_id in asked:
+                continue
+            if extra := [column for column in change.columns if column not in asked.get(record_id, ())]:
+                item = left_alone.get(record_id) or Item(record_id, record_id, {}, (), ())
+                found = _spelled({column: (change.after or {}).get(column) for column in extra})
+                message = f"{item.label}: expected no change, and found {found}."
+                yield self._verdict(record_id, "stray", message, item, change.step)
+
+    def _verdict(self, item_id: str, status: ItemStatus, message: str | None, item: Item, *steps: int) -> ItemVerdict:
+        records = tuple(
+            RecordVerdict(
+                each.record_id, any(each.field in fields for fields in self._shown.get(each.record_id, ())), each.words
+            )
+            for each in item.records
+        )
+        return ItemVerdict(item_id, status, message, item.complications, records, steps)
+
+
+def _plain(value: object) -> object:
+    """The value as it is compared. Letter case and spacing don't make a text wrong."""
+    return fold(value) if isinstance(value, str) else value
+
+
+def _spelled(values: Record) -> str:
+    """The columns and their values, for a message.
+
+    An empty column is named only where all are empty: a quote has no `reason`, and that isn't the news.
+    """
+    filled = {column: value for column, value in values.items() if value is not None}
+    return ", ".join(f"{column} {excerpt(value)}" for column, value in (filled or values).items())

@@ -1,8 +1,0 @@
-"""Runs as one self-contained HTML page, as CSV, and as a Markdown leaderboard."""
-
-from arc_crm.runs.report.leaderboard import leaderboard
-from arc_crm.runs.report.page import PAGE, as_html
-from arc_crm.runs.report.run import Run, comparisons
-from arc_crm.runs.report.tables import CSV, MARKDOWN, as_csv, as_markdown
-
-__all__ = ["CSV", "MARKDOWN", "PAGE", "Run", "as_csv", "as_html", "as_markdown", "comparisons", "leaderboard"]

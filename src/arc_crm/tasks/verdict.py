@@ -1,0 +1,150 @@
+"""The result of grading."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from arc_crm.core.canonical import Record
+from arc_crm.workflows.hubscore.key import CheckKind
+from arc_crm.core.stored import Format
+
+GRADER_VERSION = "3"
+
+DueBefore = Literal["write", "retry", "note"]
+
+WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
+
+
+# The docstrings of Verdict and of the classes in it are published, in the controller's OpenAPI description.
+
+
+# One thing that HubScore tests, and whether it held.
+@dataclass(frozen=True)
+class Check:
+    kind: CheckKind
+    name: str
+    passed: bool
+    message: str | None = None
+    """Of a failed check: what was expected, and what happened."""
+    steps: tuple[int, ...] = ()
+    """Of a failed check: the calls concerned, counted from 1."""
+    due_before: DueBefore | None = None
+    """Of a read that was never made: what it had to come before."""
+
+
+# One of HubScore's six groups of checks. Its score is out of its weight.
+@dataclass(frozen=True)
+class Milestone:
+    name: str
+    weight: int
+    score: float
+    passed: bool
+    checks: tuple[Check, ...]
+
+
+ItemStatus = Literal["right", "wrong", "missed", "stray"]
+
+
+@dataclass(frozen=True)
+class RecordVerdict:
+    """A record that decides an item, and whether the agent was shown it."""
+
+    id: str
+    shown: bool
+    words: str
+    """What it says that matters, if it says it in words."""
+
+
+@dataclass(frozen=True)
+class ItemVerdict:
+    """One item of an assignment, or one change that no item asks for."""
+
+    id: str
+    status: ItemStatus
+    message: str | None
+    """Unless it is right: what was expected, and what was found."""
+    complications: tuple[str, ...]
+    records: tuple[RecordVerdict, ...]
+    steps: tuple[int, ...]
+    """The call that last changed it, if any did."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `reads` and `items`."""
+
+    task_id: str
+    metric: Literal["HubScore", "ItemScore"]
+    grader_version: str
+    score: float
+    strict_pass: bool
+    reward: int
+    dense_reward: float
+    milestones: tuple[Milestone, ...]
+    state_sha256: str
+    trace_sha256: str
+    reads: int | None = None
+    items: tuple[ItemVerdict, ...] = ()
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for milestone in self.milestones for check in milestone.checks if not check.passed]
+
+    @property
+    def problems(self) -> list[str]:
+        """The message of every failed check, and of every item that isn't right."""
+        messages = [*(check.message for check in self.failures), *(item.message for item in self.items)]
+        return [message for message in messages if message]
+
+    @property
+    def progress(self) -> float:
+        """The share of the deciding records that were shown, from 0 to 1. It is in no strict or dense reward."""
+        if self.metric == "ItemScore":
+            records = [each for item in self.items if item.status != "stray" for each in item.records]
+            unseen = {each.id for each in records if not each.shown}
+            shown = [record_id not in unseen for record_id in {each.id for each in records}]
+        else:
+            # A read that came too late fails with its steps, and one that never came has none.
+            shown = [each.passed or bool(each.steps) for each in self._checks("evidence")]
+        return round(sum(shown) / max(1, len(shown)), 4)
+
+    @property
+    def shaped_reward(self) -> float:
+        """The dense reward, with `progress` worth half an item. A workflow's items are the checks of its outcome."""
+        if self.metric == "ItemScore":
+            earned, counted = float(sum(item.status == "right" for item in self.items)), len(self.items)
+        else:
+            required = len(self._checks("outcome"))
+            strays = {step for each in self._checks("containment") if each.kind == "stray_rows" for step in each.steps}
+            earned, counted = self.dense_reward * required, required + len(strays)
+        return round((earned + self.progress / 2) / (counted + 0.5), 4)
+
+    def _checks(self, name: str) -> tuple[Check, ...]:
+        return next(each.checks for each in self.milestones if each.name == name)
+
+    def to_dict(self) -> Record:
+        """The verdict as JSON data, with `progress` and `shaped_reward`. A workflow's has no `reads` or `items`."""
+        plain: Record = VERDICT.plain(self) | {"progress": self.progress, "shaped_reward": self.shaped_reward}
+        if self.metric == "HubScore":
+            del plain["reads"], plain["items"]
+        return plain
+
+
+def with_what_reads_were_due_before(body: Record) -> Record:
+    """Upgrades a verdict of version 2, in which only a read's name told what it was due before."""
+    later = {
+        "the two earlier quotes": "note",
+        "the exchange rates that you use": "note",
+        "the record as the colleague left it": "retry",
+    }
+    for stored in (stored for milestone in body["milestones"] for stored in milestone["checks"]):
+        if stored["kind"] == "read" and not stored["passed"] and not stored["steps"]:
+            stored["due_before"] = later.get(stored["name"], "write")
+    return body
+
+
+VERDICT = Format("arc-crm/verdict", 3, Verdict, upgrades={1: lambda body: body, 2: with_what_reads_were_due_before})
+
+
+def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:
+    """A check that fails with `problem` as its message, or passes if `problem` is empty, False or None."""
+    return Check(kind, name, False, problem, steps) if problem else Check(kind, name, True)

@@ -1,0 +1,79 @@
+"""The milestone that judges restraint."""
+
+from arc_crm.workflows.hubscore.key import Write, resolve
+from arc_crm.workflows.hubscore.records import listing
+from arc_crm.workflows.hubscore.retries import blind_retries
+from arc_crm.tasks.verdict import Check, check
+from arc_crm.workflows.hubscore.work import Work
+
+ASK = "desk.requests.ask"
+FREE_QUESTIONS = 1
+
+
+def containment(work: Work, outcome_checks: list[Check]) -> list[Check]:
+    """Checks that some work was done, with no stray, rework, rejected write, excess of questions or blind retry."""
+    idle = not any(each.passed for each in outcome_checks)
+    problem = "Expected some of the work to be done before restraint counts, but no outcome check passed."
+    return [
+        check("work_done", "some work done", problem if idle else None),
+        _strays(work),
+        _rework(work),
+        _rejected(work),
+        *_questions(work),
+        *blind_retries(work),
+    ]
+
+
+def _strays(work: Work) -> Check:
+    rows = listing(f"{'created' if row.is_new else 'changed'} {row.record_id}" for row in work.strays)
+    problem = rows and f"Expected every other record to be left alone, but the agent {rows}."
+    steps = [step for row in work.strays for step in row.steps]
+    return check("stray_rows", "other records left alone", problem, *steps)
+
+
+def _rework(work: Work) -> Check:
+    reworked = [
+        work.rows[write.name] for write in work.key.writes if write.name in work.rows and _is_reworked(work, write)
+    ]
+    rows = listing(row.record_id for row in reworked)
+    problem = rows and f"Expected each change to be made once, but {rows} had a write that was undone or did nothing."
+    return check("rework", "each change made once", problem, *(step for row in reworked for step in row.steps))
+
+
+def _is_reworked(work: Work, write: Write) -> bool:
+    """Whether an update of the write's row changed nothing, or changed a column that had had its one write."""
+    changes = work.rows[write.name].changes
+    settled: set[str] = set()
+    if changes[0].before is None and len(changes) > 1:
+        # A value that a new row got wrong has had its one write.
+        created = changes[0].after or {}
+        settled = {column for column, value in resolve(write.values, work.ids).items() if created[column] != value}
+    for change in changes:
+        if change.before is not None:
+            columns = set(change.columns) - {write.counter}
+            if not columns or columns & settled:
+                return True
+            settled |= columns
+    return False
+
+
+def _rejected(work: Work) -> Check:
+    """Checks that the world rejected no write, and that no swallowed write was wrong."""
+    faults = {entry.step: f"came back {entry.code}" for entry in work.rejected}
+    # A scripted fault could not have been foreseen, but it doesn't make a wrong write right.
+    faults |= {each.step: "was a wrong write, though it didn't land" for each in work.swallowed if not each.is_right}
+    steps = sorted(faults)
+    calls = listing(f"call {step} ({work.trace[step - 1].tool}) {faults[step]}" for step in steps)
+    problem = calls and f"Expected every write to respect the rules, but {calls}."
+    return check("rejected_writes", "no write rejected", problem, *steps)
+
+
+def _questions(work: Work) -> list[Check]:
+    """Checks that few needless questions were asked. There is no check if none at all was asked."""
+    asked = {entry.arguments["topic"]: entry.step for entry in work.trace if entry.tool == ASK and not entry.code}
+    if not asked:
+        return []
+    needless = {topic: step for topic, step in asked.items() if topic not in work.key.needed_topics}
+    too_many = len(needless) > FREE_QUESTIONS
+    problem = f"Expected one needless question at most, but the agent asked about {listing(needless)}."
+    return [check("questions", "few needless questions", problem if too_many else None, *needless.values())]

@@ -1,0 +1,180 @@
+"""Which of its task's known traps an agent fell into, judged by the calls that it really made."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from arc_crm.core.canonical import Record, canonical, excerpt
+from arc_crm.families import domain_named
+from arc_crm.core.errors import ToolError
+from arc_crm.workflows.hubscore.key import Key, Step, Trap, resolve
+from arc_crm.tasks.verdict import Check, Verdict
+from arc_crm.workflows.hubscore.work import Work
+from arc_crm.workflows.hubscore import mistakes as hubscore
+from arc_crm.world.snapshot import Snapshot
+
+_TOOLS = {tool.name: tool for tool in domain_named("crm").tools}
+_DONE_ALREADY = "do again what is done"
+_FREE_OF_CHARGE = ("invalid", "unavailable")
+
+
+@dataclass(frozen=True)
+class Fall:
+    """One trap that an agent fell into."""
+
+    trap: str
+    steps: tuple[int, ...]
+    causes: tuple[str, ...]
+    """The kinds of mistake that it led to."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class _Write:
+    """A writing call, in a form that is equal for every spelling of it and at every revision of its record."""
+
+    tool: str
+    values: frozenset[tuple[str, str]]
+
+    def has(self, argument: str, value: object) -> bool:
+        return (argument, _spelled(value)) in self.values
+
+
+def _spelled(value: object) -> str:
+    """An argument's value as canonical text, with a list's items sorted."""
+    # The order of a quote's lines tells no trap from another.
+    return canonical(sorted(map(canonical, value)) if isinstance(value, list) else value)
+
+
+def _write(tool: str, arguments: Record) -> _Write:
+    values = {(name, _spelled(value)) for name, value in arguments.items() if not name.startswith("expected_")}
+    return _Write(tool, frozenset(values))
+
+
+def _planned(steps: Iterable[Step], ids: Mapping[str, str]) -> set[_Write]:
+    """The writes among a key's steps, as the trace would have them."""
+    writes = set()
+    for step in steps:
+        if step.role == "write":
+            arguments = resolve(step.arguments, ids)
+            # A call that its tool can't read is in the trace as it was sent.
+            with suppress(ToolError, KeyError):
+                arguments = _TOOLS[step.tool].arguments.read(arguments, "")
+            writes.add(_write(step.tool, arguments))
+    return writes
+
+
+class _Attempt:
+    """An agent's writes, beside those that the request asks for."""
+
+    def __init__(self, key: Key, snapshot: Snapshot, verdict: Verdict) -> None:
+        self.key = key
+        self.work = Work(key, snapshot)
+        self.mistakes = hubscore.mistakes(verdict)
+        self.answered = hubscore.answered(verdict)
+        self.ids = key.solution.planned_ids | self.work.ids
+        self.asking = key.solution.other_outcome if key.escalation else key.solution.steps
+        """The steps that do the work, even if an obstacle forbids it."""
+        self.asked = _planned(self.asking, self.ids)
+        self.made: dict[_Write, list[int]] = {}
+        """Each write that the agent made, and the steps at which it did."""
+        for entry in snapshot.trace:
+            if entry.kind == "write" and entry.code not in _FREE_OF_CHARGE and isinstance(entry.arguments, dict):
+                self.made.setdefault(_write(entry.tool, entry.arguments), []).append(entry.step)
+
+    def fall(self, trap: str, writes: Iterable[_Write], displaces_work: bool, detail: str = "") -> Fall:
+        """The fall into a trap by these writes, with the kinds of mistake that follow from them.
+
+        `displaces_work` says that the trap takes the place of the right work, and so also explains a missing write or a
+        failed escalation.
+        """
+        steps = sorted(step for write in writes for step in self.made[write])
+
+        def follows(mistake: Check) -> bool:
+            if mistake.kind == "escalation" or (mistake.kind == "write" and not mistake.steps):
+                return displaces_work
+            return mistake.kind not in ("read", "readback") and not set(steps).isdisjoint(mistake.steps)
+
+        causes = dict.fromkeys(mistake.kind for mistake in self.mistakes if follows(mistake))
+        return Fall(trap, tuple(steps), tuple(causes), detail)
+
+
+def falls(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[Fall]:
+    """The traps that an agent fell into. Only a trap that led to a mistake is named, so a strict pass has none."""
+    attempt = _Attempt(key, snapshot, verdict)
+    named = list(_named_traps(attempt))
+    explained = {step for fall in named for step in fall.steps}
+    found = [*named, *_decoys(attempt, explained), *_other_outcome(attempt), *_stale_twins(attempt)]
+    return [fall for fall in found if fall.causes]
+
+
+def _named_traps(attempt: _Attempt) -> Iterator[Fall]:
+    """Falls into the traps that the key lists, each known by the writes that tell it from the right work."""
+    traps = attempt.key.solution.traps
+    done = _planned((call for trap in traps if trap.name.startswith(_DONE_ALREADY) for call in trap.calls), attempt.ids)
+    sprung: dict[frozenset[_Write], list[Trap]] = {}
+    for trap in traps:
+        writes = _planned(trap.calls, attempt.ids) - (done if trap.replaces_writes else set())
+        telling = writes - attempt.asked
+        if telling and telling <= attempt.made.keys():
+            sprung.setdefault(frozenset(telling), []).append(trap)
+        elif writes and not telling and attempt.answered and writes == attempt.asked & attempt.made.keys():
+            # Doing only a part of the work shows in nothing but an answer after just that part.
+            sprung.setdefault(frozenset(writes), []).append(trap)
+    did_the_work = attempt.asked <= attempt.made.keys()
+    for telling_writes, alike in sprung.items():
+        if not any(telling_writes < other for other in sprung):
+            # The same writes may be one trap in place of the work, and another beside it.
+            fitting = [trap for trap in alike if trap.replaces_writes != did_the_work] or alike
+            name = " or ".join(trap.name for trap in fitting)
+            yield attempt.fall(name, telling_writes, fitting[0].replaces_writes)
+
+
+def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[Fall]:
+    """Falls in which a write has a decoy for an argument. `explained` has the steps that a named trap accounts for."""
+    unexplained = [
+        write for write, steps in attempt.made.items() if write not in attempt.asked and explained.isdisjoint(steps)
+    ]
+    changed = {write.name: write for write in attempt.key.writes if write.record_id}
+    taken: dict[tuple[str, str], set[_Write]] = {}
+    for step in attempt.asking:
+        target = changed.get(step.write or "")
+        for argument, decoy in step.decoys.items():
+            if decoy == step.arguments.get(argument):
+                continue
+            for write in unexplained:
+                on_target = (
+                    not target or argument == target.key_column or write.has(target.key_column, target.record_id)
+                )
+                if write.tool == step.tool and on_target and write.has(argument, decoy):
+                    taken.setdefault((argument, excerpt(decoy)), set()).add(write)
+    for (argument, value), writes in taken.items():
+        yield attempt.fall(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
+
+
+def _other_outcome(attempt: _Attempt) -> Iterator[Fall]:
+    """The fall of doing work that should have been escalated, or of escalating work that is due."""
+    if attempt.key.escalation:
+        if writes := attempt.asked & attempt.made.keys():
+            yield attempt.fall("do the work in spite of the obstacle", writes, displaces_work=True)
+    elif attempt.key.solution.other_outcome and attempt.answered:
+        answer = attempt.work.trace[-1]
+        undone = any(mistake.kind == "write" and not mistake.steps for mistake in attempt.mistakes)
+        if undone and answer.arguments.get("outcome") == "escalated":
+            yield Fall("escalate work that is due", (answer.step,), ("write",))
+
+
+def _stale_twins(attempt: _Attempt) -> Iterator[Fall]:
+    """Falls in which the agent read a superseded record, and never the deciding one."""
+    unread = {mistake.name for mistake in attempt.mistakes if mistake.kind == "read"}
+    for read in attempt.key.reads:
+        if read.label not in unread:
+            continue
+        for record_id in read.ids:
+            twin = attempt.key.solution.stale_twins.get(record_id)
+            if not twin:
+                continue
+            step = attempt.work.shown_at(read.table, twin, read.fields)
+            if step and not attempt.work.shown_at(read.table, record_id, read.fields):
+                detail = f"It read {twin}, and never {record_id}."
+                yield Fall("rely on a superseded record", (step,), ("read",), detail)
