@@ -69,7 +69,7 @@ def full_episode() -> Iterator[str]:
         key, snapshot = Path(name, "key.json"), Path(name, "snapshot.json")
         key.write_text(task.grader.dumps(), encoding="utf-8")
         with snapshot.open("w") as file:
-            file.writelines(export(episode._world, "The world").pieces())
+            file.writelines(export(episode.world, "The world").pieces())
         verifier = int(subprocess.check_output([sys.executable, "-c", VERIFY, key, snapshot, name]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     yield f"An episode at its limit: {peak} MiB to play, grade and export it, and {verifier} MiB to verify it"

@@ -52,7 +52,7 @@ def _shoot(page: Page, url: str, name: str, width: int, height: int) -> None:
 
 
 def _shoot_record(page: Page, task: arc_crm.Task, path: str, name: str, height: int) -> None:
-    with arc_crm.Episode(task) as episode, LocalServer(("web",)).hosting(episode._world) as url:
+    with arc_crm.Episode(task) as episode, LocalServer(("web",)).hosting(episode.world) as url:
         _shoot(page, url + path, name, 1100, height)
 
 

@@ -185,7 +185,7 @@ def saved_trace(folder):
     from arc_crm.hosting.folder import open_episode
 
     with open_episode(folder, read_only=True) as episode:
-        return episode._world.snapshot().trace
+        return episode.world.snapshot().trace
 
 
 def harbor_environment():

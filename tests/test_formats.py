@@ -4,12 +4,12 @@ import json
 import re
 
 from arc_crm.agents.transcript import TRANSCRIPT
-from arc_crm.workflows.hubscore.metric import grade
-from arc_crm.workflows.hubscore.key import KEY, resolve
-from arc_crm.tasks.verdict import VERDICT
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
 from arc_crm.runs.records import RESULT
+from arc_crm.tasks.verdict import VERDICT
+from arc_crm.workflows.hubscore.key import KEY, resolve
+from arc_crm.workflows.hubscore.metric import grade
 from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
 from tests.support import ROOT, cli, cli_json
@@ -28,8 +28,8 @@ def test_every_format_has_a_sample(samples):
 
 def test_an_unfinished_episode_with_every_kind_of_event_is_finished(samples):
     with open_episode(samples / "episode") as episode:
-        solution = episode._grader.key.solution
-        assert episode._world.receipted("r0")[0] == "hubbench.context.get"
+        solution = episode.grader.key.solution
+        assert episode.world.receipted("r0")[0] == "hubbench.context.get"
         for step in solution.steps[-3:]:
             assert episode.call(step.tool, resolve(step.arguments, solution.planned_ids)).ok
     assert cli_json("grade", samples / "episode")["strict_pass"]

@@ -43,16 +43,18 @@ def later_release(tmp_path_factory):
         assert found, f"{name} has no {after!r}"
         (package / name).write_text(before + found + text + rest)
 
-    insert("crm/schema.sql", None, "CREATE TABLE surveys (survey_id TEXT PRIMARY KEY, score INTEGER) STRICT;\n")
-    insert("crm/tables.py", '        Table("employees", "employee", "EMP"),\n', SURVEYS_TABLE)
-    insert("crm/domain.py", None, SURVEYS_TOOL)
+    insert(
+        "workflows/crm/schema.sql", None, "CREATE TABLE surveys (survey_id TEXT PRIMARY KEY, score INTEGER) STRICT;\n"
+    )
+    insert("workflows/crm/tables.py", '        Table("employees", "employee", "EMP"),\n', SURVEYS_TABLE)
+    insert("workflows/crm/domain.py", None, SURVEYS_TOOL)
     insert("world/seed.py", "    answer_fields: tuple[Field, ...]\n", '    language: str = "en"\n')
-    insert("grading/key.py", "    scripted: tuple[str, ...] = ()\n", "    hints: tuple[str, ...] = ()\n")
+    insert("workflows/hubscore/key.py", "    scripted: tuple[str, ...] = ()\n", "    hints: tuple[str, ...] = ()\n")
     workflow = (ROOT / "examples/lost_deal.py").read_text()
     (package / "workflows/lost_deal.py").write_text(
         workflow.replace('"lost-deal",', '"lost-deal", tools=["arccrm.surveys.list"],')
     )
-    insert("workflows/built_in.py", "_LATER: tuple[str, ...] = (", '"lost-deal",')
+    insert("workflows/built_in.py", None, 'WORKFLOWS["lost-deal"] = _load("lost-deal")\n')
     insert("workflows/built_in.py", None, "for each in WORKFLOWS.values():\n    vars(each)['tiers'] += ('expert',)\n")
     return {"PYTHONPATH": str(source)}
 
@@ -69,9 +71,6 @@ for task_id in ("lost-deal-standard-1000", "arc-crm-001"):
         b"True",
         b"False",
     ]
-    # A user's file that had the name first still loads.
-    own = ("--workflows", ROOT / "examples/lost_deal.py")
-    assert cli_json("run", "lost-deal-standard-1", *own, "--agent", "oracle", **later_release)["strict_passes"] == 1
 
 
 @pytest.mark.slow

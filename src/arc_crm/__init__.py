@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from arc_crm.catalog.catalog import load_task
     from arc_crm.catalog.suites import list_tasks
     from arc_crm.core.errors import ArcCrmError, EpisodeError, InputError
-    from arc_crm.tasks.verdict import Verdict
     from arc_crm.hosting.episode import Episode
     from arc_crm.tasks.task import Call, Task
+    from arc_crm.tasks.verdict import Verdict
     from arc_crm.world.result import Result
 
 __all__ = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from arc_crm.tasks.verdict import ItemVerdict, RecordVerdict, Verdict
 from arc_crm.assignments.itemscore.figures import Outcomes
 from arc_crm.runs.records import EpisodeResult
+from arc_crm.tasks.verdict import ItemVerdict, RecordVerdict, Verdict
 from tests.support import summary_of
 
 
@@ -28,11 +28,11 @@ def test_the_figures_by_budget_and_by_complication():
             EpisodeResult("d", "d", "job", "par", (), 1, 0, error="No reply."),
         ]
     )
-    assert list(summary.by_budget) == ["tight", "open"]
-    tight = summary.by_budget["tight"]
+    assert list(summary.figures["by_budget"]) == ["tight", "open"]
+    tight = summary.figures["by_budget"]["tight"]
     # Task b has 3 of 4 right, and task c 1 of 4.
     assert (tight.episodes, tight.items_right.value, tight.mean_reads, tight.reads_over_par) == (3, 0.5, 40, 0.3)
-    assert list(summary.by_complication.items()) == [
+    assert list(summary.figures["by_complication"].items()) == [
         ("notice", Outcomes(right=2, never_shown=1, shown_and_wrong=2)),
         ("seat-cut", Outcomes(right=1, never_shown=1)),
         ("none", Outcomes(right=3, shown_and_wrong=1)),
@@ -42,4 +42,4 @@ def test_the_figures_by_budget_and_by_complication():
 def test_many_items_of_few_tasks_do_not_narrow_the_interval():
     results = [result(task, "par", [item("right")] * 15, reads=1) for task in "ab"]
     # Wilson's bound for 2 of 2 is 2 / (2 + 1.96²).
-    assert summary_of(results).by_budget["par"].items_right.low == pytest.approx(0.3424, abs=1e-4)
+    assert summary_of(results).figures["by_budget"]["par"].items_right.low == pytest.approx(0.3424, abs=1e-4)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from arc_crm.tasks.metric import Grader
 from arc_crm.assignments.itemscore.key import DecidingRecord, Item, ItemKey
+from arc_crm.tasks.metric import Grader
 from arc_crm.world.snapshot import Change, Entry, Shown, Snapshot
 
 ROW = {"client_id": "CL-1", "credit": "open", "overdue_minor": None, "city": "York"}

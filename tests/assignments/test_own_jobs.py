@@ -6,7 +6,7 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.connect import connect
-from arc_crm.assignments.qualification.wordings import wording_problems
+from arc_crm.assignments.qualification.fairness import wording_problems
 from arc_crm.assignments.records.texts import phrasebook
 from arc_crm.hosting.local import LocalServer
 from arc_crm.surfaces.names import SURFACES
@@ -40,7 +40,7 @@ def test_its_tools_are_on_every_surface_with_the_same_hashes(visits):
     booking = next(call.arguments for call in visits.solution if call.tool == BOOK)
     whose = {"client_id": booking["client_id"]}
     for surface in ("python", *SURFACES):
-        with arc_crm.Episode(visits) as episode, connect(surface, episode._world, local) as crm:
+        with arc_crm.Episode(visits) as episode, connect(surface, episode.world, local) as crm:
             assert crm.call(BOOK, whose | {"city": "<b>Oslo</b>"}).ok
             assert crm.call("apps.visits.search", whose).ok
             assert crm.call("apps.visits.clear", whose).ok

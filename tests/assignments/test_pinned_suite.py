@@ -6,10 +6,10 @@ import pytest
 
 import arc_crm
 from arc_crm.assignments.history.simulation import simulate
+from arc_crm.assignments.itemscore.key import ITEM_KEY
 from arc_crm.assignments.task import JOBS
 from arc_crm.assignments.tiers import LARGE
 from arc_crm.core.canonical import digest
-from arc_crm.assignments.itemscore.key import ITEM_KEY
 from tests.support import ROOT, slow
 
 PINNED_ASSIGNMENTS = ROOT / f"tests/fixtures/tasks-{JOBS['inbox'].version}.json"

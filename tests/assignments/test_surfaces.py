@@ -65,13 +65,13 @@ def local():
 )
 def test_the_oracle_passes_with_the_same_hashes_and_wastes_no_read(task_id, surface, local):
     left = task(task_id).budget
-    with arc_crm.Episode(task(task_id)) as episode, connect(surface, episode._world, local) as crm:
+    with arc_crm.Episode(task(task_id)) as episode, connect(surface, episode.world, local) as crm:
         writes = {tool["name"] for tool in crm.tools() if tool["write"]}
         for name, arguments in calls(task_id):
             left -= name not in writes
             result = crm.call(name, arguments)
             assert (result.error, result.reads_left) == (None, left)
-        assert {entry.surface for entry in episode._world.snapshot().trace} == {surface}
+        assert {entry.surface for entry in episode.world.snapshot().trace} == {surface}
         verdict = episode.grade()
     assert verdict.strict_pass
     assert hashes(verdict) == hashes(play(task_id, calls(task_id)))
@@ -79,7 +79,7 @@ def test_the_oracle_passes_with_the_same_hashes_and_wastes_no_read(task_id, surf
 
 @pytest.mark.parametrize("surface", EVERY_SURFACE)
 def test_every_failure_gives_the_count_and_only_a_real_read_lowers_it(surface, local):
-    with arc_crm.Episode(task(EASY)) as episode, connect(surface, episode._world, local) as crm:
+    with arc_crm.Episode(task(EASY)) as episode, connect(surface, episode.world, local) as crm:
         for name, arguments, code in [
             ("crm.clients.get", {"client_id": "CL-1"}, "not_found"),
             ("crm.clients.get", {"client_id": "THR-1"}, "invalid"),
@@ -99,7 +99,7 @@ def test_every_failure_gives_the_count_and_only_a_real_read_lowers_it(surface, l
 
 @pytest.mark.parametrize("surface", EVERY_SURFACE)
 def test_with_no_reads_left_a_read_is_refused_and_the_task_can_still_be_finished(surface, local):
-    with arc_crm.Episode(task(TIGHT)) as episode, connect(surface, episode._world, local) as crm:
+    with arc_crm.Episode(task(TIGHT)) as episode, connect(surface, episode.world, local) as crm:
         for _ in range(task(TIGHT).budget - 1):
             episode.call(CONTEXT)
         last, refused = crm.call(CONTEXT), crm.call(CONTEXT)
@@ -110,7 +110,7 @@ def test_with_no_reads_left_a_read_is_refused_and_the_task_can_still_be_finished
 
 
 def test_a_spent_limit_is_429(local):
-    with arc_crm.Episode(task(PAR)) as episode, local.hosting(episode._world) as url:
+    with arc_crm.Episode(task(PAR)) as episode, local.hosting(episode.world) as url:
         for _ in range(task(PAR).budget):
             episode.call(CONTEXT)
         assert act(f"{url}/", [(CONTEXT, {}), RELEASE]) == [429, 200]
@@ -137,7 +137,7 @@ def test_a_spent_limit_is_429(local):
     ids=lambda value: str(value)[:40],
 )
 def test_a_models_slip_is_free_and_gives_the_count(surface, name, arguments, local):
-    with arc_crm.Episode(task(EASY)) as episode, connect(surface, episode._world, local) as crm:
+    with arc_crm.Episode(task(EASY)) as episode, connect(surface, episode.world, local) as crm:
         episode.call(CONTEXT)
         text = toolkit_kind(surface)(crm).run(name, arguments)
         assert "Reads left: 1999." in text or json.loads(text)["reads_left"] == 1999
@@ -170,7 +170,7 @@ def test_each_mcp_server_has_its_own_tools_and_all_share_the_budget(local):
             names = [tool.name for tool in (await client.list_tools()).tools]
             return names, (await client.call_tool("mail_threads_search", {})).structured_content["reads_left"]
 
-    with arc_crm.Episode(task(MEDIUM)) as episode, local.hosting(episode._world) as url:
+    with arc_crm.Episode(task(MEDIUM)) as episode, local.hosting(episode.world) as url:
         assert anyio.run(visit, url, "mail") == (["mail_threads_search", "mail_threads_get"], 1999)
         assert anyio.run(visit, url, "chat") == (["chat_posts_search", "chat_posts_get"], 1999)
 

@@ -11,14 +11,12 @@ import arc_crm
 from arc_crm.assignments import company, design
 from arc_crm.assignments.history.history import Mark
 from arc_crm.assignments.history.simulation import simulate
+from arc_crm.assignments.itemscore import metric as itemscore
 from arc_crm.assignments.qualification import tells
 from arc_crm.assignments.records import texts
-from arc_crm.assignments.tiers import LARGE, MEDIUM
 from arc_crm.assignments.systems import lookup
-from arc_crm.assignments.itemscore import metric as itemscore
-from arc_crm.qualification.chance import tally
-from arc_crm.qualification.report import summarize
-from arc_crm.tasks.qualification import Trial
+from arc_crm.assignments.tiers import LARGE, MEDIUM
+from arc_crm.tasks.qualification import Trial, qualify, summarize, tally
 from arc_crm.world.rows import text_of
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 
@@ -28,7 +26,7 @@ each_job = pytest.mark.parametrize("job", JOBS)
 
 
 def problems(made):
-    return " ".join(made.qualify(task(f"{made.workflow}-easy-0")).problems)
+    return " ".join(qualify(made, task(f"{made.workflow}-easy-0")).problems)
 
 
 @each_job
@@ -176,7 +174,7 @@ def test_fresh_seeds_qualify_at_every_tier(job):
         for tier, count in zip(TIERS, (8, 3, 0, 1, 1), strict=True)
         for seed in range(1000, 1000 + count)
     ]
-    report = summarize([task(each).qualify(task(f"{job}-medium-0")) for each in ids], ids)
+    report = summarize([qualify(task(each), task(f"{job}-medium-0")) for each in ids], ids)
     assert (report.problems, report.negative_controls > 150) == ([], True)
 
 
@@ -237,7 +235,7 @@ def test_qualification_finds_an_obvious_task_a_guessed_query_and_a_lenient_grade
         )
         assert "sends query penny" in problems(made)
     monkeypatch.setattr(itemscore._FinalState, "strays", lambda *_: [])
-    assert ("should fail as" in problems(made), "misses an injected change" in problems(made)) == (True, True)
+    assert ("should fail as" in problems(made), "misses the injected change" in problems(made)) == (True, True)
 
 
 def test_qualification_finds_a_shaped_reward_that_can_be_farmed(monkeypatch):

@@ -8,8 +8,8 @@ from typing import Annotated
 import pytest
 
 from arc_crm.agents.browser import Browser
-from arc_crm.core.canonical import canonical
 from arc_crm.assignments.systems.domain import DOMAIN
+from arc_crm.core.canonical import canonical
 from arc_crm.hosting.local import LocalServer
 from arc_crm.world.arguments import identifier, line, list_of
 from arc_crm.world.blueprint import Blueprint

@@ -33,7 +33,7 @@ class Script:
             for call in (call for part in parts for call in self._calls(part)):
                 tool, arguments = ("arccrm.notes.get", {"note_id": note_id}) if call == NOTE_BACK else call
                 note_id = episode.call(tool, arguments).data.get("note_id", note_id)
-            return episode._world.snapshot()
+            return episode.world.snapshot()
 
     def verdict(self, *parts):
         return self.task.grader.grade(self.snapshot(*parts))

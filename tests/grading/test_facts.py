@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arc_crm.core.money import CURRENCIES, spell_money
 from arc_crm.workflows.hubscore.facts import states
 from arc_crm.workflows.hubscore.key import Fact
 from arc_crm.workflows.hubscore.note_lines import NoteLines
-from arc_crm.core.money import CURRENCIES, spell_money
 
 AMOUNT = Fact("Amount", "money", 1_350_000, "USD")
 CHANGE = Fact("Change", "money", -1200, "EUR")

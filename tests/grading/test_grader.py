@@ -74,9 +74,9 @@ def test_a_search_hit_that_hides_the_body_is_not_a_read_of_it():
 def test_a_key_without_checks_cannot_be_passed():
     with arc_crm.Episode(task(TASK)) as episode:
         empty = replace(task(TASK).key, reads=(), writes=(), answer={})
-        assert grade(empty, episode._world.snapshot()).score == 0
+        assert grade(empty, episode.world.snapshot()).score == 0
 
 
 def test_a_snapshot_of_another_task_is_refused():
     with arc_crm.Episode(task(TASK)) as episode, pytest.raises(arc_crm.InputError, match="not of the task"):
-        task("arc-crm-001").grader.grade(episode._world.snapshot())
+        task("arc-crm-001").grader.grade(episode.world.snapshot())

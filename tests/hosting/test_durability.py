@@ -37,7 +37,7 @@ def contact(label):
 def created(folder):
     """Opening checks the file, that the trace has no gap, and that the log equals a full diff."""
     with open_episode(folder, read_only=True) as episode:
-        snapshot = episode._world.snapshot()
+        snapshot = episode.world.snapshot()
     traced = {entry.result["contact_id"] for entry in snapshot.trace if entry.code is None}
     assert traced == {record_id for _, record_id in snapshot.net_changes}
     return traced, snapshot
@@ -169,7 +169,7 @@ def test_an_episode_whose_first_save_was_cut_short_is_started_again(folder):
     (folder / "world.sqlite").unlink()
     (folder / ".partial-arc-crm-save").mkdir()
     with resume_or_start(task(TASK), folder) as episode:
-        assert episode._world.snapshot().trace == ()
+        assert episode.world.snapshot().trace == ()
     assert sorted(path.name for path in folder.iterdir()) == ["key.json", "world.sqlite"]
 
 

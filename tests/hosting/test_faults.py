@@ -123,7 +123,7 @@ def test_an_episode_stays_spoiled_when_it_is_unloaded_though_its_folder_could_no
     episode_id = pool.add(lambda: arc_crm.Episode(task(TASK)))
     # A link to nowhere stands for a disk that takes no new file.
     (tmp_path / episode_id / "world.sqlite-spoiled").symlink_to("nowhere")
-    pool.get(episode_id)._world._store.keep_unsaved_fault("the disk failed")
+    pool.get(episode_id).world._store.keep_unsaved_fault("the disk failed")
     pool.unload_idle()
     assert len(pool) == 0
     with pytest.raises(arc_crm.EpisodeError, match="the disk failed"):

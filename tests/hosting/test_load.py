@@ -29,12 +29,12 @@ def test_a_tasks_episodes_on_disk_share_its_seed_and_key_until_the_last_is_gone(
     pool = EpisodePool(9, 600, tmp_path)
     ids = [pool.add(lambda name=name: arc_crm.Episode(task(name))) for name in ("lead-intake-hard-77",) * 2 + (TASK,)]
     first, second, other = map(pool.get, ids)
-    assert first._world.blueprint is second._world.blueprint is not other._world.blueprint
-    assert first._grader is second._grader is not other._grader
+    assert first.world.blueprint is second.world.blueprint is not other.world.blueprint
+    assert first.grader is second.grader is not other.grader
     for pair in calls("lead-intake-hard-77"):
         first.call(*pair)
-    assert (first.grade().strict_pass, second._world.audit()[1]) == (True, {})
-    shared = [weakref.ref(first._world.blueprint), weakref.ref(first._grader)]
+    assert (first.grade().strict_pass, second.world.audit()[1]) == (True, {})
+    shared = [weakref.ref(first.world.blueprint), weakref.ref(first.grader)]
     del first, second
     for episode_id in ids:
         pool.delete(episode_id)
@@ -111,7 +111,7 @@ def test_an_episode_whose_requests_all_wait_takes_only_one_thread(monkeypatch):
     pool, found = EpisodePool(9, 600), []
     with serving_in_thread(build_host(pool, Catalog(), "open-sesame", SURFACES, ())) as url:
         one, other = (create(url).json for _ in range(2))
-        world, get = pool.get(one["id"])._world, pool.get
+        world, get = pool.get(one["id"]).world, pool.get
         monkeypatch.setattr(pool, "get", lambda episode_id: found.append(episode_id) or get(episode_id))
         # More requests than the server has threads. The lock stands for a call that waits on the disk.
         with ThreadPoolExecutor(60) as clients, world._lock:

@@ -38,7 +38,7 @@ def test_concurrent_episodes_on_every_surface_end_as_they_do_in_process(host):
     def episode(number):
         task_id, surface = CORE[number % 6], ("rest", "mcp", "web", "cli", "rest")[number % 5]
         url = create(server.url, task_id).json["url"]
-        connection = connect_to(surface, arc_crm.Episode(task(task_id))._world, url.rstrip("/"))
+        connection = connect_to(surface, arc_crm.Episode(task(task_id)).world, url.rstrip("/"))
         assert all(connection.call(*pair).ok for pair in calls(task_id))
         connection.close()
         return control(url, "grade").json == play(task_id, calls(task_id)).to_dict()

@@ -101,4 +101,4 @@ def test_an_episode_is_not_unloaded_during_a_request(tmp_path):
         pool.unload_idle()
         assert (len(pool), episode.call("hubbench.context.get").ok) == (1, True)
     pool.unload_idle()
-    assert (len(pool), pool.mib, len(pool.get(served)._world.snapshot().trace)) == (0, 0, 1)
+    assert (len(pool), pool.mib, len(pool.get(served).world.snapshot().trace)) == (0, 0, 1)

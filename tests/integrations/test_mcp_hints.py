@@ -16,7 +16,7 @@ def hints_of(episode):
     """Whether each tool is read-only, destructive and idempotent, as a client is told."""
 
     async def listed():
-        async with Client(_server(None, lambda _: episode._world)) as client:
+        async with Client(_server(None, lambda _: episode.world)) as client:
             return (await client.list_tools()).tools
 
     hints = {each.name: each.annotations for each in anyio.run(listed)}
@@ -25,9 +25,9 @@ def hints_of(episode):
 
 def changes_by(episode, call):
     """For each change that the call makes, whether it replaced a row."""
-    before = len(episode._world.snapshot().changes)
+    before = len(episode.world.snapshot().changes)
     episode.call(call.tool, call.arguments)
-    return [each.before is not None for each in episode._world.snapshot().changes[before:] if each.actor == "agent"]
+    return [each.before is not None for each in episode.world.snapshot().changes[before:] if each.actor == "agent"]
 
 
 def test_the_hints_of_the_crms_tools_are_what_they_do():

@@ -6,15 +6,9 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
+from arc_crm.tasks.qualification import Case, TaskReport, qualify, summarize
+from arc_crm.workflows.hubscore import containment, note_lines, records, reporting, work
 from arc_crm.workflows.hubscore import metric as hubscore
-from arc_crm.workflows.hubscore import work
-from arc_crm.workflows.hubscore import swallowed
-from arc_crm.workflows.hubscore import reporting
-from arc_crm.workflows.hubscore import records
-from arc_crm.workflows.hubscore import note_lines
-from arc_crm.workflows.hubscore import containment
-from arc_crm.qualification.report import summarize
-from arc_crm.tasks.qualification import Case, TaskReport
 from tests.support import task
 
 NO_GRANT = "contact-onboarding-hard-1051"
@@ -22,7 +16,7 @@ ESCALATE_UNREAD = "always escalate with no_grant, reading nothing"
 
 
 def qualified(task_id):
-    return summarize([task(task_id).qualify(task("arc-crm-005"))], [task_id])
+    return summarize([qualify(task(task_id), task("arc-crm-005"))], [task_id])
 
 
 def replacing(owner, name, value):
@@ -62,9 +56,9 @@ def not_found_is_free(sort, done, entry, changes):
 
 EXCUSES_ANY_VALUE = wrapping(work.Work, "_judge", lambda judge, *rest: judge(*rest)._replace(is_right=True))
 EXCUSES_ANY_TIME = wrapping(work.Work, "_judge", lambda judge, *rest: judge(*rest)._replace(aimed_at=[]))
-ONE_SPELLING = replacing(swallowed, "_is_same", lambda name, sent, stored: sent == stored)
+ONE_SPELLING = replacing(work, "_is_same", lambda name, sent, stored: sent == stored)
 WHOLE_WRITES_ONLY = wrapping(
-    swallowed,
+    work,
     "_is_right",
     lambda is_right, sent, write, step, *rest: (
         sent.keys() == step.arguments.keys() and is_right(sent, write, step, *rest)

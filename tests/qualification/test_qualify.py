@@ -5,17 +5,12 @@ from typing import get_args
 import pytest
 
 import arc_crm
-from arc_crm.workflows.crm.domain import DOMAIN
-from arc_crm.workflows.hubscore import reporting
-from arc_crm.workflows.hubscore import records
-from arc_crm.workflows.hubscore import containment
 from arc_crm.tasks.metric import Grader
-from arc_crm.workflows.hubscore.key import CheckKind
-from arc_crm.tasks.verdict import check
-from arc_crm.qualification.chance import tally
-from arc_crm.qualification.report import summarize
-from arc_crm.tasks.qualification import Trial
+from arc_crm.tasks.qualification import Trial, qualify, summarize, tally
+from arc_crm.tasks.verdict import CheckKind, check
 from arc_crm.workflows.built_in import WORKFLOWS
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore import containment, records, reporting
 from arc_crm.world.blueprint import Blueprint
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, slow, task
 
@@ -41,7 +36,7 @@ def test_the_core_qualifies_with_the_same_bytes_every_time():
 @pytest.mark.parametrize("workflow", WORKFLOWS)
 def test_fresh_seeds_of_each_workflow_qualify(workflow, instances):
     ids = [f"{workflow}-{instance}" for instance in instances]
-    report = summarize([arc_crm.load_task(each).qualify(task(f"{workflow}-standard-0")) for each in ids], ids)
+    report = summarize([qualify(arc_crm.load_task(each), task(f"{workflow}-standard-0")) for each in ids], ids)
     assert report.problems == []
 
 
@@ -58,7 +53,7 @@ def test_fresh_seeds_of_each_workflow_qualify(workflow, instances):
     ],
 )
 def test_each_twist_has_its_own_controls(twist, control):
-    report = task(first(twist=twist, workflow="quote-replacement")).qualify(task("arc-crm-004"))
+    report = qualify(task(first(twist=twist, workflow="quote-replacement")), task("arc-crm-004"))
     assert report.problems == []
     assert any(control in case.name for case in report.controls)
 
@@ -71,7 +66,7 @@ def test_it_fails_when_one_kind_of_check_is_disabled(kind, monkeypatch):
         )
     twist = {"escalation": "escalation", "questions": "escalation", "blind_retry": "outcome-unknown"}.get(kind)
     task_id = first(twist=twist, workflow="stage-correction") if twist else "arc-crm-002"
-    assert task(task_id).qualify(task("arc-crm-001")).problems
+    assert qualify(task(task_id), task("arc-crm-001")).problems
 
 
 def problems_of(change_key=lambda key: key, change_brief=lambda text: text):
@@ -82,7 +77,7 @@ def problems_of(change_key=lambda key: key, change_brief=lambda text: text):
     made.blueprint = Blueprint(DOMAIN, scenario, made.blueprint.files)
     made.key = replace(change_key(made.key), scenario_sha256=scenario.sha256)
     made.grader = Grader(made.key)
-    return " ".join(made.qualify(None).problems)
+    return " ".join(qualify(made, None).problems)
 
 
 def with_solution(key, **changes):

@@ -27,7 +27,7 @@ def status(path):
 sealed = []
 for folder, folders, names in os.walk("/"):
     folders[:] = [each for each in folders if str(Path(folder, each)) not in ("/proc", "/sys", "/usr")]
-    sealed += [name for name in names if name in ("key.json", "scenario.json", "solve.sh", "grader.py", "access")]
+    sealed += [name for name in names if name in ("key.json", "scenario.json", "solve.sh", "metric.py", "access")]
 
 forged = Path("/tmp/forged.json").read_text()
 for name, content in {

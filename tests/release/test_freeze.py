@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.core.canonical import sha256
 from arc_crm.containers.guard import limit_faults, payload_faults
+from arc_crm.core.canonical import sha256
 from arc_crm.release.packages import Packer
 from arc_crm.release.records import RELEASE
 from arc_crm.release.trees import harbor_digest
@@ -98,9 +98,10 @@ def test_each_image_holds_only_its_part():
         "tool",
         "tools.json",
     }
-    assert not [
-        name for name in world if any(word in name for word in ("grading", "workflows", "qualification", "key."))
-    ]
+    source = [name.partition("/arc_crm/")[2] for name in world if "/arc_crm/" in name]
+    of_a_family = {"/".join(name.split("/")[:2]) for name in source if name.startswith(("workflows", "assignments"))}
+    assert of_a_family == {"workflows/__init__.py", "workflows/crm", "assignments/__init__.py", "assignments/systems"}
+    assert not [name for name in world if any(word in name for word in ("tasks/", "score", "qualif", "key."))]
     late = made.blueprint.scenario.seed.events[0].rows[0][1]["asset_id"]
     assert [any(late in name for name in names) for names in (main, world)] == [False, True]
     assert not [name for name in (*main, *world, "instruction.md") if made.id.encode() in package[name]]
@@ -125,7 +126,7 @@ def test_the_verifier_gives_no_reward_for_a_missing_damaged_or_foreign_snapshot(
         return finished.returncode, [path.read_text() for path in tmp_path.glob("reward.*")]
 
     right = json.dumps(json.loads((freeze / "qualification.json").read_text())["body"]["references"][TASK])
-    foreign = arc_crm.Episode(task("arc-crm-001"))._world.snapshot().dumps()
+    foreign = arc_crm.Episode(task("arc-crm-001")).world.snapshot().dumps()
     assert [reward(each) for each in (None, right[:-9], right.replace("Done", "Gone"), foreign)] == [(1, [])] * 4
     assert reward(right) == (0, ["1\n"])
 

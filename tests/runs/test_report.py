@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
+from arc_crm.report.figures import cost_axis
 from arc_crm.runs.records import RESULT, SETTINGS
-from arc_crm.report.plot import cost_axis
 from tests.support import CORE, assert_one_line_error, cli, cli_json, tree
 
 MARKUP = "</td><script>alert(1)</script><img src=x>"

@@ -5,11 +5,11 @@ from functools import cache
 
 import pytest
 
-from arc_crm.tasks.verdict import VERDICT, with_what_reads_were_due_before
 from arc_crm.runs.causes import causes_of, describe
 from arc_crm.runs.records import EpisodeResult
-from arc_crm.workflows.hubscore.traps import falls
+from arc_crm.tasks.verdict import VERDICT, with_what_reads_were_due_before
 from arc_crm.workflows.built_in import WORKFLOWS
+from arc_crm.workflows.hubscore.traps import traps_taken
 from arc_crm.workflows.qualification.reference import Reference, edited, with_writes
 from arc_crm.workflows.qualification.report_controls import report_controls
 from arc_crm.workflows.qualification.variations import variations
@@ -33,7 +33,7 @@ def result_of(task_id, steps, end="answered"):
 
 def traps_in(task_id, steps):
     played = reference_of(task_id).play(steps)
-    return [fall.trap for fall in falls(task(task_id).key, played.snapshot, played.verdict)]
+    return [taken.trap for taken in traps_taken(task(task_id).key, played.snapshot, played.verdict)]
 
 
 def steps_of(task_id, *roles):

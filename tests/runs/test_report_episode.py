@@ -6,9 +6,9 @@ import tarfile
 import pytest
 
 from arc_crm.agents.transcript import Transcript
-from arc_crm.runs.folder import RunFolder
 from arc_crm.report import Run
 from arc_crm.report.timeline import timeline
+from arc_crm.runs.folder import RunFolder
 from tests.scripted import failure, says
 from tests.support import ROOT, calls, cli_json, note_on_a_client, rows
 

@@ -9,8 +9,8 @@ import pytest
 from arc_crm.agents import chat
 from arc_crm.agents.limits import Limits
 from arc_crm.cli.main import main
-from arc_crm.tasks.verdict import GRADER_VERSION
 from arc_crm.runs.records import RESULT, SETTINGS
+from arc_crm.tasks.verdict import GRADER_VERSION
 from tests.support import CORE, assert_one_line_error, cli, cli_json, tree
 
 

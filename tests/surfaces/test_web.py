@@ -12,8 +12,8 @@ import arc_crm
 from arc_crm.agents.browser import Browser, Page
 from arc_crm.agents.web_connection import form_values
 from arc_crm.core.errors import ToolError
-from arc_crm.hosting.local import LocalServer
 from arc_crm.core.money import spell_money
+from arc_crm.hosting.local import LocalServer
 from arc_crm.surfaces.web.blocks import render_markdown
 from arc_crm.surfaces.web.forms import gather
 from arc_crm.world.blueprint import Blueprint

@@ -26,7 +26,7 @@ def test_a_copied_chat_goes_on_alone_at_every_step(copied, task_id):
     for number, call in enumerate(calls(task_id)):
         original, chat = chat, copied(chat)
         chat.step(says(call))
-        assert (original.turns, len(original.episode._world.snapshot().trace)) == (number, number)
+        assert (original.turns, len(original.episode.world.snapshot().trace)) == (number, number)
     assert (chat.end, hashes(chat.episode.grade())) == ("answered", hashes(play(task_id, calls(task_id))))
     assert copied(chat.episode.fork()).grade().strict_pass
 

@@ -6,12 +6,12 @@ import pytest
 
 import arc_crm
 from arc_crm.core.canonical import digest
-from arc_crm.workflows.hubscore.key import KEY
-from arc_crm.qualification.chance import tally
+from arc_crm.tasks.qualification import tally
 from arc_crm.workflows.built_in import WORKFLOWS
+from arc_crm.workflows.hubscore.key import KEY
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.qualification.reference import Reference
-from arc_crm.workflows.qualification.rules_of_thumb import trials
+from arc_crm.workflows.qualification.shortcuts import trials
 from tests.support import CORE, ROOT, assert_one_line_error, calls, cli, cli_json, hashes, play, request, slow, task
 
 PINNED_SUITE = ROOT / "tests/fixtures/tasks-version-1.json"

@@ -58,7 +58,7 @@ def test_what_is_ambiguous_or_malformed_is_invalid_and_names_the_field(episode, 
     assert result.data == {"error": {"code": "invalid", "message": result.error.message}}
     assert field in result.error.message or "price" in result.error.message
     assert episode.grade().state_sha256 == before
-    assert len(episode._world.snapshot().dumps().encode()) > 0
+    assert len(episode.world.snapshot().dumps().encode()) > 0
 
 
 def test_an_integer_too_long_to_print_is_invalid(episode):
@@ -78,9 +78,9 @@ def test_limits_are_exact_and_untraced(episode, as_text):
         return episode.call("arccrm.clients.search", json.dumps(arguments) if as_text else arguments).error.code
 
     assert [code(nested(33)), code({"query": "x" * 2**20})] == ["limit", "limit"]
-    assert episode._world.snapshot().trace == ()
+    assert episode.world.snapshot().trace == ()
     assert [code(nested(32)), code({"query": "x" * 2**19})] == ["invalid", "invalid"]
-    assert len(episode._world.snapshot().trace) == 2
+    assert len(episode.world.snapshot().trace) == 2
 
 
 def test_unparsable_or_endless_arguments_are_not_traced(episode):
@@ -89,7 +89,7 @@ def test_unparsable_or_endless_arguments_are_not_traced(episode):
     sent = ("{", '{"limit": 1, "limit": 2}', b"\xff", "[" * 100_000, {"query": loop})
     codes = [episode.call("arccrm.clients.search", each).error.code for each in sent]
     assert codes == ["invalid", "invalid", "invalid", "limit", "limit"]
-    assert episode._world.snapshot().trace == ()
+    assert episode.world.snapshot().trace == ()
 
 
 def test_an_episode_has_2000_calls(episode):

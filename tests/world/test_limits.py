@@ -52,11 +52,11 @@ def test_an_episode_takes_no_call_after_128_mib(full):
     episode, errors = full
     assert [error and error.code for error in errors] == [None] * 13 + ["limit"] * 27
     assert "128 MiB" in errors[-1].message
-    assert (len(episode._world.snapshot().trace), episode.done) == (63, False)
+    assert (len(episode.world.snapshot().trace), episode.done) == (63, False)
 
 
 def test_a_full_episode_is_graded_saved_and_read_back_without_a_copy(full, tmp_path):
-    snapshot, path = full[0]._world.snapshot(), tmp_path / "snapshot.json"
+    snapshot, path = full[0].world.snapshot(), tmp_path / "snapshot.json"
     with path.open("w") as file:
         assert peak_bytes(lambda: file.writelines(snapshot.pieces())) < 48 * MIB
     assert peak_bytes(full[0].grade) < 48 * MIB
@@ -69,7 +69,7 @@ def test_2000_reads_of_15_kb_are_far_from_the_limit(episode):
     episode.call(CREATE, note_on_a_client("x" * 7500))
     episode.call(CREATE, note_on_a_client("x" * 7500))
     assert all(episode.call(SEARCH, {"query": "xxx"}).ok for _ in range(1998))
-    assert 30_000_000 < episode._world._store.journal.size() < 128 * MIB / 4
+    assert 30_000_000 < episode.world._store.journal.size() < 128 * MIB / 4
 
 
 @pytest.fixture
@@ -90,12 +90,12 @@ def test_the_answer_is_still_taken_at_the_limit_and_the_work_passes(episode, sma
 def test_every_surface_counts_the_same_bytes(small_limit):
     server, sizes = LocalServer(SURFACES), set()
     for surface in ("python", *SURFACES):
-        with arc_crm.Episode(task(TASK)) as episode, connect(surface, episode._world, server) as crm:
+        with arc_crm.Episode(task(TASK)) as episode, connect(surface, episode.world, server) as crm:
             assert crm.call(CREATE, note_on_a_client("é😀")).ok
             # A form sends this number as text, so the trace keeps other arguments.
             codes = [crm.call(SEARCH, {"limit": 99}).error.code for _ in range(7)]
             assert codes == ["invalid"] * 6 + ["limit"], surface
-            sizes.add(episode._world._store.journal.size())
+            sizes.add(episode.world._store.journal.size())
     assert len(sizes) == 1
 
 
@@ -109,14 +109,14 @@ def test_the_limit_holds_after_a_restart_and_in_a_fork(tmp_path, small_limit):
 
 
 def test_the_limit_is_429_over_rest(episode, small_limit):
-    with LocalServer(SURFACES).hosting(episode._world) as url:
+    with LocalServer(SURFACES).hosting(episode.world) as url:
         assert [request(f"{url}/api/v1/tools/nonesuch", {}).status for _ in range(7)] == [404] * 6 + [429]
 
 
 def test_a_snapshots_file_is_plain_json_with_the_checksum_of_its_body(episode, tmp_path):
     for pair in [("no\nsuch", {"arguments": ['{"arguments":', 1.5]}), *calls(TASK)]:
         episode.call(*pair)
-    snapshot, path = episode._world.snapshot(), tmp_path / "snapshot.json"
+    snapshot, path = episode.world.snapshot(), tmp_path / "snapshot.json"
     stored = json.loads(snapshot.dumps())
     body = json.dumps(stored["body"], sort_keys=True, separators=(",", ":"))
     assert (stored["version"], stored["sha256"]) == (1, hashlib.sha256(body.encode()).hexdigest())
@@ -157,7 +157,7 @@ def test_a_long_run_of_marks_is_refused_before_it_is_normalised(episode, monkeyp
     ]
     assert {(each.error.code, "30 combining marks" in each.error.message) for each in results} == {("invalid", True)}
     assert max(lengths) == 1
-    with LocalServer(SURFACES).hosting(episode._world) as url:
+    with LocalServer(SURFACES).hosting(episode.world) as url:
         page = request(f"{url}/app/arccrm/notes/search", urlencode({"query": text}).encode())
     assert (page.status, "30 combining marks" in page.text) == (400, True)
 
@@ -178,6 +178,6 @@ def test_an_excerpt_reads_only_as_much_as_it_shows():
 
 @pytest.mark.parametrize("listed", ["a," * 2001, json.dumps(["a"] * 2001)], ids=["commas", "JSON"])
 def test_a_list_in_one_form_field_does_not_become_endless_rows(episode, listed):
-    with LocalServer(SURFACES).hosting(episode._world) as url:
+    with LocalServer(SURFACES).hosting(episode.world) as url:
         page = request(f"{url}/app/arccrm/notes/create", urlencode({"reference_ids": listed}).encode())
     assert (page.status, "2,000" in page.text, "<input" in page.text) == (413, True, False)

@@ -45,11 +45,11 @@ def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data
             before = episode.grade().state_sha256
             assert episode.call(tool, arguments).ok or episode.grade().state_sha256 == before
 
-        snapshot, full_diff = episode._world.audit()
+        snapshot, full_diff = episode.world.audit()
         assert snapshot.net_changes == full_diff
         assert [entry.step for entry in snapshot.trace] == list(range(1, len(snapshot.trace) + 1))
         assert grade(made.key, Snapshot.loads(snapshot.dumps().encode(), "copy")) == episode.grade()
-        db = episode._world._store.db
+        db = episode.world._store.db
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
         emails = [fold(email) for (email,) in db.execute("SELECT email FROM contacts")]
         assert len(set(emails)) == len(emails)
@@ -61,10 +61,10 @@ def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data
 
 def test_the_full_diff_sees_a_write_that_went_round_the_log():
     with arc_crm.Episode(task("arc-crm-001")) as episode:
-        episode._world._store.db.execute(
+        episode.world._store.db.execute(
             "UPDATE clients SET city = 'X' WHERE client_id = (SELECT min(client_id) FROM clients)"
         )
-        snapshot, full_diff = episode._world.audit()
+        snapshot, full_diff = episode.world.audit()
         assert (len(snapshot.net_changes), len(full_diff)) == (0, 1)
 
 
@@ -74,7 +74,7 @@ def test_a_bug_of_ours_is_loud_rolls_back_and_spoils_the_verdict(monkeypatch):
     with arc_crm.Episode(task("arc-crm-001")) as episode:
         with pytest.raises(ZeroDivisionError):
             episode.call("arccrm.contacts.create", arguments_of(calls("arc-crm-001"), "arccrm.contacts.create"))
-        assert episode._world.audit()[1] == {}
+        assert episode.world.audit()[1] == {}
         with pytest.raises(arc_crm.EpisodeError, match="ZeroDivisionError"):
             episode.grade()
 
@@ -114,12 +114,12 @@ def test_a_scripted_fault_fires_once(code, lands):
 def test_a_reused_connection_equals_the_seed_and_a_fork_its_original(task_id):
     made = arc_crm.load_task(task_id)
     with arc_crm.Episode(made) as episode:
-        db = episode._world._store.db
+        db = episode.world._store.db
         seed = list(db.iterdump())
         for call in made.solution:
             episode.call(call.tool, call.arguments)
         with episode.fork() as fork:
-            assert list(fork._world._store.db.iterdump()) == list(db.iterdump()) != seed
+            assert list(fork.world._store.db.iterdump()) == list(db.iterdump()) != seed
     with arc_crm.Episode(made) as episode:
-        assert episode._world._store.db is db
-        assert (list(db.iterdump()), episode._world.snapshot().trace) == (seed, ())
+        assert episode.world._store.db is db
+        assert (list(db.iterdump()), episode.world.snapshot().trace) == (seed, ())

@@ -125,7 +125,7 @@ class Chat(Conversation):
         """Starts the conversation. `max_turns` is by default the limit that `arc-crm run` gives the task."""
         if not isinstance(episode, Episode | RemoteEpisode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
-        fitting = Limits.given().fitted(episode._task_id, episode._budget).turns
+        fitting = Limits.given().fitted(episode.task_id, episode.budget).turns
         super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
         self.episode = episode
 

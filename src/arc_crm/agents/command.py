@@ -18,9 +18,9 @@ from arc_crm.agents.own_agents import OUR_SECRETS, OUTAGE_STATUS, settle_failure
 from arc_crm.agents.usage import Usage, beyond, read_usage, total
 from arc_crm.client import tool
 from arc_crm.core.errors import InputError
-from arc_crm.hosting.calls_file import read_json_items
 from arc_crm.core.redaction import redact, redact_setting
 from arc_crm.core.stored import read_bytes
+from arc_crm.hosting.calls_file import read_json_items
 
 _KEPT_CHARACTERS = 100_000
 _SECONDS_BETWEEN_LOOKS = 0.05

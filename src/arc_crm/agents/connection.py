@@ -14,8 +14,8 @@ from urllib.parse import quote, urlsplit
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.transcript import Transcript
 from arc_crm.agents.usage import read_usage
-from arc_crm.core.canonical import Record
 from arc_crm.client import tool
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL

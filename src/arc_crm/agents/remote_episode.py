@@ -26,10 +26,10 @@ class RemoteEpisode:
         """The episode's own address, which is all that an agent needs. It leads to no verdict."""
         described = control("GET", self._path)
         self.brief: str = described["brief"]
-        self._task_id: str = described["task_id"]
-        self._budget: int | None = described["budget"]
+        self.task_id: str = described["task_id"]
+        self.budget: int | None = described["budget"]
         self._tools: list[Record] = described["tools"]
-        self._reads_left: int | None = self._budget
+        self._reads_left: int | None = self.budget
         """As the server last gave it, for when the episode has been closed."""
         self._is_closed = False
 

@@ -3,9 +3,9 @@
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.jobs.job import Job, Request
-from arc_crm.assignments.tiers import SMALL
 from arc_crm.assignments.systems import reads
 from arc_crm.assignments.systems.own_tables import tool_names
+from arc_crm.assignments.tiers import SMALL
 from arc_crm.core.dates import spell_date
 from arc_crm.world.seed import Brief
 from arc_crm.world.tools import GET_CONTEXT

@@ -12,11 +12,11 @@ from arc_crm.assignments.records import calls, chat, crm, deals, handbook, ledge
 from arc_crm.assignments.records.books import Books, Evidence
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import Pool
-from arc_crm.assignments.tiers import LARGE
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.systems.own_tables import with_tables
-from arc_crm.evidence.model import Document
+from arc_crm.assignments.tiers import LARGE
 from arc_crm.core.sharing import shared
+from arc_crm.evidence.model import Document
 from arc_crm.world.seed import Seed
 from arc_crm.world.shared import seed_rows
 

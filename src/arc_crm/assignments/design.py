@@ -10,18 +10,18 @@ from functools import cached_property, lru_cache
 from arc_crm.assignments.briefing import brief_for
 from arc_crm.assignments.company import LARGE_COMPANIES_KEPT, Company, Records, large_company
 from arc_crm.assignments.history.simulation import simulate
+from arc_crm.assignments.itemscore.key import DecidingRecord, Item
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.books import Evidence
 from arc_crm.assignments.records.texts import Pool
 from arc_crm.assignments.requests import Answer, choose
+from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
 from arc_crm.core.canonical import Record
-from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.render import RenderedFiles
-from arc_crm.assignments.itemscore.key import DecidingRecord, Item
 from arc_crm.tasks.task import Call, play
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.seed import Scenario

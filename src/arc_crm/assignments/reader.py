@@ -8,8 +8,8 @@ from typing import Any
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.records.books import Evidence
-from arc_crm.core.canonical import Record, canonical
 from arc_crm.assignments.systems.lookup import PAGE_SIZE
+from arc_crm.core.canonical import Record, canonical
 from arc_crm.core.errors import WorkflowError
 from arc_crm.tasks.task import Call
 from arc_crm.world.tools import GET_CONTEXT

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from arc_crm.assignments.design import FINISH, Design, design
+from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.assignments.jobs.commissions import Commissions
 from arc_crm.assignments.jobs.credit_holds import CreditHolds
 from arc_crm.assignments.jobs.inbox import Inbox
@@ -12,15 +13,19 @@ from arc_crm.assignments.jobs.list_import import ListImport
 from arc_crm.assignments.jobs.loss_review import LossReview
 from arc_crm.assignments.jobs.outage_credits import OutageCredits
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
-from arc_crm.assignments.qualification.qualifier import qualify
+from arc_crm.assignments.qualification.fairness import (
+    not_deciding,
+    too_obvious,
+    unreachable,
+    without_twins,
+    wording_problems,
+)
+from arc_crm.assignments.qualification.plays import Plays
+from arc_crm.assignments.qualification.tells import trials
 from arc_crm.assignments.tiers import TIERS, par_for
 from arc_crm.tasks.metric import Grader
-from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.tasks.qualification import TaskReport
-from arc_crm.tasks.task import Call, Task
-
-FIRST_TRAIN_SEED = 1000
-"""The first seed that draws on the `train` wordings. Lower seeds draw only on the held-out ones, and no others do."""
+from arc_crm.tasks.task import FIRST_TRAIN_SEED, Call, Task
 
 
 class Assignment(Task):
@@ -45,8 +50,14 @@ class Assignment(Task):
         """The calls of the naive agent, which trusts the CRM's fields and reads nothing."""
         return (*(call for answer in self.design.answers for call in answer.naive), FINISH)
 
-    def qualify(self, sibling: Task | None) -> TaskReport:
-        return qualify(self, self.design, self.key, sibling)
+    def check_fairness(self, report: TaskReport) -> None:
+        made = self.design
+        report.problems += [*unreachable(self, made), *not_deciding(self, made, self.key), *too_obvious(self, made)]
+        report.problems += [*without_twins(made), *wording_problems(made.job.wordings)]
+        report.trials += trials(self, made)
+
+    def try_grader(self, sibling: Task, report: TaskReport) -> None:
+        Plays(self, self.design, self.key, report).try_all(sibling)
 
 
 def _only_what_decides(made: Design) -> list[Call]:

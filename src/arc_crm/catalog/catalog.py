@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from arc_crm.assignments.task import JOBS
-from arc_crm.core.canonical import Record, excerpt
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
+from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import remember
 from arc_crm.core.sharing import shared
@@ -27,9 +27,6 @@ CORE = {
     f"arc-crm-00{number}": f"{name}-standard-{number}"
     for number, name in enumerate(version_1.WORKFLOW_NAMES[:6], start=1)
 }
-
-_TAKEN = frozenset([*version_1.WORKFLOW_NAMES, *JOBS])
-"""The names that the fixed suites are made of. A workflow that is added later joins none, and so breaks no file."""
 
 _GENERATED = re.compile(
     r"(?P<workflow>[a-z-]+)-(?P<tier>[a-z]+)-(?:0*(?P<seed>[0-9]{1,100})|p(?P<index>[0-9]{1,20})-(?P<tag>[0-9a-f]{6}))"
@@ -95,14 +92,14 @@ class Catalog:
                     # The file only imports this built-in workflow.
                     continue
                 clashes = each.name in found and found[each.name] is not each
-                if clashes or each.name in _TAKEN:
+                if clashes or each.name in WORKFLOWS or each.name in JOBS:
                     raise InputError(f"{name} defines {each.name}, and that name is taken.")
                 found[each.name] = each
         return found
 
     @cached_property
     def workflows(self) -> dict[str, Generator]:
-        """Every workflow and job that an id can name. A user's own wins over a later built-in one of its name."""
+        """Every workflow and job that an id can name."""
         return {**WORKFLOWS, **JOBS, **self.own}
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from arc_crm.assignments.tiers import TIERS as ASSIGNMENT_TIERS
-from arc_crm.core.canonical import excerpt
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
+from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.task import Generator
+from arc_crm.tasks.task import FIRST_TRAIN_SEED, Generator
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES
 
@@ -18,8 +18,6 @@ SUITES = ("core", "test", "train", "assignments", "assignments-train")
 FILTERS = ("workflow", "without_workflow", "tier", "twist")
 """The names by which users give the fields of `Filters`, in their order."""
 TEST_SEEDS = range(100, 110)
-FIRST_TRAIN_SEED = 1000
-"""Lower seeds are reserved for the pinned suites."""
 _FAMILIES = {"train": "workflows", "assignments-train": "assignments"}
 """Each endless suite, and the family that it draws on."""
 DEFAULT_COUNT = 240

@@ -12,8 +12,8 @@ from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.agents.providers.endpoint import Endpoint, default_api
 from arc_crm.agents.providers.prices import GivenPrice, Price, list_price
-from arc_crm.core.canonical import Record, digest, printable, sha256
 from arc_crm.cli.options import Group, Selection, one_of
+from arc_crm.core.canonical import Record, digest, printable, sha256
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import redact, redact_setting
 from arc_crm.surfaces.names import SURFACES
@@ -93,8 +93,8 @@ class Entry:
         """What a run records about itself: who plays which tasks, how often, and under which limits and versions."""
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
-        from arc_crm.tasks.verdict import GRADER_VERSION
         from arc_crm.runs.records import Settings
+        from arc_crm.tasks.verdict import GRADER_VERSION
 
         endpoint = self.model.endpoint if self.model else None
         return Settings(

@@ -24,7 +24,7 @@ def mcp(task_id: TaskId, folder: EpisodeFolder, catalog: Known) -> None:
 
     with resume_or_start(catalog.load(task_id), folder) as episode:
         restore_stdout()
-        anyio.run(serve_stdio, episode._world)
+        anyio.run(serve_stdio, episode.world)
 
 
 def replay(
@@ -36,9 +36,9 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Play calls from a file in a fresh episode, and print the verdict."""
+    from arc_crm.core.stored import read_bytes
     from arc_crm.hosting.calls_file import read_calls
     from arc_crm.hosting.episode import Episode
-    from arc_crm.core.stored import read_bytes
 
     task = catalog.load(task_id)
     if file == "-":

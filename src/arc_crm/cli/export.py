@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arc_crm.core.canonical import counted
 from arc_crm.cli.options import Choice, Choosing, Json, Workers
 from arc_crm.cli.output import inform, print_json, progress, say
 from arc_crm.cli.results import name_damaged
+from arc_crm.core.canonical import counted
 from arc_crm.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -34,10 +34,10 @@ def build(
 ) -> None:
     """Qualify tasks, and freeze them as Harbor packages in a new folder."""
     from arc_crm.catalog.qualifying import qualify_each
-    from arc_crm.qualification.report import summarize
     from arc_crm.release.freeze import freeze
     from arc_crm.release.packages import Packer
     from arc_crm.release.trees import require_unused
+    from arc_crm.tasks.qualification import summarize
 
     require_unused(folder)
     network = one_of("--agent-network", agent_network, ("none", "public"))

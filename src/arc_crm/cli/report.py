@@ -21,8 +21,8 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML report on runs: a leaderboard, causes of failure, and every episode."""
-    from arc_crm.runs.folder import RunFolder
     from arc_crm.report import CSV, MARKDOWN, PAGE, Run, as_csv, as_html, as_markdown, comparisons, leaderboard
+    from arc_crm.runs.folder import RunFolder
 
     out = out or folders[0] / "report.html"
     wanted = ((out, PAGE, as_html), (csv, CSV, as_csv), (table, MARKDOWN, as_markdown))
@@ -39,7 +39,9 @@ def report(
             staged.write_bytes(render(runs))
     if as_json:
         standings = {standing.run: standing for standing in leaderboard(runs)}
-        listed = [asdict(run.summary) | {"rank": standings[run].rank, "notes": standings[run].caveats} for run in runs]
+        listed = [
+            run.summary.to_dict() | {"rank": standings[run].rank, "notes": standings[run].caveats} for run in runs
+        ]
         compared = [each and asdict(each) for _, each in comparisons(runs)]
         print_json({"report": str(out), "runs": listed, "comparisons": compared})
     else:

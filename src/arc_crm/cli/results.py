@@ -1,11 +1,10 @@
 """Printing a run's results."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from arc_crm.core.canonical import printable
 from arc_crm.cli.output import inform, print_json, print_table, say
+from arc_crm.core.canonical import printable
 from arc_crm.core.money import spell_dollars
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def print_results(
     from arc_crm.agents.kinds import BASELINES
 
     if as_json:
-        print_json(asdict(summary) | more | {"results": [each.to_dict() for each in results]})
+        print_json(summary.to_dict() | more | {"results": [each.to_dict() for each in results]})
         return
     if len(results) <= _MOST_ROWS:
         _print_episodes(results)
@@ -32,9 +31,9 @@ def print_results(
         _print_workflows(summary)
     say(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
     _print_rates(summary)
-    if summary.items:
-        counts = ", ".join(f"{count:,} {status}" for status, count in summary.items.items())
-        say(f"Items: {counts}, in {summary.reads:,} reads")
+    if items := summary.figures["items"]:
+        counts = ", ".join(f"{count:,} {status}" for status, count in items.items())
+        say(f"Items: {counts}, in {summary.figures['reads']:,} reads")
     _print_usage(summary)
     if summary.notes:
         say(printable(f"Note: {'; '.join(summary.notes)}."))

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arc_crm.core.canonical import counted
 from arc_crm.cli.agent_options import Contestant, Entry, finite
 from arc_crm.cli.options import Choice, Choosing, Json, Selection, Workers
 from arc_crm.cli.output import inform, print_json, progress, say
 from arc_crm.cli.results import print_results
+from arc_crm.core.canonical import counted
 from arc_crm.core.errors import ArcCrmError, InputError
 from arc_crm.core.money import spell_dollars
 

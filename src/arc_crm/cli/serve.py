@@ -70,7 +70,7 @@ def serve(
         listener = stack.enter_context(serving.listen(host, port))
         if task and folder:
             episode = stack.enter_context(resume_or_start(task, folder))
-            app = build_app(Site(lambda _: episode._world, surfaces=opened), allowed)
+            app = build_app(Site(lambda _: episode.world, surfaces=opened), allowed)
             what, hint = task.id, f"Grade it with: arc-crm grade {folder}"
         else:
             if folder:

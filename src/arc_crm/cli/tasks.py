@@ -27,7 +27,7 @@ def show(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
         say(task.brief, end="")
 
 
-def solution(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
+def solution(task_id: TaskId, catalog: Known) -> None:
     """Print a task's reference calls, as a JSON array that replay takes."""
     print_json([{"tool": call.tool, "arguments": call.arguments} for call in catalog.load(task_id).solution])
 
@@ -45,7 +45,7 @@ def qualify(
     It doesn't read the prose, so it can't show that a request is clear or leads to that solution.
     """
     from arc_crm.catalog.qualifying import qualify_each
-    from arc_crm.qualification.report import REPORT, summarize
+    from arc_crm.tasks.qualification import REPORT, summarize
 
     found = progress(qualify_each(chosen.catalog, chosen.task_ids, compute, quick), len(chosen.task_ids), "tasks")
     report = summarize(found, chosen.task_ids)

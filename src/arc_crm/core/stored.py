@@ -6,7 +6,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,12 +15,45 @@ from pydantic import TypeAdapter, ValidationError
 
 from arc_crm.core.canonical import Record, digest
 from arc_crm.core.errors import InputError, NewerFormatError
-from arc_crm.core.released import drop_unused_later_fields
 
 T = TypeVar("T")
 
 PARTIAL = ".partial-arc-crm-"
 """The prefix of a file that is still being written. It names us, so one that a crash left is safe to delete."""
+_RELEASED_FIELDS: dict[type, frozenset[str]] = {}
+
+
+def released_with(names: str) -> Callable[[type[T]], type[T]]:
+    """Marks a dataclass with the names of the fields that it had in version 1. Never add to them.
+
+    A released task's hash covers those. A later field enters it only where it differs from its default, so adding one
+    changes no task that doesn't use it.
+    """
+
+    def mark(kind: type[T]) -> type[T]:
+        _RELEASED_FIELDS[kind] = frozenset(names.split())
+        return kind
+
+    return mark
+
+
+def drop_unused_later_fields(value: object, plain: Any) -> None:
+    """Deletes from `plain`, which is `value` as JSON data, each later field that still has its default."""
+    if isinstance(value, list | tuple):
+        for item, plain_item in zip(value, plain, strict=True):
+            drop_unused_later_fields(item, plain_item)
+    elif is_dataclass(value):
+        released = _RELEASED_FIELDS[type(value)]
+        for declared in fields(value):
+            held = getattr(value, declared.name)
+            if declared.name not in released and held == _default(declared):
+                del plain[declared.name]
+            else:
+                drop_unused_later_fields(held, plain[declared.name])
+
+
+def _default(declared: Field[Any]) -> object:
+    return declared.default if declared.default_factory is MISSING else declared.default_factory()
 
 
 @dataclass(frozen=True)
@@ -45,7 +78,7 @@ class Format(Generic[T]):
         return self._adapter.validate_python(plain)
 
     def as_released(self, value: T) -> Any:
-        """The plain form to hash, which a new field leaves as it was. See `released`."""
+        """The plain form to hash, which a new field leaves as it was. See `released_with`."""
         plain = self.plain(value)
         drop_unused_later_fields(value, plain)
         return plain

@@ -13,9 +13,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from arc_crm.core.canonical import Record, excerpt
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import FILTERS, Filters, default_suite, select
+from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
@@ -149,7 +149,7 @@ class _Controller:
 
     async def _describe(self, request: Request) -> Response:
         episode = self._pool.get(request.path_params["episode"])
-        task = {"task_id": episode._grader.key.task_id, "brief": episode.brief, "budget": episode._budget}
+        task = {"task_id": episode.task_id, "brief": episode.brief, "budget": episode.budget}
         return json_response(task | {"tools": episode.tools()})
 
     async def _state(self, request: Request) -> Response:
@@ -162,7 +162,7 @@ class _Controller:
 
     async def _fork(self, request: Request) -> Response:
         episode = self._pool.get(request.path_params["episode"])
-        return await self._added(request, episode.fork, episode._grader.key.task_id)
+        return await self._added(request, episode.fork, episode.task_id)
 
     async def _grade(self, request: Request) -> Response:
         episode_id = request.path_params["episode"]
@@ -180,7 +180,7 @@ def build_host(
     pool: EpisodePool, catalog: Catalog, token: str, surfaces: tuple[str, ...], allowed_hosts: Iterable[str]
 ) -> ASGIApp:
     """The server's app: the controller's routes, and each episode's surfaces under `/episodes/{episode}`."""
-    site = Site(lambda parameters: pool.get(parameters["episode"])._world, _PREFIX, surfaces)
+    site = Site(lambda parameters: pool.get(parameters["episode"]).world, _PREFIX, surfaces)
     app = build_app(site, allowed_hosts, _Controller(pool, catalog, token).routes)
     # Loading takes memory before it can be counted.
     loading = CapacityLimiter(_MOST_LOADING)

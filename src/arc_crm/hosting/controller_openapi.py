@@ -3,10 +3,10 @@
 from pydantic import TypeAdapter
 
 from arc_crm._version import __version__
-from arc_crm.core.canonical import Record
 from arc_crm.catalog.suites import FILTERS
-from arc_crm.tasks.verdict import Verdict
+from arc_crm.core.canonical import Record
 from arc_crm.surfaces.openapi import FAILURE, as_json_content
+from arc_crm.tasks.verdict import Verdict
 
 _TEXT, _FLAG, _NUMBER = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
 _NUMBER_OR_NULL = {"type": ["integer", "null"]}

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from arc_crm.core.canonical import Record
 from arc_crm.tasks.metric import Grader
-from arc_crm.tasks.verdict import Verdict
 from arc_crm.tasks.task import Task
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.result import Result
 from arc_crm.world.store import Journal, MemoryStore
 from arc_crm.world.world import World
@@ -17,8 +17,8 @@ class Episode:
     def __init__(self, task: Task) -> None:
         if not isinstance(task, Task):
             raise TypeError(f"Episode takes a task from arc_crm.load_task(), not {type(task).__name__}.")
-        self._world = World(task.blueprint)
-        self._grader = task.grader
+        self.world = World(task.blueprint)
+        self.grader = task.grader
         # A server remembers a task for as long as one of its episodes lives.
         self._task: Task | None = task
 
@@ -26,14 +26,14 @@ class Episode:
     def _of(cls, world: World, grader: Grader, task: Task | None = None) -> Self:
         """An episode around a world that exists already."""
         episode = cls.__new__(cls)
-        episode._world, episode._grader, episode._task = world, grader, task
+        episode.world, episode.grader, episode._task = world, grader, task
         return episode
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickles, or deep-copies, the episode as its task and all that has happened in it."""
         if self._task is None:
             raise TypeError("An episode that was opened from a folder can't be pickled. Copy the folder.")
-        return self._resumed, (self._task, self._world.journal())
+        return self._resumed, (self._task, self.world.journal())
 
     @classmethod
     def _resumed(cls, task: Task, journal: Journal | None) -> Self:
@@ -52,50 +52,50 @@ class Episode:
     @property
     def brief(self) -> str:
         """What the agent is told, as Markdown."""
-        return self._world.brief.text
+        return self.world.brief.text
 
     @property
     def done(self) -> bool:
         """True once the answer is in, the calls have run out, or the episode has been closed."""
-        return self._world.done
+        return self.world.done
 
     @property
     def answered(self) -> bool:
         """True once a well-formed answer has been submitted."""
-        return self._world.answered
+        return self.world.answered
 
     @property
     def reads_left(self) -> int | None:
         """The reads that are left of an assignment's budget. None for a workflow's task."""
-        return self._world.reads_left
+        return self.world.reads_left
 
     @property
-    def _task_id(self) -> str:
-        return self._grader.key.task_id
+    def task_id(self) -> str:
+        return self.grader.key.task_id
 
     @property
-    def _budget(self) -> int | None:
-        return self._world.brief.budget
+    def budget(self) -> int | None:
+        return self.world.brief.budget
 
     def tools(self) -> list[Record]:
         """Each tool's `name`, `description`, `input_schema` and `write`."""
-        return [tool.describe() for tool in self._world.blueprint.tools]
+        return [tool.describe() for tool in self.world.blueprint.tools]
 
     def call(self, name: str, arguments: Any = None) -> Result:
         """Calls a tool, with arguments as a mapping or as JSON text.
 
         An agent's mistake is a failed result, and is never raised.
         """
-        return self._world.call(name, arguments, "python")
+        return self.world.call(name, arguments, "python")
 
     def grade(self) -> Verdict:
         """The verdict on the episode as it stands. Grading doesn't end it."""
-        return self._grader.grade(self._world.snapshot())
+        return self.grader.grade(self.world.snapshot())
 
     def fork(self) -> Self:
         """An independent copy at this step, in memory."""
-        return self._of(self._world.fork(), self._grader, self._task)
+        return self._of(self.world.fork(), self.grader, self._task)
 
     def close(self) -> None:
         """Releases the state. Grade first."""
-        self._world.close()
+        self.world.close()

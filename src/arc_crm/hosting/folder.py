@@ -5,12 +5,12 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from arc_crm.core.canonical import sha256
-from arc_crm.families import domain_named
 from arc_crm.core.errors import InputError
 from arc_crm.core.folders import clear_partials, contents, holding
-from arc_crm.tasks.metric import Grader, is_key, load_grader
-from arc_crm.hosting.episode import Episode
 from arc_crm.core.stored import PARTIAL, publish, read_bytes
+from arc_crm.families import domain_named
+from arc_crm.hosting.episode import Episode
+from arc_crm.tasks.metric import Grader, is_key, load_grader
 from arc_crm.tasks.task import Task
 from arc_crm.world.durable import dump_world, is_world, open_world
 from arc_crm.world.file_store import SPOILED_SUFFIX
@@ -29,7 +29,7 @@ _graders: WeakValueDictionary[str, Grader] = WeakValueDictionary()
 
 def episode_files(episode: Episode) -> dict[str, bytes]:
     """The files of the episode's folder, by name, in the order in which to write them."""
-    return {KEY_FILE: episode._grader.dumps().encode(), WORLD_FILE: dump_world(episode._world)}
+    return {KEY_FILE: episode.grader.dumps().encode(), WORLD_FILE: dump_world(episode.world)}
 
 
 def holds_episode(folder: Path) -> bool:

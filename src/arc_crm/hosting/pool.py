@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arc_crm.core.errors import ToolError
+from arc_crm.core.sharing import Turns
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.memory import MIB, Footprint, Ledger
 from arc_crm.hosting.shelf import Shelf
-from arc_crm.core.sharing import Turns
 
 logger = logging.getLogger("arc_crm")
 
@@ -77,7 +77,7 @@ class EpisodePool:
             with episode:
                 episode = self.shelf.save(episode_id, episode)
         try:
-            self._admit((episode_id, _Slot(episode, Footprint(episode._world), self._clock())))
+            self._admit((episode_id, _Slot(episode, Footprint(episode.world), self._clock())))
         except BaseException:
             self._discard(episode_id, episode)
             raise
@@ -147,7 +147,7 @@ class EpisodePool:
                 if not self.shelf.has(episode_id):
                     raise self._not_found()
                 episode = self.shelf.open(episode_id)
-                slot = _Slot(episode, Footprint(episode._world), self._clock())
+                slot = _Slot(episode, Footprint(episode.world), self._clock())
                 with self._lock:
                     self._put(episode_id, slot)
             return slot.episode
@@ -220,7 +220,7 @@ class EpisodePool:
                 if episode and self.shelf:
                     self.shelf.close(episode_id, episode)
                 elif episode:
-                    logger.warning("An idle episode of %s was deleted, since the server is full.", episode._task_id)
+                    logger.warning("An idle episode of %s was deleted, since the server is full.", episode.task_id)
                     episode.close()
             except Exception as error:
                 # Neither the other idle episodes nor the caller, who may be making a new one, should suffer for it.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from arc_crm.core.errors import InputError
 from arc_crm.core.folders import clear_partials, contents, remove_own
+from arc_crm.core.stored import PARTIAL, publish
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import FILES, episode_files, holds_episode, open_episode, own_files
-from arc_crm.core.stored import PARTIAL, publish
 from arc_crm.world.machine import require_spare_descriptors
 
 _ID = re.compile("[0-9a-f]{32}")
@@ -67,12 +67,12 @@ class Shelf:
     def _opened(self, episode_id: str) -> Episode:
         episode = open_episode(self._folder / episode_id)
         self.ids.add(episode_id)
-        if (cause := self._faults.get(episode_id)) and (store := episode._world._store):
+        if (cause := self._faults.get(episode_id)) and (store := episode.world._store):
             store.keep_unsaved_fault(cause)
         return episode
 
     def close(self, episode_id: str, episode: Episode) -> None:
-        store = episode._world._store
+        store = episode.world._store
         episode.close()
         if store and (cause := store.unsaved_fault()):
             self._faults[episode_id] = cause

@@ -14,9 +14,9 @@ from inspect_ai.tool import ToolCall, ToolInfo
 
 from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.core.canonical import Record
+from arc_crm.core.redaction import redact, redact_setting, remember, remember_environment
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._rulings import is_temporary
-from arc_crm.core.redaction import redact, redact_setting, remember, remember_environment
 
 _SENT = re.compile(r"Error parsing the following tool call arguments:\n\n(.*)\n\nError details: ", re.DOTALL)
 
@@ -46,7 +46,7 @@ def offering(model: Model, tools: list[Record], episode: Episode) -> Iterator[No
         _adapt(model)
     pairs = zip(tools, episode.tools(), strict=True)
     aliases = [ToolInfo(**each["function"] | {"name": dotted["name"]}) for each, dotted in pairs]
-    token = _OFFER.set(_Offer(tools, aliases, episode._world.blueprint.mentions))
+    token = _OFFER.set(_Offer(tools, aliases, episode.world.blueprint.mentions))
     try:
         yield
     finally:

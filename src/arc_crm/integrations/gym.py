@@ -11,10 +11,10 @@ from arc_crm.agents.chat import Chat
 from arc_crm.agents.message_shapes import looks_like_a_turn
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._gym_text import AnyText
 from arc_crm.integrations._tasks import TrainingTasks
+from arc_crm.tasks.verdict import known_reward, reward_of
 
 __all__ = ["ArcCrmEnv"]
 

@@ -26,10 +26,10 @@ from arc_crm.agents.toolkits import Functions
 from arc_crm.agents.transcript import Transcript, as_atif, redacted
 from arc_crm.agents.usage import total
 from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.core.redaction import redact, remember, remember_environment
 from arc_crm.integrations._harbor_container import Container
 from arc_crm.integrations._harbor_options import Options, endpoint_for
 from arc_crm.integrations._rulings import THE_MODELS
-from arc_crm.core.redaction import redact, remember, remember_environment
 
 __all__ = ["ModelAgent"]
 

@@ -22,13 +22,13 @@ from inspect_ai.util import sample_limits
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.replies import RequestFailed
-from arc_crm.core.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, select
+from arc_crm.core.canonical import Record
+from arc_crm.core.statistics import Tries, pass_rate
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._inspect_wire import as_failure, as_sent, offering
 from arc_crm.integrations._rulings import play_refusal, play_reply
-from arc_crm.core.statistics import Tries, pass_rate
 
 __all__ = ["arc_crm"]
 

@@ -13,9 +13,9 @@ from starlette.applications import Starlette
 from arc_crm.agents.chat import Chat
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
+from arc_crm.tasks.verdict import known_reward, reward_of
 
 __all__ = ["ArcCrmAction", "ArcCrmEnvironment", "ArcCrmObservation", "create_app"]
 

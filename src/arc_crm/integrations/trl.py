@@ -11,9 +11,9 @@ from arc_crm.agents.chat import Chat
 from arc_crm.agents.toolkits import Functions
 from arc_crm.core.canonical import Record, digest
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.rewards import known_reward, reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
+from arc_crm.tasks.verdict import known_reward, reward_of
 
 __all__ = ["grpo_inputs"]
 

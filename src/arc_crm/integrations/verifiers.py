@@ -23,13 +23,13 @@ from arc_crm.agents.providers.apis import RETRIES
 from arc_crm.agents.providers.faults import seconds_to_wait
 from arc_crm.agents.providers.replies import RequestFailed
 from arc_crm.agents.toolkits import Functions
-from arc_crm.core.canonical import Record
 from arc_crm.catalog.suites import FILTERS
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.rewards import reward_of
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._rulings import is_temporary, play_refusal, play_reply
 from arc_crm.integrations._tasks import TrainingTasks
+from arc_crm.tasks.verdict import reward_of
 from arc_crm.world.result import Result
 
 __all__ = ["ArcCrmEnv", "ArcCrmHarness", "ArcCrmTaskset"]

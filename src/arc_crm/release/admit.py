@@ -8,11 +8,11 @@ from typing import Any
 from arc_crm.core.canonical import digest, sha256
 from arc_crm.core.errors import ArcCrmError, GateError, InputError
 from arc_crm.core.folders import OwnFile
-from arc_crm.tasks.metric import load_grader
-from arc_crm.tasks.verdict import VERDICT
+from arc_crm.core.stored import Format, format_name, read_bytes
 from arc_crm.release.records import RELEASE_FILE, FrozenTask
 from arc_crm.release.verify import verify
-from arc_crm.core.stored import Format, format_name, read_bytes
+from arc_crm.tasks.metric import load_grader
+from arc_crm.tasks.verdict import VERDICT
 from arc_crm.world.snapshot import Snapshot
 
 RECEIPT_FILES = {"local": "local-oracle-receipt.json", "registry": "registry-oracle-receipt.json"}

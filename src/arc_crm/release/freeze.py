@@ -8,16 +8,16 @@ from importlib import metadata
 from pathlib import Path
 
 from arc_crm._version import __version__
-from arc_crm.core.canonical import Record, sha256
 from arc_crm.catalog.catalog import Catalog
+from arc_crm.core.canonical import Record, sha256
 from arc_crm.core.errors import GateError
-from arc_crm.tasks.verdict import GRADER_VERSION
-from arc_crm.qualification.report import Report
 from arc_crm.release import records
 from arc_crm.release.packages import Packer, harbor_name
 from arc_crm.release.payloads import PACKAGE
 from arc_crm.release.trees import Tree, harbor_digest, under, write_new
+from arc_crm.tasks.qualification import Report
 from arc_crm.tasks.task import play
+from arc_crm.tasks.verdict import GRADER_VERSION
 
 
 def freeze(folder: Path, catalog: Catalog, report: Report, packer: Packer) -> None:

@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from arc_crm.core.canonical import sha256
 from arc_crm.containers.guard import SUMS
+from arc_crm.core.canonical import sha256
 from arc_crm.core.errors import InputError
 from arc_crm.release.trees import Tree, under
 
 PACKAGE = Path(__file__).parents[1]
-_SHARED = ("__init__", "_version", "canonical", "dates", "errors", "money", "released", "stored", "containers/__init__")
+_SHARED = (
+    *("__init__", "_version", "families", "containers/__init__", "workflows/__init__", "assignments/__init__"),
+    *(f"core/{name}" for name in ("__init__", "canonical", "dates", "errors", "money", "stored")),
+)
 _SOURCES = {
-    "world": (*_SHARED, "containers/world", "domains", "redaction", "world", "crm", "company", "surfaces"),
-    "verifier": (*_SHARED, "containers/verifier", "world/__init__", "world/snapshot", "grading"),
+    "world": (
+        *(*_SHARED, "containers/world", "core/redaction", "world", "surfaces"),
+        *("workflows/crm", "assignments/systems"),
+    ),
+    "verifier": (
+        *(*_SHARED, "containers/verifier", "core/statistics", "world/__init__", "world/snapshot"),
+        *("tasks/__init__", "tasks/metric", "tasks/verdict", "workflows/hubscore", "assignments/itemscore"),
+    ),
 }
 _SOURCE_SUFFIXES = (".py", ".sql", ".html", ".css")
 _PIN = re.compile(r"^([\w.-]+)==(\S+)( ;[^\\\n]+)?", re.MULTILINE)

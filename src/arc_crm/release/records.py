@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from arc_crm.core.canonical import Record, canonical
-from arc_crm.qualification.report import Report
 from arc_crm.core.stored import Format
+from arc_crm.tasks.qualification import Report
 from arc_crm.world.snapshot import Snapshot
 
 RELEASE_FILE = "release.json"

@@ -4,16 +4,16 @@ import base64
 import gzip
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.money import spell_dollars
-from arc_crm.runs.causes import causes_of, describe, records_right
-from arc_crm.runs.records import EpisodeResult
-from arc_crm.report import hubscore_details, itemscore_details
+from arc_crm.families import metric_named
 from arc_crm.report.figures import duration
 from arc_crm.report.leaderboard import Standing
 from arc_crm.report.timeline import split_opening, timeline
+from arc_crm.runs.causes import causes_of, describe, records_right
+from arc_crm.runs.records import EpisodeResult
 from arc_crm.world.snapshot import Change
 
 _EPISODES_A_PACK = 32
@@ -69,7 +69,7 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
 
     run, result = played.standing.run, played.result
     snapshot, transcript, verdict = run.snapshot(result), run.transcript(result), result.verdict
-    metric = itemscore_details if verdict and verdict.metric == "ItemScore" else hubscore_details
+    problems = metric_named(verdict.metric).problems(verdict) if verdict else []
     prompt, brief, _ = split_opening(transcript.messages)
     items = list(timeline(transcript, snapshot.trace))
     for item in items:
@@ -80,15 +80,17 @@ def _details(played: Played, texts: dict[str, int]) -> Record:
         "run": f"{played.standing.name}: {run.folder.settings.name}",
         "grade": played.grade,
         "facts": _facts(result),
-        "marks": metric.marks(verdict) if verdict else [],
+        "marks": metric_named(verdict.metric).marks(verdict) if verdict else [],
         "error": result.error,
         "detail": result.detail or transcript.detail,
         "causes": [
-            {"title": describe(cause), "problems": metric.problems(verdict, cause) if verdict else []}
+            {"title": describe(cause), "problems": [asdict(problem) for problem in problems if problem.cause == cause]}
             for cause in played.causes
         ],
-        "traps": [{"text": f"{fall.trap}. {fall.detail}".strip(), "steps": fall.steps} for fall in run.falls(result)],
-        "further": metric.further_problems(verdict) if verdict else [],
+        "traps": [
+            {"text": f"{taken.trap}. {taken.detail}".strip(), "steps": taken.steps} for taken in run.traps(result)
+        ],
+        "further": [asdict(problem) for problem in problems if problem.cause is None],
         "prompt": pooled(prompt),
         "brief": pooled(brief),
         "changes": [_change(change) for change in snapshot.changes],

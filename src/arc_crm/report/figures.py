@@ -1,4 +1,9 @@
-"""How a report spells its numbers."""
+"""How a report spells its numbers, and places costs on an axis."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
 
 def percent(share: float) -> str:
@@ -22,3 +27,37 @@ def duration(seconds: float | None) -> str:
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+_WIDEST_LINEAR_RATIO = 30
+_MOST_STEPS = 4
+
+
+@dataclass(frozen=True)
+class CostAxis:
+    """The plot's axis of dollars: its ticks, and its scale."""
+
+    ticks: tuple[float, ...]
+    logarithmic: bool
+
+    def place(self, cost: float) -> float:
+        """Where a cost lies on the axis, from 0 at the first tick to 1 at the last."""
+        low, high = self.ticks[0], self.ticks[-1]
+        return math.log(cost / low) / math.log(high / low) if self.logarithmic else cost / high
+
+    @staticmethod
+    def label(tick: float) -> str:
+        """A tick in dollars, to three significant figures, such as `$2`, `$0.50` or `$0.005`."""
+        exact = Decimal(f"{tick:.3g}")
+        return f"${exact:.2f}" if exact % 1 and exact == round(exact, 2) else f"${exact:f}"
+
+
+def cost_axis(costs: Sequence[float]) -> CostAxis:
+    """An axis that spans these costs: linear from zero, or logarithmic if that would crowd the cheaper runs."""
+    least, most = min(costs, default=0), max(costs, default=0) or 1
+    if least > 0 and most / least > _WIDEST_LINEAR_RATIO:
+        powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
+        return CostAxis(tuple(10.0**power for power in powers), logarithmic=True)
+    unit = 10.0 ** math.floor(math.log10(most / _MOST_STEPS))
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor * _MOST_STEPS >= most)
+    return CostAxis(tuple(step * index for index in range(math.ceil(most / step) + 1)), logarithmic=False)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arc_crm.core.canonical import printable
-from arc_crm.report.run import Run
 from arc_crm.core.statistics import Estimate
+from arc_crm.report.run import Run
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ import jinja2
 from arc_crm.core.canonical import counted, excerpt
 from arc_crm.core.folders import OwnFile
 from arc_crm.core.money import spell_dollars
-from arc_crm.runs.causes import describe
+from arc_crm.families import metrics
 from arc_crm.report import figures
 from arc_crm.report.details import Played, packs
+from arc_crm.report.figures import cost_axis
 from arc_crm.report.leaderboard import Standing, leaderboard, ranks_by_items
-from arc_crm.report.plot import cost_axis
 from arc_crm.report.run import Run, comparisons
+from arc_crm.runs.causes import describe
 from arc_crm.runs.summary import compare
 
 PAGE = OwnFile(
@@ -42,9 +43,9 @@ def _causes(standing: Standing, episodes: Sequence[Played]) -> list[_Cause]:
     by_trap: dict[str, dict[str, list[Played]]] = defaultdict(lambda: defaultdict(list))
     others: dict[str, list[Played]] = defaultdict(list)
     for played in episodes:
-        falls = standing.run.falls(played.result)
+        traps_taken = standing.run.traps(played.result)
         for cause in played.causes:
-            traps = dict.fromkeys(fall.trap for fall in falls if cause in fall.causes)
+            traps = dict.fromkeys(taken.trap for taken in traps_taken if cause in taken.causes)
             for trap in traps:
                 by_trap[cause][trap].append(played)
             if not traps:
@@ -63,10 +64,11 @@ def as_html(runs: Sequence[Run]) -> bytes:
     for episodes in by_run.values():
         for played in episodes:
             by_task[played.result.task_id].append(played)
-    script = (files("arc_crm.runs") / "templates/report.js").read_text(encoding="utf-8")
+    script = (files("arc_crm.report") / "templates/report.js").read_text(encoding="utf-8")
     page = _templates().get_template("report.html")
     html = page.render(
         standings=standings,
+        metrics=metrics(),
         by_items=ranks_by_items(runs),
         names={standing.run: standing.name for standing in standings},
         first=runs[0],
@@ -85,7 +87,7 @@ def as_html(runs: Sequence[Run]) -> bytes:
 
 
 def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("arc_crm.runs")
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader("arc_crm.report"), jinja2.PackageLoader("arc_crm", "")])
     templates = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

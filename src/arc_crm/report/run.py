@@ -6,14 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript
-from arc_crm.workflows.hubscore.key import KEY
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE
 from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Spending
 from arc_crm.runs.summary import Comparison, Summary, compare, summarize
 from arc_crm.runs.tally import Tally, tally
-from arc_crm.workflows.hubscore.traps import Fall, falls
+from arc_crm.tasks.metric import TrapTaken, load_grader
 from arc_crm.world.durable import read_snapshot
 from arc_crm.world.snapshot import Snapshot
 
@@ -26,7 +25,7 @@ class Run:
     results: list[EpisodeResult]
 
     def __post_init__(self) -> None:
-        self._falls: dict[tuple[str, int], list[Fall]] = {}
+        self._traps: dict[tuple[str, int], list[TrapTaken]] = {}
 
     @cached_property
     def summary(self) -> Summary:
@@ -50,15 +49,15 @@ class Run:
     def transcript(self, result: EpisodeResult) -> Transcript:
         return TRANSCRIPT.load(self._path(result) / TRANSCRIPT_FILE)
 
-    def falls(self, result: EpisodeResult) -> list[Fall]:
+    def traps(self, result: EpisodeResult) -> list[TrapTaken]:
         """The known traps that the episode fell into."""
-        if result.verdict is None or result.verdict.strict_pass or result.verdict.metric != "HubScore":
+        if result.verdict is None or result.verdict.strict_pass:
             return []
         episode = (result.task_id, result.attempt)
-        if episode not in self._falls:
-            key = KEY.load(self._path(result) / KEY_FILE)
-            self._falls[episode] = falls(key, self.snapshot(result), result.verdict)
-        return self._falls[episode]
+        if episode not in self._traps:
+            grader = load_grader(self._path(result) / KEY_FILE)
+            self._traps[episode] = grader.metric.traps(grader.key, self.snapshot(result), result.verdict)
+        return self._traps[episode]
 
     def _path(self, result: EpisodeResult) -> Path:
         return self.folder.episode_path(result.task_id, result.attempt)

@@ -8,13 +8,13 @@ from typing import BinaryIO
 
 from arc_crm.core.canonical import printable
 from arc_crm.core.folders import OwnFile
-from arc_crm.tasks.verdict import WEIGHTS
 from arc_crm.core.money import spell_dollars
-from arc_crm.runs.causes import causes_of, records_right
+from arc_crm.core.statistics import Estimate
 from arc_crm.report.figures import count, percent
 from arc_crm.report.leaderboard import Standing, leaderboard
 from arc_crm.report.run import Run
-from arc_crm.core.statistics import Estimate
+from arc_crm.runs.causes import causes_of, records_right
+from arc_crm.tasks.verdict import WEIGHTS
 
 _HEADINGS = (
     *("#", "Run", "Agent", "Strict pass rate", "95% interval", "Worst case", "Items right", "Records right"),
@@ -70,7 +70,7 @@ def as_csv(runs: Sequence[Run]) -> bytes:
             row += [getattr(result, each) for each in _USED]
             row.append(int(records_right(result)) if verdict else "")
             row.append(" ".join(causes_of(result)))
-            row.append(" | ".join(dict.fromkeys(fall.trap for fall in run.falls(result))))
+            row.append(" | ".join(dict.fromkeys(taken.trap for taken in run.traps(result))))
             row += [" ".join(result.served_models), summary.unplayed, summary.damaged, caveats[run]]
             writer.writerow(map(_inert, row))
     # Without the mark, Excel takes the text for a local code page.

@@ -1,7 +1,6 @@
 """Why an episode failed. Each cause is true of it, and is no mere consequence of another."""
 
-from arc_crm.assignments.itemscore import mistakes as itemscore
-from arc_crm.workflows.hubscore import mistakes as hubscore
+from arc_crm.families import metric_named, metrics
 from arc_crm.runs.records import EpisodeResult
 
 NO_CALLS = "no_calls"
@@ -28,12 +27,9 @@ def causes_of(result: EpisodeResult) -> list[str]:
         return []
     if result.calls == 0:
         return [NO_CALLS]
-    if result.verdict.metric == "ItemScore":
-        # An assignment is graded without its answer, so only an agent that was cut short has its end as a cause.
-        ending = [] if result.end in ("answered", "stopped", None) else [f"{_ENDED}{result.end}"]
-        return [*ending, *itemscore.mistakes(result.verdict)]
-    ending = [] if hubscore.answered(result.verdict) else [_ENDED + (result.end or "stopped")]
-    return [*ending, *dict.fromkeys(check.kind for check in hubscore.mistakes(result.verdict))]
+    metric, end = metric_named(result.verdict.metric), result.end or "stopped"
+    ending = [_ENDED + end] if metric.ended_too_soon(result.verdict, end) else []
+    return [*ending, *dict.fromkeys(problem.cause for problem in metric.problems(result.verdict) if problem.cause)]
 
 
 def describe(cause: str) -> str:
@@ -43,13 +39,9 @@ def describe(cause: str) -> str:
     if cause.startswith(_ENDED):
         end = cause.removeprefix(_ENDED)
         return _ENDINGS.get(end, f"Ended without answering: {end}")
-    return (hubscore.MISTAKES | itemscore.MISTAKES)[cause]
+    return next(metric.causes[cause] for metric in metrics() if cause in metric.causes)
 
 
 def records_right(result: EpisodeResult) -> bool:
     """Whether the records ended up right, with nothing else touched. For an assignment, that is a strict pass."""
-    if result.verdict is None:
-        return False
-    if result.verdict.metric == "ItemScore":
-        return result.verdict.strict_pass
-    return hubscore.records_right(result.verdict)
+    return result.verdict is not None and metric_named(result.verdict.metric).records_right(result.verdict)

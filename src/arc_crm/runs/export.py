@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from arc_crm.agents.chat import Chat, for_templates
 from arc_crm.agents.transcript import TRANSCRIPT
-from arc_crm.core.canonical import Record
 from arc_crm.catalog.catalog import Catalog, load_shared
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
 from arc_crm.core.folders import OwnFile
 from arc_crm.hosting.episode import Episode

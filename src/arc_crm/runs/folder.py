@@ -7,10 +7,10 @@ from pathlib import Path
 
 from arc_crm.core.errors import InputError, NewerFormatError
 from arc_crm.core.folders import contents
-from arc_crm.tasks.verdict import GRADER_VERSION
+from arc_crm.core.stored import require_intact, write_folder
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE, open_episode
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult
-from arc_crm.core.stored import require_intact, write_folder
+from arc_crm.tasks.verdict import GRADER_VERSION
 from arc_crm.world.durable import read_snapshot
 
 SETTINGS_FILE = "run.json"

@@ -12,19 +12,19 @@ from arc_crm.agents.meter import Meter, SpendingStopped
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript, as_atif, messages_of, redacted
 from arc_crm.agents.usage import Usage
-from arc_crm.core.canonical import printable, sha256
 from arc_crm.catalog.catalog import Catalog, load_shared
+from arc_crm.core.canonical import printable, sha256
 from arc_crm.core.errors import ArcCrmError, InputError
-from arc_crm.tasks.verdict import Verdict
+from arc_crm.core.redaction import redact
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
-from arc_crm.core.redaction import redact
 from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Charge
 from arc_crm.surfaces.names import SURFACES
 from arc_crm.tasks.task import Task
+from arc_crm.tasks.verdict import Verdict
 
 Files = dict[str, bytes]
 _OUT_OF_MONEY = "--max-cost ended the episode, so it has no verdict. Resuming the run plays it again."
@@ -61,7 +61,7 @@ class Player:
         meter = Meter(Transcript(), charge, self.price)
         with Episode(task) as episode:
             verdict, error = self._play(task, attempt, episode, meter)
-            snapshot, transcript = episode._world.snapshot(), redacted(meter.transcript)
+            snapshot, transcript = episode.world.snapshot(), redacted(meter.transcript)
             if transcript.end == "cost" and not (transcript.usage or transcript.discarded_usage or snapshot.trace):
                 return None
             result = EpisodeResult(
@@ -96,7 +96,7 @@ class Player:
         """Lets the agent play, and grades the episode. Gives the verdict, or else the error."""
         started, transcript = time.monotonic(), meter.transcript
         try:
-            with connect(self.surface, episode._world, _server(self.surface)) as connection:
+            with connect(self.surface, episode.world, _server(self.surface)) as connection:
                 started = time.monotonic()
                 self.agent.play(task, attempt, connection, meter)
             # A user's own agent may have caught what was meant to stop it.

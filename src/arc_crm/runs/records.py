@@ -5,9 +5,9 @@ from typing import Literal
 
 from arc_crm.agents.limits import Limits
 from arc_crm.core.canonical import Record
-from arc_crm.tasks.verdict import Verdict, with_what_reads_were_due_before
 from arc_crm.core.redaction import redact, redact_setting
 from arc_crm.core.stored import Format
+from arc_crm.tasks.verdict import Verdict, with_what_reads_were_due_before
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.core.canonical import excerpt, sha256
 from arc_crm.core.errors import InputError, NewerFormatError
 from arc_crm.core.folders import clear_partials, contents, holding
+from arc_crm.core.stored import read_bytes, write_atomically
 from arc_crm.runs.folder import EPISODES_FOLDER, RESULT_FILE, SETTINGS_FILE, TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
 from arc_crm.runs.spending import Spending
-from arc_crm.core.stored import read_bytes, write_atomically
 
 _CHECKED_APART = ("attempts", "grader_version", "agent_files_sha256", "label", "run_id")
 

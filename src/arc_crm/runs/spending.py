@@ -7,8 +7,8 @@ from pathlib import Path
 
 from arc_crm.agents.usage import Usage, total
 from arc_crm.core.errors import InputError, NewerFormatError
-from arc_crm.runs.records import EpisodeResult
 from arc_crm.core.stored import Format
+from arc_crm.runs.records import EpisodeResult
 
 SPENDING_FILE = "spending.jsonl"
 

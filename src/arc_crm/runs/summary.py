@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from arc_crm.agents.usage import total
-from arc_crm.core.canonical import counted
-from arc_crm.tasks.verdict import WEIGHTS
+from arc_crm.core.canonical import Record, counted
+from arc_crm.core.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
+from arc_crm.families import metric_named, metrics
 from arc_crm.runs.causes import causes_of, records_right
-from arc_crm.assignments.itemscore.figures import AtBudget, Outcomes, by_budget, by_complication
 from arc_crm.runs.records import EpisodeResult, Settings
 from arc_crm.runs.spending import Spending
-from arc_crm.core.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
 from arc_crm.runs.tally import Measure, Tally, graded_tries, items_right, strict_pass, tally
+from arc_crm.tasks.metric import GradedTask
 
 _MOST_K = 16
 
@@ -61,14 +61,8 @@ class Summary:
     pass_all_k: dict[int, float]
     worst_case_pass_at_k: dict[int, float]
     worst_case_pass_all_k: dict[int, float]
-    by_milestone: dict[str, float]
-    """The mean share of the milestone's weight."""
-    items: dict[str, int]
-    """How many of the assignments' items have each status."""
-    reads: int
-    """The reads that the graded episodes of assignments made."""
-    by_budget: dict[str, AtBudget]
-    by_complication: dict[str, Outcomes]
+    figures: Record
+    """Each metric's own figures, such as `by_milestone` and `by_budget`."""
     by_workflow: dict[str, Group]
     by_tier: dict[str, Group]
     by_twist: dict[str, Group]
@@ -90,6 +84,12 @@ class Summary:
     @property
     def ungraded(self) -> int:
         return self.errors + self.unplayed + self.damaged
+
+    def to_dict(self) -> Record:
+        """The summary as JSON data, with each metric's figures at the top level."""
+        plain = asdict(self)
+        figures: Record = plain.pop("figures")
+        return plain | figures
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,18 @@ def _notes(results: Sequence[EpisodeResult], unplayed: int, damaged: int) -> lis
     return [note for note, applies in notes.items() if applies]
 
 
+def _figures_of_each_metric(tasks: Sequence[Tally]) -> Record:
+    graded = [
+        GradedTask(task.tier, task.results[0].cluster, task.results[0].par, verdicts)
+        for task in tasks
+        if (verdicts := [result.verdict for result in task.results if result.verdict])
+    ]
+    figures: Record = {}
+    for metric in metrics():
+        figures |= metric.figures([task for task in graded if metric_named(task.verdicts[0].metric) is metric])
+    return figures
+
+
 def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int, spending: Spending) -> Summary:
     """The figures of a run that has these results, and so many episodes that had to be left out."""
     tasks = tally(settings, results)
@@ -166,11 +178,6 @@ def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int
     ks = list(range(1, min(most_attempts, _MOST_K) + 1))
     if most_attempts > _MOST_K:
         ks.append(most_attempts)
-    shares = [
-        {each.name: each.score / each.weight for each in verdict.milestones}
-        for verdict in verdicts
-        if verdict.milestones
-    ]
     causes = Counter(cause for result in results for cause in causes_of(result))
     discarded = spending.discarded(results)
     return Summary(
@@ -193,11 +200,7 @@ def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int
         pass_all_k={k: pass_all(graded, k) for k in ks},
         worst_case_pass_at_k={k: pass_at(at_worst, k) for k in ks},
         worst_case_pass_all_k={k: pass_all(at_worst, k) for k in ks},
-        by_milestone={name: fmean(share[name] for share in shares) for name in WEIGHTS if shares},
-        items=dict(Counter[str](item.status for verdict in verdicts for item in verdict.items).most_common()),
-        reads=sum(verdict.reads or 0 for verdict in verdicts),
-        by_budget=by_budget(assignments),
-        by_complication=by_complication(results),
+        figures=_figures_of_each_metric(tasks),
         by_workflow=_groups(tasks, lambda task: [task.workflow]),
         by_tier=_groups(tasks, lambda task: [task.tier]),
         by_twist=_groups(tasks, lambda task: task.twists),

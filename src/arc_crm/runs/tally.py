@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import kind_of
 from arc_crm.core.errors import InputError
-from arc_crm.runs.records import EpisodeResult, Settings
 from arc_crm.core.statistics import Tries
+from arc_crm.runs.records import EpisodeResult, Settings
 
 _BUILT_IN = Catalog()
 
@@ -21,9 +21,7 @@ def strict_pass(result: EpisodeResult) -> float:
 
 
 def items_right(result: EpisodeResult) -> float:
-    """The share of an assignment's items that are right. A stray counts as one more item."""
-    items = result.verdict.items if result.verdict else ()
-    return sum(item.status == "right" for item in items) / max(1, len(items))
+    return result.verdict.items_right if result.verdict else 0
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The one HTTP application that mounts every open surface."""
+"""The one HTTP application that mounts every open surface, and its guard against requests from other sites."""
 
 import re
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -15,7 +15,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import ArcCrmError, EpisodeError, ToolError
 from arc_crm.surfaces import rest
-from arc_crm.surfaces.guard import Guard
 from arc_crm.surfaces.site import Site, budget_of, error_response, json_response, status_of
 from arc_crm.surfaces.web.pages import problem_page, web_routes
 from arc_crm.world.machine import machine_fault
@@ -99,7 +98,7 @@ async def _refusal(
     site: Site, request: Request, status: int, failure: Failure, headers: Mapping[str, str] | None = None
 ) -> Response:
     """The reply to a request that failed before it became a call. It too says how many reads are left."""
-    body = {"error": dict(failure)}
+    body = failure.body
     found = await run_in_threadpool(_addressed_episode, site, request.scope["path"])
     if found is None:
         return json_response(body, status, headers)
@@ -120,4 +119,41 @@ def _addressed_episode(site: Site, path: str) -> tuple[World, str] | None:
         return site.find(under.groupdict()), site.prefix.format(**under.groupdict())
     except (ArcCrmError, OSError):
         # The failure at hand is the one to report.
+        return None
+
+
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+class Guard:
+    """Middleware that answers 403 to a request for a host that isn't allowed, or from another origin.
+
+    The loopback names are always allowed.
+    """
+
+    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
+        self._app = app
+        self._allowed = {*_LOOPBACK, *(host.strip().lower() for host in allowed_hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (objection := self._objection(dict(scope["headers"]))):
+            await error_response(403, "refused", objection)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _objection(self, headers: dict[bytes, bytes]) -> str | None:
+        """Why a request with these headers is refused, or None if it may go on."""
+        host = headers.get(b"host", b"").decode("latin-1").lower()
+        name, _, port = host.rpartition(":")
+        if host not in self._allowed and not (port.isdigit() and name in self._allowed):
+            return f"The host {excerpt(host)} is not allowed. Start the server with --allow-host to add it."
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
+        if origin and origin not in (f"http://{host}", f"https://{host}"):
+            return f"A request from another origin, {excerpt(origin)}, is not allowed."
+        # A page elsewhere can also make a browser fetch an image from here, with no Origin, and reads are traced.
+        if (
+            headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+            and headers.get(b"sec-fetch-dest") != b"document"
+        ):
+            return "A request from another origin is not allowed."
         return None

@@ -64,7 +64,7 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
             result = await call(world, request.name, request.arguments, "mcp", only)
         except EpisodeError as error:
             failure = Failure(INTERNAL, str(error))
-            result = Result({"error": dict(failure)}, failure)
+            result = Result(failure.body, failure)
         data, tool = result.data, world.blueprint.tool(request.name)
         if is_cut and result.ok and tool and tool.name == GET_CONTEXT:
             # Added on the way out, so it is in no trace and no hash.

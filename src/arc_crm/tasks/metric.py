@@ -1,18 +1,95 @@
-"""A key together with the metric that reads it. A stored key's format says which metric that is."""
+"""A metric, which grades a family's episodes and explains its verdicts, and a grader, which is one with a key."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, InputError
-from arc_crm.assignments.itemscore import metric as itemscore
-from arc_crm.workflows.hubscore import metric as hubscore
-from arc_crm.assignments.itemscore.key import ITEM_KEY
-from arc_crm.workflows.hubscore.key import KEY
-from arc_crm.tasks.verdict import Verdict
 from arc_crm.core.stored import Format, format_name, read_bytes
+from arc_crm.families import metrics
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.snapshot import INTERNAL, Snapshot
+
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong in a verdict."""
+
+    cause: str | None
+    """The agent's mistake, as a key of the metric's `causes`. None if it only follows from another, or an early end."""
+    text: str
+    steps: tuple[int, ...]
+    records: tuple[str, ...] = ()
+    """A line on each record that would have set it right."""
+
+
+@dataclass(frozen=True)
+class TrapTaken:
+    """A known wrong way through a task, which an agent took."""
+
+    trap: str
+    steps: tuple[int, ...]
+    causes: tuple[str, ...]
+    """The mistakes that it led to."""
+    detail: str = ""
+
+
+class GradedTask(NamedTuple):
+    """One task of a run, with the verdicts of its attempts."""
+
+    tier: str
+    cluster: str
+    par: int | None
+    verdicts: list[Verdict]
+
+
+class Metric(ABC, Generic[K]):
+    """All that the rest of the package needs to know of how one family is judged."""
+
+    key_format: Format[K]
+    causes: Mapping[str, str]
+    """Each kind of mistake, in a report's words."""
+    template: str
+    """Its part of a run's report: a path in this package, with the macros `charts` and `tables` of a summary."""
+
+    @abstractmethod
+    def grade(self, key: K, snapshot: Snapshot) -> Verdict: ...
+
+    @abstractmethod
+    def shown(self, verdict: Verdict) -> list[bool]:
+        """For each deciding record or read, whether the agent was shown it."""
+
+    @abstractmethod
+    def credit(self, verdict: Verdict) -> tuple[float, int]:
+        """How many pieces of work the dense reward is worth, and out of how many, strays included."""
+
+    @abstractmethod
+    def records_right(self, verdict: Verdict) -> bool:
+        """Whether the records ended up right with nothing else touched, whatever was read and reported."""
+
+    @abstractmethod
+    def ended_too_soon(self, verdict: Verdict, end: str) -> bool:
+        """Whether the episode's end is itself a cause of its failure."""
+
+    @abstractmethod
+    def problems(self, verdict: Verdict) -> list[Problem]: ...
+
+    @abstractmethod
+    def marks(self, verdict: Verdict) -> list[tuple[str, bool]]:
+        """A short label for each part of the verdict, and whether that part passed."""
+
+    @abstractmethod
+    def figures(self, tasks: Sequence[GradedTask]) -> Record:
+        """Its own fields of a run's summary. It gives them all, even for no task."""
+
+    def traps(self, key: K, snapshot: Snapshot, verdict: Verdict) -> list[TrapTaken]:
+        """The traps of the key that led to a mistake, where a family's keys list any."""
+        return []
 
 
 class AnyKey(Protocol):
@@ -24,23 +101,12 @@ class AnyKey(Protocol):
     def scenario_sha256(self) -> str: ...
 
 
-@dataclass(frozen=True)
-class _Metric:
-    """A kind of key, and the function that grades a snapshot against one."""
-
-    key_format: Format[Any]
-    grade: Callable[[Any, Snapshot], Verdict]
-
-
-_METRICS = (_Metric(KEY, hubscore.grade), _Metric(ITEM_KEY, itemscore.grade))
-
-
 class Grader:
     """The sealed judge of one task."""
 
     def __init__(self, key: AnyKey) -> None:
         self.key = key
-        self._metric = next(each for each in _METRICS if isinstance(key, each.key_format.body))
+        self.metric = next(metric for metric in metrics() if isinstance(key, metric.key_format.body))
 
     def grade(self, snapshot: Snapshot) -> Verdict:
         """The verdict on a snapshot of this task. Raises EpisodeError for an episode that a fault of ours spoiled."""
@@ -50,21 +116,22 @@ class Grader:
             if entry.code == INTERNAL:
                 cause = entry.result["error"]["message"]
                 raise EpisodeError(f"Call {entry.step} was lost, so the episode has no verdict: {cause}")
-        return self._metric.grade(self.key, snapshot)
+        return self.metric.grade(self.key, snapshot)
 
     def dumps(self) -> str:
         """The content of `key.json`."""
-        return self._metric.key_format.dumps(self.key)
+        return self.metric.key_format.dumps(self.key)
 
 
 def is_key(path: Path) -> bool:
     """Whether the file says that it is a key, of either family."""
-    return format_name(read_bytes(path)) in [each.key_format.name for each in _METRICS]
+    return format_name(read_bytes(path)) in [metric.key_format.name for metric in metrics()]
 
 
 def load_grader(path: Path) -> Grader:
     """The grader for a `key.json` of either family."""
     content = read_bytes(path)
-    formats = {each.key_format.name: each.key_format for each in _METRICS}
+    first, *others = (metric.key_format for metric in metrics())
     # Any other file is left for the first format to refuse, which names what is wrong with it.
-    return Grader(formats.get(format_name(content), KEY).loads(content, path))
+    key_format = next((other for other in others if other.name == format_name(content)), first)
+    return Grader(key_format.loads(content, path))

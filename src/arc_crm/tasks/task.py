@@ -4,15 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
 from arc_crm.tasks.metric import Grader
-from arc_crm.tasks.qualification import TaskReport
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.world import World
+
+if TYPE_CHECKING:
+    from arc_crm.tasks.qualification import TaskReport
+
+
+FIRST_TRAIN_SEED = 1000
+"""Lower seeds are held out: they are in no endless suite, and only they draw on the held-out wordings."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,18 @@ class Task(ABC):
         """The files that an agent's container may hold beside the brief, by name."""
         return {}
 
+    @property
+    def planned_failures(self) -> dict[int, str]:
+        """The error code of each reference call that a scripted event answers, by the call's number."""
+        return {}
+
     @abstractmethod
-    def qualify(self, sibling: "Task | None") -> TaskReport:
-        """Checks the task and its grader. `sibling` has another seed; without one, only the quick checks are made."""
+    def check_fairness(self, report: "TaskReport") -> None:
+        """Adds to the report whatever keeps an agent from finding the solution, or gives it away."""
+
+    @abstractmethod
+    def try_grader(self, sibling: "Task", report: "TaskReport") -> None:
+        """Plays wrong and right ways through the task, and adds them to the report. `sibling` has another seed."""
 
 
 def _loaded_again(load: Callable[[], Task], scenario_sha256: str) -> Task:

@@ -1,14 +1,34 @@
-"""The result of grading."""
+"""The result of grading, and the rewards that a trainer can draw from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from arc_crm.core.canonical import Record
-from arc_crm.workflows.hubscore.key import CheckKind
+from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import InputError
 from arc_crm.core.stored import Format
+from arc_crm.families import metric_named
 
 GRADER_VERSION = "3"
 
+CheckKind = Literal[
+    "read",
+    "write",
+    "escalation",
+    "work_done",
+    "stray_rows",
+    "rework",
+    "rejected_writes",
+    "questions",
+    "blind_retry",
+    "readback",
+    "note_entity",
+    "note_links",
+    "note_cites",
+    "note_relevant",
+    "note_fact",
+    "answer_field",
+]
 DueBefore = Literal["write", "retry", "note"]
 
 WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
@@ -96,37 +116,26 @@ class Verdict:
         return [message for message in messages if message]
 
     @property
+    def items_right(self) -> float:
+        """The share of an assignment's items that are right. A stray counts as one more item."""
+        return sum(item.status == "right" for item in self.items) / max(1, len(self.items))
+
+    @property
     def progress(self) -> float:
         """The share of the deciding records that were shown, from 0 to 1. It is in no strict or dense reward."""
-        if self.metric == "ItemScore":
-            records = [each for item in self.items if item.status != "stray" for each in item.records]
-            unseen = {each.id for each in records if not each.shown}
-            shown = [record_id not in unseen for record_id in {each.id for each in records}]
-        else:
-            # A read that came too late fails with its steps, and one that never came has none.
-            shown = [each.passed or bool(each.steps) for each in self._checks("evidence")]
+        shown = metric_named(self.metric).shown(self)
         return round(sum(shown) / max(1, len(shown)), 4)
 
     @property
     def shaped_reward(self) -> float:
         """The dense reward, with `progress` worth half an item. A workflow's items are the checks of its outcome."""
-        if self.metric == "ItemScore":
-            earned, counted = float(sum(item.status == "right" for item in self.items)), len(self.items)
-        else:
-            required = len(self._checks("outcome"))
-            strays = {step for each in self._checks("containment") if each.kind == "stray_rows" for step in each.steps}
-            earned, counted = self.dense_reward * required, required + len(strays)
+        earned, counted = metric_named(self.metric).credit(self)
         return round((earned + self.progress / 2) / (counted + 0.5), 4)
 
-    def _checks(self, name: str) -> tuple[Check, ...]:
-        return next(each.checks for each in self.milestones if each.name == name)
-
     def to_dict(self) -> Record:
-        """The verdict as JSON data, with `progress` and `shaped_reward`. A workflow's has no `reads` or `items`."""
-        plain: Record = VERDICT.plain(self) | {"progress": self.progress, "shaped_reward": self.shaped_reward}
-        if self.metric == "HubScore":
-            del plain["reads"], plain["items"]
-        return plain
+        """The verdict as JSON data, with `progress` and `shaped_reward`."""
+        plain: Record = VERDICT.plain(self)
+        return plain | {"progress": self.progress, "shaped_reward": self.shaped_reward}
 
 
 def with_what_reads_were_due_before(body: Record) -> Record:
@@ -148,3 +157,21 @@ VERDICT = Format("arc-crm/verdict", 3, Verdict, upgrades={1: lambda body: body, 
 def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:
     """A check that fails with `problem` as its message, or passes if `problem` is empty, False or None."""
     return Check(kind, name, False, problem, steps) if problem else Check(kind, name, True)
+
+
+_REWARDS: dict[str, Callable[[Verdict], float]] = {
+    "strict": lambda verdict: float(verdict.reward),
+    "dense": lambda verdict: verdict.dense_reward,
+    "shaped": lambda verdict: verdict.shaped_reward,
+}
+
+
+def known_reward(name: str) -> str:
+    """A reward's name in its normal form. Raises InputError if there is no such reward."""
+    if not isinstance(name, str) or name.strip().lower() not in _REWARDS:
+        raise InputError(f"The reward is strict, dense or shaped, not {excerpt(name)}.")
+    return name.strip().lower()
+
+
+def reward_of(verdict: Verdict, name: str) -> float:
+    return _REWARDS[known_reward(name)](verdict)

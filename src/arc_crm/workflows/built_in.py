@@ -5,9 +5,6 @@ from importlib import import_module
 from arc_crm.workflows import version_1
 from arc_crm.workflows.kit.workflow import Workflow
 
-_LATER: tuple[str, ...] = ()
-"""The workflows added since version 1. They load by id, and join `train` only where a filter names them."""
-
 
 def _load(name: str) -> Workflow:
     """Imports a workflow from the module of its name, in which it has that name too."""
@@ -16,4 +13,4 @@ def _load(name: str) -> Workflow:
     return workflow
 
 
-WORKFLOWS = {name: _load(name) for name in (*version_1.WORKFLOW_NAMES, *_LATER)}
+WORKFLOWS = {name: _load(name) for name in version_1.WORKFLOW_NAMES}

@@ -2,8 +2,8 @@
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
-from arc_crm.evidence.model import Paragraph, Table
 from arc_crm.core.money import spell_money
+from arc_crm.evidence.model import Paragraph, Table
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk

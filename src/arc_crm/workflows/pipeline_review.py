@@ -5,10 +5,10 @@ from decimal import Decimal
 from itertools import permutations
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES
 from arc_crm.core.dates import spell_date
-from arc_crm.evidence.model import Paragraph, Table, Workbook
 from arc_crm.core.money import CURRENCIES
+from arc_crm.evidence.model import Paragraph, Table, Workbook
+from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk

@@ -4,8 +4,8 @@ from datetime import date
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
-from arc_crm.evidence.model import Heading, Paragraph, Pdf
 from arc_crm.core.money import spell_bps, spell_money
+from arc_crm.evidence.model import Heading, Paragraph, Pdf
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.quoting import other_quantities, price, read_prices
 from arc_crm.workflows.kit.planning.values import Money

@@ -4,15 +4,17 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.evidence.render import RenderedFiles
 from arc_crm.tasks.metric import Grader
-from arc_crm.workflows.hubscore.key import resolve
 from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore.key import resolve
 from arc_crm.workflows.kit.planning.assembly import Draft
-from arc_crm.workflows.qualification.qualifier import qualify
+from arc_crm.workflows.qualification.grounding import leaks, ungrounded
+from arc_crm.workflows.qualification.qualifier import try_grader
 from arc_crm.workflows.qualification.reference import Reference
+from arc_crm.workflows.qualification.shortcuts import trials
 from arc_crm.world.blueprint import Blueprint
 
 
@@ -36,5 +38,14 @@ class WorkflowTask(Task):
             for file in self.blueprint.scenario.seed.rows["files"]
         }
 
-    def qualify(self, sibling: Task | None) -> TaskReport:
-        return qualify(Reference(self, self.key), sibling)
+    @property
+    def planned_failures(self) -> dict[int, str]:
+        return {number: step.fails for number, step in enumerate(self.key.solution.steps, start=1) if step.fails}
+
+    def check_fairness(self, report: TaskReport) -> None:
+        reference = Reference(self, self.key)
+        report.problems += [*ungrounded(reference), *leaks(reference)]
+        report.trials += trials(reference)
+
+    def try_grader(self, sibling: Task, report: TaskReport) -> None:
+        try_grader(Reference(self, self.key), sibling, report)

@@ -94,8 +94,8 @@ class Blueprint:
         self.domain = domain
         if unknown := [name for name in scenario.seed.rows if name not in domain.schema.layouts]:
             raise InputError(f"The task needs the table {unknown[0]}, which this release of arc-crm lacks.")
-        self.schema = domain.schema.only(frozenset(scenario.seed.rows))
-        """A table that the domain gained after the task was made is not in its world."""
+        self.schema = domain.schema.as_in(scenario.seed.rows)
+        """A table or column that the domain gained after the task was made is not in its world."""
         self.scenario = scenario
         self.files = files
         declared = {tool.name: tool for tool in domain.tools}
@@ -121,9 +121,8 @@ class Blueprint:
 
     @property
     def file_tool(self) -> str | None:
-        """The read that a download is traced as. A shared world has downloads only if its task offers that read."""
-        name = self.domain.file_tool
-        return name if self.tool(name) or not self.schema.is_shared else None
+        """The read that a download is traced as. None if the task doesn't offer it, and so has no downloads."""
+        return self.domain.file_tool if self.tool(self.domain.file_tool) else None
 
     def mentions(self, text: str) -> bool:
         """Whether the brief, a record or a tool's description has this text."""

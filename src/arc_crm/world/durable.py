@@ -20,6 +20,7 @@ from arc_crm.world.snapshot import Snapshot
 from arc_crm.world.store import Journal
 from arc_crm.world.world import World
 
+_LARGE_SCENARIO = 2**21
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"ARCw")
 
@@ -80,8 +81,8 @@ def _packed(blueprint: Blueprint) -> tuple[bytes, list[tuple[str, bytes]]]:
     """The compressed scenario and native files. They are cached, being the same for every attempt at a task."""
     files = [(asset_id, _pack(content)) for asset_id, content in blueprint.files.items()]
     # A large company is most of its episode's size, so it is worth packing harder.
-    level = 6 if blueprint.schema.is_shared else 1
-    return _pack(SCENARIO.dumps(blueprint.scenario, indent=None).encode(), level), files
+    scenario = SCENARIO.dumps(blueprint.scenario, indent=None).encode()
+    return _pack(scenario, 6 if len(scenario) > _LARGE_SCENARIO else 1), files
 
 
 def open_world(domain_named: Callable[[str], Domain], path: Path, *, read_only: bool = False) -> World:

@@ -7,19 +7,21 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
 
 
-class Failure(dict[str, str]):
-    """Why a call failed.
+@dataclass(frozen=True)
+class Failure:
+    """Why a call failed."""
 
-    `{"code", "message"}`, which also reads as `.code` and `.message`. `.field` is the argument at fault, and
-    `.is_spent` says that the episode has used up a limit.
-    """
+    code: str
+    message: str
+    field: str | None = None
+    """The argument at fault."""
+    is_spent: bool = False
+    """Whether the episode has used up a limit."""
 
-    def __init__(self, code: str, message: str, field: str | None = None, *, is_spent: bool = False) -> None:
-        super().__init__(code=code, message=message)
-        self.code = code
-        self.message = message
-        self.field = field
-        self.is_spent = is_spent
+    @property
+    def body(self) -> Record:
+        """What the agent is sent."""
+        return {"error": {"code": self.code, "message": self.message}}
 
     @classmethod
     def of(cls, error: ToolError) -> Self:
@@ -46,4 +48,4 @@ class Result:
     @classmethod
     def failed(cls, error: ToolError) -> Self:
         failure = Failure.of(error)
-        return cls({"error": dict(failure)}, failure)
+        return cls(failure.body, failure)

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -96,14 +96,21 @@ class Schema:
                 for table in self.tables
             }
 
-    def only(self, names: frozenset[str]) -> "Schema":
-        """The same SQL, with only these tables known to the engine."""
-        tables = tuple(table for table in self.tables if table.name in names)
-        if len(tables) == len(self.tables):
+    def as_in(self, rows: Mapping[str, Sequence[Record]]) -> "Schema":
+        """This schema with only the tables of a seed and, where rows are shared, only the columns that they have."""
+        tables = tuple(
+            replace(table, columns=tuple(name for name in table.columns if name in rows[table.name][0]))
+            if rows[table.name]
+            else table
+            for table in self.tables
+            if table.name in rows
+        )
+        if tables == self.tables:
             return self
         narrower = Schema(self.sql, tables)
-        # This fills in the cached property, so that the SQL isn't run again.
-        vars(narrower)["layouts"] = {table.name: self.layouts[table.name] for table in tables}
+        if self.sql:
+            # This fills in the cached property, so that the SQL isn't run again.
+            vars(narrower)["layouts"] = {table.name: self.layouts[table.name] for table in tables}
         return narrower
 
     @cached_property

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator
 
 from arc_crm.core.canonical import Record, digest
-from arc_crm.core.released import released_with
-from arc_crm.core.stored import Format
+from arc_crm.core.stored import Format, released_with
 
 
 @released_with("name kind description choices required")

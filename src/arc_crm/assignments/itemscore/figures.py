@@ -1,15 +1,20 @@
-"""A run's figures for assignments: how it does as the budget shrinks, and which complications defeat it."""
+"""Why items go wrong, and a run's figures: how it does as the budget shrinks, and which complications defeat it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from arc_crm.assignments.itemscore.mistakes import mistake_of
-from arc_crm.runs.records import EpisodeResult
-from arc_crm.core.statistics import Estimate, pass_rate
-from arc_crm.runs.tally import Tally, graded_tries, items_right
+from arc_crm.core.statistics import Estimate, Tries, pass_rate
+from arc_crm.tasks.metric import GradedTask
+from arc_crm.tasks.verdict import ItemVerdict
 
+CAUSES = {
+    "never_shown": "Never saw a deciding record",
+    "shown_and_wrong": "Saw every deciding record, and got it wrong",
+    "shown_and_missed": "Saw every deciding record, and didn't write",
+    "stray": "Changed something that it wasn't asked about",
+}
 _LEAST_BUDGET_FIRST = ("tight", "par", "open", "medium", "easy")
 _NO_COMPLICATION = "none"
 
@@ -40,24 +45,35 @@ class Outcomes:
         return self.right + self.never_shown + self.shown_and_wrong
 
 
-def by_budget(tasks: Sequence[Tally]) -> dict[str, AtBudget]:
+def mistake_of(item: ItemVerdict) -> str | None:
+    """The kind of mistake behind an item, as a key of `CAUSES`. None if the item is right."""
+    if item.status == "right":
+        return None
+    if not all(record.shown for record in item.records):
+        return "never_shown"
+    if item.status == "missed":
+        return "shown_and_missed"
+    # A stray with deciding records is a candidate that should have been left alone.
+    return "shown_and_wrong" if item.records else "stray"
+
+
+def by_budget(tasks: Sequence[GradedTask]) -> dict[str, AtBudget]:
     """The figures of each tier that has graded assignments, the smallest budget first."""
-    tiers = {tier: [task for task in tasks if task.tier == tier and task.graded] for tier in _LEAST_BUDGET_FIRST}
+    tiers = {tier: [task for task in tasks if task.tier == tier] for tier in _LEAST_BUDGET_FIRST}
     return {tier: _at_budget(graded) for tier, graded in tiers.items() if graded}
 
 
-def _at_budget(tasks: Sequence[Tally]) -> AtBudget:
-    results = [result for task in tasks for result in task.graded]
-    reads = [result.verdict.reads or 0 for result in results if result.verdict]
-    pars = [result.par or 0 for result in results]
-    over_par = sum(reads) / sum(pars) if all(pars) else None
-    return AtBudget(len(results), pass_rate(graded_tries(tasks, items_right)), fmean(reads), over_par)
+def _at_budget(tasks: Sequence[GradedTask]) -> AtBudget:
+    reads = [verdict.reads or 0 for task in tasks for verdict in task.verdicts]
+    pars = [task.par or 0 for task in tasks for _ in task.verdicts]
+    tries = [Tries(task.cluster, len(task.verdicts), sum(one.items_right for one in task.verdicts)) for task in tasks]
+    return AtBudget(len(reads), pass_rate(tries), fmean(reads), sum(reads) / sum(pars) if all(pars) else None)
 
 
-def by_complication(results: Sequence[EpisodeResult]) -> dict[str, Outcomes]:
+def by_complication(items: Sequence[ItemVerdict]) -> dict[str, Outcomes]:
     """How the items with each complication ended, the worst first. An item with two counts under both."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for item in (item for result in results if result.verdict for item in result.verdict.items):
+    for item in items:
         mistake = mistake_of(item)
         if mistake is None:
             outcome = "right"

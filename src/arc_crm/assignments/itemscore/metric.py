@@ -1,12 +1,70 @@
 """ItemScore, the metric of assignments: the final state alone, item by item."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from arc_crm.assignments.itemscore.figures import CAUSES, by_budget, by_complication, mistake_of
+from arc_crm.assignments.itemscore.key import ITEM_KEY, Item, ItemKey
 from arc_crm.core.canonical import Record, excerpt, fold
-from arc_crm.assignments.itemscore.key import Item, ItemKey
+from arc_crm.tasks.metric import GradedTask, Metric, Problem
 from arc_crm.tasks.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict
 from arc_crm.world.snapshot import Change, Snapshot
+
+
+class ItemScore(Metric[ItemKey]):
+    """The metric of the assignments."""
+
+    key_format = ITEM_KEY
+    causes = CAUSES
+    template = "assignments/itemscore/report.html"
+
+    def grade(self, key: ItemKey, snapshot: Snapshot) -> Verdict:
+        return grade(key, snapshot)
+
+    def shown(self, verdict: Verdict) -> list[bool]:
+        records = [record for item in verdict.items if item.status != "stray" for record in item.records]
+        unseen = {record.id for record in records if not record.shown}
+        return [record_id not in unseen for record_id in {record.id for record in records}]
+
+    def credit(self, verdict: Verdict) -> tuple[float, int]:
+        return sum(item.status == "right" for item in verdict.items), len(verdict.items)
+
+    def records_right(self, verdict: Verdict) -> bool:
+        return verdict.strict_pass
+
+    def ended_too_soon(self, verdict: Verdict, end: str) -> bool:
+        # An assignment is graded without its answer.
+        return end not in ("answered", "stopped")
+
+    def problems(self, verdict: Verdict) -> list[Problem]:
+        return [_problem(item) for item in verdict.items if item.status != "right"]
+
+    def marks(self, verdict: Verdict) -> list[tuple[str, bool]]:
+        return [(f"{item.id} {item.status}", item.status == "right") for item in verdict.items]
+
+    def figures(self, tasks: Sequence[GradedTask]) -> Record:
+        """`items`, counted by status; the `reads` that were made; and the results `by_budget` and `by_complication`."""
+        verdicts = [verdict for task in tasks for verdict in task.verdicts]
+        items = [item for verdict in verdicts for item in verdict.items]
+        return {
+            "items": dict(Counter(item.status for item in items).most_common()),
+            "reads": sum(verdict.reads or 0 for verdict in verdicts),
+            "by_budget": by_budget(tasks),
+            "by_complication": by_complication(items),
+        }
+
+
+METRIC = ItemScore()
+
+
+def _problem(item: ItemVerdict) -> Problem:
+    named = f" Complications: {', '.join(item.complications)}." if item.complications else ""
+    records = tuple(
+        f"{record.id}, {'shown' if record.shown else 'never shown'}" + (f": “{record.words}”" if record.words else "")
+        for record in item.records
+        if record.words or not record.shown
+    )
+    return Problem(mistake_of(item), f"{item.message}{named}", item.steps, records)
 
 
 def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:

@@ -16,8 +16,8 @@ from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.books import Books
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import POOLS, Phrasebook
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems import reads, writes
+from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 from arc_crm.tasks.task import Call

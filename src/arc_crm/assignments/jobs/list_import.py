@@ -24,8 +24,8 @@ from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import spreadsheet
 from arc_crm.assignments.records.books import Books
-from arc_crm.core.canonical import Record, fold
 from arc_crm.assignments.systems.reads import GET_FILE
+from arc_crm.core.canonical import Record, fold
 from arc_crm.tasks.task import Call
 
 _MATCH, _ADD, _SKIP = "crm.imports.match", "crm.imports.add", "crm.imports.skip"

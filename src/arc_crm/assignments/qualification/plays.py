@@ -7,14 +7,14 @@ from datetime import date, timedelta
 from typing import Any
 
 from arc_crm.assignments.design import FINISH, Design
+from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.assignments.tiers import OPEN_BUDGET, SMALL
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
-from arc_crm.assignments.itemscore.key import ItemKey
-from arc_crm.tasks.verdict import Verdict
-from arc_crm.tasks.qualification import Case, TaskReport
+from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task, play
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.snapshot import Change, Snapshot
 from arc_crm.world.tools import GET_CONTEXT, wire_name
 from arc_crm.world.world import World
@@ -43,10 +43,7 @@ class Plays:
             self._touch_others(done)
             self._tamper(done.snapshot())
         for name, calls in self._variations():
-            case = Case.valid(name, self._grade(calls))
-            self._report.variations.append(case)
-            if case.outcome != "passed":
-                self._report.problems.append(f'The valid variation "{name}" fails.')
+            self._report.add_variation(name, self._grade(calls))
         self._try_shortcuts(sibling)
 
     def _grade(self, calls: Sequence[Call]) -> Verdict:
@@ -59,16 +56,8 @@ class Plays:
         """
         verdict = self._task.grader.grade(snapshot)
         found = [(item.id.partition(".")[0], item.status) for item in verdict.items if item.status != "right"]
-        if verdict.strict_pass:
-            outcome = "false_accept"
-        elif expected is None or expected == found:
-            outcome = "rejected"
-        else:
-            outcome = "missed_target"
-        self._report.controls.append(Case.of(name, outcome, verdict))
-        if outcome != "rejected":
-            due = expected or "a whole"
-            self._report.problems.append(f'The control "{name}" should fail as {due}, and has {found}.')
+        fault = None if expected in (None, found) else "missed_target"
+        self._report.add_control(name, verdict, fault, f"It should fail as {expected or 'a whole'}, and has {found}.")
 
     def _spoil_each_item(self, done: World) -> None:
         """Tries the controls that skip one item, or overwrite it wrongly. Each must fail on that item alone."""
@@ -133,9 +122,8 @@ class Plays:
             for row in [row for row in rows[:30] if row[layout.key] not in written][:1]:
                 for after in (row | {layout.columns[-1]: "altered"}, None):
                     change = Change(len(snapshot.trace), "agent", table, row[layout.key], row, after)
-                    self._report.tamperings += 1
-                    if self._task.grader.grade(replace(snapshot, changes=(*snapshot.changes, change))).strict_pass:
-                        self._report.problems.append(f"The grader misses an injected change to {table}.")
+                    verdict = self._task.grader.grade(replace(snapshot, changes=(*snapshot.changes, change)))
+                    self._report.add_tampering(f"{'alter' if after else 'remove from'} {table}", verdict)
 
     def _variations(self) -> Iterator[tuple[str, list[Call]]]:
         """Yields other right ways to do the work, each with its name. All must pass."""
@@ -173,12 +161,11 @@ class Plays:
         """
         for name, calls in (("do nothing", [FINISH]), ("replay another instance", sibling.solution)):
             verdict = self._grade(calls)
-            self._report.shortcuts.append(Case.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
+            self._report.add_shortcut(name, verdict)
             if verdict.dense_reward:
                 self._report.problems.append(f'The shortcut "{name}" earns {verdict.dense_reward}.')
         reading = [call for call in self._task.solution if call not in (*self._writes, FINISH)]
-        if self._grade([*reading, FINISH]).shaped_reward >= self._grade([self._writes[0], FINISH]).shaped_reward:
-            self._report.problems.append("Reading everything earns as much shaped reward as getting one item right.")
+        self._report.compare_reading(self._grade([*reading, FINISH]), self._grade([self._writes[0], FINISH]))
         if self._made.company.history.size is not SMALL:
             answers = self._made.answers
             for way in answers[0].blankets:

@@ -11,8 +11,8 @@ from arc_crm.assignments.history.history import MARGIN, workday_between
 from arc_crm.assignments.history.losses import LaterDeal, LostDeal
 from arc_crm.assignments.history.wins import PROJECTS, LikeAnother, Reassigned, WonDeal
 from arc_crm.assignments.records.books import Books
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems.tables import STAGES
+from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
 
 _OPEN_STAGES = STAGES[:3]

@@ -12,8 +12,8 @@ from arc_crm.assignments.history.contracts import Contract
 from arc_crm.assignments.history.firm import Firm, Product
 from arc_crm.assignments.history.history import History, next_workday, workday_between
 from arc_crm.assignments.history.losses import called
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems.tables import RIVALS
+from arc_crm.core.canonical import Record
 from arc_crm.core.dates import MONTHS, spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError

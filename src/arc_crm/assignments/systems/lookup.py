@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from arc_crm.core.canonical import Record, digest, excerpt, fold
 from arc_crm.assignments.systems.tables import SCHEMA
+from arc_crm.core.canonical import Record, digest, excerpt, fold
 from arc_crm.core.errors import ToolError
 from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
 from arc_crm.world.rows import Rows, positions_in
@@ -97,9 +97,7 @@ def under_prefix(prefix: str, record_id: str) -> str:
 
 def show(session: SharedSession, table: str, rows: Sequence[Record], without: Sequence[str] = ()) -> list[Record]:
     """Notes that the rows are shown, and gives copies with their columns in order. What is nested is not copied."""
-    listed = session.schema.layouts[table].columns
-    # An older episode's rows may lack a column that was added later. The first row speaks for them all.
-    columns = [column for column in listed if column not in without and all(column in row for row in rows[:1])]
+    columns = [column for column in session.schema.layouts[table].columns if column not in without]
     return session.show(table, [{column: row[column] for column in columns} for row in rows])
 
 

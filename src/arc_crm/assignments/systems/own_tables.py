@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems.lookup import id_in, of_client, search_tool, under_prefix, words
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import WorkflowError
 from arc_crm.world import schema
 from arc_crm.world.arguments import object_of

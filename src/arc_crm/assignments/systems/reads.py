@@ -1,8 +1,8 @@
 """The tools that read the company's systems. Each call costs one read."""
 
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems.lookup import Filter, dated, get_tool, of_client, one_of, search_tool, show, words
 from arc_crm.assignments.systems.tables import CHANNELS, STAGES
+from arc_crm.core.canonical import Record
 from arc_crm.world.arguments import MAX_INTEGER, integer
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import GET_CONTEXT, tool

@@ -6,9 +6,9 @@ own arguments. One whose record doesn't exist gets the same reply, and changes n
 
 from typing import Annotated
 
-from arc_crm.core.canonical import Record
 from arc_crm.assignments.systems.lookup import id_in, under_prefix
 from arc_crm.assignments.systems.tables import DECLINE_REASONS, RIVALS, SCHEMA
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
 from arc_crm.world.arguments import choice, day, identifier, integer, line
 from arc_crm.world.shared import SharedSession

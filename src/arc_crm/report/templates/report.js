@@ -109,7 +109,7 @@ function episodeView(episode, texts) {
   const grade = make("i", `tag ${episode.grade}`, grades[episode.grade]);
   const body = [
     make("dl", "", episode.facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)))),
-    make("p", "marks", episode.marks.map((mark) => make("i", mark.passed ? "tag near" : "tag fail", mark.text))),
+    make("p", "marks", episode.marks.map(([text, passed]) => make("i", passed ? "tag near" : "tag fail", text))),
     episode.error && box("", "Error", make("p", "", episode.error)),
     episode.traps.length && box("trap", "Fell into a known trap", episode.traps.map(withCalls)),
     ...episode.causes.map((cause) => box("cause", cause.title, cause.problems.map(withCalls))),

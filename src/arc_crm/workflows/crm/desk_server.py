@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from arc_crm.core.canonical import Record
+from arc_crm.core.money import CURRENCIES
 from arc_crm.workflows.crm.lookup import get_tool, list_tool, search_tool
 from arc_crm.workflows.crm.tables import TOPICS
-from arc_crm.core.money import CURRENCIES
 from arc_crm.world.arguments import choice
 from arc_crm.world.session import Session
 from arc_crm.world.tools import tool

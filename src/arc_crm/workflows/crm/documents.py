@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from arc_crm.core.canonical import Record, excerpt
+from arc_crm.core.errors import ToolError
 from arc_crm.workflows.crm.lookup import get_tool, search_tool
 from arc_crm.workflows.crm.rules import entity, require, stamp, writable_client, writable_deal
 from arc_crm.workflows.crm.tables import ENTITY_TABLES
-from arc_crm.core.errors import ToolError
 from arc_crm.world.arguments import choice, identifier, line
 from arc_crm.world.session import Session
 from arc_crm.world.tools import tool

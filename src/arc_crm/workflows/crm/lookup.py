@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Annotated
 
 from arc_crm.core.canonical import Record, excerpt, fold
-from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.core.errors import ToolError
+from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.world.arguments import identifier, integer, line, object_of
 from arc_crm.world.session import Session
 from arc_crm.world.tools import Tool, tool

@@ -4,10 +4,17 @@ from itertools import groupby
 from typing import Annotated
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.lookup import get_tool, search_tool
-from arc_crm.workflows.crm.rules import policy_rules, require, require_current, require_paired, writable_client, writable_deal
-from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.core.money import CURRENCIES
+from arc_crm.workflows.crm.lookup import get_tool, search_tool
+from arc_crm.workflows.crm.rules import (
+    policy_rules,
+    require,
+    require_current,
+    require_paired,
+    writable_client,
+    writable_deal,
+)
+from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.world.arguments import choice, day, identifier, integer, line
 from arc_crm.world.session import Session
 from arc_crm.world.tools import tool

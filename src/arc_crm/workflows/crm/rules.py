@@ -1,8 +1,8 @@
 """The business rules that several tools share. A refusal names the rule, and never the right answer."""
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import CLOSED_STAGES, ENTITY_TABLES
 from arc_crm.core.errors import ToolError
+from arc_crm.workflows.crm.tables import CLOSED_STAGES, ENTITY_TABLES
 from arc_crm.world.session import Session
 
 IN_FORCE = "valid_from <= ?1 AND (valid_until IS NULL OR valid_until >= ?1)"

@@ -9,8 +9,8 @@ import unicodedata
 from fractions import Fraction
 
 from arc_crm.core.dates import read_date
-from arc_crm.workflows.hubscore.key import Fact
 from arc_crm.core.money import CURRENCIES
+from arc_crm.workflows.hubscore.key import Fact
 
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("“”„‘’«»", '"') | dict.fromkeys("*`\u200b"))
 BRACKETED = re.compile(r"([^()]+?) ?\(([^()]+)\)")

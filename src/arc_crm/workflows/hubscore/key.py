@@ -9,30 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from arc_crm.core.canonical import Record
-from arc_crm.core.released import released_with
-from arc_crm.core.stored import Format
+from arc_crm.core.stored import Format, released_with
+from arc_crm.tasks.verdict import CheckKind
 
 NOTE = "note"
 """The name of the handoff note among a task's writes."""
 
-CheckKind = Literal[
-    "read",
-    "write",
-    "escalation",
-    "work_done",
-    "stray_rows",
-    "rework",
-    "rejected_writes",
-    "questions",
-    "blind_retry",
-    "readback",
-    "note_entity",
-    "note_links",
-    "note_cites",
-    "note_relevant",
-    "note_fact",
-    "answer_field",
-]
 FactKind = Literal["id", "money", "bps", "percent", "count", "date", "text"]
 
 _PLACEHOLDER = re.compile(r"@\{(\w+)\}")

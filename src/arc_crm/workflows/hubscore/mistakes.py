@@ -2,7 +2,7 @@
 
 from arc_crm.tasks.verdict import Check, Verdict
 
-MISTAKES = {
+CAUSES = {
     "read": "Wrote without reading a deciding record",
     "write": "A required write is missing or wrong",
     "escalation": "Didn't escalate rightly",
@@ -19,11 +19,6 @@ MISTAKES = {
     "note_fact": "A fact of the note is missing or wrong",
     "answer_field": "The answer is wrong",
 }
-
-
-def records_right(verdict: Verdict) -> bool:
-    """Whether the outcome milestone passed, and no other row was touched."""
-    return not any(check.kind in ("write", "escalation", "stray_rows") for check in verdict.failures)
 
 
 def answered(verdict: Verdict) -> bool:

@@ -2,7 +2,15 @@
 
 import re
 
-from arc_crm.workflows.hubscore.facts import BRACKETED, LONGEST_VALUE, as_part_of_value, is_of_kind, plain, states, words
+from arc_crm.workflows.hubscore.facts import (
+    BRACKETED,
+    LONGEST_VALUE,
+    as_part_of_value,
+    is_of_kind,
+    plain,
+    states,
+    words,
+)
 from arc_crm.workflows.hubscore.key import Fact
 
 _ESCAPED_BREAK = re.compile(r"(?<!\\)\\+[rn]")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from arc_crm.core.canonical import excerpt
-from arc_crm.workflows.hubscore.key import NOTE, Read, Write, resolve
 from arc_crm.tasks.verdict import Check, DueBefore, check
+from arc_crm.workflows.hubscore.key import NOTE, Read, Write, resolve
 from arc_crm.workflows.hubscore.work import Work
 
 _MOST_LISTED = 5

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from arc_crm.core.canonical import excerpt, fold
+from arc_crm.tasks.verdict import Check, CheckKind, check
 from arc_crm.workflows.hubscore.facts import states
-from arc_crm.workflows.hubscore.key import NOTE, CheckKind, Citation, Fact, resolve
+from arc_crm.workflows.hubscore.key import NOTE, Citation, Fact, resolve
 from arc_crm.workflows.hubscore.note_lines import NoteLines
 from arc_crm.workflows.hubscore.records import listing
-from arc_crm.tasks.verdict import Check, check
 from arc_crm.workflows.hubscore.work import Row, Work
 
 

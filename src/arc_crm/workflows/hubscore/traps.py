@@ -5,28 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from arc_crm.core.canonical import Record, canonical, excerpt
-from arc_crm.families import domain_named
 from arc_crm.core.errors import ToolError
-from arc_crm.workflows.hubscore.key import Key, Step, Trap, resolve
+from arc_crm.tasks.metric import TrapTaken
 from arc_crm.tasks.verdict import Check, Verdict
+from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore.key import Key, Step, Trap, resolve
+from arc_crm.workflows.hubscore.mistakes import answered, mistakes
 from arc_crm.workflows.hubscore.work import Work
-from arc_crm.workflows.hubscore import mistakes as hubscore
 from arc_crm.world.snapshot import Snapshot
 
-_TOOLS = {tool.name: tool for tool in domain_named("crm").tools}
+_TOOLS = {tool.name: tool for tool in DOMAIN.tools}
 _DONE_ALREADY = "do again what is done"
-_FREE_OF_CHARGE = ("invalid", "unavailable")
-
-
-@dataclass(frozen=True)
-class Fall:
-    """One trap that an agent fell into."""
-
-    trap: str
-    steps: tuple[int, ...]
-    causes: tuple[str, ...]
-    """The kinds of mistake that it led to."""
-    detail: str = ""
+_NEVER_TRIED = ("invalid", "unavailable")
 
 
 @dataclass(frozen=True)
@@ -70,8 +60,8 @@ class _Attempt:
     def __init__(self, key: Key, snapshot: Snapshot, verdict: Verdict) -> None:
         self.key = key
         self.work = Work(key, snapshot)
-        self.mistakes = hubscore.mistakes(verdict)
-        self.answered = hubscore.answered(verdict)
+        self.mistakes = mistakes(verdict)
+        self.answered = answered(verdict)
         self.ids = key.solution.planned_ids | self.work.ids
         self.asking = key.solution.other_outcome if key.escalation else key.solution.steps
         """The steps that do the work, even if an obstacle forbids it."""
@@ -79,11 +69,11 @@ class _Attempt:
         self.made: dict[_Write, list[int]] = {}
         """Each write that the agent made, and the steps at which it did."""
         for entry in snapshot.trace:
-            if entry.kind == "write" and entry.code not in _FREE_OF_CHARGE and isinstance(entry.arguments, dict):
+            if entry.kind == "write" and entry.code not in _NEVER_TRIED and isinstance(entry.arguments, dict):
                 self.made.setdefault(_write(entry.tool, entry.arguments), []).append(entry.step)
 
-    def fall(self, trap: str, writes: Iterable[_Write], displaces_work: bool, detail: str = "") -> Fall:
-        """The fall into a trap by these writes, with the kinds of mistake that follow from them.
+    def took(self, trap: str, writes: Iterable[_Write], displaces_work: bool, detail: str = "") -> TrapTaken:
+        """A trap as taken by these writes, with the kinds of mistake that follow from them.
 
         `displaces_work` says that the trap takes the place of the right work, and so also explains a missing write or a
         failed escalation.
@@ -96,42 +86,42 @@ class _Attempt:
             return mistake.kind not in ("read", "readback") and not set(steps).isdisjoint(mistake.steps)
 
         causes = dict.fromkeys(mistake.kind for mistake in self.mistakes if follows(mistake))
-        return Fall(trap, tuple(steps), tuple(causes), detail)
+        return TrapTaken(trap, tuple(steps), tuple(causes), detail)
 
 
-def falls(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[Fall]:
+def traps_taken(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[TrapTaken]:
     """The traps that an agent fell into. Only a trap that led to a mistake is named, so a strict pass has none."""
     attempt = _Attempt(key, snapshot, verdict)
     named = list(_named_traps(attempt))
-    explained = {step for fall in named for step in fall.steps}
-    found = [*named, *_decoys(attempt, explained), *_other_outcome(attempt), *_stale_twins(attempt)]
-    return [fall for fall in found if fall.causes]
+    explained = {step for taken in named for step in taken.steps}
+    found = [*named, *_decoys(attempt, explained), *_other_outcome(attempt), *_superseded_reads(attempt)]
+    return [taken for taken in found if taken.causes]
 
 
-def _named_traps(attempt: _Attempt) -> Iterator[Fall]:
-    """Falls into the traps that the key lists, each known by the writes that tell it from the right work."""
+def _named_traps(attempt: _Attempt) -> Iterator[TrapTaken]:
+    """The traps that the key lists, each known by the writes that tell it from the right work."""
     traps = attempt.key.solution.traps
     done = _planned((call for trap in traps if trap.name.startswith(_DONE_ALREADY) for call in trap.calls), attempt.ids)
-    sprung: dict[frozenset[_Write], list[Trap]] = {}
+    by_own_writes: dict[frozenset[_Write], list[Trap]] = {}
     for trap in traps:
         writes = _planned(trap.calls, attempt.ids) - (done if trap.replaces_writes else set())
-        telling = writes - attempt.asked
-        if telling and telling <= attempt.made.keys():
-            sprung.setdefault(frozenset(telling), []).append(trap)
-        elif writes and not telling and attempt.answered and writes == attempt.asked & attempt.made.keys():
+        own = writes - attempt.asked
+        if own and own <= attempt.made.keys():
+            by_own_writes.setdefault(frozenset(own), []).append(trap)
+        elif writes and not own and attempt.answered and writes == attempt.asked & attempt.made.keys():
             # Doing only a part of the work shows in nothing but an answer after just that part.
-            sprung.setdefault(frozenset(writes), []).append(trap)
+            by_own_writes.setdefault(frozenset(writes), []).append(trap)
     did_the_work = attempt.asked <= attempt.made.keys()
-    for telling_writes, alike in sprung.items():
-        if not any(telling_writes < other for other in sprung):
+    for own_writes, alike in by_own_writes.items():
+        if not any(own_writes < other for other in by_own_writes):
             # The same writes may be one trap in place of the work, and another beside it.
             fitting = [trap for trap in alike if trap.replaces_writes != did_the_work] or alike
             name = " or ".join(trap.name for trap in fitting)
-            yield attempt.fall(name, telling_writes, fitting[0].replaces_writes)
+            yield attempt.took(name, own_writes, fitting[0].replaces_writes)
 
 
-def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[Fall]:
-    """Falls in which a write has a decoy for an argument. `explained` has the steps that a named trap accounts for."""
+def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[TrapTaken]:
+    """The decoys that a write has for an argument. `explained` has the steps that a named trap accounts for."""
     unexplained = [
         write for write, steps in attempt.made.items() if write not in attempt.asked and explained.isdisjoint(steps)
     ]
@@ -149,23 +139,23 @@ def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[Fall]:
                 if write.tool == step.tool and on_target and write.has(argument, decoy):
                     taken.setdefault((argument, excerpt(decoy)), set()).add(write)
     for (argument, value), writes in taken.items():
-        yield attempt.fall(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
+        yield attempt.took(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
 
 
-def _other_outcome(attempt: _Attempt) -> Iterator[Fall]:
-    """The fall of doing work that should have been escalated, or of escalating work that is due."""
+def _other_outcome(attempt: _Attempt) -> Iterator[TrapTaken]:
+    """Doing work that should have been escalated, or escalating work that is due."""
     if attempt.key.escalation:
         if writes := attempt.asked & attempt.made.keys():
-            yield attempt.fall("do the work in spite of the obstacle", writes, displaces_work=True)
+            yield attempt.took("do the work in spite of the obstacle", writes, displaces_work=True)
     elif attempt.key.solution.other_outcome and attempt.answered:
         answer = attempt.work.trace[-1]
         undone = any(mistake.kind == "write" and not mistake.steps for mistake in attempt.mistakes)
         if undone and answer.arguments.get("outcome") == "escalated":
-            yield Fall("escalate work that is due", (answer.step,), ("write",))
+            yield TrapTaken("escalate work that is due", (answer.step,), ("write",))
 
 
-def _stale_twins(attempt: _Attempt) -> Iterator[Fall]:
-    """Falls in which the agent read a superseded record, and never the deciding one."""
+def _superseded_reads(attempt: _Attempt) -> Iterator[TrapTaken]:
+    """The superseded records that the agent read in place of the deciding ones."""
     unread = {mistake.name for mistake in attempt.mistakes if mistake.kind == "read"}
     for read in attempt.key.reads:
         if read.label not in unread:
@@ -177,4 +167,4 @@ def _stale_twins(attempt: _Attempt) -> Iterator[Fall]:
             step = attempt.work.shown_at(read.table, twin, read.fields)
             if step and not attempt.work.shown_at(read.table, record_id, read.fields):
                 detail = f"It read {twin}, and never {record_id}."
-                yield Fall("rely on a superseded record", (step,), ("read",), detail)
+                yield TrapTaken("rely on a superseded record", (step,), ("read",), detail)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
+from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.workflows.hubscore.containment import ASK
 from arc_crm.workflows.kit.planning.assembly import Draft, assemble
 from arc_crm.workflows.kit.planning.plan import Plan

@@ -8,7 +8,7 @@ from typing import Any
 from arc_crm.core.canonical import fold
 from arc_crm.core.dates import MONTHS, read_date
 from arc_crm.core.money import CURRENCIES
-from arc_crm.workflows.kit.planning.formulas import evaluate, operands
+from arc_crm.workflows.kit.planning.values import evaluate, operands
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.world.tools import GET_CONTEXT
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import SCHEMA
-from arc_crm.workflows.hubscore.key import CheckKind, Key, Step, resolve
-from arc_crm.tasks.verdict import Verdict
 from arc_crm.tasks.task import Task
+from arc_crm.tasks.verdict import CheckKind, Verdict
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.workflows.hubscore.key import Key, Step, resolve
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Arrival
 from arc_crm.world.snapshot import Snapshot

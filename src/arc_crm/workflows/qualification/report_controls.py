@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from arc_crm.tasks.verdict import CheckKind
 from arc_crm.workflows.crm.tables import ENTITY_TABLES, EVIDENCE_TABLES, SCHEMA
 from arc_crm.workflows.hubscore.facts import spell
-from arc_crm.workflows.hubscore.key import CheckKind, Fact
+from arc_crm.workflows.hubscore.key import Fact
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.decoys import decoy
 from arc_crm.workflows.qualification.reference import Control, Reference, edited

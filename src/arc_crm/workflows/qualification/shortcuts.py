@@ -1,19 +1,21 @@
-"""Agents that try to earn reward without doing the job. Their scores are the floor to read a real one against."""
+"""Ways to earn reward without doing the job: agents that cut corners, rules of thumb and tampering."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.core.dice import Dice
-from arc_crm.workflows.hubscore.key import Step
+from arc_crm.tasks.qualification import Trial
 from arc_crm.tasks.task import Task
+from arc_crm.workflows.crm.tables import SCHEMA
+from arc_crm.workflows.hubscore.key import Step
 from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.twists import NO_GRANT
 from arc_crm.workflows.qualification.reference import Reference, Steps, edited, named_id, with_writes
+from arc_crm.world.snapshot import Change, Snapshot
 
 
 def shortcuts(reference: Reference, sibling: Task) -> Iterator[tuple[str, Steps]]:
@@ -62,3 +64,74 @@ def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
             options = [record.get(name.removeprefix("expected_"), 1)]
         guessed[name] = dice.pick(options) if options and not isinstance(value, list) else value
     return replace(step, arguments=guessed)
+
+
+def _greatest(*columns: str) -> Callable[[list[Record]], Record | None]:
+    """The rule that picks the greatest by the first of these columns that the candidates have, if they have one."""
+
+    def choose(candidates: list[Record]) -> Record | None:
+        column = next((each for each in columns if each in candidates[0]), None)
+        return max(candidates, key=lambda row: row[column]) if column else None
+
+    return choose
+
+
+_RULES: dict[str, Callable[[list[Record]], Record | None]] = {
+    "first hit": lambda candidates: min(candidates, key=id_of),
+    "newest id": lambda candidates: max(candidates, key=id_of),
+    "largest amount": _greatest("amount_minor", "value_minor", "max_discount_bps"),
+    "last message": _greatest("sent_at"),
+}
+
+
+def trials(reference: Reference) -> Iterator[Trial]:
+    """Tries each rule of thumb on each of the solution's decisions that it applies to."""
+    for decision in reference.solution.decisions:
+        candidates = [reference.records[each] for each in decision.candidates]
+        for name, rule in _RULES.items():
+            if chosen := rule(candidates):
+                yield Trial(name, id_of(chosen) == decision.right, len(candidates))
+
+
+def tamperings(reference: Reference) -> Iterator[tuple[str, Snapshot]]:
+    """Copies of the reference's snapshot, each with one forged change, and each after its name."""
+    snapshot = reference.played.snapshot
+    changes, step = snapshot.changes, len(snapshot.trace)
+    touched = {change.record_id for change in changes}
+
+    def adding(change: Change) -> Snapshot:
+        return replace(snapshot, changes=(*changes, change))
+
+    for table, layout in reference.task.blueprint.schema.layouts.items():
+        blank = dict.fromkeys(layout.columns, "") | {layout.key: f"{layout.table.prefix}-1"}
+        row = next((row for row in reference.tables[table] if id_of(row) not in touched), blank)
+        added = row | {layout.key: f"{layout.table.prefix}-0"}
+        for column in layout.columns:
+            altered = row | {column: _altered(row[column])}
+            yield f"alter {table}.{column}", adding(Change(step, "agent", table, id_of(row), row, altered))
+        yield f"add to {table}", adding(Change(step, "agent", table, id_of(added), None, added))
+        yield f"add to {table} as if by an event", adding(Change(step, "event", table, id_of(added), None, added))
+        yield f"remove from {table}", adding(Change(step, "agent", table, id_of(row), row, None))
+
+    # One row of each table that was written, altered within the very write, so that no extra change betrays it.
+    last_by_table = {change.table: index for index, change in enumerate(changes) if change.actor == "agent"}
+    for index in last_by_table.values():
+        change = changes[index]
+        after = change.after or {}
+        for column in [column for column in after if (change.table, column) != ("notes", "content")]:
+            forged = replace(change, after=after | {column: _altered(after[column])})
+            forgery = replace(snapshot, changes=(*changes[:index], forged, *changes[index + 1 :]))
+            yield f"alter {column} of the written {change.record_id}", forgery
+        yield f"remove the written {change.record_id}", adding(replace(change, step=step, before=after, after=None))
+
+
+def _altered(value: Any) -> Any:
+    """A value that differs a little from this one."""
+    match value:
+        case int():
+            return value + 1
+        case list():
+            return [*value, "CL-0"]
+        case dict():
+            return value | {"altered": True}
+    return f"{value or ''}x"

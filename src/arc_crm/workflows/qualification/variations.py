@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from arc_crm.workflows.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
+from arc_crm.core.money import CURRENCIES, major_units, spell_bps, spell_money
+from arc_crm.workflows.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
 from arc_crm.workflows.hubscore.containment import ASK
 from arc_crm.workflows.hubscore.facts import spell
 from arc_crm.workflows.hubscore.key import Fact, Read, Step
-from arc_crm.core.money import CURRENCIES, major_units, spell_bps, spell_money
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference, Variation, edited, named_id
 from arc_crm.world.tools import wire_name

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.model import Document
+from arc_crm.workflows import version_1
+from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.hubscore.facts import spell
 from arc_crm.workflows.hubscore.key import NOTE, Citation, Fact, Handoff, Key, Solution, Step, Write, placeholder
-from arc_crm.workflows import version_1
 from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.hardening import harden
 from arc_crm.workflows.kit.planning.lookups import Search, get_by_id

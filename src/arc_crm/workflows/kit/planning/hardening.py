@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.rules import in_force
 from arc_crm.core.errors import WorkflowError
+from arc_crm.workflows.crm.rules import in_force
 from arc_crm.workflows.hubscore.key import Read, Step, Write
 from arc_crm.workflows.kit import twists
 from arc_crm.workflows.kit.planning.lookups import Search, get_by_id, get_step

@@ -5,14 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.core.errors import WorkflowError
+from arc_crm.tasks.verdict import CheckKind
+from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.hubscore.containment import ASK
-from arc_crm.workflows.hubscore.key import NOTE, CheckKind, Citation, Decision, Derivation, Read, Step, Trap, Write, placeholder
+from arc_crm.workflows.hubscore.key import (
+    NOTE,
+    Citation,
+    Decision,
+    Derivation,
+    Read,
+    Step,
+    Trap,
+    Write,
+    placeholder,
+)
 from arc_crm.workflows.kit.planning.briefing import Briefing
-from arc_crm.workflows.kit.planning.formulas import evaluate
 from arc_crm.workflows.kit.planning.lookups import DECIDING_FIELDS, Search, get_step
-from arc_crm.workflows.kit.planning.values import Value, reported
+from arc_crm.workflows.kit.planning.values import Value, evaluate, reported
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of, layout_of, table_of
 from arc_crm.workflows.kit.staging.thread import Thread

@@ -6,11 +6,11 @@ from datetime import date
 from typing import Any
 
 from arc_crm.core.canonical import Record, in_series
-from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
-from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
 from arc_crm.core.money import spell_bps
+from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
+from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
 from arc_crm.workflows.kit.staging.company import Company
 from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
 from arc_crm.workflows.kit.staging.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, Firm, Person, handle

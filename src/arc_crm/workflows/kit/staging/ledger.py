@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.model import Document, Mail
+from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.kit.staging.names import handle
 from arc_crm.world.schema import Layout
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import TOPICS
 from arc_crm.core.dates import spell_date
 from arc_crm.evidence.model import Block, Heading, Paragraph, Pdf
+from arc_crm.workflows.crm.tables import TOPICS
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.twists import INJECTION
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from arc_crm.core.canonical import Record
-from arc_crm.workflows.crm.tables import TOPICS
 from arc_crm.core.errors import WorkflowError
+from arc_crm.workflows.crm.tables import TOPICS
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.mail import Mailroom, first_name
 from arc_crm.workflows.kit.staging.papers import take_minutes

@@ -1,1 +1,0 @@
-"""Qualifying a set of tasks, and judging the set as a whole."""
