@@ -125,7 +125,7 @@ def test_the_table_keeps_names_as_text_and_replaces_only_a_table(runs, tmp_path)
     assert {child.type for cell in cells for child in cell} == {"text", "code_inline"}
     texts = ["".join(child.content for child in cell) for cell in cells]
     row = dict(zip(texts[:16], texts[32:], strict=True))
-    assert (row["#"], row["Run"], row["Agent"]) == ("2", name, "[x](y) \\| www.example.com\\n# z over python")
+    assert (row["#"], row["Run"], row["Agent"]) == ("2", name, "[x](y) \\| www.example.com\\n# z")
     assert (row["Strict pass rate"], row["Worst case"], row["Cost"]) == ("60.0%", "50.0%", "$1.50")
     assert row["Records right"] == "100.0% (worst case 83.3%)"
 
@@ -145,9 +145,7 @@ def test_runs_with_no_episode_or_only_errors_are_reported(runs, tmp_path):
     shutil.copytree(runs / "mixed/episodes/arc-crm-001", tmp_path / "b/run/episodes/arc-crm-001")
     cli_json("report", "a/run", "b/run", "--table", "board.md", cwd=tmp_path)
     board = (tmp_path / "board.md").read_text()
-    assert (
-        "| `b/run` | `agent:play over python` | none | none | 0.0% | none | none (worst case 0.0%) | 1 | 1 |" in board
-    )
+    assert "| `b/run` | `agent:play` | none | none | 0.0% | none | none (worst case 0.0%) | 1 | 1 |" in board
     assert "6 episodes unplayed" in board
     assert (tmp_path / "a/run/report.html").read_text().count("has no graded episode") == 2
 

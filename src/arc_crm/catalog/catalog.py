@@ -87,14 +87,14 @@ class Catalog:
         """The workflows and jobs of the user's files, by name."""
         found: dict[str, Generator] = {}
         for name, source in self.files:
-            for each in load_workflows(name, source):
-                if each is WORKFLOWS.get(each.name):
+            for generator in load_workflows(name, source):
+                if generator is WORKFLOWS.get(generator.name):
                     # The file only imports this built-in workflow.
                     continue
-                clashes = each.name in found and found[each.name] is not each
-                if clashes or each.name in WORKFLOWS or each.name in JOBS:
-                    raise InputError(f"{name} defines {each.name}, and that name is taken.")
-                found[each.name] = each
+                clashes = generator.name in found and found[generator.name] is not generator
+                if clashes or generator.name in WORKFLOWS or generator.name in JOBS:
+                    raise InputError(f"{name} defines {generator.name}, and that name is taken.")
+                found[generator.name] = generator
         return found
 
     @cached_property
@@ -136,7 +136,7 @@ class Catalog:
         found = _GENERATED.fullmatch(CORE.get(name, name))
         if not found or found["workflow"] not in workflows:
             close = difflib.get_close_matches(
-                name, [*CORE, *(f"{each.name}-{each.tiers[0]}-0" for each in workflows.values())], 1
+                name, [*CORE, *(f"{generator.name}-{generator.tiers[0]}-0" for generator in workflows.values())], 1
             )
             hint = f"Did you mean {close[0]}?" if close else "Run `arc-crm tasks` for a list."
             raise InputError(f"There is no task {excerpt(task_id)}. {hint}")
@@ -168,7 +168,7 @@ class Catalog:
     def _only_for(self, instance: Instance) -> Self:
         """The least catalog that loads this task: the file that defines it and, in place of any secret, its seed."""
         name = instance.workflow.name
-        defining = (file for file in self.files if any(each.name == name for each in load_workflows(*file)))
+        defining = (file for file in self.files if any(generator.name == name for generator in load_workflows(*file)))
         files = (next(defining),) if name in self.own else ()
         is_private = instance.task_id not in CORE and not instance.task_id.endswith(f"-{instance.seed}")
         return type(self)(files, None, ((instance.task_id, instance.seed),) if is_private else ())

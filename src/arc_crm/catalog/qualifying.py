@@ -80,8 +80,8 @@ def fingerprints_elsewhere(catalog: Catalog, task_ids: Sequence[str], cores: int
     shares = [(next(hash_seeds), [*firsts.values(), *task_ids[start::count]]) for start in range(count)]
     found: dict[str, set[str]] = {task_id: set() for task_id in task_ids}
     for pairs in Compute(threads=cores).each(partial(_in_a_new_process, catalog), shares):
-        for task_id, each in pairs:
-            found[task_id].add(each)
+        for task_id, found_there in pairs:
+            found[task_id].add(found_there)
     return found
 
 

@@ -38,7 +38,7 @@ class Filters:
     def checked(self, catalog: Catalog) -> "Filters":
         """These filters, each field as a list of names in their usual spelling. Raises InputError if one is unknown."""
         names = list(catalog.workflows)
-        tiers = dict.fromkeys(tier for each in catalog.workflows.values() for tier in each.tiers)
+        tiers = dict.fromkeys(tier for generator in catalog.workflows.values() for tier in generator.tiers)
         return Filters(
             _known("workflow", self.workflows, names),
             _known("workflow", self.without_workflows, names),
@@ -50,7 +50,10 @@ class Filters:
         """Whether only assignments could pass, as when a job or one of their tiers is named."""
         checked = self.checked(catalog)
         families = {
-            each.family for each in catalog.workflows.values() for tier in each.tiers if checked.may_admit(each, tier)
+            generator.family
+            for generator in catalog.workflows.values()
+            for tier in generator.tiers
+            if checked.may_admit(generator, tier)
         }
         return families == {"assignments"}
 
@@ -121,7 +124,7 @@ def select(catalog: Catalog, suite: str | None, count: int | None, filters: Filt
         instances = _endless(catalog, _kinds(catalog, filters, _FAMILIES[suite]))
         count = count or DEFAULT_COUNT
         instances = itertools.islice(filter(filters.admits, instances), count)
-    chosen = [each.task_id for each in spread(list(filter(filters.admits, instances)), count)]
+    chosen = [instance.task_id for instance in spread(list(filter(filters.admits, instances)), count)]
     if not chosen:
         raise InputError(f"No task of the suite {suite} passes those filters.")
     if count and len(chosen) < count:
@@ -137,7 +140,7 @@ def _of_own_files(catalog: Catalog, count: int | None, filters: Filters) -> list
     if not kinds:
         raise InputError("No task of those files passes the filters.")
     instances = filter(filters.admits, _endless(catalog, kinds))
-    return [each.task_id for each in itertools.islice(instances, count or max(_OWN_COUNT, len(kinds)))]
+    return [instance.task_id for instance in itertools.islice(instances, count or max(_OWN_COUNT, len(kinds)))]
 
 
 def spread(instances: Sequence[Instance], count: int | None) -> list[Instance]:
@@ -149,12 +152,17 @@ def spread(instances: Sequence[Instance], count: int | None) -> list[Instance]:
         return list(instances)
     used: Counter[tuple[str, str]] = Counter()
     left = {
-        position: [("job", each.workflow.name), ("tier", each.tier), ("cluster", each.cluster), ("seed", each.seed)]
-        for position, each in enumerate(instances)
+        position: [
+            ("job", instance.workflow.name),
+            ("tier", instance.tier),
+            ("cluster", instance.cluster),
+            ("seed", instance.seed),
+        ]
+        for position, instance in enumerate(instances)
     }
     for _ in range(count):
         used.update(left.pop(min(left, key=lambda position: [used[trait] for trait in left[position]])))
-    return [each for position, each in enumerate(instances) if position not in left]
+    return [instance for position, instance in enumerate(instances) if position not in left]
 
 
 def _parts(task_id: str) -> tuple[str, str, int, bool]:

@@ -30,9 +30,9 @@ def load_workflows(name: str, source: bytes) -> tuple[Generator, ...]:
     sys.modules[module.__name__] = module
     with faults_blamed_on(name):
         exec(compile(source, name, "exec"), vars(module))
-        found: list[Generator] = [each for each in vars(module).values() if isinstance(each, Workflow)]
-        classes = dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))
-        kinds = [each for each in classes if issubclass(each, Job) and each.__module__ == module.__name__]
+        found: list[Generator] = [value for value in vars(module).values() if isinstance(value, Workflow)]
+        classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type))
+        kinds = [value for value in classes if issubclass(value, Job) and value.__module__ == module.__name__]
         found += [_generator(kind) for kind in kinds if not _is_base(kind)]
     if not found:
         raise InputError(f"{name} defines no workflow and no job. Decorate a function with @workflow, or subclass Job.")

@@ -12,7 +12,7 @@ from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.agents.providers.endpoint import Endpoint, default_api
 from arc_crm.agents.providers.prices import GivenPrice, Price, list_price
-from arc_crm.cli.options import Group, Selection, one_of
+from arc_crm.cli.options import OptionGroup, Selection, one_of
 from arc_crm.core.canonical import Record, digest, printable, sha256
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import redact, redact_setting
@@ -34,7 +34,7 @@ class ModelOptions:
 
 
 @dataclass(frozen=True)
-class Entry:
+class AgentOptions:
     """Who plays, as the options have it. Exactly one of `function`, `command` and `model` is set."""
 
     function: str | None
@@ -60,7 +60,7 @@ class Entry:
             return self.given_price
         return list_price(self.model.endpoint.model, self.model.endpoint.url)
 
-    def resuming(self, begun: "RunFolder") -> "Entry":
+    def resuming(self, begun: "RunFolder") -> "AgentOptions":
         """This entry, for resuming a run.
 
         The run's own settings take the place of the defaults, which may have changed since it was begun.
@@ -180,7 +180,7 @@ def _entry(
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command to run for each episode.")
     ] = None,
-    model: Annotated[ModelOptions | None, Group(_model)],
+    model: Annotated[ModelOptions | None, OptionGroup(_model)],
     surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
     max_turns: Annotated[
         int | None,
@@ -203,11 +203,11 @@ def _entry(
             help="Dollars for a million tokens, where a reply states no cost. Default: the model's list price.",
         ),
     ] = None,
-) -> Entry:
+) -> AgentOptions:
     """The group of options that say who plays, on which surface and within which limits."""
     from arc_crm.agents.kinds import BASELINES
 
-    players = [each for each in (agent, agent_command, model) if each is not None]
+    players = [player for player in (agent, agent_command, model) if player is not None]
     if len(players) != 1:
         raise InputError("Give exactly one of --agent, --agent-command and --model.")
     surface = one_of("--surface", surface, ("python", *SURFACES))
@@ -221,7 +221,9 @@ def _entry(
     # From here on, a key in either is hidden wherever it is repeated.
     redact_setting([agent_command, *((model.endpoint.url, model.endpoint.arguments) if model else ())])
     given_price = None if price is None else GivenPrice.read(price)
-    return Entry(agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price)
+    return AgentOptions(
+        agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price
+    )
 
 
-Contestant = Annotated[Entry, Group(_entry)]
+WhoPlays = Annotated[AgentOptions, OptionGroup(_entry)]

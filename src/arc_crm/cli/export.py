@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arc_crm.cli.options import Choice, Choosing, Json, Workers
+from arc_crm.cli.options import Json, TaskOptions, WhichTasks, Workers
 from arc_crm.cli.output import inform, print_json, progress, say
 from arc_crm.cli.results import name_damaged
 from arc_crm.core.canonical import counted
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def export(
-    choice: Choosing,
+    choice: WhichTasks,
     compute: Workers,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON Lines file to write.")],
     run: Annotated[
@@ -43,13 +43,13 @@ def export(
     EXPORT.require_replaceable(out)
     if run:
         folder = RunFolder(run)
-        passes = [each for each in folder.results() if each.outcome == "pass"]
+        passes = [result for result in folder.results() if result.outcome == "pass"]
         name_damaged(folder)
         chosen = set(choice.selection().task_ids if choice.failed_in else choice.among(passes))
-        task_ids: Sequence[str] = [each.task_id for each in passes if each.task_id in chosen]
+        task_ids: Sequence[str] = [result.task_id for result in passes if result.task_id in chosen]
         if not task_ids:
             raise InputError(f"{run} has no strict pass{' of those tasks' if passes else ''}.")
-        examples = run_examples(folder, choice.catalog, (each for each in passes if each.task_id in chosen))
+        examples = run_examples(folder, choice.catalog, (result for result in passes if result.task_id in chosen))
     else:
         selection = choice.selection() if test_seeds else _public(choice).selection(for_training=True)
         task_ids = selection.task_ids
@@ -71,7 +71,7 @@ def export(
         say(f"Wrote {len(written):,} episodes to {out}{why}.")
 
 
-def _public(choice: Choice) -> Choice:
+def _public(choice: TaskOptions) -> TaskOptions:
     """The choice without a secret that only happens to be in the environment, and that asks for no private task."""
     if choice.named or choice.failed_in or not choice.catalog.secret or not os.environ.get("ARC_SECRET"):
         return choice

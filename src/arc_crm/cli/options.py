@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 
 
 @dataclass(frozen=True)
-class Group:
+class OptionGroup:
     """Marks a parameter whose value is built by a function, which takes command-line options of its own."""
 
     build: Callable[..., Any]
@@ -38,7 +38,7 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     for parameter in inspect.signature(command).parameters.values():
         # What follows the type in `Annotated[type, mark]`.
         mark = getattr(parameter.annotation, "__metadata__", [None])[0]
-        if isinstance(mark, Group):
+        if isinstance(mark, OptionGroup):
             groups[parameter.name] = with_groups(mark.build)
             flat += inspect.signature(groups[parameter.name]).parameters.values()
         else:
@@ -52,9 +52,9 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
         }
         return command(**values, **built)
 
-    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat])
     vars(flattened)["__signature__"] = signature
-    flattened.__annotations__ = {each.name: each.annotation for each in flat}
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return flattened
 
 
@@ -89,7 +89,7 @@ def _catalog(
     return catalog
 
 
-Known = Annotated["Catalog", Group(_catalog)]
+Known = Annotated["Catalog", OptionGroup(_catalog)]
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Choice:
+class TaskOptions:
     """The options that choose tasks, as they were given."""
 
     catalog: "Catalog"
@@ -141,7 +141,9 @@ class Choice:
         def is_chosen(task_id: str) -> bool:
             return task_id in named or (is_in_suite(task_id, self.suite) if self.suite is not None else not named)
 
-        passing = (each.task_id for each in results if filters.admits_kind(each.workflow, each.tier, each.twists))
+        passing = (
+            result.task_id for result in results if filters.admits_kind(result.workflow, result.tier, result.twists)
+        )
         return tuple(filter(is_chosen, dict.fromkeys(passing)))[: self.count]
 
     def _failed(self, path: Path) -> tuple[str, ...]:
@@ -150,7 +152,7 @@ class Choice:
         from arc_crm.runs.folder import RunFolder
 
         folder = RunFolder(path)
-        failed = [each for each in folder.results() if each.outcome == "fail"]
+        failed = [result for result in folder.results() if result.outcome == "fail"]
         name_damaged(folder)
         if not (chosen := self.among(failed)):
             raise InputError(
@@ -183,18 +185,18 @@ def _choice(
         Path | None, typer.Option(metavar="DIR", help="The tasks that failed an attempt in this run.")
     ] = None,
     catalog: Known,
-) -> Choice:
+) -> TaskOptions:
     """The group of options that choose tasks: by id, from a suite and its filters, or from a run's failures."""
     from arc_crm.catalog.suites import Filters
 
     filters = Filters(workflow or (), without_workflow or (), tier or (), twist or ())
-    return Choice(catalog, tuple(task_ids or ()), suite, count, filters, failed_in)
+    return TaskOptions(catalog, tuple(task_ids or ()), suite, count, filters, failed_in)
 
 
-Choosing = Annotated[Choice, Group(_choice)]
+WhichTasks = Annotated[TaskOptions, OptionGroup(_choice)]
 
 
-def _selection(choice: Choosing) -> Selection:
+def _selection(choice: WhichTasks) -> Selection:
     return choice.selection()
 
 
@@ -210,5 +212,5 @@ def _compute(
     return Compute(workers, ray)
 
 
-Chosen = Annotated[Selection, Group(_selection)]
-Workers = Annotated["Compute", Group(_compute)]
+Chosen = Annotated[Selection, OptionGroup(_selection)]
+Workers = Annotated["Compute", OptionGroup(_compute)]

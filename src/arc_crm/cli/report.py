@@ -42,7 +42,7 @@ def report(
         listed = [
             run.summary.to_dict() | {"rank": standings[run].rank, "notes": standings[run].caveats} for run in runs
         ]
-        compared = [each and asdict(each) for _, each in comparisons(runs)]
+        compared = [comparison and asdict(comparison) for _, comparison in comparisons(runs)]
         print_json({"report": str(out), "runs": listed, "comparisons": compared})
     else:
         say(str(out))

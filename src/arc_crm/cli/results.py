@@ -23,7 +23,7 @@ def print_results(
     from arc_crm.agents.kinds import BASELINES
 
     if as_json:
-        print_json(summary.to_dict() | more | {"results": [each.to_dict() for each in results]})
+        print_json(summary.to_dict() | more | {"results": [result.to_dict() for result in results]})
         return
     if len(results) <= _MOST_ROWS:
         _print_episodes(results)
@@ -39,8 +39,10 @@ def print_results(
         say(printable(f"Note: {'; '.join(summary.notes)}."))
     if not (settings.isolated or settings.agent in BASELINES):
         say("Not isolated: the agent ran on this machine, where it could read the key.")
-    reasons = [f"Error: {each.error}" for each in results if each.error]
-    reasons += [f"Ended as {each.end}: {each.detail[:400]}" for each in results if each.detail and each.verdict]
+    reasons = [f"Error: {result.error}" for result in results if result.error]
+    reasons += [
+        f"Ended as {result.end}: {result.detail[:400]}" for result in results if result.detail and result.verdict
+    ]
     for reason in list(dict.fromkeys(reasons))[:_MOST_REASONS]:
         inform(reason)
 
@@ -53,12 +55,12 @@ def name_damaged(folder: "RunFolder") -> None:
 
 def _print_episodes(results: Sequence["EpisodeResult"]) -> None:
     header = ["Task", ">Attempt", ">Calls", "End", ">Score", "Result"]
-    has_costs = any(each.cost is not None for each in results)
+    has_costs = any(result.cost is not None for result in results)
     rows = []
-    for each in results:
-        score = f"{each.verdict.score:g}" if each.verdict else ""
-        row = [each.task_id, each.attempt, each.calls, each.end or "", score, each.outcome]
-        rows.append([*row, spell_dollars(each.cost)] if has_costs else row)
+    for result in results:
+        score = f"{result.verdict.score:g}" if result.verdict else ""
+        row = [result.task_id, result.attempt, result.calls, result.end or "", score, result.outcome]
+        rows.append([*row, spell_dollars(result.cost)] if has_costs else row)
     print_table([*header, ">Cost"] if has_costs else header, rows)
 
 
@@ -70,7 +72,7 @@ def _print_workflows(summary: "Summary") -> None:
             rate += f" (worst case {group.worst_case_rate:.0%})"
         score = "" if group.mean_score is None else f"{group.mean_score:.1f}"
         rows.append((name, group.episodes, group.errors, rate, score))
-    print_table(("Workflow", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), rows)
+    print_table(("Workflow or job", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), rows)
 
 
 def _print_rates(summary: "Summary") -> None:

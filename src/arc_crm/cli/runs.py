@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arc_crm.cli.agent_options import Contestant, Entry, finite
-from arc_crm.cli.options import Choice, Choosing, Json, Selection, Workers
+from arc_crm.cli.agent_options import AgentOptions, WhoPlays, finite
+from arc_crm.cli.options import Json, Selection, TaskOptions, WhichTasks, Workers
 from arc_crm.cli.output import inform, print_json, progress, say
 from arc_crm.cli.results import print_results
 from arc_crm.core.canonical import counted
@@ -28,8 +28,8 @@ _MOST_EPISODES = 10_000_000
 
 
 def run(
-    choice: Choosing,
-    entry: Contestant,
+    choice: WhichTasks,
+    entry: WhoPlays,
     compute: Workers,
     attempts: Annotated[
         int,
@@ -102,7 +102,7 @@ def run(
     raise typer.Exit(1 if summary.ungraded else 0)
 
 
-def _tasks_for_resuming(choice: Choice, chosen: Selection, stored: "Settings") -> Selection:
+def _tasks_for_resuming(choice: TaskOptions, chosen: Selection, stored: "Settings") -> Selection:
     """The tasks to resume with. An earlier release's --count took other tasks, and its run keeps them if they fit."""
     from arc_crm.catalog.suites import is_in_suite
 
@@ -129,7 +129,7 @@ def _without_our_secrets() -> Iterator[None]:
         os.environ.update(taken)
 
 
-def _with_threads(compute: "Compute", threads: int | None, entry: Entry) -> "Compute":
+def _with_threads(compute: "Compute", threads: int | None, entry: AgentOptions) -> "Compute":
     """The compute with its number of threads: the one given, or else a default for this kind of agent.
 
     A model mostly waits, so it gets several. A user's agent may not be fit for threads, so it gets one. There is no
@@ -144,7 +144,7 @@ def _with_threads(compute: "Compute", threads: int | None, entry: Entry) -> "Com
     return replace(compute, threads=threads)
 
 
-def _print_estimate(chosen: Selection, entry: Entry, attempts: int, compute: "Compute", as_json: bool) -> None:
+def _print_estimate(chosen: Selection, entry: AgentOptions, attempts: int, compute: "Compute", as_json: bool) -> None:
     from arc_crm.runs.estimate import estimate, reference_turns
 
     tasks = compute.each(partial(reference_turns, chosen.catalog), chosen.task_ids)

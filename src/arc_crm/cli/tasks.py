@@ -14,8 +14,8 @@ def tasks(chosen: Chosen, as_json: Json = False) -> None:
     if as_json:
         print_json(listed)
     else:
-        rows = [(each["task_id"], each["workflow"], each["tier"], " ".join(each["twists"])) for each in listed]
-        print_table(("Task", "Workflow", "Tier", "Twists"), rows)
+        rows = [(task["task_id"], task["workflow"], task["tier"], " ".join(task["twists"])) for task in listed]
+        print_table(("Task", "Workflow or job", "Tier", "Twists"), rows)
 
 
 def show(task_id: TaskId, catalog: Known, as_json: Json = False) -> None:
@@ -53,12 +53,12 @@ def qualify(
         print_json(REPORT.plain(report))
         raise typer.Exit(0 if report.qualified else 1)
     if not quick:
-        floors = [(name, f"{each.score:.1f}", f"{each.dense_reward:.3f}") for name, each in report.shortcuts.items()]
+        floors = [(name, f"{floor.score:.1f}", f"{floor.dense_reward:.3f}") for name, floor in report.shortcuts.items()]
         print_table(("Shortcut", ">Mean score", ">Mean dense reward"), floors)
         say(f"\n{report.negative_controls:,} negative controls, {report.false_accepts} false accepts")
         say(f"{report.valid_variations:,} valid variations, {report.false_rejects} false rejects")
         say(f"{report.tamperings:,} changes injected into snapshots\n")
-    rules = [(name, each.decisions, each.right, each.by_chance) for name, each in report.rules_of_thumb.items()]
+    rules = [(name, rule.decisions, rule.right, rule.by_chance) for name, rule in report.rules_of_thumb.items()]
     if rules:
         print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
         say()

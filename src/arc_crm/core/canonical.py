@@ -33,8 +33,8 @@ def digest(value: object) -> str:
 def copy_json(value: T) -> T:
     """A deep copy of plain JSON data, several times as fast as `copy.deepcopy`."""
     if isinstance(value, dict):
-        return cast(T, {name: copy_json(each) for name, each in value.items()})
-    return cast(T, [copy_json(each) for each in value]) if isinstance(value, list) else value
+        return cast(T, {name: copy_json(item) for name, item in value.items()})
+    return cast(T, [copy_json(item) for item in value]) if isinstance(value, list) else value
 
 
 def fold(text: str) -> str:
@@ -57,7 +57,7 @@ def counted(number: int, noun: str) -> str:
 
 def printable(text: str) -> str:
     """The text with each unprintable character written as its escape."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def excerpt(value: object, length: int = 60) -> str:

@@ -63,7 +63,7 @@ def remember(secrets: Iterable[str | None]) -> None:
     A plain word or a short number is left out. It is a placeholder such as `EMPTY`, and hiding it would spoil prose.
     """
     global _any_known
-    for secret in (each.strip() for each in secrets if each):
+    for secret in (given.strip() for given in secrets if given):
         if len(secret) >= (8 if _has_letter_and_digit(secret) else 12 if secret.isalnum() else 10):
             _known.add(secret)
     if _known:
@@ -116,9 +116,9 @@ def redact_setting(value: T) -> T:
     Those values are remembered, since an agent or a server may repeat them.
     """
     if isinstance(value, Mapping):
-        return cast(T, {name: _redact_named(name, each) for name, each in value.items()})
+        return cast(T, {name: _redact_named(name, item) for name, item in value.items()})
     if isinstance(value, list):
-        return cast(T, [redact_setting(each) for each in value])
+        return cast(T, [redact_setting(item) for item in value])
     if not isinstance(value, str):
         return value
     text: str = value
@@ -131,7 +131,7 @@ def redact_setting(value: T) -> T:
 
 def _redact_named(name: str, value: object) -> object:
     if isinstance(value, list):
-        return [_redact_named(name, each) for each in value]
+        return [_redact_named(name, item) for item in value]
     if isinstance(value, str) and _is_secret(name, value):
         remember([value.removeprefix("Bearer ")])
         return HIDDEN
@@ -143,11 +143,11 @@ def _each_text(value: Any, change: Callable[[str], str], change_name: Callable[[
         return change(value)
     if isinstance(value, Mapping):
         return {
-            change_name(name) if isinstance(name, str) else name: _each_text(each, change, change_name)
-            for name, each in value.items()
+            change_name(name) if isinstance(name, str) else name: _each_text(item, change, change_name)
+            for name, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [_each_text(each, change, change_name) for each in value]
+        return [_each_text(item, change, change_name) for item in value]
     return value
 
 

@@ -89,12 +89,12 @@ def _lower_bound(clusters: Sequence[Sequence[float]], floor: float, discount: fl
     Takes the tasks' values, cluster by cluster, and the least value that a task could have.
     """
     # Few clusters, or a score near 0% or 100%, can't show how alike a cluster's tasks are. So they count for less.
-    independent_tasks = math.fsum(len(each) / min(len(each), _MOST_DISCOUNTED) ** discount for each in clusters)
-    by_task = _least_mean(_shares([[value] for each in clusters for value in each]), independent_tasks, floor)
+    independent_tasks = math.fsum(len(group) / min(len(group), _MOST_DISCOUNTED) ** discount for group in clusters)
+    by_task = _least_mean(_shares([[value] for group in clusters for value in group]), independent_tasks, floor)
     if len(clusters) == 1:
         return by_task
     shares, freedom = _shares(clusters), len(clusters) - 1
-    equal_clusters = sum(map(len, clusters)) ** 2 / sum(len(each) ** 2 for each in clusters)
+    equal_clusters = sum(map(len, clusters)) ** 2 / sum(len(group) ** 2 for group in clusters)
     size = equal_clusters * freedom / len(clusters) * (Z / student_t(freedom)) ** 2
     return min(by_task, _least_mean(shares, size, max(floor, min(shares) - _BELOW_THE_WORST_CLUSTER)))
 
@@ -104,7 +104,7 @@ def _mean(values: Sequence[tuple[str, float]], least: float, discount: float) ->
     clusters: dict[str, list[float]] = defaultdict(list)
     for cluster, value in values:
         clusters[cluster].append(value)
-    mirrored = [[-value for value in each] for each in clusters.values()]
+    mirrored = [[-value for value in group] for group in clusters.values()]
     low, high = _lower_bound([*clusters.values()], least, discount), 0 - _lower_bound(mirrored, -1.0, discount)
     return Estimate(fmean(value for _, value in values), round(low, 10), round(high, 10))
 

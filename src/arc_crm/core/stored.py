@@ -198,8 +198,8 @@ def write_folder(path: Path, files: Mapping[str, bytes], staging_in: Path) -> No
 
 def publish(staged: Path, path: Path) -> None:
     """Renames a finished file or folder into place, in a way that survives a power cut."""
-    for each in (*staged.rglob("*"), staged):
-        _flush(each)
+    for written in (*staged.rglob("*"), staged):
+        _flush(written)
     staged.replace(path)
     _flush(path.parent)
 

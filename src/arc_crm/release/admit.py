@@ -22,7 +22,7 @@ _ARTIFACTS = ("lock.json", "result.json", _SNAPSHOT, _VERDICT, "verifier/reward.
 
 
 @dataclass(frozen=True)
-class Trial:
+class AdmittedTrial:
     """One admitted run of a frozen task by the oracle, with the hashes of its outcome and of its files."""
 
     task_id: str
@@ -41,7 +41,7 @@ class Receipt:
 
     release_sha256: str
     harbor_version: str | None
-    trials: tuple[Trial, ...]
+    trials: tuple[AdmittedTrial, ...]
     unredacted_sha256: str
     """A hash of the job's own records, which hold local paths: its `lock.json` and `result.json`, then each trial's."""
 
@@ -75,7 +75,7 @@ def admit(folder: Path, job: Path, receipt_path: Path | None = None) -> tuple[Pa
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             problems.append(f"{place.name}: its records are not as Harbor writes them ({error!r}).")
     problems += [
-        f"{each} has no admitted trial." for each in sorted(tasks.keys() - {trial.task_id for trial in trials})
+        f"{task_id} has no admitted trial." for task_id in sorted(tasks.keys() - {trial.task_id for trial in trials})
     ]
     if len({trial.origin for trial in trials}) > 1:
         problems.append("It mixes local tasks with tasks from a registry.")
@@ -128,7 +128,7 @@ def _require(condition: object, problem: str) -> None:
         raise _Rejected(problem)
 
 
-def _trial(folder: Path, tasks: dict[str, FrozenTask], place: Path) -> Trial:
+def _trial(folder: Path, tasks: dict[str, FrozenTask], place: Path) -> AdmittedTrial:
     """Checks and regrades the trial in the folder `place`. It must repeat the qualified run of one of the tasks."""
     locked, result = _json(place / "lock.json")["task"], _json(place / "result.json")
     task = tasks.get(locked["name"].rpartition("/")[2])
@@ -148,9 +148,11 @@ def _trial(folder: Path, tasks: dict[str, FrozenTask], place: Path) -> Trial:
     saved = VERDICT.load(place / _VERDICT)
     agreed = ("task_id", "strict_pass", "state_sha256", "trace_sha256")
     _require(
-        all(getattr(saved, each) == getattr(verdict, each) for each in agreed), "its verdict isn't its snapshot's."
+        all(getattr(saved, name) == getattr(verdict, name) for name in agreed), "its verdict isn't its snapshot's."
     )
     origin = "local" if locked["type"] == "local" else "registry"
     artifacts = {name: sha256(read_bytes(place / name)) for name in _ARTIFACTS}
     dataset = locked.get("source") if origin == "registry" else None
-    return Trial(task.task_id, task.digest, origin, dataset, verdict.state_sha256, verdict.trace_sha256, artifacts)
+    return AdmittedTrial(
+        task.task_id, task.digest, origin, dataset, verdict.state_sha256, verdict.trace_sha256, artifacts
+    )

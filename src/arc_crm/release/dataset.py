@@ -45,7 +45,7 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
                 "harbor_path": f"frozen/{TASKS_FOLDER}/{task.task_id}",
             }
         )
-        trace = [{"tool": each.tool, "arguments": each.arguments, "result": each.result} for each in snapshot.trace]
+        trace = [{"tool": entry.tool, "arguments": entry.arguments, "result": entry.result} for entry in snapshot.trace]
         yield f"evidence/{task.task_id}/snapshot.json", snapshot.dumps().encode()
         yield f"evidence/{task.task_id}/trace.jsonl", _lines(trace)
     yield "data/tasks.jsonl", _lines(rows)

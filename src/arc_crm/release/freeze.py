@@ -77,7 +77,7 @@ def _files(catalog: Catalog, report: Report, packer: Packer) -> Iterator[tuple[s
     release = records.Release(
         version=__version__,
         source_commit=_source_commit(),
-        tasks_version=catalog.version_of(each.task_id for each in frozen),
+        tasks_version=catalog.version_of(task.task_id for task in frozen),
         grader_version=GRADER_VERSION,
         base_image=packer.base_image,
         agent_network="public" if packer.public_network else "none",
@@ -95,7 +95,7 @@ def _manifest(tasks: list[records.FrozenTask]) -> str:
         "authors = []\nkeywords = []\n\n"
     )
     return head + "".join(
-        f'[[tasks]]\nname = "{harbor_name(each.task_id)}"\ndigest = "{each.digest}"\n\n' for each in tasks
+        f'[[tasks]]\nname = "{harbor_name(task.task_id)}"\ndigest = "{task.digest}"\n\n' for task in tasks
     )
 
 

@@ -64,7 +64,7 @@ class Packer:
             "servers": blueprint.servers,
             "calls": calls,
             "seconds": float(Limits.given().fitted(task.id, task.budget).seconds),
-            "tag": lambda each: digest([each.digest, self.base_image, self._libraries["world"].digest])[:16],
+            "tag": lambda held: digest([held.digest, self.base_image, self._libraries["world"].digest])[:16],
             "main": main,
             "world": world,
             "verifier": verifier,

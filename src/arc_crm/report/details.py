@@ -20,7 +20,7 @@ _EPISODES_A_PACK = 32
 
 
 @dataclass(frozen=True)
-class Played:
+class ReportedEpisode:
     """One episode of one run."""
 
     standing: Standing
@@ -49,7 +49,7 @@ class Pack:
     """JSON, gzipped, in base64."""
 
 
-def packs(episodes: Sequence[Played]) -> Iterator[Pack]:
+def packs(episodes: Sequence[ReportedEpisode]) -> Iterator[Pack]:
     """Packs the details of one task's episodes, which share their brief and most of their results."""
     for start in range(0, len(episodes), _EPISODES_A_PACK):
         texts: dict[str, int] = {}
@@ -58,7 +58,7 @@ def packs(episodes: Sequence[Played]) -> Iterator[Pack]:
         yield Pack(list(details), base64.b64encode(gzip.compress(content.encode(), 6, mtime=0)).decode())
 
 
-def _details(played: Played, texts: dict[str, int]) -> Record:
+def _details(played: ReportedEpisode, texts: dict[str, int]) -> Record:
     """All that the page shows of one episode.
 
     The brief, the prompt and each result are given as positions in `texts`, which holds each text once.
@@ -134,5 +134,5 @@ def _change(change: Change) -> Record:
     return {
         "text": f"{change.record_id} {verb}{' by a scripted event' if change.actor == 'event' else ''}",
         "steps": [change.step],
-        "columns": [(each, spelled(change.before, each), spelled(change.after, each)) for each in change.columns],
+        "columns": [(name, spelled(change.before, name), spelled(change.after, name)) for name in change.columns],
     }

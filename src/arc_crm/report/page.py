@@ -15,7 +15,7 @@ from arc_crm.core.folders import OwnFile
 from arc_crm.core.money import spell_dollars
 from arc_crm.families import metrics
 from arc_crm.report import figures
-from arc_crm.report.details import Played, packs
+from arc_crm.report.details import ReportedEpisode, packs
 from arc_crm.report.figures import cost_axis
 from arc_crm.report.leaderboard import Standing, leaderboard, ranks_by_items
 from arc_crm.report.run import Run, comparisons
@@ -33,15 +33,15 @@ class _Cause:
 
     name: str
     count: int
-    by_trap: list[tuple[str, list[Played]]]
+    by_trap: list[tuple[str, list[ReportedEpisode]]]
     """Commonest first. An episode may be under several traps."""
-    others: list[Played]
+    others: list[ReportedEpisode]
 
 
-def _causes(standing: Standing, episodes: Sequence[Played]) -> list[_Cause]:
+def _causes(standing: Standing, episodes: Sequence[ReportedEpisode]) -> list[_Cause]:
     """A run's causes of failure, commonest first."""
-    by_trap: dict[str, dict[str, list[Played]]] = defaultdict(lambda: defaultdict(list))
-    others: dict[str, list[Played]] = defaultdict(list)
+    by_trap: dict[str, dict[str, list[ReportedEpisode]]] = defaultdict(lambda: defaultdict(list))
+    others: dict[str, list[ReportedEpisode]] = defaultdict(list)
     for played in episodes:
         traps_taken = standing.run.traps(played.result)
         for cause in played.causes:
@@ -59,8 +59,10 @@ def _causes(standing: Standing, episodes: Sequence[Played]) -> list[_Cause]:
 def as_html(runs: Sequence[Run]) -> bytes:
     """The report on these runs, as one self-contained page. Each later run is compared with the first."""
     standings = leaderboard(runs)
-    by_run = {standing.id: [Played(standing, result) for result in standing.run.results] for standing in standings}
-    by_task: dict[str, list[Played]] = defaultdict(list)
+    by_run = {
+        standing.id: [ReportedEpisode(standing, result) for result in standing.run.results] for standing in standings
+    }
+    by_task: dict[str, list[ReportedEpisode]] = defaultdict(list)
     for episodes in by_run.values():
         for played in episodes:
             by_task[played.result.task_id].append(played)

@@ -59,15 +59,15 @@ def as_csv(runs: Sequence[Run]) -> bytes:
     for run in runs:
         for result in run.results:
             verdict, summary = result.verdict, run.summary
-            row = [run.name, summary.agent, summary.isolated, *(getattr(result, each) for each in _DESCRIBED)]
+            row = [run.name, summary.agent, summary.isolated, *(getattr(result, column) for column in _DESCRIBED)]
             row.append(" ".join(result.twists))
             if verdict:
-                scores = {each.name: each.score for each in verdict.milestones}
-                row += [*(getattr(verdict, each) for each in _GRADED), *(scores.get(name, "") for name in WEIGHTS)]
+                scores = {milestone.name: milestone.score for milestone in verdict.milestones}
+                row += [*(getattr(verdict, column) for column in _GRADED), *(scores.get(name, "") for name in WEIGHTS)]
                 row.append(next(iter(verdict.problems), ""))
             else:
                 row += [""] * (len(_GRADED) + len(WEIGHTS)) + [result.error]
-            row += [getattr(result, each) for each in _USED]
+            row += [getattr(result, column) for column in _USED]
             row.append(int(records_right(result)) if verdict else "")
             row.append(" ".join(causes_of(result)))
             row.append(" | ".join(dict.fromkeys(taken.trap for taken in run.traps(result))))

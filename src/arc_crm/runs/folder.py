@@ -75,7 +75,7 @@ class RunFolder:
     def set_aside(self, task_id: str, attempt: int) -> Path:
         """Moves an episode out of the run, so that it is played again. Gives its new place."""
         places = (self.path / "damaged" / f"{task_id}-{attempt}-{number}" for number in itertools.count(1))
-        place = next(each for each in places if not each.exists())
+        place = next(place for place in places if not place.exists())
         place.parent.mkdir(exist_ok=True)
         return self.episode_path(task_id, attempt).rename(place)
 

@@ -42,7 +42,8 @@ class Settings:
     @property
     def name(self) -> str:
         """The agent's name in a table."""
-        return self.label or f"{self.model or self.agent} over {self.surface}"
+        on_surface = "" if self.surface in ("python", "any") else f" ({self.surface})"
+        return self.label or (self.model or self.agent) + on_surface
 
 
 @dataclass(frozen=True)

@@ -34,17 +34,17 @@ class Runner:
         self._folder = folder
         self._max_cost = max_cost
         self._jobs = list(itertools.product(settings.tasks, range(1, settings.attempts + 1)))
-        self._results = {(each.task_id, each.attempt): each for each in kept}
+        self._results = {(result.task_id, result.attempt): result for result in kept}
         self._lock = threading.Lock()
         self._is_stopped = False
         self._unpriced: str | None = None
         """Why the cap can't be kept, once some cost isn't known."""
         self._unsaved: OSError | None = None
         self.spending = Spending(folder.path if folder else None)
-        self.spent = sum(each.cost or 0 for each in kept) + (self.spending.discarded(kept).cost or 0)
+        self.spent = sum(result.cost or 0 for result in kept) + (self.spending.discarded(kept).cost or 0)
         """Dollars so far, over every sitting of the run, as far as they are known."""
         self.played = 0
-        self.reused = sum(1 for each in kept if each.verdict)
+        self.reused = sum(1 for result in kept if result.verdict)
 
     @property
     def results(self) -> list[EpisodeResult]:

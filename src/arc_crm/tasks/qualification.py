@@ -139,7 +139,7 @@ _DEVIATIONS = 4
 
 
 @dataclass(frozen=True)
-class Tally:
+class RuleScore:
     """How one rule of thumb did over a set: the choices it made, those it got right, and how many chance would."""
 
     decisions: int
@@ -148,7 +148,7 @@ class Tally:
     beats_chance: bool
 
 
-def tally(found: Iterable[Trial]) -> dict[str, Tally]:
+def tally(found: Iterable[Trial]) -> dict[str, RuleScore]:
     """Adds up the trials of each rule of thumb, by the rule's name."""
     by_rule: dict[str, list[Trial]] = {}
     for trial in found:
@@ -161,7 +161,7 @@ def tally(found: Iterable[Trial]) -> dict[str, Tally]:
         deviation = math.sqrt(math.fsum(chance * (1 - chance) for chance in chances))
         # The added 2 allows for small sets, where the normal curve understates luck.
         beats_chance = right > expected + _DEVIATIONS * deviation + 2
-        tallies[name] = Tally(len(tried), right, round(expected, 1), beats_chance)
+        tallies[name] = RuleScore(len(tried), right, round(expected, 1), beats_chance)
     return tallies
 
 
@@ -189,7 +189,7 @@ class Report:
     false_rejects: int
     tamperings: int
     shortcuts: dict[str, Floor]
-    rules_of_thumb: dict[str, Tally]
+    rules_of_thumb: dict[str, RuleScore]
     problems: list[str]
     tasks: list[TaskReport]
 
@@ -217,9 +217,9 @@ def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
     ]
     rules = tally(trial for task in tasks for trial in task.trials)
     problems += [
-        f'The rule "{name}" makes {each.right} of {each.decisions} choices, where chance makes {each.by_chance}.'
-        for name, each in rules.items()
-        if each.beats_chance
+        f'The rule "{name}" makes {rule.right} of {rule.decisions} choices, where chance makes {rule.by_chance}.'
+        for name, rule in rules.items()
+        if rule.beats_chance
     ]
     return Report(
         qualified=bool(tasks) and not problems,
