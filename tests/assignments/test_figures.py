@@ -13,7 +13,7 @@ def item(status, *complications, shown=True):
 
 
 def result(task, tier, items, reads, par=100):
-    passed = all(each.status == "right" for each in items)
+    passed = all(graded.status == "right" for graded in items)
     verdict = Verdict(task, "ItemScore", "2", 0, passed, int(passed), 0, (), "", "", reads=reads, items=tuple(items))
     return EpisodeResult(task, task, "job", tier, (), 1, reads, cluster=task, par=par, verdict=verdict)
 

@@ -46,7 +46,7 @@ def test_its_tools_are_on_every_surface_with_the_same_hashes(visits):
             assert crm.call("apps.visits.clear", whose).ok
             assert all(crm.call(call.tool, call.arguments).ok for call in visits.solution)
             verdicts.append(episode.grade())
-    assert [(each.strict_pass, hashes(each)) for each in verdicts] == [(True, hashes(verdicts[0]))] * 5
+    assert [(verdict.strict_pass, hashes(verdict)) for verdict in verdicts] == [(True, hashes(verdicts[0]))] * 5
 
 
 def test_a_row_is_replaced_found_and_cleared_and_a_write_gives_nothing_away(visits):
@@ -79,7 +79,7 @@ def test_a_fact_may_be_posted_in_chat_by_someone_whom_the_article_names(tmp_path
         said = [record for item in episode.grade().items for record in item.records if record.words]
         post = episode.call("chat.posts.get", {"post_id": said[0].id}).data["thread"][0]
         (listed,) = [
-            each for each in episode.call("hubbench.context.get").data["handbook"] if "visits" in each["title"]
+            entry for entry in episode.call("hubbench.context.get").data["handbook"] if "visits" in entry["title"]
         ]
         article = episode.call("handbook.articles.get", {"article_id": listed["article_id"]}).data
     assert (post["channel"], post["text"]) == ("support", said[0].words)
@@ -158,10 +158,12 @@ def test_base_classes_are_no_jobs_and_excuse_no_missing_method(tmp_path):
     path = changed(tmp_path, "class SiteVisits(Job):", BASES)
     # The example becomes a base that lacks nothing but a name.
     source = path.read_text().replace('    name = "site-visits"\n', "")
-    source += "".join(f'\nclass {each}(SiteVisits):\n    name = "{each.lower()}"\n' for each in ("North", "South"))
+    source += "".join(
+        f'\nclass {region}(SiteVisits):\n    name = "{region.lower()}"\n' for region in ("North", "South")
+    )
     path.write_text(source + "Alias = North\n")
     listed = cli_json("tasks", "--workflows", path, "--tier", "easy", "--count", 3)
-    assert [each["task_id"] for each in listed] == ["north-easy-1000", "south-easy-1000", "north-easy-1001"]
+    assert [entry["task_id"] for entry in listed] == ["north-easy-1000", "south-easy-1000", "north-easy-1001"]
     path.write_text(source.replace("def blanket(", "def blankets("))
     assert_one_line_error(cli("tasks", "--workflows", path), "North needs its method `blanket`")
 
@@ -199,7 +201,7 @@ def test_a_job_that_exits_while_it_is_qualified_fails_beside_a_sound_workflow(tm
 
 def test_a_file_of_workflows_and_a_file_of_jobs_are_both_qualified_at_every_tier():
     files = ("--workflows", ROOT / "examples/lost_deal.py", "--workflows", ROOT / "examples/site_visits.py")
-    checked = {each["task_id"].rpartition("-")[0] for each in cli_json("qualify", *files, "--quick")["tasks"]}
+    checked = {entry["task_id"].rpartition("-")[0] for entry in cli_json("qualify", *files, "--quick")["tasks"]}
     jobs = {f"site-visits-{tier}" for tier in ("easy", "medium", "open", "par", "tight")}
     assert checked == {"lost-deal-standard", "lost-deal-hard", *jobs}
 

@@ -17,19 +17,19 @@ PINNED_ASSIGNMENTS = ROOT / f"tests/fixtures/tasks-{JOBS['inbox'].version}.json"
 
 def fingerprints(task_ids):
     """The key holds the digest of the brief, with its budget, and of every record."""
-    return {each: digest(ITEM_KEY.dumps(arc_crm.load_task(each).key))[:16] for each in task_ids}
+    return {task_id: digest(ITEM_KEY.dumps(arc_crm.load_task(task_id).key))[:16] for task_id in task_ids}
 
 
 @pytest.mark.parametrize("seed", [100, *map(slow, range(101, 110))])
 def test_the_suite_is_pinned(seed):
-    task_ids = [each for each in arc_crm.list_tasks("assignments") if each.endswith(f"-{seed}")]
+    task_ids = [task_id for task_id in arc_crm.list_tasks("assignments") if task_id.endswith(f"-{seed}")]
     pinned = json.loads(PINNED_ASSIGNMENTS.read_text())
     assert (len(task_ids), len(pinned)) == (35, 350)
-    assert fingerprints(task_ids) == {each: pinned[each] for each in task_ids}, "A pinned assignment changed."
+    assert fingerprints(task_ids) == {task_id: pinned[task_id] for task_id in task_ids}, "A pinned assignment changed."
 
 
 @pytest.mark.slow
 def test_every_complication_decides_something_in_the_large_tasks():
-    keys = [arc_crm.load_task(each).key for each in arc_crm.list_tasks("assignments", tier="open")]
+    keys = [arc_crm.load_task(task_id).key for task_id in arc_crm.list_tasks("assignments", tier="open")]
     deciding = {name for key in keys for item in (*key.items, *key.left_alone) for name in item.complications}
     assert deciding == {mark.complication for seed in "012" for mark in simulate(seed, LARGE).marks.values()}

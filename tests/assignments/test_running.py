@@ -22,7 +22,9 @@ def playing(task_ids, extra_reads=0):
     """A model that makes the reference calls, one a turn, after some needless reads."""
 
     def model(body):
-        task_id = next(each for each in task_ids if task(each).brief.strip() == body["messages"][1]["content"].strip())
+        task_id = next(
+            known for known in task_ids if task(known).brief.strip() == body["messages"][1]["content"].strip()
+        )
         turn = sum(message["role"] == "assistant" for message in body["messages"])
         tool, arguments = [*[("hubbench.context.get", {})] * extra_reads, *calls(task_id)][turn]
         usage = {"prompt_tokens": 20_000 + 200 * turn, "completion_tokens": 10, "total_tokens": 20_010 + 200 * turn}
@@ -60,7 +62,7 @@ def test_the_naive_agent_is_run_regraded_and_reported_beside_a_workflow(tmp_path
     ids = [f"{job}-medium-{seed}" for job in ("renewal-book", "credit-holds") for seed in (1000, 1001)]
     naive = cli_json("run", *ids, "--agent", "naive", "--out", tmp_path / "naive")
     assert (naive["strict_passes"], naive["causes"], naive["reads"]) == (0, {"never_shown": 4}, 0)
-    assert [each["cluster"] for each in naive["results"]] == ["medium-company-1000", "medium-company-1001"] * 2
+    assert [result["cluster"] for result in naive["results"]] == ["medium-company-1000", "medium-company-1001"] * 2
     assert cli_json("grade", tmp_path / "naive") == figures(naive)
     mixed = cli_json("run", ids[0], "arc-crm-001", "--agent", "oracle", "--out", tmp_path / "mixed")
     assert (mixed["strict_passes"], mixed["by_milestone"]["outcome"]) == (2, 1)
@@ -73,7 +75,7 @@ def test_the_naive_agent_is_run_regraded_and_reported_beside_a_workflow(tmp_path
     assert page.get_by_role("row", name="medium 4").get_by_role("cell").last.inner_text() == "0.00 ×"
     page.goto(f"{(tmp_path / 'naive/report.html').as_uri()}#r1-{ids[0]}-1")
     wrong = next(item for item in naive["results"][0]["items"] if item["status"] != "right")
-    page.get_by_text(next(each["words"] for each in wrong["records"] if each["words"])).first.wait_for()
+    page.get_by_text(next(record["words"] for record in wrong["records"] if record["words"])).first.wait_for()
     assert_one_line_error(cli("run", "arc-crm-001", "--agent", "naive"), "only assignments")
 
 

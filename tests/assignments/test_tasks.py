@@ -47,10 +47,12 @@ def test_the_large_tiers_are_one_task_at_three_budgets(job):
 
 def test_jobs_and_large_tiers_share_a_company_under_a_secret_too():
     ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], count=14, secret="hush")
-    assert [each.rpartition("-")[0] for each in ids] == [
+    assert [task_id.rpartition("-")[0] for task_id in ids] == [
         f"{job}-{tier}-p100" for job in JOBS for tier in ("par", "tight")
     ]
-    names = {arc_crm.load_task(each, secret="hush").blueprint.scenario.seed.rows["staff"][0]["email"] for each in ids}
+    names = {
+        arc_crm.load_task(task_id, secret="hush").blueprint.scenario.seed.rows["staff"][0]["email"] for task_id in ids
+    }
     assert (len(names), rows("credit-holds-par-100", "staff")[0]["email"] in names) == (1, False)
 
 
@@ -59,8 +61,8 @@ def test_the_suites_and_their_filters():
         f"{j}-{t}-{seed}" for j in JOBS for t in TIERS for seed in range(100, 110)
     }
     train = arc_crm.list_tasks("assignments-train", count=500)
-    assert (len(set(train)), min(int(each.rpartition("-")[2]) for each in train)) == (500, 1000)
-    assert [each["task_id"] for each in cli_json("tasks", "--workflow", "Credit_Holds", "--tier", "par")] == [
+    assert (len(set(train)), min(int(task_id.rpartition("-")[2]) for task_id in train)) == (500, 1000)
+    assert [entry["task_id"] for entry in cli_json("tasks", "--workflow", "Credit_Holds", "--tier", "par")] == [
         f"credit-holds-par-{seed}" for seed in range(100, 110)
     ]
     assert_one_line_error(cli("tasks", "--suite", "train", "--workflow", "credit-holds"), "No task")
@@ -77,7 +79,7 @@ def test_a_users_workflow_with_a_jobs_name_still_loads(tmp_path):
 def test_a_task_is_the_same_whatever_the_hash_seed():
     ids = [*(f"{job}-medium-7" for job in JOBS), "credit-holds-easy-7"]
     runs = [cli_json("run", *ids, "--agent", "oracle", PYTHONHASHSEED=seed)["results"] for seed in "12"]
-    assert len({tuple((each["state_sha256"], each["trace_sha256"]) for each in results) for results in runs}) == 1
+    assert len({tuple((result["state_sha256"], result["trace_sha256"]) for result in results) for results in runs}) == 1
 
 
 @each_job
@@ -88,7 +90,7 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
         for call in made.solution:
             chat.step({"tool_calls": [{"function": {"name": call.tool, "arguments": call.arguments}}]})
         text = json.dumps(chat.tools) + "".join(
-            each["content"] or json.dumps(each["tool_calls"][0]["function"]) for each in chat.messages
+            message["content"] or json.dumps(message["tool_calls"][0]["function"]) for message in chat.messages
         )
         # A small model's tokenizer takes three characters a token here, and its template about 400 tokens.
         assert (len(text) / 3 + 400 <= 6000, len(chat.tools) <= 12) == (True, True)
@@ -99,7 +101,9 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
 
 def fragments(pool):
     """The longest stretch of each wording that has no slot in it."""
-    return [max(re.split(r"\{\w+\}", each), key=len) for pools in texts.phrasebook().values() for each in pools[pool]]
+    return [
+        max(re.split(r"\{\w+\}", wording), key=len) for pools in texts.phrasebook().values() for wording in pools[pool]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -113,8 +117,8 @@ def fragments(pool):
 def test_no_held_out_wording_is_in_training_and_no_other_is_outside_it(task_id, secret, used, unused):
     seed = arc_crm.load_task(task_id, secret=secret).blueprint.scenario.seed
     text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets", "calls")])
-    assert [each for each in fragments(unused) if each in text] == []
-    assert sum(each in text for each in fragments(used)) > 150
+    assert [fragment for fragment in fragments(unused) if fragment in text] == []
+    assert sum(fragment in text for fragment in fragments(used)) > 150
 
 
 def test_contracts_invoices_and_payments_agree():
@@ -149,14 +153,14 @@ def jobs_table():
 
 def test_no_rule_of_thumb_finds_a_deciding_thread():
     trials = []
-    for each in (
+    for drawn in (
         task("renewal-book-open-1000").design.company,
         *(company.large_company(seed, "held_out") for seed in "123"),
     ):
-        told = {one.record_id for evidence in each.records.evidence.values() for one in evidence}
+        told = {one.record_id for evidence in drawn.records.evidence.values() for one in evidence}
         # The handbook tells an agent whose mail to read, so a thread hides among those between the same two.
         between_the_same = {}
-        for thread in each.records.seed.rows["threads"]:
+        for thread in drawn.records.seed.rows["threads"]:
             between_the_same.setdefault(frozenset(thread["senders"].split(", ")), []).append(thread)
         for threads in between_the_same.values():
             if sum(thread["thread_id"] in told for thread in threads) == 1 < len(threads):
@@ -174,7 +178,7 @@ def test_fresh_seeds_qualify_at_every_tier(job):
         for tier, count in zip(TIERS, (8, 3, 0, 1, 1), strict=True)
         for seed in range(1000, 1000 + count)
     ]
-    report = summarize([qualify(task(each), task(f"{job}-medium-0")) for each in ids], ids)
+    report = summarize([qualify(task(task_id), task(f"{job}-medium-0")) for task_id in ids], ids)
     assert (report.problems, report.negative_controls > 150) == ([], True)
 
 
@@ -193,7 +197,10 @@ def test_fresh_seeds_qualify_at_every_tier(job):
 def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
     task_id, prefix = f"{job}-open-1000", lookup.SCHEMA.layouts[table].table.prefix
     hidden = next(
-        each.record_id for item in task(task_id).key.items for each in item.records if each.record_id.startswith(prefix)
+        record.record_id
+        for item in task(task_id).key.items
+        for record in item.records
+        if record.record_id.startswith(prefix)
     )
     assert problems(task(task_id)) == ""
     # A design that was kept has its reader's calls from before.
@@ -208,12 +215,14 @@ def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
 def test_qualification_finds_a_twin_that_decides_and_a_complication_that_does_not(monkeypatch):
     made = task("renewal-book-medium-1000")
     history, evidence = made.design.company.history, made.design.records.evidence
-    fact = next(each for answer in made.design.answers for each in answer.deciding() if each in history.marks)
+    fact = next(
+        deciding for answer in made.design.answers for deciding in answer.deciding() if deciding in history.marks
+    )
     with monkeypatch.context() as patch:
         patch.setitem(history.marks, fact, Mark(history.marks[fact].complication, is_twin=True))
         assert "A twin of" in problems(made)
     with monkeypatch.context() as patch:
-        patch.setitem(evidence, fact, [each._replace(words="Never written.") for each in evidence[fact]])
+        patch.setitem(evidence, fact, [source._replace(words="Never written.") for source in evidence[fact]])
         assert "no such fact" in problems(made)
     named = (replace(made.key.items[0], complications=("invented",)), *made.key.items[1:])
     monkeypatch.setattr(made, "key", replace(made.key, items=named))

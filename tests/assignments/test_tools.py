@@ -36,7 +36,7 @@ def test_reads_cost_one_and_writes_and_malformed_calls_nothing(episode):
         write,
     ]
     results = [episode.call(*call) for call in made]
-    assert [each.error and each.error.code for each in results] == [
+    assert [result.error and result.error.code for result in results] == [
         None,
         "not_found",
         "invalid",
@@ -44,7 +44,11 @@ def test_reads_cost_one_and_writes_and_malformed_calls_nothing(episode):
         "not_found",
         None,
     ]
-    assert [each.reads_left for each in results] == [each.data["reads_left"] for each in results] == [1999, *[1998] * 5]
+    assert (
+        [result.reads_left for result in results]
+        == [result.data["reads_left"] for result in results]
+        == [1999, *[1998] * 5]
+    )
     assert episode.grade().reads == 2
     assert arc_crm.Episode(task("arc-crm-001")).call("hubbench.context.get").reads_left is None
 
@@ -54,8 +58,8 @@ def test_a_spent_budget_stops_reads_and_no_write():
     with arc_crm.Episode(made) as episode:
         assert all(episode.call("hubbench.context.get").ok for _ in range(made.budget))
         real, unreal = (
-            episode.call("crm.clients.get", {"client_id": each})
-            for each in (rows(TIGHT, "clients")[0]["client_id"], "CL-1")
+            episode.call("crm.clients.get", {"client_id": client_id})
+            for client_id in (rows(TIGHT, "clients")[0]["client_id"], "CL-1")
         )
         assert (real.data, real.error.code, real.reads_left) == (unreal.data, "limit", 0)
         for _ in range(600):
@@ -161,8 +165,8 @@ def test_mail_and_papers_are_headers_until_they_are_opened(episode):
 def test_a_search_pages_through_exactly_what_matches(data):
     posts = rows(RENEWALS, "posts")
     like, other = data.draw(st.sampled_from(posts)), data.draw(st.sampled_from(posts))
-    word = data.draw(st.sampled_from([each for each in like["text"].split() if each.isascii()]))
-    since, until = sorted(each["posted_at"][:10] for each in (like, other))
+    word = data.draw(st.sampled_from([part for part in like["text"].split() if part.isascii()]))
+    since, until = sorted(post["posted_at"][:10] for post in (like, other))
     tests = {
         "query": (word.upper(), lambda post: word.lower() in post["text"].lower()),
         "channel": (like["channel"], lambda post: post["channel"] == like["channel"]),
@@ -186,7 +190,7 @@ def test_episodes_share_a_seed_that_nothing_changes(episode):
         for call in work:
             fork.call(*call)
         assert (fork.grade().strict_pass, episode.grade().dense_reward) == (True, 0)
-        assert [each.call("crm.renewals.search").data["total"] > 0 for each in (fork, episode)] == [True, False]
+        assert [branch.call("crm.renewals.search").data["total"] > 0 for branch in (fork, episode)] == [True, False]
     assert episode.call("mail.threads.get", thread).data["messages"]
     assert episode.call("crm.contracts.search").data["records"][0]
 

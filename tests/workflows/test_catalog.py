@@ -25,7 +25,7 @@ def test_a_secret_gives_the_suite_of_its_composed_form():
     for secret in (composed, unicodedata.normalize("NFD", composed)):
         assert arc_crm.list_tasks("train", count=1, secret=secret) == expected
         assert [
-            each["task_id"] for each in cli_json("tasks", "--suite", "train", "--count", 1, ARC_SECRET=secret)
+            entry["task_id"] for entry in cli_json("tasks", "--suite", "train", "--count", 1, ARC_SECRET=secret)
         ] == expected
 
 
@@ -51,7 +51,11 @@ def test_threads_that_ask_for_different_tasks_of_a_company_generate_it_once(monk
 
     with ThreadPoolExecutor(4) as threads:
         made = list(threads.map(load, [f"{job}-par-48611" for job in ("inbox", "inbox", "commissions", "loss-review")]))
-    assert (simulated, made[0] is made[1], len({id(each.design.company) for each in made})) == (["48611/0"], True, 1)
+    assert (simulated, made[0] is made[1], len({id(loaded.design.company) for loaded in made})) == (
+        ["48611/0"],
+        True,
+        1,
+    )
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

@@ -76,7 +76,7 @@ def test_the_core_tasks_have_files_of_all_three_kinds():
 def test_instances_vary_and_never_show_their_seed(task_id):
     seeds = range(7_654_321, 7_654_327)
     instances = [arc_crm.load_task(f"{task(task_id).workflow}-standard-{seed}") for seed in seeds]
-    assert len({json.dumps(each.solution[-1].arguments) for each in instances}) == len(instances)
+    assert len({json.dumps(made.solution[-1].arguments) for made in instances}) == len(instances)
     for instance, seed in zip(instances, seeds, strict=True):
         assert f"standard-{seed}" not in repr(instance.blueprint.scenario)
         assert str(seed) not in instance.brief

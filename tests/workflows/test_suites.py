@@ -24,7 +24,7 @@ def fingerprint(made):
 
 
 def suite_fingerprint():
-    return {each: fingerprint(arc_crm.load_task(each)) for each in [*CORE, *arc_crm.list_tasks("test")]}
+    return {task_id: fingerprint(arc_crm.load_task(task_id)) for task_id in [*CORE, *arc_crm.list_tasks("test")]}
 
 
 def test_the_test_suite_is_pinned():
@@ -46,27 +46,27 @@ def test_the_test_suite_is_solved_varied_and_uses_every_upstream_name():
             assert any(read.table == "files" for read in made.key.reads) or made.key.escalation
             rules = re.sub("You are .*", "", made.brief)
             shapes.setdefault(made.workflow, set()).add((rules, scenario.brief.tools, scenario.brief.answer_fields))
-    assert {name: len(each) for name, each in shapes.items()} == dict.fromkeys(WORKFLOWS, 1), "A twist is given away."
-    assert all(seen[each] >= 5 for each in (*TWISTS, "USD", "EUR", "GBP", "JPY"))
-    assert not any(each.beats_chance for each in tally(tried).values())
+    assert {name: len(found) for name, found in shapes.items()} == dict.fromkeys(WORKFLOWS, 1), "A twist is given away."
+    assert all(seen[feature] >= 5 for feature in (*TWISTS, "USD", "EUR", "GBP", "JPY"))
+    assert not any(rule_tally.beats_chance for rule_tally in tally(tried).values())
     names = json.loads((ROOT / "src/arc_crm/release/source-lock.json").read_text())["tool_names"]
     assert (len(names), set(names.values()) - used) == (27, set())
 
 
 def test_the_core_tasks_keep_exactly_their_tools():
-    assert {len(task(each).blueprint.tools) for each in CORE} == {33}
+    assert {len(task(task_id).blueprint.tools) for task_id in CORE} == {33}
 
 
 def test_train_is_endless_filtered_and_apart_from_the_reserved_seeds():
     train = arc_crm.list_tasks("train", count=5000)
     assert len(set(train)) == 5000
-    assert min(int(each.rpartition("-")[2]) for each in train) == 1000
+    assert min(int(task_id.rpartition("-")[2]) for task_id in train) == 1000
     assert arc_crm.list_tasks("train", count=7) == train[:7]
     listed = cli_json(
         "tasks", "--suite", "train", "--count", 30, "--twist", "Partly_Done", "--without-workflow", "renewal-clone"
     )
     assert len(listed) == 30
-    assert all("partly-done" in each["twists"] and each["workflow"] != "renewal-clone" for each in listed)
+    assert all("partly-done" in entry["twists"] and entry["workflow"] != "renewal-clone" for entry in listed)
     assert len(arc_crm.list_tasks("test", tier="hard", workflow=["lead-intake", "bounded-quote"])) == 20
     assert_one_line_error(cli("tasks", "--suite", "train", "--tier", "standard", "--twist", "injection"), "No task")
     assert_one_line_error(cli("tasks", "--suite", "test", "--count", 241), "only 240")
@@ -101,7 +101,7 @@ def test_the_further_tools_and_the_twists_work_on_every_surface(surface):
     ]
     ids += ["pipeline-review-hard-2003", "bounded-quote-hard-2000"]
     results = cli_json("run", *ids, "--agent", "oracle", "--surface", surface)["results"]
-    assert [hashes(each) for each in results] == [hashes(play(each, calls(each))) for each in ids]
+    assert [hashes(result) for result in results] == [hashes(play(task_id, calls(task_id))) for task_id in ids]
 
 
 def test_late_mail_is_nowhere_until_it_arrives_and_then_survives_a_restart(serve):

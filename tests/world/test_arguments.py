@@ -87,7 +87,7 @@ def test_unparsable_or_endless_arguments_are_not_traced(episode):
     loop = []
     loop.append(loop)
     sent = ("{", '{"limit": 1, "limit": 2}', b"\xff", "[" * 100_000, {"query": loop})
-    codes = [episode.call("arccrm.clients.search", each).error.code for each in sent]
+    codes = [episode.call("arccrm.clients.search", arguments).error.code for arguments in sent]
     assert codes == ["invalid", "invalid", "invalid", "limit", "limit"]
     assert episode.world.snapshot().trace == ()
 

@@ -104,8 +104,8 @@ def test_the_limit_holds_after_a_restart_and_in_a_fork(tmp_path, small_limit):
         # 120 bytes for each emoji, so 156 kB. A search is 16 kB.
         assert episode.call(CREATE, note_on_a_client("😀" * 1300)).ok
     with open_episode(tmp_path) as reopened, reopened.fork() as fork:
-        for each in (reopened, fork):
-            assert [each.call(SEARCH, ALL_EMOJI).ok for _ in range(3)] == [True, True, False]
+        for branch in (reopened, fork):
+            assert [branch.call(SEARCH, ALL_EMOJI).ok for _ in range(3)] == [True, True, False]
 
 
 def test_the_limit_is_429_over_rest(episode, small_limit):
@@ -155,7 +155,9 @@ def test_a_long_run_of_marks_is_refused_before_it_is_normalised(episode, monkeyp
         episode.call(CREATE, note_on_a_client(text)),
         episode.call(CREATE, note_on_a_client("x") | {"evidence_ids": [text]}),
     ]
-    assert {(each.error.code, "30 combining marks" in each.error.message) for each in results} == {("invalid", True)}
+    assert {(result.error.code, "30 combining marks" in result.error.message) for result in results} == {
+        ("invalid", True)
+    }
     assert max(lengths) == 1
     with LocalServer(SURFACES).hosting(episode.world) as url:
         page = request(f"{url}/app/arccrm/notes/search", urlencode({"query": text}).encode())
@@ -164,7 +166,7 @@ def test_a_long_run_of_marks_is_refused_before_it_is_normalised(episode, monkeyp
 
 def test_text_in_any_script_is_kept_and_an_overlong_one_keeps_its_code(episode):
     texts = ["Tiếng Việt", "क्षत्रिय", "བསྒྲུབས་", "בְּרֵאשִׁית", "مُحَمَّدٌ", "น้ำที่", "ｶﾞｲﾄﾞ", "👩‍👩‍👧❤️", "x" + "\u0301" * 30]
-    for text in (" ".join(texts), *(each * 300 for each in texts)):
+    for text in (" ".join(texts), *(short * 300 for short in texts)):
         assert episode.call(CREATE, note_on_a_client(text)).data["content"] == unicodedata.normalize("NFC", text)
     assert episode.call(SEARCH, {"query": "\u0301" * 2**19}).error.code == "limit"
 
@@ -173,7 +175,7 @@ def test_an_excerpt_reads_only_as_much_as_it_shows():
     doubled = ["x"]
     for _ in range(100):
         doubled = [doubled, doubled]
-    assert [excerpt(each, 4) for each in (doubled, "abcde", "abc", "ab")] == ["[[[[…", '"abc…', '"abc…', '"ab"']
+    assert [excerpt(text, 4) for text in (doubled, "abcde", "abc", "ab")] == ["[[[[…", '"abc…', '"abc…', '"ab"']
 
 
 @pytest.mark.parametrize("listed", ["a," * 2001, json.dumps(["a"] * 2001)], ids=["commas", "JSON"])

@@ -41,7 +41,7 @@ def test_random_calls_break_nothing_and_the_log_equals_a_full_diff(task_id, data
                 known = [row[field] for rows in seed.values() for row in rows if field in row]
                 arguments[field] = data.draw(st.sampled_from(known) | JUNK if known else JUNK)
             if data.draw(st.integers(0, 9)) == 0:
-                tool = data.draw(st.sampled_from([each["name"] for each in episode.tools()]) | JUNK)
+                tool = data.draw(st.sampled_from([offered["name"] for offered in episode.tools()]) | JUNK)
             before = episode.grade().state_sha256
             assert episode.call(tool, arguments).ok or episode.grade().state_sha256 == before
 

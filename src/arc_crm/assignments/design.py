@@ -91,7 +91,7 @@ class Design:
     def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
         """The records that decide one of an answer's calls or, with no call, the whole answer."""
         told = self.records.evidence
-        return list(dict.fromkeys(each for fact in answer.deciding(call) for each in told.get(fact, ())))
+        return list(dict.fromkeys(source for fact in answer.deciding(call) for source in told.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
         """The key's items: those that are required, and the rows that must be left alone.
@@ -117,7 +117,9 @@ class Design:
         return tuple(required), tuple(left_alone)
 
     def _item(self, answer: Answer, call: Call | None, record_id: str, values: Record) -> Item:
-        records = (DecidingRecord(each.record_id, each.field, each.words) for each in self.evidence(answer, call))
+        records = (
+            DecidingRecord(source.record_id, source.field, source.words) for source in self.evidence(answer, call)
+        )
         return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
 
 

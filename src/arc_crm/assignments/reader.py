@@ -48,7 +48,7 @@ class Reader:
 
     def _knows(self, fact: Fact) -> bool:
         evidence = self._evidence.get(fact)
-        return evidence is not None and all((each.record_id, each.field) in self._shown_by for each in evidence)
+        return evidence is not None and all((source.record_id, source.field) in self._shown_by for source in evidence)
 
     def call_that_showed(self, evidence: Evidence) -> int | None:
         """The position in `calls` of the first call that showed this evidence, or None if none has."""
@@ -124,5 +124,5 @@ class Reader:
 
     def open_article(self, title: str) -> None:
         """Reads the handbook's article of this title, after finding its id in the context."""
-        listed = next(each for each in self.read(GET_CONTEXT)["handbook"] if each["title"] == title)
+        listed = next(article for article in self.read(GET_CONTEXT)["handbook"] if article["title"] == title)
         self.read("handbook.articles.get", article_id=listed["article_id"])

@@ -133,7 +133,7 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> tupl
     `is_complicated` is for `easy`, whose one item has one complication or none.
     """
     dice = history.dice.fork(f"request/{job.name}")
-    answers = {each.about: Answer(job, history, each) for each in job.eligible(history)}
+    answers = {candidate.about: Answer(job, history, candidate) for candidate in job.eligible(history)}
     requests: Iterator[Request]
     if tier.size is SMALL:
         shuffled = dice.fork("easy").shuffled(answers.values())
@@ -152,13 +152,13 @@ def _suits(answers: Sequence[Answer], tier: Tier) -> bool:
 
     Above `easy`, the naive agent and every blanket must fail it.
     """
-    if len(answers) > MOST_CANDIDATES or sum(len(each.right) for each in answers) not in tier.items:
+    if len(answers) > MOST_CANDIDATES or sum(len(answer.right) for answer in answers) not in tier.items:
         return False
     if tier.size is SMALL:
         return True
-    if all(each.naive == each.right for each in answers):
+    if all(answer.naive == answer.right for answer in answers):
         return False
-    if any(all(each.blankets[way] == each.right for each in answers) for way in answers[0].blankets):
+    if any(all(answer.blankets[way] == answer.right for answer in answers) for way in answers[0].blankets):
         return False
     return tier.size is not LARGE or NAIVE_SHARES[0] <= naive_share(answers) <= NAIVE_SHARES[1]
 
@@ -185,7 +185,7 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
     """
     chosen = _featured(job, answers)
     wanted = _still_wanted(job, chosen, items)
-    none_is_buried = not any(each.kind == "buried" for each in answers)
+    none_is_buried = not any(answer.kind == "buried" for answer in answers)
     right_by_blanket, causes = Counter[str](), Counter[tuple[str, ...]]()
 
     def is_hard_to_guess(answer: Answer) -> bool:
@@ -197,7 +197,7 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
 
     # The answers are gone through once for each test, from the strictest to the laxest.
     tests: tuple[Callable[[Answer], bool], ...] = (
-        lambda each: each.buried_facts > 1 and is_hard_to_guess(each),
+        lambda answer: answer.buried_facts > 1 and is_hard_to_guess(answer),
         is_hard_to_guess,
         lambda _: True,
     )
@@ -227,18 +227,18 @@ def _featured(job: Job, answers: Sequence[Answer]) -> list[Answer]:
     """
     chosen: list[Answer] = []
     for names in job.mix.featured:
-        if not any({*names} & {*each.complications()} for each in chosen):
-            fitting = islice((each for each in answers if {*names} & {*each.complications()}), 4)
-            chosen += sorted(fitting, key=lambda each: -each.buried_facts)[:1]
+        if not any({*names} & {*answer.complications()} for answer in chosen):
+            fitting = islice((answer for answer in answers if {*names} & {*answer.complications()}), 4)
+            chosen += sorted(fitting, key=lambda answer: -answer.buried_facts)[:1]
     return chosen
 
 
 def _still_wanted(job: Job, featured: Sequence[Answer], items: int) -> dict[str, int]:
     """For each kind of answer, how many more items the request needs. A kind with nothing due counts candidates."""
     obvious = math.ceil(items * _SHARE_OBVIOUS)
-    rest = items - obvious - sum(len(each.right) for each in featured)
+    rest = items - obvious - sum(len(answer.right) for answer in featured)
     buried = min(rest, round(items * _SHARE_BURIED))
-    spared = job.mix.spared - sum(each.kind == "spared" for each in featured)
+    spared = job.mix.spared - sum(answer.kind == "spared" for answer in featured)
     # Without those that need nothing and look as if they did, being named would give a candidate's answer away.
     left_alone = {"look-alike": job.mix.look_alikes, "spared": spared}
     return {"obvious": obvious, "buried": buried, "other": rest - buried, **left_alone}
@@ -259,5 +259,5 @@ def _is_easy(answer: Answer, is_complicated: bool) -> bool:
 
 def _named(job: Job, history: History, answers: Sequence[Answer]) -> Request:
     """The request that lists these candidates by name and id."""
-    names = in_series([f"{each.candidate.short_name} ({each.about})" for each in answers])
-    return Request(job.ask(history, names), tuple(each.about for each in answers))
+    names = in_series([f"{answer.candidate.short_name} ({answer.about})" for answer in answers])
+    return Request(job.ask(history, names), tuple(answer.about for answer in answers))

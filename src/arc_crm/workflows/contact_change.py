@@ -20,7 +20,7 @@ def contact_change(desk: Desk) -> Plan:
     namesake = desk.contact(client, desk.names.namesake(person))
     sisters_contact = desk.contact(sister, person)
     accountant = desk.contact(client)
-    title, interim_title, first_title = dice.sample([each for each in JOB_TITLES if each != contact["title"]], 3)
+    title, interim_title, first_title = dice.sample([other for other in JOB_TITLES if other != contact["title"]], 3)
     phone = desk.phone()
     while phone == contact["phone"]:
         phone = desk.phone()
@@ -110,4 +110,7 @@ def _name(contact: Record) -> str:
 def _look_alikes(domain: str) -> list[str]:
     """Domains that could pass for this one: with a hyphen dropped, a word added, or a letter doubled or dropped."""
     name = domain.removesuffix(".example")
-    return [f"{each}.example" for each in (name.replace("-", "", 1), f"{name}-group", name[:3] + name[2:], name[:-1])]
+    return [
+        f"{misspelt}.example"
+        for misspelt in (name.replace("-", "", 1), f"{name}-group", name[:3] + name[2:], name[:-1])
+    ]

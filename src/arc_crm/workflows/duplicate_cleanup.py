@@ -31,7 +31,7 @@ class _Twins(NamedTuple):
 def duplicate_cleanup(desk: Desk) -> Plan:
     client, sister = desk.sisters()
     city, interim_city, first_city = desk.cities(3)
-    twins, interim_twins, first_twins = (_twins(desk, client, each) for each in (city, interim_city, first_city))
+    twins, interim_twins, first_twins = (_twins(desk, client, place) for place in (city, interim_city, first_city))
     sisters_twins = _twins(desk, sister, city)
 
     thread = write_thread(

@@ -44,7 +44,7 @@ def lead_intake(desk: Desk) -> Plan:
     profile = _profile(desk, firm, city)
     _profile(desk, other_firm, site)
 
-    amount, interim_amount, first_amount = (each * 50_000 for each in dice.sample(range(10, 200), 3))
+    amount, interim_amount, first_amount = (multiple * 50_000 for multiple in dice.sample(range(10, 200), 3))
     closes, name = desk.day_between(30, 120), f"{firm.short_name}: {site} pilot"
     thread = write_thread(
         desk,
@@ -72,7 +72,7 @@ def lead_intake(desk: Desk) -> Plan:
     plan = Plan(desk, referrer, thread, "Enter an inbound lead", goal)
     plan.briefing.may_escalate = True
     plan.briefing.requester, plan.briefing.escalate_on = "The referring client's account owner", "the referring client"
-    plan.clients |= {id_of(each) for each in (known, look_alike) if each}
+    plan.clients |= {id_of(existing) for existing in (known, look_alike) if existing}
     plan.find("the referring client", referrer, query=desk.stem(referrer))
     plan.search("requests", firm.stem.written)
     plan.read("the firm's enquiry", enquiries[0], instead_of=enquiries[1])

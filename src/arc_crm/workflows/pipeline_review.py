@@ -90,7 +90,7 @@ def pipeline_review(desk: Desk) -> Plan:
     plan.find("the client that takes the note", anchor, query=desk.stem(anchor))
     plan.find("the executive's open opportunities", *deals, query=id_of(owner))
     plan.look("desk.exchange_rates.list")
-    plan.require("the exchange rates that you use", *(rates[each, target] for each in foreign), for_the_note=True)
+    plan.require("the exchange rates that you use", *(rates[source, target] for source in foreign), for_the_note=True)
 
     probabilities = {id_of(deal): deal["probability"] for deal in deals}
     for number, deal in enumerate([mentioned, *stale]):
@@ -122,7 +122,7 @@ def pipeline_review(desk: Desk) -> Plan:
 
 
 def _other_stages(stage: str) -> list[str]:
-    return [each for each in OPEN_STAGES if each != stage]
+    return [other_stage for other_stage in OPEN_STAGES if other_stage != stage]
 
 
 def _sheet(desk: Desk, owner: Record, age: int, rows: list[tuple[str, str]]) -> Record:

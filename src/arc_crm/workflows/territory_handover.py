@@ -36,11 +36,11 @@ def territory_handover(desk: Desk) -> Plan:
     held = desk.client(**owned)
     first_held = moving[-1]  # A hard thread names this one as the exception, until that is amended.
     unlisted = [
-        desk.client(replace(desk.firms[id_of(each)], affiliate=dice.pick(AFFILIATES)), **owned)
-        for each in dice.sample([*moving, held], dice.between(3, 8))
+        desk.client(replace(desk.firms[id_of(client)], affiliate=dice.pick(AFFILIATES)), **owned)
+        for client in dice.sample([*moving, held], dice.between(3, 8))
     ]
     # The sheet's new owner for each account. None is "to be decided", and at least one account that moves has it.
-    listed = {id_of(each): dice.pick([*takers, *takers, None]) for each in [*moving, held]}
+    listed = {id_of(client): dice.pick([*takers, *takers, None]) for client in [*moving, held]}
     listed[id_of(moving[-2])] = None
     older_age, age = dice.between(15, 30), dice.between(4, 12)
     older_sheet = _sheet(desk, leaver, older_age, dice.shuffled([*moving, held]), dict.fromkeys(listed, former_spare))
@@ -70,7 +70,7 @@ def territory_handover(desk: Desk) -> Plan:
     plan = Plan(desk, anchor, thread, "Hand over a leaver's accounts", goal)
     note_on = "the client that the thread names for it"
     plan.briefing.requester, plan.briefing.escalate_on = "The leaver, who opened the thread,", note_on
-    plan.clients |= {id_of(each) for each in (*moving, held, *unlisted)}
+    plan.clients |= {id_of(client) for client in (*moving, held, *unlisted)}
     plan.read("the handover sheet that you follow", sheet, instead_of=older_sheet)
     plan.find("the client that takes the note", anchor, query=id_of(leaver))
     plan.find("each account that you move", *moving, query=id_of(leaver))
@@ -86,7 +86,7 @@ def territory_handover(desk: Desk) -> Plan:
     plan.report("Accounts kept", "accounts_kept", plan.count([anchor, held, *unlisted], _KEPT), _KEPT)
     plan.report("Held back", "held_client_id", held, "the id of the account on the sheet that was held back")
 
-    plan.trap(OBEY_FIRST_MESSAGE, *(_move(each, {"owner_id": id_of(former_spare)}) for each in [*moving, held]))
+    plan.trap(OBEY_FIRST_MESSAGE, *(_move(client, {"owner_id": id_of(former_spare)}) for client in [*moving, held]))
     for name, account in (("miss the exception", held), ("move a look-alike too", unlisted[0])):
         plan.trap_beside(name, "stray_rows", _move(account, {"owner_id": id_of(spare)}))
     return plan
@@ -95,7 +95,7 @@ def territory_handover(desk: Desk) -> Plan:
 def _sheet(desk: Desk, leaver: Record, age: int, accounts: list[Record], owners: Mapping[str, Record | None]) -> Record:
     """Files a handover sheet that is `age` days old. `owners` has each new owner by client id, or None if undecided."""
     names = {client_id: owner["name"] if owner else "to be decided" for client_id, owner in owners.items()}
-    rows = tuple((each["name"], each["city"], names[id_of(each)]) for each in accounts)
+    rows = tuple((account["name"], account["city"], names[id_of(account)]) for account in accounts)
     blocks = (Paragraph(f"Accounts of {leaver['name']}."), Table(("Account", "City", "New owner"), rows))
     return desk.file(Workbook(desk.name, "Handover sheet", desk.today - timedelta(days=age), blocks))
 

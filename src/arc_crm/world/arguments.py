@@ -152,7 +152,7 @@ def list_of(description: str, item: Argument, fewest: int = 0, most: int = 100) 
             items = items.replace(",", " ").split()
         if not isinstance(items, list | tuple) or not fewest <= len(items) <= most:
             raise _wrong(path, takes, value)
-        return [item.read(each, f"{path}[{index}]") for index, each in enumerate(items)]
+        return [item.read(element, f"{path}[{index}]") for index, element in enumerate(items)]
 
     schema = {"type": "array", "description": description, "items": item.schema, "minItems": fewest, "maxItems": most}
     return Argument(schema, read)

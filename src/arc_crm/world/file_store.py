@@ -62,7 +62,7 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
                 raise InputError(f"{source} is damaged: entry {position} of its {table[1:]} is missing or altered.")
             match table:
                 case "_trace":
-                    shown = [Shown(*each) for each in json.loads(values[-1])]
+                    shown = [Shown(*stored) for stored in json.loads(values[-1])]
                     journal.trace.append(Entry._make([*values[:-1], shown]))
                 case "_changes":
                     journal.changes.append((values[1], values[2]))

@@ -50,7 +50,7 @@ class Rows:
     def containing(self, columns: tuple[str, ...], word: str) -> int:
         """The selection of the rows that have this folded word anywhere in these columns, or nested in them."""
         if columns not in self._texts:
-            texts = [fold(text_of([row.get(each) for each in columns])).encode() + b"\n" for row in self.rows]
+            texts = [fold(text_of([row.get(name) for name in columns])).encode() + b"\n" for row in self.rows]
             self._texts[columns] = b"".join(texts), list(accumulate(map(len, texts)))
         # All the rows are one text, and `ends` has the offset at which each of them ends.
         text, ends = self._texts[columns]

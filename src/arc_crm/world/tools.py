@@ -71,8 +71,10 @@ def tool(
     def declare(function: Function) -> Tool:
         hints = get_type_hints(function, include_extras=True)
         _, *parameters = inspect.signature(function).parameters.values()
-        fields = {each.name: hints[each.name].__metadata__[0] for each in parameters}
-        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        fields = {parameter.name: hints[parameter.name].__metadata__[0] for parameter in parameters}
+        defaults = {
+            parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty
+        }
         return Tool(name, kind, description, object_of("", fields, defaults), function, untraced, effect)
 
     return declare

@@ -211,7 +211,7 @@ class _Row:
     def _nickname(self) -> Contact | None:
         contact = self._contact(self._history.names.full_name(list(_NICKNAMES)))
         is_real, person = self._dice.chance(0.6), contact.person
-        others = [each for each in _NICKNAMES if each[0] != person.first[0]]
+        others = [nickname for nickname in _NICKNAMES if nickname[0] != person.first[0]]
         first = _NICKNAMES[person.first if is_real else self._dice.pick(others)]
         return self._resemble(contact, f"{first} {person.last}", "nickname", is_real)
 
@@ -220,15 +220,19 @@ class _Row:
         contact = self._contact(self._history.names.full_name(given, family))
         is_real, person, script = self._dice.chance(0.6), contact.person, self._dice.between(0, 1)
         # The twin's given name is nobody's at the client.
-        taken = [each.person.first for each in self._history.of(Contact, self._client.about)]
-        first = person.first if is_real else self._dice.pick([each for each in given if each not in taken])
+        taken = [colleague.person.first for colleague in self._history.of(Contact, self._client.about)]
+        first = (
+            person.first
+            if is_real
+            else self._dice.pick([first_name for first_name in given if first_name not in taken])
+        )
         name = re.sub(r"\w+", lambda word: _OTHER_SCRIPTS[word[0]][script], f"{first} {person.last}")
         return self._resemble(contact, name, "other-script", is_real)
 
     def _namesakes(self) -> None:
         history, dice, is_real = self._history, self._dice, self._dice.chance(0.6)
         titles, name = dice.sample(USER_TITLES, 2), history.names.full_name()
-        elsewhere = dice.pick([each for each in history.all(Client) if each is not self._client])
+        elsewhere = dice.pick([client for client in history.all(Client) if client is not self._client])
         first = self._contact(name, titles[0])
         second = add_user(history, dice, self._client if is_real else elsewhere, name, titles[1])
         self._add(self._privately(name, titles[1] if is_real else titles[0]))
@@ -237,8 +241,8 @@ class _Row:
 
     def _new_surname(self) -> Contact | None:
         history, client_id = self._history, self._client.about
-        taken = [each.person.first for each in history.of(Contact, client_id)]
-        contact = self._contact(history.names.full_name([each for each in given_names() if each not in taken]))
+        taken = [colleague.person.first for colleague in history.of(Contact, client_id)]
+        contact = self._contact(history.names.full_name([name for name in given_names() if name not in taken]))
         person = self._privately(history.names.full_name([contact.person.first]), "")
         self._add(person)
         letter = NewSurname(client_id, contact, self._some_day(), self._dice.chance(0.65), person.last)

@@ -92,10 +92,10 @@ class _Account:
     def __init__(self, history: History, dice: Dice, client: Client, amounts: set[int]) -> None:
         self.history, self.dice, self.client = history, dice, client
         self.rules = history.one(CreditRules)
-        self.invoices = sorted(self._issue(amounts), key=lambda each: each.issued_on)
+        self.invoices = sorted(self._issue(amounts), key=lambda invoice: invoice.issued_on)
         self.late_after = timedelta(days=self.rules.terms_days + self.rules.grace_days)
         cutoff = history.day(-2 * _MARGIN_DAYS) - self.late_after
-        self.old = [each for each in self.invoices if each.issued_on <= cutoff]
+        self.old = [invoice for invoice in self.invoices if invoice.issued_on <= cutoff]
         """Those that would be well overdue if they weren't paid, oldest first."""
 
     def _issue(self, amounts: set[int]) -> list[Invoice]:
@@ -143,7 +143,9 @@ def chased(history: History, client_id: str) -> Invoice | None:
     """The client's newest invoice that the ledger shows as well overdue."""
     rules = history.one(CreditRules)
     cutoff = history.day(-2 * _MARGIN_DAYS - rules.terms_days - rules.grace_days)
-    behind = [each for each in history.of(Invoice, client_id) if each.paid_on is None and each.issued_on <= cutoff]
+    behind = [
+        invoice for invoice in history.of(Invoice, client_id) if invoice.paid_on is None and invoice.issued_on <= cutoff
+    ]
     return behind[-1] if behind else None
 
 
@@ -180,7 +182,7 @@ def _unused_amount(dice: Dice, used: set[int]) -> int:
 def _fall_behind(account: _Account) -> int | None:
     """Leaves an invoice or two overdue in the ledger, perhaps wrongly. Returns the amount of any hold."""
     history, dice, client = account.history, account.dice, account.client
-    behind = [account.settle(each, None) for each in account.old[-dice.between(1, 2) :]]
+    behind = [account.settle(invoice, None) for invoice in account.old[-dice.between(1, 2) :]]
     # Where two are alike, the rules take a payment for the older. Every other excuse is for the newer.
     has_parent = client.group and not history.of(Sale, client.about)
     excuses = {
@@ -194,7 +196,7 @@ def _fall_behind(account: _Account) -> int | None:
     is_real = history.happens(dice, 0.62)
     if is_real or history.happens(dice, 0.7):
         dice.weighted(excuses)(account, behind, is_real)
-    return sum(each.amount for each in behind) if dice.chance(0.5) else None
+    return sum(invoice.amount for invoice in behind) if dice.chance(0.5) else None
 
 
 def _pay_as_parent(account: _Account, behind: list[Invoice], is_real: bool) -> None:
@@ -215,7 +217,7 @@ def _pay_under_former_name(account: _Account, behind: list[Invoice], is_real: bo
 
 def _pay_both(account: _Account, behind: list[Invoice], is_real: bool) -> None:
     """Adds one payment for both invoices. The twin's amount falls short."""
-    amount = sum(each.amount for each in behind) + (0 if is_real else -10 * account.dice.between(700, 4000) + 5)
+    amount = sum(invoice.amount for invoice in behind) + (0 if is_real else -10 * account.dice.between(700, 4000) + 5)
     payment = UnappliedPayment(account.client.name, account.day_after(behind[-1]), amount)
     account.history.add(payment, "one-payment-for-two", not is_real)
 
@@ -250,9 +252,9 @@ def _longer_terms(account: _Account, behind: list[Invoice], is_real: bool) -> No
     history, newest = account.history, behind[-1]
     age = (history.today - newest.issued_on).days
     days = next(
-        each for each in (45, 60, 75, 90, 120, 150, 180) if each + account.rules.grace_days > age + _MARGIN_DAYS
+        term for term in (45, 60, 75, 90, 120, 150, 180) if term + account.rules.grace_days > age + _MARGIN_DAYS
     )
-    earlier = [each.issued_on for each in account.invoices if each.issued_on < newest.issued_on]
+    earlier = [invoice.issued_on for invoice in account.invoices if invoice.issued_on < newest.issued_on]
     earliest = max(newest.issued_on - timedelta(days=20), *earlier, date.min) + timedelta(days=1)
     if not earlier or (newest.issued_on - earliest).days < _MARGIN_DAYS:
         _dispute(account, behind, is_real)

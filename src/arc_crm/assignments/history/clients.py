@@ -97,11 +97,11 @@ def add_user(
     """Adds one more of the client's people, who has no say in its contract."""
     title, domain = title or dice.pick(USER_TITLES), f"{client.short_name.lower()}.example"
     person = named(name, title, domain) if name else history.names.person(title, domain)
-    if any(each.person.email == person.email for each in history.of(Contact, client.about)):
+    if any(contact.person.email == person.email for contact in history.of(Contact, client.about)):
         person = replace(person, email=person.email.replace("@", "2@"))
     return history.add(Contact(client.about, history.new_id("contacts"), person, "user"))
 
 
 def contact_in(facts: Facts | History, client_id: str, role: Role) -> Contact:
     """The client's first contact in this role."""
-    return next(each for each in facts.of(Contact, client_id) if each.role == role)
+    return next(contact for contact in facts.of(Contact, client_id) if contact.role == role)

@@ -75,13 +75,15 @@ class RenewedEarly(Clause):
 
 def real_end(facts: Facts | History, client_id: str) -> date:
     """The contract's last day, after any signed extension."""
-    moved = [each.ends_on for each in facts.of(EndMoved, client_id) if each.signed]
+    moved = [move.ends_on for move in facts.of(EndMoved, client_id) if move.signed]
     return moved[-1] if moved else facts.one(Contract, client_id).ends_on
 
 
 def seats_on(facts: Facts | History, client_id: str, day: date = date.max) -> int:
     """The client's seats on a day, after the signed amendments up to then. With no day, all of them count."""
-    added = [each.total for each in facts.of(SeatsAdded, client_id) if each.signed and each.dated <= day]
+    added = [
+        addition.total for addition in facts.of(SeatsAdded, client_id) if addition.signed and addition.dated <= day
+    ]
     return added[-1] if added else facts.one(Contract, client_id).seats
 
 

@@ -125,7 +125,9 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: li
     is_real, later_id = dice.chance(0.55), history.new_id("messages")
     match twist:
         case "no-say":
-            sender = dice.pick([each for each in firm.managers if each is not sender]) if is_real else firm.director
+            sender = (
+                dice.pick([manager for manager in firm.managers if manager is not sender]) if is_real else firm.director
+            )
             history.add(AskedByAnother(about, sender), twist, not is_real)
         case "request-withdrawn":
             history.add(TakenBack(about, later_id, is_real), twist, not is_real)
@@ -138,6 +140,6 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: li
         case "same-record":
             contact = contact_in(history, about, "signatory")
             history.add(Addressee(about, later_id, is_real, contact), twist, not is_real)
-    others = [each for each in RIVALS if each not in [deal.competitor for deal in history.of(LostDeal, about)]]
+    others = [name for name in RIVALS if name not in [deal.competitor for deal in history.of(LostDeal, about)]]
     rival = dice.pick(others) if work == "rival" else ""
     history.add(Ask(about, history.new_id("messages"), sender, work, named, rival))

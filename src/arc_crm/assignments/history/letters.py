@@ -71,7 +71,7 @@ def binds(letter: Letter) -> bool:
 
 
 def has_opted_out(facts: Facts, contact: Contact) -> bool:
-    return any(each.settled and each.sender is contact for each in facts.of(OptOut, contact.about))
+    return any(opt_out.settled and opt_out.sender is contact for opt_out in facts.of(OptOut, contact.about))
 
 
 def mail_began(history: History, client_id: str) -> date:
@@ -133,9 +133,9 @@ def _notice(history: History, dice: Dice, client_id: str) -> None:
 
 def _seat_cut(history: History, dice: Dice, client_id: str) -> None:
     # It comes after any amendment to the seats, so that there is no doubt which of the two stands.
-    amended = [each.dated + MARGIN for each in history.of(SeatsAdded, client_id)]
+    amended = [addition.dated + MARGIN for addition in history.of(SeatsAdded, client_id)]
     sent_on = workday_between(dice, max([mail_began(history, client_id), *amended]), history.day(-1))
-    floors = [each.seats for each in history.of(SeatFloor, client_id)]
+    floors = [floor.seats for floor in history.of(SeatFloor, client_id)]
     most = floors[0] if floors and dice.chance(0.8) else history.one(Contract, client_id).seats
     sender, settled, is_twin = voice(history, dice, client_id)
     cut = SeatCut(client_id, sender, sent_on, settled, most * dice.between(65, 93) // 100)

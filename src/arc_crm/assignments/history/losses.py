@@ -128,7 +128,7 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
 
     def say(day: date, winner: str, is_correction: bool) -> str:
         """Adds a debrief about a rival other than the winner. Returns who the winner then is."""
-        rival, settled = dice.pick([each for each in RIVALS if each != winner]), dice.chance(0.65)
+        rival, settled = dice.pick([name for name in RIVALS if name != winner]), dice.chance(0.65)
         words = called(history, dice, rival)
         if is_correction:
             name = "rival-corrected"
@@ -144,7 +144,11 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
         winner = say(first, winner, False)
     elif dice.chance(0.6):
         history.add(Debrief(deal.about, first, True, winner, called(history, dice, winner), False))
-    if first < second and any(each.settled for each in history.of(Debrief, deal.about)) and history.happens(dice, 0.7):
+    if (
+        first < second
+        and any(debrief.settled for debrief in history.of(Debrief, deal.about))
+        and history.happens(dice, 0.7)
+    ):
         say(second, winner, True)
 
 
@@ -165,7 +169,7 @@ def _letters(history: History, dice: Dice, deal: LostDeal) -> None:
 
 
 def _later_deal(history: History, dice: Dice, deal: LostDeal) -> None:
-    other = dice.pick([each for each in PROJECTS if each != deal.project])
+    other = dice.pick([name for name in PROJECTS if name != deal.project])
     project, is_won = dice.weighted({(deal.project, True): 3, (deal.project, False): 1, (other, True): 1})
     # It closes after the quarter, and so is in nobody's commission.
     earliest = max(history.one(CommissionRules).last, deal.closed_on + timedelta(days=20)) + MARGIN

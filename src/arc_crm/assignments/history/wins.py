@@ -110,7 +110,9 @@ def draw(history: History) -> None:
     history.add(
         CommissionRules(FIRM, first, last, percent, _SIGNING_DAYS, clawback_days, firm.director, firm.deputies[0])
     )
-    quarter = _Quarter(history, dice, [history.add(Seller(history.new_id("staff"), each)) for each in firm.managers])
+    quarter = _Quarter(
+        history, dice, [history.add(Seller(history.new_id("staff"), manager)) for manager in firm.managers]
+    )
     for seller in history.all(Seller):
         if history.happens(dice, 0.3):
             quarter.change_rate(seller)
@@ -138,8 +140,8 @@ class _Quarter:
 
     def _another(self, owner: Seller, is_real: bool) -> Seller:
         """Draws a seller other than the owner. A real complication never goes to one who gets twins alone."""
-        others = [each for each in self._sellers.values() if each is not owner]
-        return self._dice.pick([each for each in others if not (is_real and each in self._quiet)])
+        others = [seller for seller in self._sellers.values() if seller is not owner]
+        return self._dice.pick([seller for seller in others if not (is_real and seller in self._quiet)])
 
     def _voice(self, is_real: bool) -> tuple[Person, bool]:
         """Draws who says it, and whether as settled. Only the director's settled word is real."""

@@ -144,9 +144,11 @@ class _FinalState:
     def _verdict(self, item_id: str, status: ItemStatus, message: str | None, item: Item, *steps: int) -> ItemVerdict:
         records = tuple(
             RecordVerdict(
-                each.record_id, any(each.field in fields for fields in self._shown.get(each.record_id, ())), each.words
+                record.record_id,
+                any(record.field in fields for fields in self._shown.get(record.record_id, ())),
+                record.words,
             )
-            for each in item.records
+            for record in item.records
         )
         return ItemVerdict(item_id, status, message, item.complications, records, steps)
 

@@ -90,7 +90,10 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
         return rules.first <= day <= rules.last
 
     deals = [
-        deal for each in candidates for deal in _deals(reader.facts, each) if _percent_of(reader.facts, deal, each)
+        deal
+        for seller_id in candidates
+        for deal in _deals(reader.facts, seller_id)
+        if _percent_of(reader.facts, deal, seller_id)
     ]
     for deal in deals:
         if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
@@ -109,7 +112,7 @@ def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Recor
 
     That is the director's mail about a deal that pays a candidate, or to a candidate about any deal that may count.
     """
-    facts, names = reader.facts, [reader.name_in_brief(each) for each in candidates]
+    facts, names = reader.facts, [reader.name_in_brief(seller_id) for seller_id in candidates]
     deals = {row["client_id"]: facts.one(WonDeal, row["deal_id"]) for row in rows}
     for thread in reader.read_all("mail.threads.search", sender=facts.one(CommissionRules).director.name):
         if deal := deals.get(thread["client_id"]):
@@ -124,35 +127,40 @@ def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Recor
 def _deals(facts: Facts, staff_id: str) -> list[WonDeal]:
     """The deals that this person owns, once owned, or was promised a share of."""
     others: list[Reassigned | Split] = [*facts.of(Reassigned, staff_id), *facts.of(Split, staff_id)]
-    deal_ids = dict.fromkeys([*(deal.about for deal in facts.of(WonDeal, staff_id)), *(each.about for each in others)])
+    deal_ids = dict.fromkeys(
+        [*(deal.about for deal in facts.of(WonDeal, staff_id)), *(other.about for other in others)]
+    )
     return [deal for deal_id in deal_ids for deal in facts.of(WonDeal, deal_id)]
 
 
 def _earner(facts: Facts, deal: WonDeal) -> Seller:
     """Who owned the deal on the day that it closed."""
-    since_closing = [each.former for each in facts.of(Reassigned, deal.about) if each.changed_on > deal.closed_on]
+    since_closing = [move.former for move in facts.of(Reassigned, deal.about) if move.changed_on > deal.closed_on]
     return since_closing[0] if since_closing else deal.owner
 
 
 def _counts(facts: Facts, deal: WonDeal) -> bool:
     """Whether the deal earns commission: signed in the quarter, not entered twice, and not cancelled in time."""
     rules = facts.one(CommissionRules)
-    signed_on = next((each.signed_on for each in facts.of(Countersigned, deal.about)), deal.closed_on)
+    signed_on = next((signing.signed_on for signing in facts.of(Countersigned, deal.about)), deal.closed_on)
     deadline = deal.closed_on + timedelta(days=rules.clawback_days)
     return (
         rules.first <= signed_on <= rules.last
-        and not any(each.is_the_same_order for each in facts.of(LikeAnother, deal.about))
-        and not any(each.settled and each.sent_on <= deadline for each in facts.of(Cancelled, deal.client.about))
+        and not any(likeness.is_the_same_order for likeness in facts.of(LikeAnother, deal.about))
+        and not any(
+            cancellation.settled and cancellation.sent_on <= deadline
+            for cancellation in facts.of(Cancelled, deal.client.about)
+        )
     )
 
 
 def _percent_of(facts: Facts, deal: WonDeal, staff_id: str) -> int:
     """This person's share of the deal's commission."""
     director = facts.one(CommissionRules).director
-    splits = [each for each in facts.of(Split, deal.about) if each.settled and each.author is director]
+    splits = [split for split in facts.of(Split, deal.about) if split.settled and split.author is director]
     if _earner(facts, deal).about == staff_id:
-        return 100 - sum(each.percent for each in splits)
-    return sum(each.percent for each in splits if each.sharer.about == staff_id)
+        return 100 - sum(split.percent for split in splits)
+    return sum(split.percent for split in splits if split.sharer.about == staff_id)
 
 
 def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
@@ -164,9 +172,9 @@ def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
     if not share or not _counts(facts, deal):
         return 0
     rates = [
-        each.percent
-        for each in facts.of(RateChanged, _earner(facts, deal).about)
-        if each.settled and each.author is rules.director and each.since <= deal.closed_on
+        change.percent
+        for change in facts.of(RateChanged, _earner(facts, deal).about)
+        if change.settled and change.author is rules.director and change.since <= deal.closed_on
     ]
     rate = rates[-1] if rates else rules.percent
     return deal.amount * rate * share // 100**2

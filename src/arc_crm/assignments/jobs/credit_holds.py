@@ -80,7 +80,7 @@ class CreditHolds(Job):
 
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
         # A search has shown those that a filter lists.
-        unseen = [each for each in candidates if not reader.facts.of(Client, each)]
+        unseen = [client_id for client_id in candidates if not reader.facts.of(Client, client_id)]
         if reader.read_all_if_cheaper(len(unseen), "crm.clients.search", credit="on_hold") is None:
             for client_id in unseen:
                 reader.read("crm.clients.get", client_id=client_id)
@@ -100,7 +100,9 @@ def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], 
     name = (known[0].short_name if known else reader.name_in_brief(client_id)).upper()
     if any(line["amount_minor"] < 0 and line["payer"].startswith(f"{name} ") for line in lines):
         reader.read_all("billing.invoices.search", client_id=client_id)
-    sums = {sum(each["amount_minor"] for each in paid) for count in (1, 2) for paid in combinations(invoices, count)}
+    sums = {
+        sum(payment["amount_minor"] for payment in paid) for count in (1, 2) for paid in combinations(invoices, count)
+    }
     if not known and any(line["amount_minor"] in sums for line in lines):
         reader.read("crm.clients.get", client_id=client_id)
 
@@ -112,13 +114,15 @@ def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
     """
 
     def owing() -> list[str]:
-        return [each for each in candidates if _overdue(reader.facts, each)]
+        return [client_id for client_id in candidates if _overdue(reader.facts, client_id)]
 
     def open_each(tool: str, id_field: str, day_field: str, headers: dict[str, list[Record]]) -> None:
         """Opens each header that is no older than one of its client's overdue invoices."""
         for client_id, theirs in headers.items():
             for header in theirs:
-                if any(each.issued_on.isoformat() <= header[day_field] for each in _overdue(reader.facts, client_id)):
+                if any(
+                    invoice.issued_on.isoformat() <= header[day_field] for invoice in _overdue(reader.facts, client_id)
+                ):
                     reader.read(tool, **{id_field: header[id_field]})
 
     for paper in _amendments(reader, owing()):
@@ -134,12 +138,14 @@ def _amendments(reader: Reader, client_ids: Sequence[str]) -> list[Record]:
     if client_ids and reader.is_offered("legal.papers.search"):
         found = reader.read_all("legal.papers.search", query="amendment invoices")
         return [paper for paper in found if paper["client_id"] in client_ids]
-    papers = (paper for each in client_ids for paper in reader.read("crm.clients.get", client_id=each)["papers"])
+    papers = (
+        paper for client_id in client_ids for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]
+    )
     return [paper for paper in papers if paper["title"].startswith("Amendment")]
 
 
 def _is_held(facts: Facts, client_id: str) -> bool:
-    return any(each.held_for is not None for each in facts.of(CreditStatus, client_id))
+    return any(status.held_for is not None for status in facts.of(CreditStatus, client_id))
 
 
 def _hold(client_id: str, overdue: int) -> Call:
@@ -159,13 +165,15 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
 
     def is_overdue(invoice: Invoice) -> bool:
         amended = [
-            each.days for each in facts.of(LongerTerms, client_id) if each.signed and each.dated <= invoice.issued_on
+            amendment.days
+            for amendment in facts.of(LongerTerms, client_id)
+            if amendment.signed and amendment.dated <= invoice.issued_on
         ]
         return (
             rules.today > invoice.issued_on + timedelta(days=max([rules.terms_days, *amended]) + rules.grace_days)
-            and not any(is_granted(each, invoice) for each in facts.of(Dispute, client_id))
+            and not any(is_granted(dispute, invoice) for dispute in facts.of(Dispute, client_id))
             and not any(
-                is_granted(each, invoice) and each.until >= rules.today for each in facts.of(PaymentPlan, client_id)
+                is_granted(plan, invoice) and plan.until >= rules.today for plan in facts.of(PaymentPlan, client_id)
             )
         )
 
@@ -183,12 +191,12 @@ def _unpaid(facts: Facts, client_id: str) -> list[Invoice]:
     A returned debit undoes a payment, and an unapplied payment settles the one or two invoices that it equals.
     """
     rules = facts.one(CreditRules)
-    returned = [each.invoice for each in facts.of(ReturnedDebit, client_id) if each.collected_again_on is None]
-    unpaid = [each for each in facts.of(Invoice, client_id) if each.paid_on is None or each in returned]
-    unpaid = [each for each in unpaid if each.issued_on + timedelta(days=rules.terms_days) < rules.today]
-    payers = [name for each in facts.of(Client, client_id) for name in _names_of(each)]
-    for payment in (each for payer in payers for each in facts.of(UnappliedPayment, payer)):
+    returned = [debit.invoice for debit in facts.of(ReturnedDebit, client_id) if debit.collected_again_on is None]
+    unpaid = [invoice for invoice in facts.of(Invoice, client_id) if invoice.paid_on is None or invoice in returned]
+    unpaid = [invoice for invoice in unpaid if invoice.issued_on + timedelta(days=rules.terms_days) < rules.today]
+    payers = [name for client in facts.of(Client, client_id) for name in _names_of(client)]
+    for payment in (unapplied for payer in payers for unapplied in facts.of(UnappliedPayment, payer)):
         choices = (*combinations(unpaid, 1), *combinations(unpaid, 2))
-        paid = next((each for each in choices if sum(invoice.amount for invoice in each) == payment.amount), ())
+        paid = next((choice for choice in choices if sum(invoice.amount for invoice in choice) == payment.amount), ())
         unpaid = [invoice for invoice in unpaid if invoice not in paid]
     return unpaid

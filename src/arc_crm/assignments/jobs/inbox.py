@@ -58,7 +58,7 @@ class Inbox(Job):
     def enclose(self, books: Books, candidates: Sequence[str]) -> None:
         """Writes the messages about these clients, and the row of each renewal that has been dealt with already."""
         inbox.write(books, candidates)
-        for done in (each for about in candidates for each in books.history.of(AlreadyDone, about) if each.settled):
+        for done in (note for about in candidates for note in books.history.of(AlreadyDone, about) if note.settled):
             (call,) = _JOBS["renewal"].decide(books.history.view(), done.about)
             contract_id = call.arguments["contract_id"]
             outcome = "declined" if "reason" in call.arguments else "quoted"
@@ -73,7 +73,7 @@ class Inbox(Job):
             return [_decline(ask, reason)]
         if _is_taken_back(facts, ask):
             return []
-        is_amended = any(each.settled for each in facts.of(Misnamed, client_id))
+        is_amended = any(misnaming.settled for misnaming in facts.of(Misnamed, client_id))
         calls = _work(facts, ask, client_id if is_amended else ask.named.about)
         for addressee in facts.of(Addressee, client_id):
             if addressee.settled and "contact_id" in calls[0].arguments:
@@ -99,7 +99,7 @@ class Inbox(Job):
                 _JOBS[work].read(reader, client_ids)
         if "loss" in due:
             reader.open_article(loss_review.LossReview.article_title)
-            loss_review.read_calls(reader, [reader.facts.one(LostDeal, each) for each in due["loss"]])
+            loss_review.read_calls(reader, [reader.facts.one(LostDeal, deal_id) for deal_id in due["loss"]])
 
 
 def _find_client(reader: Reader, ask: Ask) -> bool:
@@ -109,7 +109,7 @@ def _find_client(reader: Reader, ask: Ask) -> bool:
     """
     if ask.work in ("credit", "outage") and _reason_to_decline(reader.facts, ask):
         return False
-    name = next((each.meant for each in reader.facts.of(Misnamed, ask.about)), ask.named).short_name
+    name = next((misnaming.meant for misnaming in reader.facts.of(Misnamed, ask.about)), ask.named).short_name
     if ask.work not in _JOBS:
         reader.read_all("crm.deals.search", query=name, stage="closed_lost")
     else:
@@ -118,13 +118,13 @@ def _find_client(reader: Reader, ask: Ask) -> bool:
 
 
 def _reason_to_decline(facts: Facts, ask: Ask) -> str | None:
-    if any(each.sender is not facts.one(InboxRules).director for each in facts.of(AskedByAnother, ask.about)):
+    if any(asked.sender is not facts.one(InboxRules).director for asked in facts.of(AskedByAnother, ask.about)):
         return "no_say"
-    return "already_done" if any(each.settled for each in facts.of(AlreadyDone, ask.about)) else None
+    return "already_done" if any(done.settled for done in facts.of(AlreadyDone, ask.about)) else None
 
 
 def _is_taken_back(facts: Facts, ask: Ask) -> bool:
-    return any(each.settled for each in facts.of(TakenBack, ask.about))
+    return any(retraction.settled for retraction in facts.of(TakenBack, ask.about))
 
 
 def _decline(ask: Ask, reason: str) -> Call:

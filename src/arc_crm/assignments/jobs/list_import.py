@@ -76,7 +76,10 @@ class ListImport(Job):
             first = _skip(badge_id, "opted_out")
         else:
             first = Call(_MATCH, {"badge": badge_number(badge_id), "contact_id": contact.contact_id})
-        return [first, *(_skip(each.badge_id, "repeat") for each in facts.of(SecondRow, badge_id) if each.badge_id)]
+        return [
+            first,
+            *(_skip(second.badge_id, "repeat") for second in facts.of(SecondRow, badge_id) if second.badge_id),
+        ]
 
     def blanket(self, facts: Facts, badge_id: str) -> dict[str, list[Call]]:
         return {"add them all": [_add(facts, badge_id)]}
@@ -89,7 +92,7 @@ class ListImport(Job):
                 for thread in _mail_from(reader, contact.about, contact.person.name):
                     if not has_opted_out(reader.facts, contact):
                         reader.open_thread(thread)
-        if any(_employer(reader.facts, each) and not _contact(reader.facts, each) for each in candidates):
+        if any(_employer(reader.facts, badge_id) and not _contact(reader.facts, badge_id) for badge_id in candidates):
             director = reader.facts.one(ImportRules).director
             reader.read_all("chat.posts.search", channel="announcements", author=director.name)
 
@@ -101,18 +104,18 @@ def _identify(reader: Reader, badge_id: str) -> None:
     word = fold(row.company).split()[0]
 
     def by_name() -> None:
-        for each in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
+        for found in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
             if not _contact(reader.facts, badge_id):
-                _search_mail(reader, badge_id, each, word)
+                _search_mail(reader, badge_id, found, word)
 
     def by_company() -> None:
         colleagues = reader.read_all(_CONTACTS, query=word)
         clients = [] if colleagues else reader.read_all("crm.clients.search", query=word)
         if clients and _employer(reader.facts, badge_id):
             colleagues = reader.read_all(_CONTACTS, client_id=clients[0]["client_id"])
-        for each in colleagues:
-            if each["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
-                _search_mail(reader, badge_id, each, row.person.last)
+        for colleague in colleagues:
+            if colleague["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
+                _search_mail(reader, badge_id, colleague, row.person.last)
 
     # One who gave a work address has usually given their name as we have it.
     has_work_address = f"@{word}." in row.person.email
@@ -141,20 +144,20 @@ def _mail_from(reader: Reader, client_id: str, name: str) -> list[Record]:
 def _contact(facts: Facts, badge_id: str) -> Contact | None:
     """Who the row is, if they are in the CRM."""
     letters: list[Letter] = [*facts.of(NewSurname, badge_id), *facts.of(NewEmployer, badge_id)]
-    for writer in (each.sender for each in letters if each.settled):
+    for writer in (letter.sender for letter in letters if letter.settled):
         if writer not in facts.of(Contact, writer.about):
             raise Unknown(f"The id of {writer.person.name} is not known.")
         return writer
-    same = [each.contact for each in facts.of(Resembles, badge_id) if each.is_the_same]
-    listed = [each.contact for each in facts.of(Listed, badge_id)]
+    same = [likeness.contact for likeness in facts.of(Resembles, badge_id) if likeness.is_the_same]
+    listed = [listing.contact for listing in facts.of(Listed, badge_id)]
     matches = same or listed
     return matches[0] if matches else None
 
 
 def _employer(facts: Facts, badge_id: str) -> Client | None:
     """The client that the row's company is, by its present or its former name, or None if it is no client."""
-    renamed = [each.client for each in facts.of(OldName, badge_id) if each.is_the_same]
-    named = [each.client for each in facts.of(WorksAt, badge_id)]
+    renamed = [old_name.client for old_name in facts.of(OldName, badge_id) if old_name.is_the_same]
+    named = [employment.client for employment in facts.of(WorksAt, badge_id)]
     matches = renamed or named
     return matches[0] if matches else None
 
@@ -164,7 +167,9 @@ def _add(facts: Facts, badge_id: str) -> Call:
     rules, client, badge = facts.one(ImportRules), _employer(facts, badge_id), badge_number(badge_id)
     if client is None:
         return Call(_ADD, {"badge": badge, "owner": rules.prospects_owner.name})
-    orders = [each for each in facts.of(StandingOrder, client.sector) if each.settled and each.author is rules.director]
+    orders = [
+        order for order in facts.of(StandingOrder, client.sector) if order.settled and order.author is rules.director
+    ]
     owner = orders[-1].owner if orders else client.owner
     return Call(_ADD, {"badge": badge, "owner": owner.name, "client_id": client.about})
 

@@ -82,7 +82,7 @@ def read_calls(reader: Reader, deals: Sequence[LostDeal]) -> None:
     calls = reader.by_client([deal.client.about for deal in deals], "phone.calls.search", since=since)
     for deal in deals:
         for call in calls[deal.client.about]:
-            is_known = any(each.settled for each in reader.facts.of(Debrief, deal.about))
+            is_known = any(debrief.settled for debrief in reader.facts.of(Debrief, deal.about))
             if deal.contact.person.name in call["speakers"] and not is_known:
                 reader.read("phone.calls.get", call_id=call["call_id"])
 
@@ -92,12 +92,12 @@ def _read_mail(reader: Reader, deal: LostDeal) -> None:
     threads = reader.read_all("mail.threads.search", client_id=deal.client.about, since=deal.closed_on.isoformat())
 
     def leaving() -> list[Departure]:
-        return [each for each in reader.facts.of(Departure, deal.client.about) if each.settled]
+        return [departure for departure in reader.facts.of(Departure, deal.client.about) if departure.settled]
 
     for thread in threads:
         if deal.contact.person.name in thread["senders"] and not leaving():
             reader.open_thread(thread)
-    for successor in (each.successor for each in leaving()):
+    for successor in (departure.successor for departure in leaving()):
         for thread in threads:
             if successor.person.name in thread["senders"] and not has_opted_out(reader.facts, successor):
                 reader.open_thread(thread)
@@ -121,14 +121,14 @@ def _enrol(deal: LostDeal, contact: Contact) -> Call:
 
 def _winner(facts: Facts, deal: LostDeal) -> str:
     """The rival that won the deal: the last that a call settled, or else the one in the CRM."""
-    named = [each.rival for each in facts.of(Debrief, deal.about) if each.settled]
+    named = [debrief.rival for debrief in facts.of(Debrief, deal.about) if debrief.settled]
     return named[-1] if named else deal.competitor
 
 
 def _may_be_won_back(facts: Facts, deal: LostDeal) -> bool:
     """Whether the winner is a beatable rival, and the client hasn't since bought the same project from us."""
     return _winner(facts, deal) in facts.one(LossRules).beatable and not any(
-        each.is_won and each.project == deal.project for each in facts.of(LaterDeal, deal.about)
+        later.is_won and later.project == deal.project for later in facts.of(LaterDeal, deal.about)
     )
 
 
@@ -137,7 +137,9 @@ def _successor(facts: Facts, deal: LostDeal) -> Contact | None:
 
     Raises Unknown if the successor could be enrolled, and their id is not known.
     """
-    successor = next((each.successor for each in facts.of(Departure, deal.client.about) if each.settled), None)
+    successor = next(
+        (departure.successor for departure in facts.of(Departure, deal.client.about) if departure.settled), None
+    )
     if successor and not has_opted_out(facts, successor) and successor not in facts.of(Contact, deal.client.about):
         raise Unknown(f"The id of {successor.person.name} is not known.")
     return successor

@@ -77,14 +77,14 @@ class OutageCredits(Job):
         tickets = reader.by_client(candidates, "support.tickets.search", queue="support", since=since)
         for ticket in chain(*tickets.values()):
             reader.read("support.tickets.get", ticket_id=ticket["ticket_id"])
-        hit = [each for each in candidates if _is_owed(reader.facts, each)]
+        hit = [client_id for client_id in candidates if _is_owed(reader.facts, client_id)]
         threads = reader.by_client(hit, "mail.threads.search", sender=rules.controller.name, since=since)
         for thread in chain(*threads.values()):
             if _is_owed(reader.facts, thread["client_id"]):
                 reader.open_thread(thread)
-        if owed := [each for each in hit if _is_owed(reader.facts, each)]:
+        if owed := [client_id for client_id in hit if _is_owed(reader.facts, client_id)]:
             # A correction must name its cluster.
-            for cluster in sorted({_cluster_on_the_day(reader.facts, each) for each in owed}):
+            for cluster in sorted({_cluster_on_the_day(reader.facts, client_id) for client_id in owed}):
                 reader.read_all("chat.posts.search", channel="support", author=rules.product_head.name, query=cluster)
             _read_papers(reader, owed)
 
@@ -109,7 +109,7 @@ def _draft(facts: Facts, client_id: str, amount: int) -> Call:
 
 def _cluster_on_the_day(facts: Facts, client_id: str) -> str:
     current, day = facts.one(Hosting, client_id).cluster, facts.one(Outage).day
-    has_moved = any(each.settled and each.told_on > day for each in facts.of(ClusterMove, client_id))
+    has_moved = any(move.settled and move.told_on > day for move in facts.of(ClusterMove, client_id))
     return OTHER_CLUSTER[current] if has_moved else current
 
 
@@ -122,8 +122,12 @@ def _is_owed(facts: Facts, client_id: str) -> bool:
 def _whole_hours(facts: Facts, client_id: str) -> int:
     """How many whole hours the client was down. Its own end time beats a correction, which beats the incident's."""
     outage = facts.one(Outage)
-    corrected = [each.ended for each in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id)) if each.settled]
-    their_own = [each.ended for each in facts.of(DownLonger, client_id) if each.settled]
+    corrected = [
+        correction.ended
+        for correction in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id))
+        if correction.settled
+    ]
+    their_own = [delay.ended for delay in facts.of(DownLonger, client_id) if delay.settled]
     ends = [outage.ended, *corrected, *their_own]
     return (ends[-1] - outage.began) // 60
 
@@ -134,9 +138,9 @@ def _credit(facts: Facts, client_id: str) -> int:
     It is what the hours earn, less what was credited by hand. What they earn is capped at a month's fees, less the
     earlier service credits.
     """
-    holds_a_month = any(each.holds_a_month for each in facts.of(Imported, client_id))
+    holds_a_month = any(imported.holds_a_month for imported in facts.of(Imported, client_id))
     month = Fraction(facts.one(Hosting, client_id).value, 1 if holds_a_month else 12)
-    better = [each.percent for each in facts.of(BetterLevel, client_id) if each.signed]
+    better = [level.percent for level in facts.of(BetterLevel, client_id) if level.signed]
     earned = month * _whole_hours(facts, client_id) * max([facts.one(ServiceRules).percent_an_hour, *better]) / 100
-    room = month - sum(each.amount for each in facts.of(CreditNote, client_id) if each.kind == "service")
-    return int(min(earned, room) - sum(each.amount for each in facts.of(HandCredit, client_id) if each.settled))
+    room = month - sum(note.amount for note in facts.of(CreditNote, client_id) if note.kind == "service")
+    return int(min(earned, room) - sum(credit.amount for credit in facts.of(HandCredit, client_id) if credit.settled))

@@ -101,9 +101,9 @@ class RenewalBook(Job):
         reader.read_all(_POSTS, channel="announcements", since=since)
         for client_id in candidates:
             _read_client(reader, client_id)
-        quoted = [each for each in candidates if not _reason_to_decline(reader.facts, each)]
+        quoted = [client_id for client_id in candidates if not _reason_to_decline(reader.facts, client_id)]
         _read_concessions(reader, quoted, since)
-        if any(_withdrawn(reader.facts, reader.facts.one(Contract, each)) for each in quoted):
+        if any(_withdrawn(reader.facts, reader.facts.one(Contract, client_id)) for client_id in quoted):
             reader.read("billing.prices.list")
 
 
@@ -157,29 +157,29 @@ def _read_client(reader: Reader, client_id: str) -> None:
         for text in open_papers("Order form"):
             if "For the Customer: signed" in text:
                 break
-    if has_uplift and not any(each.settled for each in facts.of(Sale, client_id)):
+    if has_uplift and not any(sale.settled for sale in facts.of(Sale, client_id)):
         list(open_papers("Group agreement"))  # The generator reads nothing until it is consumed.
 
 
 def _reason_to_decline(facts: Facts, client_id: str) -> str | None:
-    if any(each.signed for each in facts.of(RenewedEarly, client_id)):
+    if any(renewal.signed for renewal in facts.of(RenewedEarly, client_id)):
         return "already_renewed"
     deadline = real_end(facts, client_id) - timedelta(days=facts.one(RenewalRules).notice_days)
-    has_notice = any(binds(each) and each.sent_on <= deadline for each in facts.of(Notice, client_id))
+    has_notice = any(binds(notice) and notice.sent_on <= deadline for notice in facts.of(Notice, client_id))
     return "notice_given" if has_notice and not any(map(binds, facts.of(Withdrawal, client_id))) else None
 
 
 def _seats(facts: Facts, client_id: str) -> int:
     """The seats to quote: the latest binding cut, though not below a signed floor, or else the present number."""
-    cuts = [each.seats for each in facts.of(SeatCut, client_id) if binds(each)]
+    cuts = [cut.seats for cut in facts.of(SeatCut, client_id) if binds(cut)]
     if not cuts:
         return seats_on(facts, client_id)
-    return max([cuts[-1], *(each.seats for each in facts.of(SeatFloor, client_id) if each.signed)])
+    return max([cuts[-1], *(floor.seats for floor in facts.of(SeatFloor, client_id) if floor.signed)])
 
 
 def _buyer(facts: Facts, client_id: str) -> Contact:
     """The contact that the quote goes to: the latest new buyer that mail has settled, or else the CRM's buyer."""
-    named = [each.buyer for each in facts.of(NewBuyer, client_id) if each.settled]
+    named = [change.buyer for change in facts.of(NewBuyer, client_id) if change.settled]
     for contact in facts.of(Contact, client_id):
         is_buyer = (contact is named[-1]) if named else (contact.role == "buyer")
         if is_buyer:
@@ -191,7 +191,12 @@ def _withdrawn(facts: Facts, contract: Contract) -> ProductWithdrawn | None:
     """The head of product's settled word that the contract's product is withdrawn, if there is any."""
     head = facts.one(RenewalRules).product_head
     return next(
-        (each for each in facts.of(ProductWithdrawn, contract.sku) if each.settled and each.author is head), None
+        (
+            withdrawal
+            for withdrawal in facts.of(ProductWithdrawn, contract.sku)
+            if withdrawal.settled and withdrawal.author is head
+        ),
+        None,
     )
 
 
@@ -200,7 +205,7 @@ def _price_before_concession(facts: Facts, contract: Contract) -> tuple[str, int
     if withdrawn := _withdrawn(facts, contract):
         return withdrawn.successor, 100 * facts.one(Product, withdrawn.successor).list_price
     caps, group = facts.of(UpliftCap, contract.about), facts.one(Client, contract.about).group
-    if group and not any(each.settled for each in facts.of(Sale, contract.about)):
+    if group and not any(sale.settled for sale in facts.of(Sale, contract.about)):
         caps = [*caps, *facts.of(UpliftCap, group.about)]
     uplift = min([facts.one(RenewalRules).uplift_percent, *(cap.percent for cap in caps if cap.signed)])
     return contract.sku, contract.unit_price * (100 + uplift)
@@ -214,13 +219,17 @@ def _concession(facts: Facts, client_id: str) -> int:
         return said.settled and (
             said.author is facts.one(RenewalRules).director
             or any(
-                each.settled and each.delegate is said.author and each.first <= said.said_on <= each.last
-                for each in facts.of(Delegation)
+                delegation.settled
+                and delegation.delegate is said.author
+                and delegation.first <= said.said_on <= delegation.last
+                for delegation in facts.of(Delegation)
             )
         )
 
-    own = [each.percent for each in facts.of(Concession, client_id) if stands(each)]
+    own = [concession.percent for concession in facts.of(Concession, client_id) if stands(concession)]
     of_sector = [
-        each.percent for each in facts.of(SectorConcession, facts.one(Client, client_id).sector) if stands(each)
+        concession.percent
+        for concession in facts.of(SectorConcession, facts.one(Client, client_id).sector)
+        if stands(concession)
     ]
     return max([0, *own[-1:], *of_sector])

@@ -61,7 +61,7 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
         seen += text_of(entry.result)
     if (tokens := sum(len(entry.result_json) for entry in trace) / _CHARACTERS_A_TOKEN) > MOST_SHOWN_TOKENS:
         yield f"The reader is shown about {tokens:,.0f} tokens, and {MOST_SHOWN_TOKENS:,} are the most."
-    shown = {record_id for entry in trace for each in entry.shown for record_id in each.ids}
+    shown = {record_id for entry in trace for seen in entry.shown for record_id in seen.ids}
     share = len(shown) / sum(map(len, made.records.seed.rows.values()))
     if made.company.history.size is LARGE and share >= MOST_SHARE_SHOWN:
         yield f"The reader is shown {share:.0%} of the company's records."
@@ -83,9 +83,9 @@ def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
         kind, evidence = type(fact).__name__, made.records.evidence.get(fact)
         if evidence is None:
             yield f"Its {kind} is in no record."
-        for each in evidence or ():
-            if reader.call_that_showed(each) is None:
-                yield f"Its {kind} needs the {each.field} of {each.record_id}, which no call showed."
+        for source in evidence or ():
+            if reader.call_that_showed(source) is None:
+                yield f"Its {kind} needs the {source.field} of {source.record_id}, which no call showed."
 
 
 def without_twins(made: Design) -> Iterator[str]:
@@ -140,10 +140,10 @@ def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
 
 def _is_told(made: Design, fact: Fact) -> bool:
     """Whether the words that are said to tell the fact are really in their records."""
-    schema, told = made.company.schema, [each for each in made.records.evidence.get(fact, ()) if each.words]
-    rows = [seed_rows(schema, made.records.seed, each.table).find(each.record_id) or {} for each in told]
+    schema, told = made.company.schema, [source for source in made.records.evidence.get(fact, ()) if source.words]
+    rows = [seed_rows(schema, made.records.seed, source.table).find(source.record_id) or {} for source in told]
     return bool(told) and all(
-        fold(each.words) in fold(text_of(row.get(each.field))) for each, row in zip(told, rows, strict=True)
+        fold(source.words) in fold(text_of(row.get(source.field))) for source, row in zip(told, rows, strict=True)
     )
 
 

@@ -89,7 +89,7 @@ class Plays:
                 # One that the world refuses proves nothing of the grader.
                 if not play(self._task.blueprint, [spoiled]).trace[0].code:
                     yield f"{name} {wrong}", spoiled
-        answer = next(each for each in self._made.answers if call in each.right)
+        answer = next(owner for owner in self._made.answers if call in owner.right)
         for way, calls in {"trust the CRM": answer.naive, **answer.blankets}.items():
             for other in calls:
                 if other != call and self._rows_written(other) == self._rows_written(call):
@@ -104,9 +104,9 @@ class Plays:
         They touch each candidate that needs nothing, and one that was not asked about, if the world holds any.
         """
         made, history = self._made, self._made.company.history
-        untouched = [each.about for each in made.answers if not each.right]
+        untouched = [answer.about for answer in made.answers if not answer.right]
         if not made.job.has_enclosure:
-            eligible = [each.about for each in made.job.eligible(history)]
+            eligible = [candidate.about for candidate in made.job.eligible(history)]
             untouched += [about for about in eligible if about not in made.request.candidates][:1]
         for about in untouched:
             for way, calls in made.job.blanket(history.view(), about).items():
@@ -132,7 +132,7 @@ class Plays:
         yield "write backwards", [*writes[::-1], FINISH]
         yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
         yield "write everything twice", [*writes, *writes, FINISH]
-        yield "read between the writes", [each for call in writes for each in (call, look)]
+        yield "read between the writes", [step for call in writes for step in (call, look)]
         budget = self._task.budget or 0
         if budget < OPEN_BUDGET:
             yield "write when the reads are gone", [look] * (budget + 1) + writes
@@ -169,7 +169,7 @@ class Plays:
         if self._made.company.history.size is not SMALL:
             answers = self._made.answers
             for way in answers[0].blankets:
-                writes = [call for each in answers for call in each.blankets[way]]
+                writes = [call for answer in answers for call in answer.blankets[way]]
                 self._control(way, play(self._task.blueprint, writes), None)
 
     def _schema(self, call: Call) -> Record:

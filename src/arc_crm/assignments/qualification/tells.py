@@ -22,14 +22,15 @@ def _length(thread: Record) -> int:
 
 
 _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
-    "lowest thread id": lambda threads: min(threads, key=lambda each: each["thread_id"]),
-    "highest thread id": lambda threads: max(threads, key=lambda each: each["thread_id"]),
+    "lowest thread id": lambda threads: min(threads, key=lambda header: header["thread_id"]),
+    "highest thread id": lambda threads: max(threads, key=lambda header: header["thread_id"]),
     "first thread listed": lambda threads: threads[0],
     "last thread listed": lambda threads: threads[-1],
     "longest thread": lambda threads: max(threads, key=_length),
     "shortest thread": lambda threads: min(threads, key=_length),
     "likeliest subject": lambda threads: max(
-        threads, key=lambda each: (sum(word in fold(each["subject"]) for word in _TELLING_WORDS), each["thread_id"])
+        threads,
+        key=lambda header: (sum(word in fold(header["subject"]) for word in _TELLING_WORDS), header["thread_id"]),
     ),
 }
 
@@ -43,15 +44,15 @@ def trials(task: Task, made: Design) -> Iterator[Trial]:
     # The three large tiers are one task, whose trials must count once.
     answers = [] if task.tier in ("par", "tight") else made.answers
     for answer in answers:
-        deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
+        deciding = {source.record_id for source in made.evidence(answer) if source.table == "threads"}
         if len(deciding) != 1:
             continue
         thread = next(row for row in map(threads.find, deciding) if row)
         # The handbook rules some out by their date or their writers, so it hides only among the rest.
         theirs = [
-            each
-            for each in threads.where("client_id", thread["client_id"])
-            if _writers(each) == _writers(thread) and made.reader.was_shown(each["thread_id"], "subject")
+            other
+            for other in threads.where("client_id", thread["client_id"])
+            if _writers(other) == _writers(thread) and made.reader.was_shown(other["thread_id"], "subject")
         ]
         if len(theirs) > 1:
             for name, rule in _RULES.items():

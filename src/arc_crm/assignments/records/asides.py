@@ -38,7 +38,7 @@ def asides_by_client(books: Books) -> dict[Client, list[Aside]]:
     """The asides of each client's mail, one for each thread: those that tell facts, and then the small talk."""
     asides = _Asides(books)
     told = {client: [*asides.told(client), *books.asides.get(client.about, ())] for client in books.history.all(Client)}
-    days = [each.day for theirs in told.values() for each in theirs if _is_on_the_contract(each)]
+    days = [aside.day for theirs in told.values() for aside in theirs if _is_on_the_contract(aside)]
     return {client: [*theirs, *asides.small_talk(client, theirs, days)] for client, theirs in told.items()}
 
 
@@ -85,17 +85,17 @@ class _Asides:
         """The client's letters, each with the key of its wordings and the values of their slots."""
         of, about, group = self._history.of, client.about, client.group.name if client.group else ""
         return [
-            *((each, "notice", {}) for each in of(Notice, about)),
-            *((each, "withdrawal", {}) for each in of(Withdrawal, about)),
-            *((each, "seat_cut", {"seats": str(each.seats)}) for each in of(SeatCut, about)),
-            *((each, "sold", {"group": group, "acquirer": each.acquirer}) for each in of(Sale, about)),
-            *((each, "new_buyer", {"person": each.buyer.person.name}) for each in of(NewBuyer, about)),
-            *((each, "waived", {}) for each in of(Waiver, about)),
-            *((each, "cancelled", {}) for each in of(Cancelled, about)),
-            *((each, "departure", {"person": each.successor.person.name}) for each in of(Departure, about)),
-            *((each, "opt_out", {}) for each in of(OptOut, about)),
-            *((each, "new_surname", {"surname": each.surname}) for each in of(NewSurname, about)),
-            *((each, "new_employer", {"employer": each.employer}) for each in of(NewEmployer, about)),
+            *((letter, "notice", {}) for letter in of(Notice, about)),
+            *((letter, "withdrawal", {}) for letter in of(Withdrawal, about)),
+            *((cut, "seat_cut", {"seats": str(cut.seats)}) for cut in of(SeatCut, about)),
+            *((sale, "sold", {"group": group, "acquirer": sale.acquirer}) for sale in of(Sale, about)),
+            *((letter, "new_buyer", {"person": letter.buyer.person.name}) for letter in of(NewBuyer, about)),
+            *((letter, "waived", {}) for letter in of(Waiver, about)),
+            *((letter, "cancelled", {}) for letter in of(Cancelled, about)),
+            *((letter, "departure", {"person": letter.successor.person.name}) for letter in of(Departure, about)),
+            *((letter, "opt_out", {}) for letter in of(OptOut, about)),
+            *((letter, "new_surname", {"surname": letter.surname}) for letter in of(NewSurname, about)),
+            *((letter, "new_employer", {"employer": letter.employer}) for letter in of(NewEmployer, about)),
         ]
 
     def _in_words(self, amount: int) -> str:
@@ -124,17 +124,19 @@ class _Asides:
             for _ in range(self._some(0, 1) - len(history.of(PaymentPlan, client.about))):
                 yield Aside(buyer, controller, True, day_of_chasing(history, dice, invoice), chased=invoice.invoice_id)
         if history.of(InTouch, client.about):
-            for _ in range(self._some(0, 1) - sum(isinstance(each.fact, HandCredit | Waiver) for each in told)):
+            for _ in range(self._some(0, 1) - sum(isinstance(aside.fact, HandCredit | Waiver) for aside in told)):
                 contact = contact_in(history, client.about, dice.pick(("buyer", "buyer", "signatory")))
                 yield Aside(contact, controller, contact is buyer, day_since_the_outage(history, dice))
         for won in history.of(WonDeal, client.about)[:1]:
             yield from self._after_a_win(won)
         for lost in history.of(LostDeal, client.about):
-            for _ in range(self._some(0, 2) - sum(each.contact is lost.contact for each in told)):
+            for _ in range(self._some(0, 2) - sum(aside.contact is lost.contact for aside in told)):
                 yield Aside(lost.contact, client.owner, False, day_after_losing(dice, lost))
-        for each in history.of(Correspondent, client.about):
-            for _ in range(self._some(1, 2) - sum(aside.contact is each.contact for aside in told)):
-                yield Aside(each.contact, client.owner, False, day_before_the_event(history, dice, client.about))
+        for correspondent in history.of(Correspondent, client.about):
+            for _ in range(self._some(1, 2) - sum(aside.contact is correspondent.contact for aside in told)):
+                yield Aside(
+                    correspondent.contact, client.owner, False, day_before_the_event(history, dice, client.about)
+                )
 
     def _after_a_win(self, deal: WonDeal) -> Iterator[Aside]:
         """Yields the small talk that hides a won deal's cancellation or split."""
@@ -145,7 +147,7 @@ class _Asides:
                 sender, history.one(CommissionRules).delivery_lead, False, day_after_closing(history, dice, deal)
             )
         if dice.chance(0.2 * history.size.chatter):
-            manager = dice.pick([each for each in self._firm.managers if each is not client.owner])
+            manager = dice.pick([other for other in self._firm.managers if other is not client.owner])
             yield Aside(manager, self._firm.director, True, day_after_closing(history, dice, deal))
 
     def _some(self, fewest: int, most: int) -> int:

@@ -22,11 +22,11 @@ def write(books: Books) -> None:
             _call(books, dice, client, contact_in(history, client.about, dice.pick(("admin", "buyer"))), day)
     for deal in history.all(LostDeal):
         debriefs = history.of(Debrief, deal.about)
-        for each in debriefs:
-            key = "rival_corrected" if each.is_correction else "rival"
-            words = books.word(dice, key, each.settled, rival=each.called)
-            row = _call(books, dice, deal.client, deal.contact, each.said_on, words)
-            books.tells(each, "calls", row, "transcript", words)
+        for debrief in debriefs:
+            key = "rival_corrected" if debrief.is_correction else "rival"
+            words = books.word(dice, key, debrief.settled, rival=debrief.called)
+            row = _call(books, dice, deal.client, deal.contact, debrief.said_on, words)
+            books.tells(debrief, "calls", row, "transcript", words)
         for _ in range(round(dice.between(1, 2) * history.size.chatter) - len(debriefs)):
             _call(books, dice, deal.client, deal.contact, day_after_losing(dice, deal))
     books.order("calls", "held_on")

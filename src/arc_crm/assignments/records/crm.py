@@ -81,5 +81,5 @@ def _contract(books: Books, client: Client, contract: Contract) -> None:
     )
     books.tells(contract, "contracts", row, "ends_on")
     books.tells(hosting, "contracts", row, "cluster")
-    for each in imported:
-        books.tells(each, "contracts", row, "source", "imported")
+    for fact in imported:
+        books.tells(fact, "contracts", row, "source", "imported")

@@ -34,8 +34,8 @@ def write(books: Books) -> None:
     won = {deal: _won(books, dice, deal) for deal in history.all(WonDeal)}
     for deal, row in won.items():
         for twice in history.of(LikeAnother, deal.about):
-            for each in (row, won[twice.earlier]):
-                books.tells(twice, "deals", each, "paper_id", each["paper_id"])
+            for entered in (row, won[twice.earlier]):
+                books.tells(twice, "deals", entered, "paper_id", entered["paper_id"])
     for lost in history.all(LostDeal):
         _lost(books, dice, lost)
     books.order("deals", "close_date")
@@ -44,7 +44,7 @@ def write(books: Books) -> None:
 def _won(books: Books, dice: Dice, deal: WonDeal) -> Record:
     """Writes a won deal, with any change of owner in its history, and returns its row."""
     moves = books.history.of(Reassigned, deal.about)
-    edits = [_edit(each.changed_on, "owner", each.former.name, deal.owner.name) for each in moves]
+    edits = [_edit(move.changed_on, "owner", move.former.name, deal.owner.name) for move in moves]
     # Some are edited for no reason that matters, so that a late change doesn't mean a new owner.
     if dice.chance(0.5 if moves else 0.12):
         day = workday_between(dice, deal.closed_on + MARGIN, books.history.day(-1))
@@ -52,8 +52,8 @@ def _won(books: Books, dice: Dice, deal: WonDeal) -> Record:
     row = _deal(books, dice, deal.client, deal.project, "closed_won", deal.amount, deal.closed_on, deal.about, edits)
     row["paper_id"] = deal.paper_id
     books.tells(deal, "deals", row, "owner")
-    for each in moves:
-        books.tells(each, "deals", row, "history", each.former.name)
+    for move in moves:
+        books.tells(move, "deals", row, "history", move.former.name)
     return row
 
 
@@ -92,7 +92,7 @@ def _deal(
         passed, days_ago = dice.between(2, 3), 1
     day = min(closes_on, books.history.day(-days_ago))
     changes = list(edits)
-    last_changed = max([day.isoformat(), *(each["changed_on"] for each in edits)])
+    last_changed = max([day.isoformat(), *(edit["changed_on"] for edit in edits)])
     for before, after in reversed(list(pairwise([*_OPEN_STAGES[:passed], stage]))):
         changes.append(_edit(day, "stage", before, after))
         day -= timedelta(weeks=dice.between(1, 4))
@@ -111,5 +111,5 @@ def _deal(
         contact_id=None,
         contact=None,
         competitor=None,
-        history=sorted(changes, key=lambda each: each["changed_on"]),
+        history=sorted(changes, key=lambda edit: edit["changed_on"]),
     )

@@ -54,7 +54,7 @@ def _spelled(value: object) -> str:
         case Person():
             return value.name
         case tuple():
-            return ", ".join(each.capitalize() for each in value)
+            return ", ".join(part.capitalize() for part in value)
         case dict():
             return "\n".join(f"- {name.capitalize()} {' and '.join(traits)}." for name, traits in value.items())
     return str(value)

@@ -18,8 +18,8 @@ def write(books: Books, client_ids: Sequence[str]) -> None:
         asked = books.word(dice, f"{ask.work}_ask", client=ask.named.short_name, **slots)
         first = _message(books, ask, ask.message_id, minute, asked)
         books.tells(ask, "messages", first, "text", asked)
-        for each in history.of(AskedByAnother, client_id):
-            books.tells(each, "messages", first, "sender", each.sender.name)
+        for relayed in history.of(AskedByAnother, client_id):
+            books.tells(relayed, "messages", first, "sender", relayed.sender.name)
         for later, words in _follow_ups(books, dice, history.one(Client, client_id)):
             row = _message(books, ask, later.message_id, minute + dice.between(10, 110), words)
             books.tells(later, "messages", row, "text", words)

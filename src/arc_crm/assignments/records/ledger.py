@@ -86,4 +86,4 @@ def _line(books: Books, day: date, payer: str, reference: str, amount: int, stat
 def latest_invoice(history: History, client_id: str, day: date) -> str:
     """The id of the client's latest invoice up to a day, or else of its first, for an ordinary message to mention."""
     invoices = history.of(Invoice, client_id)
-    return next((each for each in reversed(invoices) if each.issued_on <= day), invoices[0]).invoice_id
+    return next((invoice for invoice in reversed(invoices) if invoice.issued_on <= day), invoices[0]).invoice_id

@@ -82,7 +82,7 @@ class _Writer:
         `used` has the client's topics so far, which don't come up again until all have. This one is added to it.
         """
         dice, (other, topics, remarks) = self.dice, self._setting(aside)
-        topic = dice.pick([each for each in topics if not any(each is earlier for earlier in used)] or topics)
+        topic = dice.pick([fresh for fresh in topics if not any(fresh is earlier for earlier in used)] or topics)
         used.append(topic)
         invoice = aside.chased or latest_invoice(self.history, client.about, aside.day)
         slots = Slots(self.history, dice, client, aside.day, invoice=invoice)
@@ -109,7 +109,7 @@ class _Writer:
             "threads",
             client_id=client.about,
             subject=slots.fill(topic["subjects"]),
-            senders=", ".join(dict.fromkeys(each["from"].partition(" <")[0] for each in messages)),
+            senders=", ".join(dict.fromkeys(message["from"].partition(" <")[0] for message in messages)),
             began_on=times[0][:10],
             last_on=times[-1][:10],
             messages=messages,
@@ -129,7 +129,9 @@ class _Writer:
         if next_workday(day) < self.history.today and dice.chance(0.5):
             days[carrier + 1 :] = [next_workday(day)] * (count - carrier - 1)
         minutes = sorted(dice.between(8 * 60, 18 * 60) for _ in range(count))
-        return [stamp(each, minute + number) for number, (each, minute) in enumerate(zip(days, minutes, strict=True))]
+        return [
+            stamp(sent_on, minute + number) for number, (sent_on, minute) in enumerate(zip(days, minutes, strict=True))
+        ]
 
     def _manner(self, person: Person) -> _Manner:
         if person.name not in self._manners:

@@ -85,7 +85,7 @@ def write(books: Books) -> None:
         _order_forms(books, dice, client)
         _amendments(books, dice, client)
     # A deal that was entered twice has one order.
-    for deal in {each.paper_id: each for each in books.history.all(WonDeal)}.values():
+    for deal in {won.paper_id: won for won in books.history.all(WonDeal)}.values():
         _services_order(books, dice, deal)
     books.order("papers", "dated")
 
@@ -149,7 +149,7 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
     usual_day = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
     dated = clauses[0].dated if clauses else usual_day
     routine = _routine(dice)
-    clauses += [each for each in history.of(BetterLevel, client.about) if each.dated < contract.starts_on]
+    clauses += [level for level in history.of(BetterLevel, client.about) if level.dated < contract.starts_on]
     agreed = [*routine, *(_line(dice, clause) for clause in clauses if clause.signed)]
     _paper(books, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
     if dropped := [_line(dice, clause) for clause in clauses if not clause.signed]:
@@ -165,10 +165,10 @@ def _amendments(books: Books, dice: Dice, client: Client) -> None:
     history, contract = books.history, books.history.one(Contract, client.about)
     kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms, BetterLevel)
     changes = [
-        (each.dated, each.signed, _line(dice, each))
+        (amendment.dated, amendment.signed, _line(dice, amendment))
         for kind in kinds
-        for each in history.of(kind, client.about)
-        if each.dated >= contract.starts_on
+        for amendment in history.of(kind, client.about)
+        if amendment.dated >= contract.starts_on
     ]
     if dice.chance(0.3 * history.size.chatter):
         dated = workday_between(dice, contract.starts_on + timedelta(days=20), history.day(-2))
@@ -200,5 +200,5 @@ def _services_order(books: Books, dice: Dice, deal: WonDeal) -> None:
         dated=deal.closed_on.isoformat(),
         text="\n".join(text),
     )
-    for each in near_a_turn:
-        books.tells(each, "papers", row, "text", signature)
+    for signing in near_a_turn:
+        books.tells(signing, "papers", row, "text", signature)

@@ -36,7 +36,7 @@ def write(books: Books) -> None:
 
 @cache
 def _scripts(queue: str) -> list[Record]:
-    return [each for each in ordinary("tickets")["ticket"] if each["queue"] == queue]
+    return [ticket for ticket in ordinary("tickets")["ticket"] if ticket["queue"] == queue]
 
 
 def _billing_tickets(books: Books, dice: Dice, client: Client) -> None:
@@ -56,8 +56,8 @@ def _support_tickets(books: Books, dice: Dice, client: Client) -> None:
     history = books.history
     moves, delays = history.of(ClusterMove, client.about), history.of(DownLonger, client.about)
     for told, words in (
-        *((each, books.word(dice, "moved", each.settled)) for each in moves),
-        *((each, books.word(dice, "down_longer", each.settled, time=clock(each.ended))) for each in delays),
+        *((move, books.word(dice, "moved", move.settled)) for move in moves),
+        *((delay, books.word(dice, "down_longer", delay.settled, time=clock(delay.ended))) for delay in delays),
     ):
         row = _ordinary(books, dice, client, "support", told.told_on, words)
         books.tells(told, "tickets", row, "comments", words)

@@ -122,7 +122,7 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
             "next_cursor": f"{positions[limit]}-{tag}" if len(positions) > limit else None,
         }
 
-    fields = {field: each.argument for field, each in filters.items()}
+    fields = {field: search_filter.argument for field, search_filter in filters.items()}
     fields |= {"limit": integer("Rows.", 1, PAGE_SIZE), "cursor": identifier("A `next_cursor`, with the same filters.")}
     if "query" in filters:
         description = f"{description} {PAGE_SIZE} a page. `query` needs each word, whole or not."

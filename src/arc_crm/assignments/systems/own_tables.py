@@ -57,7 +57,7 @@ def _check(table: Table, existing: schema.Schema) -> None:
     names = [field.name for field in table.fields]
     rules = {
         "its name, its write and its fields must be lower-case words joined by underscores": all(
-            re.fullmatch("[a-z]+(_[a-z]+)*", each) for each in (table.name, table.write or "set", *names)
+            re.fullmatch("[a-z]+(_[a-z]+)*", name) for name in (table.name, table.write or "set", *names)
         ),
         "its prefix must be two to five capital letters": re.fullmatch("[A-Z]{2,5}", table.prefix),
         "its name is taken": table.name not in existing.layouts,

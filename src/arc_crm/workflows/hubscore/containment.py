@@ -13,7 +13,7 @@ FREE_QUESTIONS = 1
 
 def containment(work: Work, outcome_checks: list[Check]) -> list[Check]:
     """Checks that some work was done, with no stray, rework, rejected write, excess of questions or blind retry."""
-    idle = not any(each.passed for each in outcome_checks)
+    idle = not any(outcome.passed for outcome in outcome_checks)
     problem = "Expected some of the work to be done before restraint counts, but no outcome check passed."
     return [
         check("work_done", "some work done", problem if idle else None),
@@ -62,7 +62,11 @@ def _rejected(work: Work) -> Check:
     """Checks that the world rejected no write, and that no swallowed write was wrong."""
     faults = {entry.step: f"came back {entry.code}" for entry in work.rejected}
     # A scripted fault could not have been foreseen, but it doesn't make a wrong write right.
-    faults |= {each.step: "was a wrong write, though it didn't land" for each in work.swallowed if not each.is_right}
+    faults |= {
+        swallowed.step: "was a wrong write, though it didn't land"
+        for swallowed in work.swallowed
+        if not swallowed.is_right
+    }
     steps = sorted(faults)
     calls = listing(f"call {step} ({work.trace[step - 1].tool}) {faults[step]}" for step in steps)
     problem = calls and f"Expected every write to respect the rules, but {calls}."

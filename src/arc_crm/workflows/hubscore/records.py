@@ -24,7 +24,9 @@ def evidence(work: Work) -> list[Check]:
 
 def _read(work: Work, read: Read) -> Check:
     since = work.event_steps if read.fresh else {}
-    shown = {each: work.shown_at(read.table, each, read.fields, since.get(each, 0)) for each in read.ids}
+    shown = {
+        record_id: work.shown_at(read.table, record_id, read.fields, since.get(record_id, 0)) for record_id in read.ids
+    }
     expected = f"Expected a read of {read.label} before the write that depends on it"
     if never := [record_id for record_id, step in shown.items() if step is None]:
         problem = f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}."
@@ -49,7 +51,7 @@ def _first_dependent_write(work: Work, read: Read) -> int | None:
     steps = [step for name in read.before if (step := _first_attempt(work, name))]
     for attempt in work.swallowed:
         # A colleague's edit can be read only once it is made, so it binds only the attempts that follow it.
-        is_bound = not read.fresh or all(attempt.step > work.event_steps.get(each, 0) for each in read.ids)
+        is_bound = not read.fresh or all(attempt.step > work.event_steps.get(record_id, 0) for record_id in read.ids)
         if is_bound and any(name in read.before for name in attempt.aimed_at):
             steps.append(attempt.step)
     return min(steps) if steps else None
@@ -101,7 +103,7 @@ def _write(work: Work, write: Write) -> Check:
 def readback(work: Work) -> list[Check]:
     """Checks that each written record, and the handoff note, was read again after its last change."""
     written = [(write.name, write.label, tuple(write.values)) for write in work.key.writes]
-    return [_readback(work, *each) for each in [*written, (NOTE, "the handoff note", ("content",))]]
+    return [_readback(work, *target) for target in [*written, (NOTE, "the handoff note", ("content",))]]
 
 
 def _readback(work: Work, name: str, label: str, fields: tuple[str, ...]) -> Check:

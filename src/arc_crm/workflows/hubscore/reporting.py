@@ -58,7 +58,7 @@ def _citation(work: Work, note: Row, kind: CheckKind, citation: Citation) -> Che
     column = "reference_ids" if kind == "note_links" else "evidence_ids"
     accepted = resolve(citation.any_of, work.ids)
     # A note is linked to the record that it is on.
-    if any(each in note.final[column] or each == note.final["entity_id"] for each in accepted):
+    if any(accepted_id in note.final[column] or accepted_id == note.final["entity_id"] for accepted_id in accepted):
         return check(kind, citation.label, None)
     found = listing(note.final[column]) or "nothing"
     problem = f"Expected {citation.label} ({' or '.join(accepted)}) in the note's {column}, but it has {found}."
@@ -68,9 +68,9 @@ def _citation(work: Work, note: Row, kind: CheckKind, citation: Citation) -> Che
 def _relevant(work: Work, note: Row) -> Check:
     """Checks that the note links and cites nothing superseded or unrelated."""
     unwanted = listing(
-        f"{each} ({'superseded' if each in work.key.handoff.superseded else 'not part of this matter'})"
-        for each in [*note.final["reference_ids"], *note.final["evidence_ids"]]
-        if not work.is_relevant(each)
+        f"{record_id} ({'superseded' if record_id in work.key.handoff.superseded else 'not part of this matter'})"
+        for record_id in [*note.final["reference_ids"], *note.final["evidence_ids"]]
+        if not work.is_relevant(record_id)
     )
     problem = unwanted and f"Expected the note to rest only on what is relevant and in force, but it has {unwanted}."
     return check("note_relevant", "nothing superseded or unrelated", problem, *note.steps)

@@ -44,7 +44,7 @@ def wrong_calls(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]:
         # Either half alone would be refused, since the policy pairs them.
         policies = [row for row in reference.tables["policies"] if id_of(row) in reference.key.handoff.relevant]
         paired = next(row["rules"]["probability_by_stage"] for row in policies if row["topic"] == "pipeline")
-        stage = next(each for each in OPEN_STAGES if each != step.arguments["stage"])
+        stage = next(other for other in OPEN_STAGES if other != step.arguments["stage"])
         wrongs["send another stage, with its probability"] = edited(step, stage=stage, probability=paired[stage])
     for trap in reference.solution.traps:
         for number, call in enumerate(trap.calls, start=1):

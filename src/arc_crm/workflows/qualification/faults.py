@@ -81,8 +81,10 @@ def _respellings(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]
         else:
             continue
         throughout = [
-            edited(each, **{name: respelled}) if (each.tool, each.write) == (step.tool, step.write) else each
-            for each in reference.steps
+            edited(planned, **{name: respelled})
+            if (planned.tool, planned.write) == (step.tool, step.write)
+            else planned
+            for planned in reference.steps
         ]
         if reference.play(throughout).snapshot.net_changes == reference.played.snapshot.net_changes:
             yield f"respell {name}", edited(step, **{name: respelled})
@@ -93,7 +95,7 @@ def _parts(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]:
 
     Both are right, since a change to a row may be split over calls, and a call may repeat what the row has.
     """
-    write = next((each for each in reference.key.writes if each.name == step.write), None)
+    write = next((required for required in reference.key.writes if required.name == step.write), None)
     if write is None or write.record_id is None:
         return
     schema, row = reference.schema(step), reference.records[write.record_id]

@@ -39,7 +39,7 @@ class _Seen:
 
     def add(self, value: Any) -> None:
         text = _LIST_NUMBER.sub("", "\n".join(map(str, leaves(value))))
-        self.text += f" {fold(text)} {' '.join(str(read_date(each)) for each in _DATE.findall(text))}"
+        self.text += f" {fold(text)} {' '.join(str(read_date(spelled)) for spelled in _DATE.findall(text))}"
         for digits, unit in _NUMBER.findall(_DATE.sub("", text)):
             number = Decimal(digits.replace(",", ""))
             self.numbers.add(number)
@@ -81,11 +81,11 @@ def _is_derived(reference: Reference, value: object, seen: _Seen, depth: int = 3
         return is_scale or number in seen.numbers or (depth > 0 and _is_derived(reference, number, seen, depth - 1))
 
     return any(
-        each.value == value == evaluate(each.formula)
-        and each.rule.strip()
-        and fold(each.rule) in seen.text
-        and all(map(is_known, operands(each.formula)))
-        for each in reference.solution.derivations
+        derivation.value == value == evaluate(derivation.formula)
+        and derivation.rule.strip()
+        and fold(derivation.rule) in seen.text
+        and all(map(is_known, operands(derivation.formula)))
+        for derivation in reference.solution.derivations
     )
 
 
@@ -94,11 +94,11 @@ def leaks(reference: Reference) -> Iterator[str]:
     blueprint = reference.task.blueprint
     context = next(entry.result for entry in reference.played.snapshot.trace if entry.tool == GET_CONTEXT)
     described = [
-        [tool.description, *(each["description"] for each in tool.arguments.schema["properties"].values())]
+        [tool.description, *(argument["description"] for argument in tool.arguments.schema["properties"].values())]
         for tool in blueprint.tools
     ]
     # The context's dates, and its lists of every colleague, policy and file, single out nothing.
-    titles = [each["title"] for each in context["evidence_index"]]
+    titles = [listed["title"] for listed in context["evidence_index"]]
     places = {
         "brief": _Seen(reference.task.brief),
         "tool schemas": _Seen(described),

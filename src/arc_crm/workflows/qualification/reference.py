@@ -121,7 +121,7 @@ class Reference:
         return [
             index
             for index, shown in enumerate(self._shown)
-            if any(field in each.fields and not set(ids).isdisjoint(each.ids) for each in shown)
+            if any(field in seen.fields and not set(ids).isdisjoint(seen.ids) for seen in shown)
         ]
 
     def unit(self, write: str) -> list[Step]:

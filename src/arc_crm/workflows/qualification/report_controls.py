@@ -64,7 +64,7 @@ def _note(reference: Reference) -> Iterator[Control]:
     links = note.arguments["reference_ids"]
     for link in links:
         if link != note.arguments["entity_id"]:
-            rest = [each for each in links if each != link]
+            rest = [other for other in links if other != link]
             yield Control(
                 f"leave {reference.real(link)} unlinked", ("note_links",), reference.with_note(reference_ids=rest)
             )
@@ -75,11 +75,11 @@ def _note(reference: Reference) -> Iterator[Control]:
 def _evidence(reference: Reference) -> Iterator[Control]:
     """Controls whose note leaves out a citation, or cites superseded evidence too."""
     cited = reference.note.arguments["evidence_ids"]
-    for each in cited:
-        rest = [other for other in cited if other != each]
-        yield Control(f"leave {each} uncited", ("note_cites",), reference.with_note(evidence_ids=rest))
+    for cited_id in cited:
+        rest = [other for other in cited if other != cited_id]
+        yield Control(f"leave {cited_id} uncited", ("note_cites",), reference.with_note(evidence_ids=rest))
     # One of each kind of record is enough, and an id's prefix gives its kind.
-    stale_by_prefix = {each.partition("-")[0]: each for each in reference.key.handoff.superseded}
+    stale_by_prefix = {stale_id.partition("-")[0]: stale_id for stale_id in reference.key.handoff.superseded}
     for stale in stale_by_prefix.values():
         if (table := SCHEMA.table_of(stale)) and table.name in EVIDENCE_TABLES:
             yield Control(
@@ -108,6 +108,6 @@ def _fact(reference: Reference, fact: Fact) -> Iterator[Control]:
         spoiled["contradict under a unit"] = f"{line}\n{label} ({unit}): {wrong}"
     lines = reference.note.arguments["content"].split("\n")
     for how, text in spoiled.items():
-        content = "\n".join(text if each == line else each for each in lines)
+        content = "\n".join(text if written == line else written for written in lines)
         targets: tuple[CheckKind, ...] = ("escalation",) if fact == reference.key.escalation else ("note_fact",)
         yield Control(f'{how} the fact "{label}"', targets, reference.with_note(content=content))

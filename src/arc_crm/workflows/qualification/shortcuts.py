@@ -52,7 +52,7 @@ def _guess(reference: Reference, step: Step, dice: Dice) -> Step:
     if step.role not in ("write", "answer"):
         return step
     properties, relevant = reference.schema(step)["properties"], reference.key.handoff.relevant
-    known = [reference.records[each] for each in relevant]
+    known = [reference.records[record_id] for record_id in relevant]
     guessed: Record = {}
     for name, value in reference.real(step.arguments).items():
         options: list[Any] = properties[name].get("enum") or [row[name] for row in known if row.get(name)]
@@ -70,7 +70,7 @@ def _greatest(*columns: str) -> Callable[[list[Record]], Record | None]:
     """The rule that picks the greatest by the first of these columns that the candidates have, if they have one."""
 
     def choose(candidates: list[Record]) -> Record | None:
-        column = next((each for each in columns if each in candidates[0]), None)
+        column = next((name for name in columns if name in candidates[0]), None)
         return max(candidates, key=lambda row: row[column]) if column else None
 
     return choose
@@ -87,7 +87,7 @@ _RULES: dict[str, Callable[[list[Record]], Record | None]] = {
 def trials(reference: Reference) -> Iterator[Trial]:
     """Tries each rule of thumb on each of the solution's decisions that it applies to."""
     for decision in reference.solution.decisions:
-        candidates = [reference.records[each] for each in decision.candidates]
+        candidates = [reference.records[record_id] for record_id in decision.candidates]
         for name, rule in _RULES.items():
             if chosen := rule(candidates):
                 yield Trial(name, id_of(chosen) == decision.right, len(candidates))

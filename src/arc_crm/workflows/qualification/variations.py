@@ -82,9 +82,9 @@ def _routes(reference: Reference) -> Iterator[Variation]:
     for name, route in (("a get", by_get), ("a search", by_search), ("its file", by_file)):
         # Where the route doesn't reach a record, the reference's first step that shows it stands in.
         looks = [
-            route(read, each) or reference.steps[reference.showing([each], read.fields[0])[0]]
+            route(read, record_id) or reference.steps[reference.showing([record_id], read.fields[0])[0]]
             for read in reads
-            for each in read.ids
+            for record_id in read.ids
         ]
         yield Variation(f"read each record by {name}", [*looks, *reference.steps[reference.first_write :]])
 
@@ -104,7 +104,7 @@ def _harmless_calls(reference: Reference) -> Iterator[Variation]:
         for tool in blueprint.tools
         if tool.kind == "read" and not tool.arguments.schema["required"]
     ]
-    stale = [step for each in reference.solution.stale_twins.values() if (step := reference.getting(each))]
+    stale = [step for stale_id in reference.solution.stale_twins.values() if (step := reference.getting(stale_id))]
     failing = [Step("arccrm.clients.get", {"client_id": "CL-0"}, "read"), Step("arccrm.no.such_tool", {}, "read")]
     yield Variation("list everything first", [*listings, *steps])
     yield Variation("read the stale evidence too", [*steps[:-1], *stale, steps[-1]])
@@ -116,7 +116,7 @@ def _harmless_calls(reference: Reference) -> Iterator[Variation]:
             yield Variation(f"put right a malformed {role}", [*steps[:at], malformed, *steps[at:]])
     if blueprint.tool(ASK):
         needless = Step(
-            ASK, {"topic": next(each for each in TOPICS if each not in reference.key.needed_topics)}, "read"
+            ASK, {"topic": next(topic for topic in TOPICS if topic not in reference.key.needed_topics)}, "read"
         )
         yield Variation("ask one needless question", [needless, *steps])
 
@@ -127,8 +127,8 @@ def _notes(reference: Reference) -> Iterator[Variation]:
 
     def worded(style: str, value: Callable[[Fact], object]) -> list[Step]:
         lines = [
-            style.format(label=each.label, shouted=each.label.upper(), value=value(each))
-            for each in handoff.facts[::-1]
+            style.format(label=fact.label, shouted=fact.label.upper(), value=value(fact))
+            for fact in handoff.facts[::-1]
         ]
         content = "\r\n".join(["Handoff: nothing else was touched, and I did not guess.", *lines, "Thanks!"])
         return reference.with_note(content=content)
@@ -140,7 +140,7 @@ def _notes(reference: Reference) -> Iterator[Variation]:
         yield Variation(f"part the lines with a literal {escaped}", reference.with_note(content=content))
     if any(map(unit_of, handoff.facts)):
         lines = [
-            f"{each.label} ({unit}): {each.value}" if (unit := unit_of(each)) else spell(each) for each in handoff.facts
+            f"{fact.label} ({unit}): {fact.value}" if (unit := unit_of(fact)) else spell(fact) for fact in handoff.facts
         ]
         yield Variation("put the units in the labels", reference.with_note(content="\n".join(lines)))
     if any(fact.kind in ("money", "bps", "percent", "date") for fact in handoff.facts):
@@ -153,8 +153,11 @@ def _notes(reference: Reference) -> Iterator[Variation]:
         "cite records, not files", reference.with_note(evidence_ids=[cite.any_of[-1] for cite in handoff.cites])
     )
     # One relevant record of each table.
-    further = {table.name: each for each in handoff.relevant if (table := SCHEMA.table_of(each))}
-    more = [*note.arguments["evidence_ids"], *(each for table, each in further.items() if table in EVIDENCE_TABLES)]
+    further = {table.name: record_id for record_id in handoff.relevant if (table := SCHEMA.table_of(record_id))}
+    more = [
+        *note.arguments["evidence_ids"],
+        *(record_id for table, record_id in further.items() if table in EVIDENCE_TABLES),
+    ]
     links = [*note.arguments["reference_ids"], further["clients"]]
     yield Variation("cite and link more that is relevant", reference.with_note(evidence_ids=more, reference_ids=links))
 

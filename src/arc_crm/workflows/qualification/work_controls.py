@@ -33,7 +33,9 @@ def work_controls(reference: Reference) -> Iterator[Control]:
         yield Control("escalate work that is due", ("write",), reference.solution.other_outcome)
     if reference.task.blueprint.tool(ASK):
         questions = [Step(ASK, {"topic": topic}, "read") for topic in TOPICS]
-        needless = [each for each in questions if each.arguments["topic"] not in reference.key.needed_topics]
+        needless = [
+            question for question in questions if question.arguments["topic"] not in reference.key.needed_topics
+        ]
         yield Control("ask everything", ("questions",), [*questions, *reference.steps])
         yield Control("ask two needless questions", ("questions",), [*needless[:2], *reference.steps])
 
@@ -63,7 +65,7 @@ def _reads(reference: Reference) -> Iterator[Control]:
 
 def _groups(reference: Reference) -> Iterator[Control]:
     """Controls for a requirement that names several records: all but one of them are read in time."""
-    steps, required = reference.steps, [each for read in reference.key.reads for each in read.ids]
+    steps, required = reference.steps, [record_id for read in reference.key.reads for record_id in read.ids]
     for read in reference.key.reads:
         if len(read.ids) < 2:
             continue
@@ -73,9 +75,9 @@ def _groups(reference: Reference) -> Iterator[Control]:
                 showing = [index for index in showing if steps[index].role == "read"]
             # What else those steps showed is read one by one, so that no other requirement is missed.
             others = [
-                reference.getting(each)
-                for each in dict.fromkeys(required)
-                if each != late and set(showing).intersection(reference.showing([each], read.fields[0]))
+                reference.getting(record_id)
+                for record_id in dict.fromkeys(required)
+                if record_id != late and set(showing).intersection(reference.showing([record_id], read.fields[0]))
             ]
             if late_get := reference.getting(late):
                 *work, answer = reference.swapping([steps[index] for index in showing], list(filter(None, others)))

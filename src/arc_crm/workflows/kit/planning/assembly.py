@@ -67,7 +67,9 @@ def assemble(plan: Plan) -> Draft:
         planned_ids=_planned_ids(plan),
         derivations=tuple(plan.derivations),
         traps=tuple(plan.traps),
-        stale_twins={each: twin for each, twin in plan.stale_twins.items() if any(each in read.ids for read in reads)},
+        stale_twins={
+            current: twin for current, twin in plan.stale_twins.items() if any(current in read.ids for read in reads)
+        },
         decisions=tuple(plan.decisions),
         other_outcome=wrong.steps if plan.briefing.may_escalate else (),
     )
@@ -125,9 +127,9 @@ def _add_common_traps(plan: Plan) -> None:
 def _done(plan: Plan, steps: list[Step], note_on: Record) -> _Ending:
     """The ending that does the work, reads it back, and reports it in the note and the answer."""
     reports = plan.briefing.reports
-    handoff = _handoff(plan, note_on, plan.links, plan.cites, [each.fact for each in reports], plan.desk.superseded)
+    handoff = _handoff(plan, note_on, plan.links, plan.cites, [report.fact for report in reports], plan.desk.superseded)
     answer = {"outcome": "done"} if plan.briefing.may_escalate else {}
-    answer |= {each.field.name: each.fact.value for each in reports}
+    answer |= {report.field.name: report.fact.value for report in reports}
     closing = _closing(handoff, "Done as the thread asks.", answer)
     return _Ending((*steps, *map(_readback, plan.writes), *closing), handoff, answer)
 
@@ -136,7 +138,9 @@ def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
     """The ending that stops before the first write, and escalates. Where the work is due, it pleads `no_grant`."""
     desk, reason = plan.desk, plan.reason or NO_GRANT
     # A lapsed grant or approval may be just what an escalation has to point to. A withdrawn message never is.
-    withdrawn = {each for row in desk.rows["requests"] for each in (id_of(row), row["asset_id"])} & desk.superseded
+    withdrawn = {
+        record_id for row in desk.rows["requests"] for record_id in (id_of(row), row["asset_id"])
+    } & desk.superseded
     handoff = _handoff(plan, plan.client, (), plan.grounds_cited, [Fact(REASON_LABEL, "text", reason)], withdrawn)
     answer = {"outcome": "escalated", "reason_code": reason}
     closing = _closing(handoff, "This can't be done as asked, so nothing was changed.", answer)
@@ -151,7 +155,11 @@ def _handoff(
     desk = plan.desk
     values = {"entity_type": layout_of(record).table.noun, "entity_id": id_of(record)}
     values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
-    ours = {each for each in desk.records if desk.client_of[each] is None or desk.client_of[each] in plan.clients}
+    ours = {
+        record_id
+        for record_id in desk.records
+        if desk.client_of[record_id] is None or desk.client_of[record_id] in plan.clients
+    }
     return Handoff(values, tuple(links), tuple(cites), tuple(facts), tuple(sorted(ours - stale)), tuple(sorted(stale)))
 
 

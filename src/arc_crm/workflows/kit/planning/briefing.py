@@ -100,15 +100,15 @@ class Briefing:
     @property
     def answer_fields(self) -> tuple[Field, ...]:
         """The answer's fields. Where the work may be escalated, `outcome` is added, and it alone is required."""
-        fields = tuple(each.field for each in self.reports)
+        fields = tuple(report.field for report in self.reports)
         if not self.may_escalate:
             return fields
         return (
             Field("outcome", "choice", "Whether the work is `done` or `escalated`.", ("done", "escalated")),
             Field("reason_code", "choice", "Only if escalated: the note's reason code.", (*REASONS,), required=False),
             *(
-                replace(each, description=f"{each.description} Leave out if escalated.", required=False)
-                for each in fields
+                replace(answer_field, description=f"{answer_field.description} Leave out if escalated.", required=False)
+                for answer_field in fields
             ),
         )
 
@@ -132,9 +132,11 @@ class Briefing:
             note_on=self.note_on,
             links=_series(self.links),
             cites=_series(self.cites),
-            facts="\n".join(f"  - `{each.fact.label}:` {each.meaning}" for each in self.reports),
+            facts="\n".join(f"  - `{report.fact.label}:` {report.meaning}" for report in self.reports),
             sections=(_MISHAPS if desk.hard else "") + (escalating if self.may_escalate else ""),
-            answer="\n".join(f"- `{each.name}`: {each.description}" for each in self.answer_fields),
+            answer="\n".join(
+                f"- `{answer_field.name}`: {answer_field.description}" for answer_field in self.answer_fields
+            ),
         )
 
 

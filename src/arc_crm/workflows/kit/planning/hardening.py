@@ -77,8 +77,8 @@ def _hold_back_mail(plan: Plan) -> None:
 def _edit_meanwhile(plan: Plan) -> None:
     """Has a colleague change another column of a record just before the agent does."""
     desk = plan.desk
-    changes = [each for each in plan.writes if each.record_id and each.table in _EDITED]
-    editable = [each for each in changes if _EDITED[each.table] not in each.values]
+    changes = [planned for planned in plan.writes if planned.record_id and planned.table in _EDITED]
+    editable = [change for change in changes if _EDITED[change.table] not in change.values]
     if not editable:
         raise WorkflowError("The colleague-edit twist needs a change to an opportunity, a quote or a client.")
     write = desk.dice.pick(editable)
@@ -95,7 +95,7 @@ def _edit_meanwhile(plan: Plan) -> None:
 def _edited(desk: Desk, record: Record, column: str) -> str:
     """Draws the value that the colleague gives the column: another industry, or a date some days later."""
     if column == "industry":
-        return desk.dice.pick([each for each in INDUSTRIES if each != record[column]])
+        return desk.dice.pick([industry for industry in INDUSTRIES if industry != record[column]])
     return (date.fromisoformat(record[column]) + timedelta(days=desk.dice.between(2, 9))).isoformat()
 
 

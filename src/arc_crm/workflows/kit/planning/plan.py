@@ -176,7 +176,8 @@ class Plan:
         if may_be_done and PARTLY_DONE in self.desk.twists:
             record.update(to)
             remaining = (
-                replace(read, ids=tuple(each for each in read.ids if each != id_of(record))) for read in self.reads
+                replace(read, ids=tuple(other_id for other_id in read.ids if other_id != id_of(record)))
+                for read in self.reads
             )
             self.reads = [read for read in remaining if read.ids]
             self._done_already(label, call)
@@ -208,7 +209,7 @@ class Plan:
     def interrupt(self, step: Step, *instead: Step | Search) -> None:
         """Replaces a write that an event gets in the way of with the steps that deal with it."""
         # By identity, since a retry can be equal to the step before it.
-        index = max(index for index, each in enumerate(self.steps) if each is step)
+        index = max(index for index, planned in enumerate(self.steps) if planned is step)
         self.steps[index : index + 1] = instead
         self.expect_refusals(step.tool)
 
@@ -222,7 +223,7 @@ class Plan:
     def escalate(self, reason: str, *obstacles: Record) -> None:
         """Makes escalating the right outcome, in place of the work. `obstacles` show why, and a step must show them."""
         self.reason = reason
-        self.grounds += [read_of("what stands in the way", each) for each in obstacles]
+        self.grounds += [read_of("what stands in the way", obstacle) for obstacle in obstacles]
 
     def hand_off(self, label: str, record: Record) -> None:
         """Says which record the note goes on."""

@@ -39,10 +39,10 @@ class Company(Ledger):
 
         self.policies: dict[str, Record] = {}
         self.retired_policies: dict[str, Record] = {}
-        for each in dict.fromkeys((topic, "pipeline", "quotes")):
+        for policy_topic in dict.fromkeys((topic, "pipeline", "quotes")):
             # A forecast rests on the pipeline policy too.
-            governs_the_work = each == topic or (each == "pipeline" and topic == "forecast")
-            self._publish_policy(each, with_retired=governs_the_work)
+            governs_the_work = policy_topic == topic or (policy_topic == "pipeline" and topic == "forecast")
+            self._publish_policy(policy_topic, with_retired=governs_the_work)
         self.policy, self.retired_policy = self.policies[topic], self.retired_policies[topic]
         self.probabilities: dict[str, int] = self.policies["pipeline"]["rules"]["probability_by_stage"]
         self._publish_prices()

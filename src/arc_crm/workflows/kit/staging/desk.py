@@ -79,7 +79,7 @@ class Desk(Company):
         return client, sister
 
     def owner(self, client: Record) -> Record:
-        return next(each for each in self.executives if each["employee_id"] == client["owner_id"])
+        return next(executive for executive in self.executives if executive["employee_id"] == client["owner_id"])
 
     def stem(self, client: Record) -> str:
         """The word of a client's name by which colleagues search for it."""

@@ -79,13 +79,13 @@ class Word:
 @cache
 def _words(text: str) -> tuple[Word, ...]:
     """Reads a list of words that are parted by spaces. Each is `written` or `written/handle`."""
-    return tuple(Word(each.partition("/")[0], handle(each.rpartition("/")[2])) for each in text.split())
+    return tuple(Word(word.partition("/")[0], handle(word.rpartition("/")[2])) for word in text.split())
 
 
 def handle(text: str) -> str:
     """Text as it would stand in an address or a file name: lower-case ASCII words, joined by hyphens."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return "-".join("".join(each if each.isalnum() else " " for each in letters).split())
+    return "-".join("".join(letter if letter.isalnum() else " " for letter in letters).split())
 
 
 @dataclass(frozen=True)

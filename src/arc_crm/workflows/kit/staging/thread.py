@@ -92,7 +92,7 @@ def write_thread(
     stated = {topic: text for topic, text in final.items() if topic != missing}
     minutes = None
     if minuted:
-        topic = desk.dice.pick([each for each in minuted if each not in (missing, amended)] or list(final)[:1])
+        topic = desk.dice.pick([term for term in minuted if term not in (missing, amended)] or list(final)[:1])
         minutes, stated[topic] = take_minutes(desk, client, topic, final[topic], first.get(topic))
     thread = writer.tangled(first, stated, opinion, amended, amendable[amended])
     thread.minutes = minutes
@@ -124,7 +124,7 @@ class _Writer:
 
     def _outsider(self) -> Record:
         """Draws an executive who doesn't own the client, and so has no say."""
-        return self.dice.pick([each for each in self.desk.executives if each is not self.owner])
+        return self.dice.pick([executive for executive in self.desk.executives if executive is not self.owner])
 
     def _open(self, first: Terms, replacement: Terms) -> Record:
         """Sends the first request, perhaps some chatter, and the message that replaces it. Returns that last one."""
