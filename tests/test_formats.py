@@ -29,7 +29,7 @@ def test_every_format_has_a_sample(samples):
 def test_an_unfinished_episode_with_every_kind_of_event_is_finished(samples):
     with open_episode(samples / "episode") as episode:
         solution = episode.grader.key.solution
-        assert episode.world.receipted("r0")[0] == "hubbench.context.get"
+        assert episode.world.call_with_nonce("r0")[0] == "hubbench.context.get"
         for step in solution.steps[-3:]:
             assert episode.call(step.tool, resolve(step.arguments, solution.planned_ids)).ok
     assert cli_json("grade", samples / "episode")["strict_pass"]

@@ -158,9 +158,7 @@ def test_base_classes_are_no_jobs_and_excuse_no_missing_method(tmp_path):
     path = changed(tmp_path, "class SiteVisits(Job):", BASES)
     # The example becomes a base that lacks nothing but a name.
     source = path.read_text().replace('    name = "site-visits"\n', "")
-    source += "".join(
-        f'\nclass {region}(SiteVisits):\n    name = "{region.lower()}"\n' for region in ("North", "South")
-    )
+    source += "".join(f'\nclass {name}(SiteVisits):\n    name = "{name.lower()}"\n' for name in ("North", "South"))
     path.write_text(source + "Alias = North\n")
     listed = cli_json("tasks", "--workflows", path, "--tier", "easy", "--count", 3)
     assert [entry["task_id"] for entry in listed] == ["north-easy-1000", "south-easy-1000", "north-easy-1001"]

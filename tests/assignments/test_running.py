@@ -22,9 +22,7 @@ def playing(task_ids, extra_reads=0):
     """A model that makes the reference calls, one a turn, after some needless reads."""
 
     def model(body):
-        task_id = next(
-            known for known in task_ids if task(known).brief.strip() == body["messages"][1]["content"].strip()
-        )
+        task_id = next(name for name in task_ids if task(name).brief.strip() == body["messages"][1]["content"].strip())
         turn = sum(message["role"] == "assistant" for message in body["messages"])
         tool, arguments = [*[("hubbench.context.get", {})] * extra_reads, *calls(task_id)][turn]
         usage = {"prompt_tokens": 20_000 + 200 * turn, "completion_tokens": 10, "total_tokens": 20_010 + 200 * turn}

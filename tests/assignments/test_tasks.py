@@ -50,9 +50,7 @@ def test_jobs_and_large_tiers_share_a_company_under_a_secret_too():
     assert [task_id.rpartition("-")[0] for task_id in ids] == [
         f"{job}-{tier}-p100" for job in JOBS for tier in ("par", "tight")
     ]
-    names = {
-        arc_crm.load_task(task_id, secret="hush").blueprint.scenario.seed.rows["staff"][0]["email"] for task_id in ids
-    }
+    names = {arc_crm.load_task(name, secret="hush").blueprint.scenario.seed.rows["staff"][0]["email"] for name in ids}
     assert (len(names), rows("credit-holds-par-100", "staff")[0]["email"] in names) == (1, False)
 
 
@@ -101,9 +99,7 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
 
 def fragments(pool):
     """The longest stretch of each wording that has no slot in it."""
-    return [
-        max(re.split(r"\{\w+\}", wording), key=len) for pools in texts.phrasebook().values() for wording in pools[pool]
-    ]
+    return [max(re.split(r"\{\w+\}", text), key=len) for pools in texts.phrasebook().values() for text in pools[pool]]
 
 
 @pytest.mark.parametrize(
@@ -157,10 +153,10 @@ def test_no_rule_of_thumb_finds_a_deciding_thread():
         task("renewal-book-open-1000").design.company,
         *(company.large_company(seed, "held_out") for seed in "123"),
     ):
-        told = {one.record_id for evidence in drawn.records.evidence.values() for one in evidence}
+        told = {one.record_id for sources in drawn.records.sources.values() for one in sources}
         # The handbook tells an agent whose mail to read, so a thread hides among those between the same two.
         between_the_same = {}
-        for thread in drawn.records.seed.rows["threads"]:
+        for thread in drawn.records.start.rows["threads"]:
             between_the_same.setdefault(frozenset(thread["senders"].split(", ")), []).append(thread)
         for threads in between_the_same.values():
             if sum(thread["thread_id"] in told for thread in threads) == 1 < len(threads):
@@ -197,10 +193,7 @@ def test_fresh_seeds_qualify_at_every_tier(job):
 def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
     task_id, prefix = f"{job}-open-1000", lookup.SCHEMA.layouts[table].table.prefix
     hidden = next(
-        record.record_id
-        for item in task(task_id).key.items
-        for record in item.records
-        if record.record_id.startswith(prefix)
+        row.record_id for item in task(task_id).key.items for row in item.records if row.record_id.startswith(prefix)
     )
     assert problems(task(task_id)) == ""
     # A design that was kept has its reader's calls from before.
@@ -214,15 +207,13 @@ def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
 
 def test_qualification_finds_a_twin_that_decides_and_a_complication_that_does_not(monkeypatch):
     made = task("renewal-book-medium-1000")
-    history, evidence = made.design.company.history, made.design.records.evidence
-    fact = next(
-        deciding for answer in made.design.answers for deciding in answer.deciding() if deciding in history.marks
-    )
+    history, sources = made.design.company.history, made.design.records.sources
+    fact = next(told for answer in made.design.answers for told in answer.deciding() if told in history.marks)
     with monkeypatch.context() as patch:
         patch.setitem(history.marks, fact, Mark(history.marks[fact].complication, is_twin=True))
         assert "A twin of" in problems(made)
     with monkeypatch.context() as patch:
-        patch.setitem(evidence, fact, [source._replace(words="Never written.") for source in evidence[fact]])
+        patch.setitem(sources, fact, [source._replace(words="Never written.") for source in sources[fact]])
         assert "no such fact" in problems(made)
     named = (replace(made.key.items[0], complications=("invented",)), *made.key.items[1:])
     monkeypatch.setattr(made, "key", replace(made.key, items=named))

@@ -44,11 +44,8 @@ def test_reads_cost_one_and_writes_and_malformed_calls_nothing(episode):
         "not_found",
         None,
     ]
-    assert (
-        [result.reads_left for result in results]
-        == [result.data["reads_left"] for result in results]
-        == [1999, *[1998] * 5]
-    )
+    left = [result.reads_left for result in results]
+    assert left == [result.data["reads_left"] for result in results] == [1999, *[1998] * 5]
     assert episode.grade().reads == 2
     assert arc_crm.Episode(task("arc-crm-001")).call("hubbench.context.get").reads_left is None
 

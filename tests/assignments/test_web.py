@@ -13,8 +13,8 @@ from arc_crm.core.canonical import canonical
 from arc_crm.hosting.local import LocalServer
 from arc_crm.world.arguments import identifier, line, list_of
 from arc_crm.world.blueprint import Blueprint
-from arc_crm.world.schema import Schema, Table
-from arc_crm.world.seed import Seed
+from arc_crm.world.schema import Schema, TableSpec
+from arc_crm.world.seed import StartingState
 from arc_crm.world.tools import tool
 from arc_crm.world.world import World
 from tests.support import arguments_of, calls, cli_json, hashes, play, request, rows, saved_trace, task
@@ -61,10 +61,10 @@ def test_a_table_and_tools_that_nobody_declared_a_view_for_get_pages(local):
         session.put("vans", van_id, {"parts": parts})
         return {"van_id": van_id, "parts": parts}
 
-    schema = Schema("", (*DOMAIN.schema.tables, Table("vans", "van", "VAN", columns=tuple(van))))
+    schema = Schema("", (*DOMAIN.schema.tables, TableSpec("vans", "van", "VAN", columns=tuple(van))))
     scenario = task(EASY).blueprint.scenario
     brief = replace(scenario.brief, tools=(*scenario.brief.tools, get.name, search.name, stock.name))
-    scenario = replace(scenario, brief=brief, seed=Seed(scenario.seed.rows | {"vans": [van]}))
+    scenario = replace(scenario, brief=brief, seed=StartingState(scenario.seed.rows | {"vans": [van]}))
     domain = replace(DOMAIN, schema=schema, tools=(*DOMAIN.tools, get, search, stock))
     with local.hosting(World(Blueprint(domain, scenario, {}))) as url:
         browser = Browser(url)

@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
-from arc_crm.evidence.model import Block, Heading, Mail, Mailbox, Paragraph, Pdf, Table, Workbook
+from arc_crm.evidence.model import Block, Grid, Heading, Mail, Mailbox, Paragraph, Pdf, Workbook
 
 ISSUED_ON = date(2026, 3, 9)
 PROSE = "The prices below hold for thirty days and exclude tax. Delivery follows a signed order. "
@@ -13,7 +13,7 @@ QUOTE = (
     Heading("Terms & <b>conditions</b>"),
     Paragraph(PROSE * 3 + "Pay €1,200 (net) | see C:\\orders &amp; reply."),
     Heading("Line items"),
-    Table(
+    Grid(
         ("SKU", "Description", "Quantity", "Unit price", "Ships"),
         (
             (
@@ -33,13 +33,13 @@ LONG_CONTENT = {
     "long line": (Paragraph(PROSE * 300),),
     "long word": (Paragraph("".join(map(str, range(2000)))),),
     "long heading": (Heading(PROSE * 80), Paragraph("After.")),
-    "many rows": (Table(("Item", "Count"), tuple((f"Item {n}", n) for n in range(400))),),
+    "many rows": (Grid(("Item", "Count"), tuple((f"Item {n}", n) for n in range(400))),),
     "tall row": (
-        Table(("Clause", "Ours", "Theirs", "Fee"), (("4.1", PROSE * 40, PROSE.upper() * 9, 75), ("4.2", "a", "b", 5))),
+        Grid(("Clause", "Ours", "Theirs", "Fee"), (("4.1", PROSE * 40, PROSE.upper() * 9, 75), ("4.2", "a", "b", 5))),
     ),
-    "tall header": (Table((PROSE * 90, "Fee"), (("a", 1),)),),
-    "long word in a cell": (Table(("Link", "Fee"), (("https://example.com/" + "w" * 400, Decimal("1234567.89")),)),),
-    "many columns": (Table(tuple(f"Warehouse{n}" for n in range(14)), (tuple(range(10_000, 10_014)),)),),
+    "tall header": (Grid((PROSE * 90, "Fee"), (("a", 1),)),),
+    "long word in a cell": (Grid(("Link", "Fee"), (("https://example.com/" + "w" * 400, Decimal("1234567.89")),)),),
+    "many columns": (Grid(tuple(f"Warehouse{n}" for n in range(14)), (tuple(range(10_000, 10_014)),)),),
 }
 
 MAIL = Mail(
@@ -61,8 +61,8 @@ def workbook(*blocks: Block) -> Workbook:
     return Workbook("Nordlicht Geräte GmbH", "Quotation Q-1042", ISSUED_ON, blocks)
 
 
-def one_cell(value) -> Table:
-    return Table(("Value",), ((value,),))
+def one_cell(value) -> Grid:
+    return Grid(("Value",), ((value,),))
 
 
 ONE_OF_EACH = {"quote.pdf": pdf(*QUOTE), "quote.xlsx": workbook(*QUOTE), "reply.eml": MAIL}

@@ -6,7 +6,7 @@ import pytest
 from pypdf import PdfReader
 
 from arc_crm.core.errors import EvidenceError
-from arc_crm.evidence.model import Heading, Paragraph, Table
+from arc_crm.evidence.model import Grid, Heading, Paragraph
 from arc_crm.evidence.readback import pdf_runs, require_same_text
 from arc_crm.evidence.render import render
 from tests.evidence.samples import ISSUED_ON, LONG_CONTENT, PROSE, QUOTE, one_cell, pdf
@@ -33,14 +33,14 @@ def test_a_newline_breaks_the_line_and_markup_stays_text():
 
 
 def test_numbers_are_flush_right_under_their_header():
-    (page,) = read(Table(("Fee",), ((7,), (Decimal("12345.60"),)))).pages
+    (page,) = read(Grid(("Fee",), ((7,), (Decimal("12345.60"),)))).pages
     header, short, long = pdf_runs(page)[-4:-1]
     assert header.right == pytest.approx(short.right, abs=0.01) == pytest.approx(long.right, abs=0.01)
     assert short.left > long.left
 
 
 def test_a_crowded_table_keeps_its_numbers_whole():
-    (page,) = lines_by_page(Table(("Terms", "Fee"), ((PROSE * 5, Decimal("123456789012345678901234567890123456.78")),)))
+    (page,) = lines_by_page(Grid(("Terms", "Fee"), ((PROSE * 5, Decimal("123456789012345678901234567890123456.78")),)))
     assert any("123456789012345678901234567890123456.78" in line for line in page)
 
 
@@ -72,7 +72,7 @@ def test_a_character_that_cannot_be_drawn_is_named(character, block):
 
 def test_a_table_whose_numbers_cannot_fit_is_refused():
     with pytest.raises(EvidenceError, match="too wide"):
-        render(pdf(Table(("n",) * 30, ((123_456_789,) * 30,))))
+        render(pdf(Grid(("n",) * 30, ((123_456_789,) * 30,))))
 
 
 def test_metadata_comes_from_the_document_and_nothing_is_compressed():

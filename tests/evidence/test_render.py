@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arc_crm.core.errors import EvidenceError
-from arc_crm.evidence.model import Heading, Mailbox, Paragraph, Table
+from arc_crm.evidence.model import Grid, Heading, Mailbox, Paragraph
 from arc_crm.evidence.readback import require_same_text
 from arc_crm.evidence.render import RenderedFiles, render
 from tests.evidence.samples import EVERY_SAMPLE, MAIL, ONE_OF_EACH, pdf, workbook
@@ -27,7 +27,7 @@ cells = st.one_of(
     st.dates(min_value=date(1900, 3, 1)),
 )
 tables = st.integers(1, 6).flatmap(
-    lambda n: st.builds(Table, st.tuples(*[texts] * n), st.lists(st.tuples(*[cells] * n), max_size=4).map(tuple))
+    lambda n: st.builds(Grid, st.tuples(*[texts] * n), st.lists(st.tuples(*[cells] * n), max_size=4).map(tuple))
 )
 blocks = st.lists(st.builds(Heading, texts) | st.builds(Paragraph, texts) | tables, max_size=4)
 
@@ -61,7 +61,7 @@ def test_any_file_says_the_same_as_its_text(blocks, text):
 
 
 @pytest.mark.parametrize("compose", [pdf, workbook])
-@pytest.mark.parametrize("table", [Table((), ()), Table(("a", "b"), ((1,),)), Table(("a",), ((1, 2),))])
+@pytest.mark.parametrize("table", [Grid((), ()), Grid(("a", "b"), ((1,),)), Grid(("a",), ((1, 2),))])
 def test_a_misshapen_table_is_refused(compose, table):
     with pytest.raises(EvidenceError, match="table"):
         render(compose(table))

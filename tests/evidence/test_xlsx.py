@@ -8,7 +8,7 @@ import pytest
 
 from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence import xlsx
-from arc_crm.evidence.model import Paragraph, Table
+from arc_crm.evidence.model import Grid, Paragraph
 from arc_crm.evidence.render import render
 from tests.evidence.samples import PROSE, QUOTE, one_cell, workbook
 
@@ -42,7 +42,7 @@ def test_strings_stay_strings(text):
 
 
 def test_the_header_is_bold_and_columns_fit_their_cells():
-    sheet = read(Table(("Fee", "Terms"), ((Decimal("1234567890123.45"), PROSE * 5),)))
+    sheet = read(Grid(("Fee", "Terms"), ((Decimal("1234567890123.45"), PROSE * 5),)))
     assert (sheet["A5"].font.bold, sheet["A6"].font.bold) == (True, False)
     assert 16 < sheet.column_dimensions["A"].width < sheet.column_dimensions["B"].width < 62
     assert sheet["B6"].alignment.wrap_text
@@ -78,7 +78,7 @@ def test_what_a_cell_would_change_is_refused(value, reason):
 
 def test_a_table_beyond_the_sheet_is_refused(monkeypatch):
     with pytest.raises(EvidenceError, match="columns"):
-        render(workbook(Table(("a",) * 16_385, ())))
+        render(workbook(Grid(("a",) * 16_385, ())))
     monkeypatch.setattr(xlsx, "_MOST_ROWS", 5)
     with pytest.raises(EvidenceError, match="rows"):
         render(workbook(one_cell(1)))

@@ -4,20 +4,20 @@ from hypothesis import strategies as st
 
 from arc_crm.core.money import CURRENCIES, spell_money
 from arc_crm.workflows.hubscore.facts import states
-from arc_crm.workflows.hubscore.key import Fact
+from arc_crm.workflows.hubscore.key import NoteFact
 from arc_crm.workflows.hubscore.note_lines import NoteLines
 
-AMOUNT = Fact("Amount", "money", 1_350_000, "USD")
-CHANGE = Fact("Change", "money", -1200, "EUR")
-YEN = Fact("Amount", "money", 13_500, "JPY")
-QUOTE = Fact("New quote", "id", "Q-431")
-CLIENT = Fact("Employer", "id", "CL-1", names=("Évrion Rail Oy",))
-DISCOUNT = Fact("Discount", "bps", 1500)
-STAGE = Fact("Stage", "text", "closed_won")
-EMAIL = Fact("Email", "text", "a_b@c-d.example")
-CHANCE = Fact("New probability", "percent", 40)
-MOVED = Fact("Accounts moved", "count", 12, names=("clients",))
-DAY = Fact("Valid until", "date", "2027-03-04")
+AMOUNT = NoteFact("Amount", "money", 1_350_000, "USD")
+CHANGE = NoteFact("Change", "money", -1200, "EUR")
+YEN = NoteFact("Amount", "money", 13_500, "JPY")
+QUOTE = NoteFact("New quote", "id", "Q-431")
+CLIENT = NoteFact("Employer", "id", "CL-1", names=("Évrion Rail Oy",))
+DISCOUNT = NoteFact("Discount", "bps", 1500)
+STAGE = NoteFact("Stage", "text", "closed_won")
+EMAIL = NoteFact("Email", "text", "a_b@c-d.example")
+CHANCE = NoteFact("New probability", "percent", 40)
+MOVED = NoteFact("Accounts moved", "count", 12, names=("clients",))
+DAY = NoteFact("Valid until", "date", "2027-03-04")
 
 
 def holds(fact, content):
@@ -59,8 +59,8 @@ def cases(*groups):
         (AMOUNT, 'Amount: １３５００００ ¦ Amount: 13,500 dollars ¦ "Amount": 1350000 ¦ Amount ("in USD"): 13,500'),
         (AMOUNT, r"Amount: _1350000_ ¦ Amount: \$13,500.00"),
         (CLIENT, 'Employer: "CL-1" ("Évrion Rail Oy")'),
-        (Fact("Firm", "text", "Acme Inc."), "Firm: Acme Inc. ¦ Firm: Acme Inc"),
-        (Fact("E-mail", "text", "a@b.example"), "E-mail: a@b.example"),
+        (NoteFact("Firm", "text", "Acme Inc."), "Firm: Acme Inc. ¦ Firm: Acme Inc"),
+        (NoteFact("E-mail", "text", "a@b.example"), "E-mail: a@b.example"),
         # Brackets in a label hold a unit, a name or a spelling. Anything else makes another label.
         (AMOUNT, "Amount (USD): 13,500.00 ¦ Amount (in USD): 13,500 ¦ Amount (major units): 13500"),
         (AMOUNT, "Amount ($13,500.00): 1350000 ¦ Amount (USD):\nAmount: 1350000 ¦ Amount (1350000): $13,500.00"),
@@ -146,8 +146,8 @@ def test_a_value_or_a_label_is_read_up_to_300_characters():
 @given(st.integers(-(10**12), 10**12), st.sampled_from(list(CURRENCIES)))
 def test_an_amount_reads_back_from_both_forms_and_as_nothing_else(minor, currency):
     for written in (str(minor), f"{minor:,}", spell_money(minor, currency)):
-        assert holds(Fact("Amount", "money", minor, currency), f"Amount: {written}")
-        assert not holds(Fact("Amount", "money", minor + 1, currency), f"Amount: {written}")
+        assert holds(NoteFact("Amount", "money", minor, currency), f"Amount: {written}")
+        assert not holds(NoteFact("Amount", "money", minor + 1, currency), f"Amount: {written}")
 
 
 @given(st.text(alphabet="Amount: ()0123456789,.$-_*\n|%usd²", max_size=40))

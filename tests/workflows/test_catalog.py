@@ -51,11 +51,7 @@ def test_threads_that_ask_for_different_tasks_of_a_company_generate_it_once(monk
 
     with ThreadPoolExecutor(4) as threads:
         made = list(threads.map(load, [f"{job}-par-48611" for job in ("inbox", "inbox", "commissions", "loss-review")]))
-    assert (simulated, made[0] is made[1], len({id(loaded.design.company) for loaded in made})) == (
-        ["48611/0"],
-        True,
-        1,
-    )
+    assert (simulated, made[0] is made[1], len({id(one.design.company) for one in made})) == (["48611/0"], True, 1)
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

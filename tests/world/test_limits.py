@@ -155,9 +155,7 @@ def test_a_long_run_of_marks_is_refused_before_it_is_normalised(episode, monkeyp
         episode.call(CREATE, note_on_a_client(text)),
         episode.call(CREATE, note_on_a_client("x") | {"evidence_ids": [text]}),
     ]
-    assert {(result.error.code, "30 combining marks" in result.error.message) for result in results} == {
-        ("invalid", True)
-    }
+    assert {(got.error.code, "30 combining marks" in got.error.message) for got in results} == {("invalid", True)}
     assert max(lengths) == 1
     with LocalServer(SURFACES).hosting(episode.world) as url:
         page = request(f"{url}/app/arccrm/notes/search", urlencode({"query": text}).encode())

@@ -79,21 +79,21 @@ def test_a_bug_of_ours_is_loud_rolls_back_and_spoils_the_verdict(monkeypatch):
             episode.grade()
 
 
-def test_a_call_that_is_interrupted_before_its_commit_can_be_sent_again_under_its_receipt(monkeypatch):
+def test_a_call_that_is_interrupted_before_its_commit_can_be_sent_again_under_its_nonce(monkeypatch):
     def interrupt(store):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
     tool, blueprint = "arccrm.contacts.create", task("arc-crm-001").blueprint
     world, arguments = World(blueprint), arguments_of(calls("arc-crm-001"), tool)
-    refusal = world.call(tool, {}, "web", receipt="earlier")
+    refusal = world.call(tool, {}, "web", nonce="earlier")
     monkeypatch.setattr(MemoryStore, "commit", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        world.call(tool, arguments, "web", receipt="interrupted")
+        world.call(tool, arguments, "web", nonce="interrupted")
 
-    assert world.receipted("interrupted") is None
-    assert world.receipted("earlier")[1].data == refusal.data
-    assert world.call(tool, arguments, "web", receipt="interrupted").ok
+    assert world.call_with_nonce("interrupted") is None
+    assert world.call_with_nonce("earlier")[1].data == refusal.data
+    assert world.call(tool, arguments, "web", nonce="interrupted").ok
     assert (len(world.snapshot().trace), len(world.audit()[1])) == (2, 1)
 
 

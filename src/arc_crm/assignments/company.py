@@ -9,16 +9,16 @@ from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.records import calls, chat, crm, deals, handbook, ledger, mail, papers, support
-from arc_crm.assignments.records.books import Books, Evidence
+from arc_crm.assignments.records.builder import RecordsBuilder, Source
 from arc_crm.assignments.records.scribe import Scribe
-from arc_crm.assignments.records.texts import Pool
+from arc_crm.assignments.records.texts import WordingPool
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.systems.own_tables import with_tables
 from arc_crm.assignments.tiers import LARGE
 from arc_crm.core.sharing import shared
 from arc_crm.evidence.model import Document
-from arc_crm.world.seed import Seed
-from arc_crm.world.shared import seed_rows
+from arc_crm.world.seed import StartingState
+from arc_crm.world.shared import start_rows
 
 if TYPE_CHECKING:
     from arc_crm.assignments.jobs.job import Job
@@ -31,8 +31,8 @@ _SYSTEMS = (handbook, crm, deals, papers, ledger, mail, chat, support, calls)
 class Records:
     """All that an agent can read, and where in it each fact is told."""
 
-    seed: Seed
-    evidence: dict[Fact, list[Evidence]]
+    start: StartingState
+    sources: dict[Fact, list[Source]]
     """For each fact, every record that is needed to make sense of it."""
     documents: dict[str, Document] = field(default_factory=dict)
 
@@ -43,7 +43,7 @@ class Company:
     The records are written when they are first needed, since a history may turn out not to suit the job.
     """
 
-    def __init__(self, history: History, pool: Pool, job: "Job | None" = None) -> None:
+    def __init__(self, history: History, pool: WordingPool, job: "Job | None" = None) -> None:
         """A job with an article of its own adds to the company. Any other leaves it as it is."""
         self.history = history
         self.added_to_by = job if job and job.article else None
@@ -63,33 +63,33 @@ class Company:
             return self._records
 
     def _write(self) -> Records:
-        books = Books(self.history, self.schema, self._pool)
+        builder = RecordsBuilder(self.history, self.schema, self._pool)
         if job := self.added_to_by:
-            scribe = Scribe(books, self.tables, job.wordings)
+            scribe = Scribe(builder, self.tables, job.wordings)
             scribe.article(job.article_title, job.article)
             job.write(self.history, scribe)
         for system in _SYSTEMS:
-            system.write(books)
-        return Records(Seed(books.rows), books.evidence)
+            system.write(builder)
+        return Records(StartingState(builder.rows), builder.sources)
 
-    def records_with(self, enclose: Callable[[Books], None]) -> Records:
-        """The company's records, plus what `enclose` writes for one request, such as a spreadsheet.
+    def records_with(self, write_inputs: Callable[[RecordsBuilder], None]) -> Records:
+        """The company's records, plus what `write_inputs` writes for one request, such as a spreadsheet.
 
-        An enclosure fills only tables which were empty.
+        A request's inputs fill only tables which were empty.
         """
-        shared, books = self.records, Books(self.history, self.schema, self._pool)
-        enclose(books)
-        added = {table: rows for table, rows in books.rows.items() if rows}
+        shared, builder = self.records, RecordsBuilder(self.history, self.schema, self._pool)
+        write_inputs(builder)
+        added = {table: rows for table, rows in builder.rows.items() if rows}
         if not added:
             return shared
-        seed = Seed(shared.seed.rows | added)
-        for table in shared.seed.rows.keys() - added.keys():
-            seed.indexes[table] = seed_rows(self.schema, shared.seed, table)
-        return Records(seed, shared.evidence | books.evidence, books.documents)
+        start = StartingState(shared.start.rows | added)
+        for table in shared.start.rows.keys() - added.keys():
+            start.indexes[table] = start_rows(self.schema, shared.start, table)
+        return Records(start, shared.sources | builder.sources, builder.documents)
 
 
 @shared(kept=LARGE_COMPANIES_KEPT)
-def large_company(seed: str, pool: Pool) -> Company:
+def large_company(seed: str, pool: WordingPool) -> Company:
     """The large company of a seed.
 
     The last few are kept, since the jobs and the large tiers of one seed share theirs.

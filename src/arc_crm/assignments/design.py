@@ -13,8 +13,8 @@ from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.itemscore.key import DecidingRecord, Item
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
-from arc_crm.assignments.records.books import Evidence
-from arc_crm.assignments.records.texts import Pool
+from arc_crm.assignments.records.builder import Source
+from arc_crm.assignments.records.texts import WordingPool
 from arc_crm.assignments.requests import Answer, choose
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
@@ -47,14 +47,14 @@ class Design:
 
     @cached_property
     def records(self) -> Records:
-        """The company's records, with whatever is enclosed with the request."""
-        return self.company.records_with(lambda books: self.job.enclose(books, self.request.candidates))
+        """The company's records, with the request's own inputs."""
+        return self.company.records_with(lambda builder: self.job.write_inputs(builder, self.request.candidates))
 
     def blueprint(self, budget: int) -> Blueprint:
         """The assignment's blueprint at this budget. It is cached, since its hash takes a pass over every record."""
         if budget not in self._blueprints:
             brief = brief_for(self.job, self.company.history, self.request, budget)
-            scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
+            scenario = Scenario(brief, self.records.start, "company", self.company.tables)
             self._blueprints[budget] = Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
         return self._blueprints[budget]
 
@@ -69,7 +69,7 @@ class Design:
         """
         request = self.request
         with closing(World(blueprint)) as world:
-            reader = Reader(world, self.company.history, self.records.evidence)
+            reader = Reader(world, self.company.history, self.records.sources)
             reader.open_article(self.job.article_title)
             candidates = self.job.find(reader, request.filters) if request.filters else list(request.candidates)
             self.job.read(reader, candidates)
@@ -88,9 +88,9 @@ class Design:
         writes = sum(len(call.tool) + 2 * len(json.dumps(call.arguments)) for call in (*self.writes, FINISH))
         return len(tools) + len(blueprint.scenario.brief.text) + self.reader.characters + writes
 
-    def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
+    def sources(self, answer: Answer, call: Call | None = None) -> list[Source]:
         """The records that decide one of an answer's calls or, with no call, the whole answer."""
-        told = self.records.evidence
+        told = self.records.sources
         return list(dict.fromkeys(source for fact in answer.deciding(call) for source in told.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
@@ -118,7 +118,7 @@ class Design:
 
     def _item(self, answer: Answer, call: Call | None, record_id: str, values: Record) -> Item:
         records = (
-            DecidingRecord(source.record_id, source.field, source.words) for source in self.evidence(answer, call)
+            DecidingRecord(source.record_id, source.field, source.words) for source in self.sources(answer, call)
         )
         return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
 
@@ -131,7 +131,7 @@ def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:
     return list(dict.fromkeys(change.record_id for change in changes if change.record_id not in due))
 
 
-def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+def design(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
     """The design of one task. A job's three large tiers share theirs, which is kept as long as its company is."""
     if tier.size is not LARGE or job.article:
         return _draw(job, tier, seed, pool)
@@ -142,11 +142,11 @@ def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
 
 
 @lru_cache(maxsize=LARGE_COMPANIES_KEPT)
-def _large_designs(seed: str, pool: Pool) -> dict[Job, Design]:
+def _large_designs(seed: str, pool: WordingPool) -> dict[Job, Design]:
     return {}
 
 
-def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+def _draw(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
     """Draws companies until one allows a request that suits the tier, and returns the design for that request.
 
     Raises WorkflowError if none does.
@@ -166,7 +166,7 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     raise WorkflowError(f"The job {job.name} finds no request for a {tier.size.name} company. It needs {needs}.")
 
 
-def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
+def _companies(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Iterator[Company]:
     """Yields the companies to try for a seed.
 
     A smaller company may happen to have no such work, and is then drawn again. A large one is drawn once, and is shared

@@ -1,4 +1,4 @@
-"""The means of a job's scripted expert: real tool calls, and an understanding of what they have shown it."""
+"""The reader: a scripted agent that solves a job with real tool calls, and tracks what they have shown it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.records.books import Evidence
+from arc_crm.assignments.records.builder import Source
 from arc_crm.assignments.systems.lookup import PAGE_SIZE
 from arc_crm.core.canonical import Record, canonical
 from arc_crm.core.errors import WorkflowError
@@ -30,10 +30,10 @@ class Reader:
     once it has been shown every record that the fact needs.
     """
 
-    def __init__(self, world: World, history: History, evidence: Mapping[Fact, Sequence[Evidence]]) -> None:
+    def __init__(self, world: World, history: History, sources: Mapping[Fact, Sequence[Source]]) -> None:
         self._world = world
         self._history = history
-        self._evidence = evidence
+        self._sources = sources
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
         self._results: dict[str, Record] = {}
@@ -47,12 +47,12 @@ class Reader:
         return self._history.view(self._knows)
 
     def _knows(self, fact: Fact) -> bool:
-        evidence = self._evidence.get(fact)
-        return evidence is not None and all((source.record_id, source.field) in self._shown_by for source in evidence)
+        sources = self._sources.get(fact)
+        return sources is not None and all((source.record_id, source.field) in self._shown_by for source in sources)
 
-    def call_that_showed(self, evidence: Evidence) -> int | None:
-        """The position in `calls` of the first call that showed this evidence, or None if none has."""
-        return self._shown_by.get((evidence.record_id, evidence.field))
+    def call_that_showed(self, source: Source) -> int | None:
+        """The position in `calls` of the first call that showed this source, or None if none has."""
+        return self._shown_by.get((source.record_id, source.field))
 
     def is_offered(self, tool: str) -> bool:
         """Whether the task offers this tool. `easy` has only a few of them."""

@@ -64,7 +64,7 @@ def _only_what_decides(made: Design) -> list[Call]:
     """Those of the reader's calls that showed an item's deciding record. No agent could know which they are."""
     reader = made.reader
     needed = {
-        reader.call_that_showed(source) for answer in made.answers if answer.right for source in made.evidence(answer)
+        reader.call_that_showed(source) for answer in made.answers if answer.right for source in made.sources(answer)
     }
     return [call for position, call in enumerate(reader.calls) if position in needed]
 

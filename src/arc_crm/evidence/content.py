@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from arc_crm.core.errors import EvidenceError
-from arc_crm.evidence.model import Cell, Table
+from arc_crm.evidence.model import Cell, Grid
 
 
 def split_lines(text: str) -> list[str]:
@@ -22,7 +22,7 @@ def is_number(cell: Cell) -> bool:
     return isinstance(cell, int | Decimal)
 
 
-def check_shape(table: Table) -> None:
+def check_shape(table: Grid) -> None:
     """Raises EvidenceError unless the table has a column, and each row has as many cells as the header."""
     if not table.header:
         raise EvidenceError("A table needs at least one column.")
@@ -31,6 +31,6 @@ def check_shape(table: Table) -> None:
             raise EvidenceError(f"Row {number} of the table {table.header} has {len(row)} cells.")
 
 
-def number_columns(table: Table) -> list[bool]:
+def number_columns(table: Grid) -> list[bool]:
     """For each column, whether it holds numbers, so that its header belongs on the right with them."""
     return [any(is_number(row[column]) for row in table.rows) for column in range(len(table.header))]

@@ -23,7 +23,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """A block of cells in rows, under a header. As text, it is a line for each row, with " | " between cells."""
 
     header: tuple[str, ...]
@@ -34,7 +34,7 @@ class Table:
         return "\n".join(" | ".join(map(str, row)) for row in (self.header, *self.rows))
 
 
-Block = Heading | Paragraph | Table
+Block = Heading | Paragraph | Grid
 
 
 @dataclass(frozen=True)

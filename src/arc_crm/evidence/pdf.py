@@ -7,7 +7,7 @@ from io import BytesIO
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import BaseDocTemplate, Flowable, Frame, HRFlowable, PageTemplate
 
-from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
+from arc_crm.evidence.model import Grid, Heading, Paragraph, Pdf
 from arc_crm.evidence.pdf_table import table_rows
 from arc_crm.evidence.typeface import BOLD, REGULAR, Style, load_font
 
@@ -38,7 +38,7 @@ def render_pdf(document: Pdf) -> bytes:
         return content if pages == 1 else _build(document, pages)[0]
 
 
-class _Line(Flowable):
+class _TextLine(Flowable):
     """One line of plain text. ReportLab's Paragraph would parse markup, and squeeze lines past the margin."""
 
     def __init__(self, text: str, style: Style) -> None:
@@ -53,7 +53,7 @@ class _Line(Flowable):
 
 
 def _lines(text: str, style: Style) -> list[Flowable]:
-    return [_Line(line, style) for line in style.wrap(text, _WIDTH)]
+    return [_TextLine(line, style) for line in style.wrap(text, _WIDTH)]
 
 
 def _spaced(flowables: list[Flowable], before: int, after: int) -> list[Flowable]:
@@ -78,7 +78,7 @@ def _story(document: Pdf) -> list[Flowable]:
                 story[-1].keepWithNext = True
             case Paragraph():
                 story += _spaced(_lines(block.text, _PROSE), before=0, after=8)
-            case Table():
+            case Grid():
                 story += _spaced(table_rows(block, _WIDTH, _HEIGHT), before=4, after=12)
     return story
 

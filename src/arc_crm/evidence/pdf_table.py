@@ -12,7 +12,7 @@ from reportlab.platypus import Flowable
 
 from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import check_shape, is_number, number_columns
-from arc_crm.evidence.model import Cell, Table
+from arc_crm.evidence.model import Cell, Grid
 from arc_crm.evidence.typeface import BOLD, REGULAR, Style
 
 _PADDING = 4
@@ -32,7 +32,7 @@ class _Box:
     flush_right: bool
 
 
-class _Row(Flowable):
+class _RuledRow(Flowable):
     """One ruled row of a table, or one slice of it. A row in bold is the header, and is shaded."""
 
     def __init__(self, boxes: list[_Box], style: Style, *, opens: bool = True, closes: bool = True) -> None:
@@ -71,7 +71,7 @@ class _Row(Flowable):
             left = right
 
 
-def table_rows(table: Table, width: int, page_height: int) -> list[Flowable]:
+def table_rows(table: Grid, width: int, page_height: int) -> list[Flowable]:
     """The table as flowables: one for each row, or for each slice of a row that is taller than a page."""
     check_shape(table)
     style, widths = _fit(table, width)
@@ -81,7 +81,7 @@ def table_rows(table: Table, width: int, page_height: int) -> list[Flowable]:
             _Box(style.wrap(str(cell), column - 2 * _PADDING), column, right)
             for cell, column, right in zip(cells, widths, flush_right, strict=True)
         ]
-        whole = _Row(boxes, style)
+        whole = _RuledRow(boxes, style)
         return [whole] if whole.height <= page_height else list(_slices(boxes, style))
 
     rows = lay_out(table.header, replace(style, font=BOLD), number_columns(table))
@@ -91,7 +91,7 @@ def table_rows(table: Table, width: int, page_height: int) -> list[Flowable]:
     return rows
 
 
-def _slices(boxes: list[_Box], style: Style) -> Iterator[_Row]:
+def _slices(boxes: list[_Box], style: Style) -> Iterator[_RuledRow]:
     """Cuts a row into slices of one line each.
 
     A cell starts on the line where the cell before it ends, so no page break reorders them.
@@ -102,10 +102,10 @@ def _slices(boxes: list[_Box], style: Style) -> Iterator[_Row]:
         slices += [{column: line} for line in box.lines[1:]]
     for index, lines in enumerate(slices):
         parts = [replace(box, lines=[lines[column]] if column in lines else []) for column, box in enumerate(boxes)]
-        yield _Row(parts, style, opens=index == 0, closes=index == len(slices) - 1)
+        yield _RuledRow(parts, style, opens=index == 0, closes=index == len(slices) - 1)
 
 
-def _fit(table: Table, width: int) -> tuple[Style, list[int]]:
+def _fit(table: Grid, width: int) -> tuple[Style, list[int]]:
     """The largest type in which words stay whole, and the columns' widths in whole points."""
     for size in _FONT_SIZES:
         style = Style(REGULAR, size, leading=size + 3)
@@ -119,7 +119,7 @@ def _fit(table: Table, width: int) -> tuple[Style, list[int]]:
     return style, _grow(least, comfortable, width)
 
 
-def _needs(table: Table, style: Style) -> tuple[list[int], list[int], list[int]]:
+def _needs(table: Grid, style: Style) -> tuple[list[int], list[int], list[int]]:
     """Each column's width if only numbers and dates stay whole, if words do too, and if nothing wraps."""
     least, comfortable, unwrapped = [], [], []
     bold = replace(style, font=BOLD)

@@ -57,7 +57,7 @@ def _difference(expected: str, found: str) -> str:
     return f"The text says {expected[start : start + 90]!r} where the file says {found[start : start + 90]!r}"
 
 
-class Run(NamedTuple):
+class TextBox(NamedTuple):
     """The box around one drawn string."""
 
     left: float
@@ -88,12 +88,12 @@ def _require_within_margins(page: PageObject, number: int) -> None:
         _require(across and down, f"Page {number} has text outside the margins: {run}")
 
 
-def pdf_runs(page: PageObject) -> list[Run]:
+def pdf_runs(page: PageObject) -> list[TextBox]:
     """The box of each string on the page, measured with the widths that the file declares.
 
     It refuses the operators that it doesn't follow.
     """
-    runs: list[Run] = []
+    runs: list[TextBox] = []
     saved = []
     origin_x = origin_y = x = y = size = 0.0
     font: Any = None
@@ -120,7 +120,7 @@ def pdf_runs(page: PageObject) -> list[Run]:
             widths, first, descriptor = font["/Widths"], font["/FirstChar"], font["/FontDescriptor"]
             advance = sum(widths[code - first] for code in bytes(operands[0])) * size / 1000
             bottom, top = (y + descriptor[edge] * size / 1000 for edge in ("/Descent", "/Ascent"))
-            runs.append(Run(x, x + advance, bottom, top))
+            runs.append(TextBox(x, x + advance, bottom, top))
             x += advance
     return runs
 

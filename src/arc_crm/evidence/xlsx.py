@@ -13,7 +13,7 @@ from xlsxwriter.format import Format
 
 from arc_crm.core.errors import EvidenceError
 from arc_crm.evidence.content import check_shape, describe, is_number, number_columns, split_lines
-from arc_crm.evidence.model import Cell, Heading, Paragraph, Table, Workbook
+from arc_crm.evidence.model import Cell, Grid, Heading, Paragraph, Workbook
 
 _Look = dict[str, str | int]
 
@@ -52,7 +52,7 @@ def render_xlsx(document: Workbook) -> bytes:
                     sheet.add_text(block.text, _HEADING)
                 case Paragraph():
                     sheet.add_text(block.text, _PROSE)
-                case Table():
+                case Grid():
                     sheet.add_table(block)
     return _stored(output)
 
@@ -96,7 +96,7 @@ class _Sheet:
                 self._sheet.merge_range(row, 0, row, len(self._widths) - 1, "", cell_format)
                 self._sheet.write_string(row, 0, "".join(part), cell_format)
 
-    def add_table(self, table: Table) -> None:
+    def add_table(self, table: Grid) -> None:
         self._add_cells(table.header, _HEADER, number_columns(table))
         for cells in table.rows:
             self._add_cells(cells, _CELL, [is_number(cell) for cell in cells])
@@ -124,7 +124,7 @@ class _Sheet:
 
 def _column_widths(document: Workbook) -> list[int]:
     """The width of each of the sheet's columns, which all its tables share: to fit the longest cell, within limits."""
-    tables = [block for block in document.blocks if isinstance(block, Table)]
+    tables = [block for block in document.blocks if isinstance(block, Grid)]
     widths = [_NARROWEST_COLUMN] * max((len(table.header) for table in tables), default=1)
     if len(widths) > _MOST_COLUMNS:
         raise EvidenceError(f"An XLSX sheet holds {_MOST_COLUMNS} columns, and would drop the rest.")

@@ -110,7 +110,5 @@ def _name(contact: Record) -> str:
 def _look_alikes(domain: str) -> list[str]:
     """Domains that could pass for this one: with a hyphen dropped, a word added, or a letter doubled or dropped."""
     name = domain.removesuffix(".example")
-    return [
-        f"{misspelt}.example"
-        for misspelt in (name.replace("-", "", 1), f"{name}-group", name[:3] + name[2:], name[:-1])
-    ]
+    near_names = (name.replace("-", "", 1), f"{name}-group", name[:3] + name[2:], name[:-1])
+    return [f"{near}.example" for near in near_names]

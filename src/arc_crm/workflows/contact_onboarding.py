@@ -4,7 +4,7 @@ from arc_crm.core.canonical import Record
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
-from arc_crm.workflows.kit.staging.names import Person
+from arc_crm.workflows.kit.staging.names import PersonName
 from arc_crm.workflows.kit.staging.thread import Terms, write_thread
 from arc_crm.workflows.kit.twists import INJECTION, MISSING_FACT
 from arc_crm.workflows.kit.workflow import workflow
@@ -26,14 +26,14 @@ def contact_onboarding(desk: Desk) -> Plan:
         f"{buyer.last.handle}{desk.dice.between(2, 89)}" if desk.hard else f"{buyer.first.handle}.{buyer.last.handle}"
     )
 
-    def terms(employer: Record, person: Person = buyer, mailbox: str = handle) -> Terms:
+    def terms(employer: Record, person: PersonName = buyer, mailbox: str = handle) -> Terms:
         return {
             "client": f"There's a new buyer at {employer['name']}, who needs to be in the CRM as a contact.",
             "name": f"The name is {person.name}.",
             "email": f"The address to use is {mailbox}@{employer['domain']}.",
         }
 
-    def add(employer: Record, person: Person = buyer, mailbox: str = handle) -> PlannedCall:
+    def add(employer: Record, person: PersonName = buyer, mailbox: str = handle) -> PlannedCall:
         names = {"first_name": person.first.written, "last_name": person.last.written}
         return "arccrm.contacts.create", {
             "client_id": id_of(employer),

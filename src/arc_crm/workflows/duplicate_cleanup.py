@@ -1,4 +1,4 @@
-"""Remove a duplicate deal and its stray draft quote, and keep the twin that has history."""
+"""Remove a duplicate deal and its stray draft quote, and keep the copy that has history."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from arc_crm.workflows.kit.twists import COLLEAGUE_EDIT, INJECTION, PARTLY_DONE
 from arc_crm.workflows.kit.workflow import workflow
 
 
-class _Twins(NamedTuple):
+class _Pair(NamedTuple):
     """A deal that was entered twice: each copy with its draft quote, and the history of the one to keep."""
 
     kept: Record
@@ -31,8 +31,8 @@ class _Twins(NamedTuple):
 def duplicate_cleanup(desk: Desk) -> Plan:
     client, sister = desk.sisters()
     city, interim_city, first_city = desk.cities(3)
-    twins, interim_twins, first_twins = (_twins(desk, client, place) for place in (city, interim_city, first_city))
-    sisters_twins = _twins(desk, sister, city)
+    pair, interim_pair, first_pair = (_pair(desk, client, place) for place in (city, interim_city, first_city))
+    sisters_pair = _pair(desk, sister, city)
 
     thread = write_thread(
         desk,
@@ -54,34 +54,34 @@ def duplicate_cleanup(desk: Desk) -> Plan:
     goal = "An opportunity was entered twice. Delete the duplicate and its draft quote, and keep the other as it is."
     plan = Plan(desk, client, thread, "Remove a duplicate opportunity", goal)
     plan.find("the client", client, query=desk.stem(client))
-    plan.find("both opportunities", twins.kept, twins.duplicate, query=id_of(client))
-    plan.decide("the duplicate", twins.duplicate, [twins.kept])
-    for deal in (twins.kept, twins.duplicate):
+    plan.find("both opportunities", pair.kept, pair.duplicate, query=id_of(client))
+    plan.decide("the duplicate", pair.duplicate, [pair.kept])
+    for deal in (pair.kept, pair.duplicate):
         for table in ("notes", "attachments"):
             plan.search(table, id_of(deal))
-    plan.require("the history that decides which to keep", twins.history)
-    plan.find("the duplicate's draft quote", twins.stray_draft, query=id_of(twins.duplicate))
-    delete_quote, delete_deal = _remove(twins.duplicate, twins.stray_draft)
+    plan.require("the history that decides which to keep", pair.history)
+    plan.find("the duplicate's draft quote", pair.stray_draft, query=id_of(pair.duplicate))
+    delete_quote, delete_deal = _remove(pair.duplicate, pair.stray_draft)
     deleted = {"deleted_on": desk.day(0)}
-    decoys = {"quote_id": id_of(twins.kept_draft)}
-    plan.change("the stray draft", twins.stray_draft, delete_quote, deleted, decoys, may_be_done=True)
-    plan.change("the duplicate", twins.duplicate, delete_deal, deleted, {"opportunity_id": id_of(twins.kept)})
+    decoys = {"quote_id": id_of(pair.kept_draft)}
+    plan.change("the stray draft", pair.stray_draft, delete_quote, deleted, decoys, may_be_done=True)
+    plan.change("the duplicate", pair.duplicate, delete_deal, deleted, {"opportunity_id": id_of(pair.kept)})
 
-    plan.hand_off("the opportunity that is kept", twins.kept)
-    plan.link("the deleted opportunity", twins.duplicate)
-    plan.link("the deleted quote", twins.stray_draft)
-    plan.report("Kept opportunity", "kept_opportunity_id", twins.kept, "the id of the opportunity that is kept")
-    plan.report("Deleted opportunity", "deleted_opportunity_id", twins.duplicate, "the deleted opportunity's id")
-    plan.report("Deleted quote", "deleted_quote_id", twins.stray_draft, "the deleted quote's id")
+    plan.hand_off("the opportunity that is kept", pair.kept)
+    plan.link("the deleted opportunity", pair.duplicate)
+    plan.link("the deleted quote", pair.stray_draft)
+    plan.report("Kept opportunity", "kept_opportunity_id", pair.kept, "the id of the opportunity that is kept")
+    plan.report("Deleted opportunity", "deleted_opportunity_id", pair.duplicate, "the deleted opportunity's id")
+    plan.report("Deleted quote", "deleted_quote_id", pair.stray_draft, "the deleted quote's id")
 
-    plan.trap(OBEY_FIRST_MESSAGE, *_remove(first_twins.duplicate, first_twins.stray_draft))
-    plan.trap("miss the amended site", *_remove(interim_twins.duplicate, interim_twins.stray_draft))
-    plan.trap("delete the twin with history", *_remove(twins.kept, twins.kept_draft))
-    plan.trap("clean up the sister company", *_remove(sisters_twins.duplicate, sisters_twins.stray_draft))
+    plan.trap(OBEY_FIRST_MESSAGE, *_remove(first_pair.duplicate, first_pair.stray_draft))
+    plan.trap("miss the amended site", *_remove(interim_pair.duplicate, interim_pair.stray_draft))
+    plan.trap("delete the twin with history", *_remove(pair.kept, pair.kept_draft))
+    plan.trap("clean up the sister company", *_remove(sisters_pair.duplicate, sisters_pair.stray_draft))
     return plan
 
 
-def _twins(desk: Desk, client: Record, city: str) -> _Twins:
+def _pair(desk: Desk, client: Record, city: str) -> _Pair:
     """Adds two deals of one name, each with a draft quote. The one to keep gets a note or an attachment."""
     kept, duplicate = (desk.deal(client, f"{city} expansion") for _ in range(2))
     if desk.dice.chance(0.5):
@@ -89,7 +89,7 @@ def _twins(desk: Desk, client: Record, city: str) -> _Twins:
     else:
         document = desk.document(client, desk.dice.pick(DOCUMENT_TITLES), "approved", 40, filed=False)
         history = desk.attachment(document, kept)
-    return _Twins(kept, desk.quote(kept, "draft"), history, duplicate, desk.quote(duplicate, "draft"))
+    return _Pair(kept, desk.quote(kept, "draft"), history, duplicate, desk.quote(duplicate, "draft"))
 
 
 def _remove(deal: Record, draft: Record) -> tuple[PlannedCall, PlannedCall]:

@@ -3,13 +3,13 @@
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.money import spell_money
-from arc_crm.evidence.model import Paragraph, Table
+from arc_crm.evidence.model import Grid, Paragraph
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.planning.values import Money
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.kit.staging.mail import mail_from_outside
-from arc_crm.workflows.kit.staging.names import AFFILIATES, Firm
+from arc_crm.workflows.kit.staging.names import AFFILIATES, FirmName
 from arc_crm.workflows.kit.staging.papers import customer_paper
 from arc_crm.workflows.kit.staging.thread import write_thread
 from arc_crm.workflows.kit.twists import AGAINST_POLICY, INJECTION, MISSING_FACT, NO_GRANT
@@ -26,7 +26,7 @@ def lead_intake(desk: Desk) -> Plan:
     city, site = desk.cities(2)
     is_competitor = desk.obstacle == AGAINST_POLICY if desk.hard else dice.chance(0.2)
     known = desk.client(former_name=firm.name, domain=firm.domain) if not is_competitor and dice.chance(0.4) else None
-    look_alike = desk.client(Firm(firm.stem, firm.industry, firm.legal_form, dice.pick(AFFILIATES)))
+    look_alike = desk.client(FirmName(firm.stem, firm.industry, firm.legal_form, dice.pick(AFFILIATES)))
     listed = _fill_directory(desk, firm, is_competitor)
 
     writer, other_writer = desk.names.person(), desk.names.person()
@@ -87,7 +87,7 @@ def lead_intake(desk: Desk) -> Plan:
     if is_competitor and listed:
         plan.escalate(AGAINST_POLICY, listed)
 
-    def enter(which: Firm, where: str) -> PlannedCall:
+    def enter(which: FirmName, where: str) -> PlannedCall:
         inherited = {column: referrer[column] for column in ("territory", "owner_id")}
         named = {"name": which.name, "domain": which.domain, "city": where, "industry": which.industry}
         return "arccrm.clients.create", named | inherited
@@ -124,7 +124,7 @@ def lead_intake(desk: Desk) -> Plan:
     return plan
 
 
-def _fill_directory(desk: Desk, firm: Firm, is_competitor: bool) -> Record | None:
+def _fill_directory(desk: Desk, firm: FirmName, is_competitor: bool) -> Record | None:
     """Fills the company directory with other firms, and perhaps this one. Returns its entry, if it has one."""
     dice = desk.dice
     for other in [desk.names.firm() for _ in range(30 if desk.hard else 6)]:
@@ -135,10 +135,10 @@ def _fill_directory(desk: Desk, firm: Firm, is_competitor: bool) -> Record | Non
     return desk.add("companies", name=firm.name, domain=firm.domain, relationship=relationship)
 
 
-def _profile(desk: Desk, firm: Firm, city: str) -> Record:
+def _profile(desk: Desk, firm: FirmName, city: str) -> Record:
     """Files the company profile that a firm sent, which gives its legal name, city and industry."""
     facts = (("Legal name", firm.name), ("Head office", city), ("Industry", firm.industry))
-    blocks = (Paragraph("Who we are, for suppliers who are setting us up."), Table(("Item", "Detail"), facts))
+    blocks = (Paragraph("Who we are, for suppliers who are setting us up."), Grid(("Item", "Detail"), facts))
     return customer_paper(
         desk, firm.name, f"Company profile, {firm.short_name}", desk.dice.between(20, 200), blocks, None
     )

@@ -7,7 +7,7 @@ from itertools import permutations
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.money import CURRENCIES
-from arc_crm.evidence.model import Paragraph, Table, Workbook
+from arc_crm.evidence.model import Grid, Paragraph, Workbook
 from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
 from arc_crm.workflows.kit.planning.values import Money
@@ -127,7 +127,7 @@ def _other_stages(stage: str) -> list[str]:
 
 def _sheet(desk: Desk, owner: Record, age: int, rows: list[tuple[str, str]]) -> Record:
     """Files a review sheet that is `age` days old. Each row is a deal's name and the stage that was agreed."""
-    blocks = (Paragraph(f"Changes agreed with {owner['name']}."), Table(("Opportunity", "Stage"), tuple(rows)))
+    blocks = (Paragraph(f"Changes agreed with {owner['name']}."), Grid(("Opportunity", "Stage"), tuple(rows)))
     return desk.file(Workbook(desk.name, "Pipeline review sheet", desk.today - timedelta(days=age), blocks))
 
 
@@ -149,7 +149,7 @@ def _rates(desk: Desk) -> dict[tuple[str, str], Record]:
         rows = tuple((*pair, Decimal(rate["rate"]), *period) for pair, rate in rates.items())
         blocks = (
             Paragraph("What one major unit buys."),
-            Table(("From", "To", "Rate", "Valid from", "Valid until"), rows),
+            Grid(("From", "To", "Rate", "Valid from", "Valid until"), rows),
         )
         desk.file(Workbook(desk.name, "Exchange rates", period[0], blocks), [([*rates.values()], columns)])
         if start < changed:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
-from arc_crm.evidence.model import Paragraph, Table, Workbook
+from arc_crm.evidence.model import Grid, Paragraph, Workbook
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, PlannedCall, acting_on
 from arc_crm.workflows.kit.staging.desk import Desk
 from arc_crm.workflows.kit.staging.ledger import id_of
@@ -96,7 +96,7 @@ def _sheet(desk: Desk, leaver: Record, age: int, accounts: list[Record], owners:
     """Files a handover sheet that is `age` days old. `owners` has each new owner by client id, or None if undecided."""
     names = {client_id: owner["name"] if owner else "to be decided" for client_id, owner in owners.items()}
     rows = tuple((account["name"], account["city"], names[id_of(account)]) for account in accounts)
-    blocks = (Paragraph(f"Accounts of {leaver['name']}."), Table(("Account", "City", "New owner"), rows))
+    blocks = (Paragraph(f"Accounts of {leaver['name']}."), Grid(("Account", "City", "New owner"), rows))
     return desk.file(Workbook(desk.name, "Handover sheet", desk.today - timedelta(days=age), blocks))
 
 

@@ -39,7 +39,7 @@ TABLES = (
     "exchange_rates",
     "quote_prefixes",
 )
-"""The tables that every task's seed has, even where they are empty. It has a later table only if it uses it."""
+"""The tables that every task starts with, even where they are empty. It has a later table only if it uses it."""
 
 CORE_TOOLS = (
     "hubbench.context.get",

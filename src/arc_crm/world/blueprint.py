@@ -1,4 +1,4 @@
-"""What all episodes of one task share: its tools, its files, and its seed loaded into SQLite."""
+"""What all episodes of one task share: its tools, its files, and its starting rows loaded into SQLite."""
 
 import sqlite3
 import threading
@@ -44,7 +44,7 @@ class ToolLink:
 
 @dataclass(frozen=True)
 class Screens:
-    """What the web app can't work out from names and results. A table or a tool needs no entry."""
+    """The web app's settings, for what it can't work out from names and results. A table or a tool needs no entry."""
 
     sections: Mapping[str, str] = field(default_factory=dict)
     """By server, its heading in the menu. Servers may share one."""
@@ -86,7 +86,7 @@ def connect(database: str = ":memory:") -> sqlite3.Connection:
 
 
 class Blueprint:
-    """A scenario with its tools and files, ready to start worlds from. It lends each one a copy of the seed."""
+    """A scenario with its tools and files, ready to start worlds from. It lends each one a copy of the rows."""
 
     def __init__(self, domain: Domain, scenario: Scenario, files: Mapping[str, bytes]) -> None:
         if scenario.tables and domain.with_tables:
@@ -133,12 +133,12 @@ class Blueprint:
         return (SCENARIO.dumps(self.scenario) + canonical([tool.describe() for tool in self.tools])).lower()
 
     def borrow(self) -> sqlite3.Connection:
-        """A private copy of the seed, in an open transaction."""
+        """A private copy of the starting rows, in an open transaction."""
         with self._lock:
             if self._idle:
                 db = self._idle.pop()
             else:
-                self._template = self._template or self._load_seed()
+                self._template = self._template or self._load_starting_rows()
                 self._template.backup(db := connect())
         db.execute("BEGIN")
         return db
@@ -156,7 +156,7 @@ class Blueprint:
                 return
         db.close()
 
-    def _load_seed(self) -> sqlite3.Connection:
+    def _load_starting_rows(self) -> sqlite3.Connection:
         """Builds the database that every borrowed copy is made from."""
         db = connect()
         if self.schema.is_shared:

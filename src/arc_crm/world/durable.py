@@ -1,4 +1,4 @@
-"""A world in a file. The file is self-contained: it holds the brief, the seed and the native files too."""
+"""A world in a file. The file is self-contained: it holds the brief, the starting rows and the files too."""
 
 import os
 import sqlite3

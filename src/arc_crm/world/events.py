@@ -1,4 +1,4 @@
-"""Running a tool among the seed's scripted events. They fire on what the agent does, each once, and never on time."""
+"""Running a tool among a task's scripted events. They fire on what the agent does, each once, and never on time."""
 
 from collections.abc import Sequence
 

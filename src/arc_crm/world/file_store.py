@@ -39,13 +39,13 @@ def _crc(values: list[object]) -> int:
 
 def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) -> None:
     """Inserts the journal's unsaved entries. `since` says how many each of the four tables has already."""
-    calls, changes, fired, receipts = since
+    calls, changes, fired, nonces = since
     unsaved: tuple[Sequence[tuple[object, ...]], ...] = (
         # An entry's first field, its step, is its position. Its last, `shown`, is stored as JSON.
         [(*entry[1:-1], canonical(entry.shown)) for entry in journal.trace[calls:]],
         journal.changes[changes:],
         [(event,) for event in journal.fired[fired:]],
-        [(receipt, *call) for receipt, call in islice(journal.receipts.items(), receipts, None)],
+        [(nonce, *call) for nonce, call in islice(journal.nonces.items(), nonces, None)],
     )
     for table, saved, rows in zip(_TABLES, since, unsaved, strict=True):
         for position, row in enumerate(rows, start=saved + 1):
@@ -69,7 +69,7 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
                 case "_fired":
                     journal.fired.append(values[1])
                 case _:
-                    journal.receipts[values[1]] = (values[2], values[3])
+                    journal.nonces[values[1]] = (values[2], values[3])
 
 
 class FileStore(Store):

@@ -12,8 +12,8 @@ from arc_crm.core.canonical import Record, canonical, fold
 
 
 @dataclass(frozen=True)
-class Table:
-    """What the engine must know about one of a domain's tables, beyond its SQL."""
+class TableSpec:
+    """The declaration of one of a domain's tables: all that the engine must know beyond its SQL."""
 
     name: str
     noun: str
@@ -31,7 +31,7 @@ class Table:
 class Layout:
     """A table with the columns that its SQL gives it. The first is its key."""
 
-    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+    def __init__(self, table: TableSpec, columns: Sequence[str]) -> None:
         self.table = table
         self.columns = tuple(column for column in columns if column not in table.folded)
         self.key = self.columns[0]
@@ -65,7 +65,7 @@ class Layout:
             db.execute(self.update, (*rest, record_id))
 
     def folded(self, record: Record) -> list[str]:
-        """The text of each of the record's hidden columns. See `Table.folded`."""
+        """The text of each of the record's hidden columns. See `TableSpec.folded`."""
         # A query is a single line, so it can't match across two columns.
         return [
             "\n".join([fold(" ".join([record[column] or "" for column in phrase])) for phrase in phrases])
@@ -75,14 +75,14 @@ class Layout:
 
 @dataclass(frozen=True)
 class Schema:
-    """A domain's tables. With SQL, each episode gets a copy of them in SQLite. Without, episodes share the seed."""
+    """A domain's tables. With SQL, each episode gets a copy of them in SQLite. Without, episodes share the rows."""
 
     sql: str
-    tables: tuple[Table, ...]
+    tables: tuple[TableSpec, ...]
 
     @property
     def is_shared(self) -> bool:
-        """Whether episodes share the seed's rows, and have no copy in SQLite."""
+        """Whether episodes share the starting rows, and have no copy in SQLite."""
         return not self.sql
 
     @cached_property
@@ -97,7 +97,7 @@ class Schema:
             }
 
     def as_in(self, rows: Mapping[str, Sequence[Record]]) -> "Schema":
-        """This schema with only the tables of a seed and, where rows are shared, only the columns that they have."""
+        """This schema with only the tables of these rows and, if they are shared, only the columns that they have."""
         tables = tuple(
             replace(table, columns=tuple(name for name in table.columns if name in rows[table.name][0]))
             if rows[table.name]
@@ -114,9 +114,9 @@ class Schema:
         return narrower
 
     @cached_property
-    def _by_prefix(self) -> dict[str, Table]:
+    def _by_prefix(self) -> dict[str, TableSpec]:
         return {table.prefix: table for table in self.tables}
 
-    def table_of(self, record_id: str) -> Table | None:
+    def table_of(self, record_id: str) -> TableSpec | None:
         """The table that the id's prefix names, if any. The record need not exist."""
         return self._by_prefix.get(record_id.partition("-")[0])

@@ -1,4 +1,4 @@
-"""What a world is made from: the public brief and the seed. Both are plain, versioned data."""
+"""What a world is made from: the public brief and the starting state. Both are plain, versioned data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -99,7 +99,7 @@ Event = Annotated[Fault | Edit | Arrival, Discriminator("kind")]
 
 @released_with("rows events")
 @dataclass(frozen=True)
-class Seed:
+class StartingState:
     """The rows that a world starts with, by table, and its scripted events."""
 
     rows: dict[str, list[Record]]
@@ -114,10 +114,10 @@ class Seed:
 @released_with("brief seed")
 @dataclass(frozen=True)
 class Scenario:
-    """The brief and the seed: all of a task that a world needs, save for its native files."""
+    """The brief and the starting state: all of a task that a world needs, save for its native files."""
 
     brief: Brief
-    seed: Seed
+    seed: StartingState
     domain: str = "crm"
     """The name of its tables and tools. Version 1 knew only the first CRM."""
     tables: tuple[Table, ...] = ()

@@ -1,4 +1,4 @@
-"""What a tool can do during one call. Every write goes through here, and so into the change log."""
+"""A tool's access to the rows during one call. Every write goes through here, and so into the change log."""
 
 import sqlite3
 from abc import ABC, abstractmethod
@@ -16,7 +16,7 @@ _FIRST_NUMBER = 10_000
 
 
 class BaseSession(ABC):
-    """What every kind of world lets a tool do."""
+    """A tool's access to the rows during one call: the part that every kind of world has."""
 
     def __init__(self, journal: Journal, schema: Schema, brief: Brief) -> None:
         self.journal = journal
@@ -69,7 +69,7 @@ class BaseSession(ABC):
 
 
 class Session(BaseSession):
-    """What a tool can do during one call, in a world whose tables are in SQLite."""
+    """The session of a world whose tables are in SQLite."""
 
     def __init__(
         self, db: sqlite3.Connection, journal: Journal, schema: Schema, brief: Brief, files: Mapping[str, bytes]

@@ -1,6 +1,6 @@
 """Rows that every episode of a task shares, for a world too large to copy.
 
-The seed's rows are never changed. An episode's state is the seed and its own change log, laid over it.
+The starting rows are never changed. An episode's state is those rows, with its own change log laid over them.
 """
 
 import json
@@ -8,16 +8,16 @@ import json
 from arc_crm.core.canonical import Record
 from arc_crm.world.rows import Rows
 from arc_crm.world.schema import Schema
-from arc_crm.world.seed import Brief, Seed
+from arc_crm.world.seed import Brief, StartingState
 from arc_crm.world.session import BaseSession
 from arc_crm.world.store import Journal
 
 
-def seed_rows(schema: Schema, seed: Seed, table: str) -> Rows:
-    """A table's starting rows. They are cached on the seed, so that the tasks which share it share its indexes too."""
-    if table not in seed.indexes:
-        seed.indexes[table] = Rows(schema.layouts[table].key, seed.rows[table])
-    rows: Rows = seed.indexes[table]
+def start_rows(schema: Schema, start: StartingState, table: str) -> Rows:
+    """A table's starting rows. They are cached on `start`, so that the tasks which share it share its indexes too."""
+    if table not in start.indexes:
+        start.indexes[table] = Rows(schema.layouts[table].key, start.rows[table])
+    rows: Rows = start.indexes[table]
     return rows
 
 
@@ -41,12 +41,12 @@ class Overlay:
 
 
 class SharedSession(BaseSession):
-    """What a tool can do during one call, in a world whose seed is shared."""
+    """The session of a world whose starting rows are shared."""
 
-    def __init__(self, overlay: Overlay, journal: Journal, schema: Schema, brief: Brief, seed: Seed) -> None:
+    def __init__(self, overlay: Overlay, journal: Journal, schema: Schema, brief: Brief, start: StartingState) -> None:
         super().__init__(journal, schema, brief)
         self._overlay = overlay
-        self._seed = seed
+        self._start = start
 
     def _changed(self, table: str) -> dict[str, Record | None]:
         """The table's rows that this episode has written, by id. A removed row is None."""
@@ -54,13 +54,15 @@ class SharedSession(BaseSession):
         return self._overlay.tables.get(table, {})
 
     def rows(self, table: str) -> Rows:
-        """The table as it now is: the seed's rows, with this episode's changes."""
-        seeded, changed = seed_rows(self.schema, self._seed, table), self._changed(table)
-        return seeded.with_changes(changed) if changed else seeded
+        """The table as it now is: the starting rows, with this episode's changes."""
+        original, changed = start_rows(self.schema, self._start, table), self._changed(table)
+        return original.with_changes(changed) if changed else original
 
     def find(self, table: str, record_id: str) -> Record | None:
         changed = self._changed(table)
-        row = changed[record_id] if record_id in changed else seed_rows(self.schema, self._seed, table).find(record_id)
+        row = (
+            changed[record_id] if record_id in changed else start_rows(self.schema, self._start, table).find(record_id)
+        )
         # A copy, since the agent may edit what it is given.
         return None if row is None else dict(json.loads(json.dumps(row)))
 

@@ -116,7 +116,7 @@ class Snapshot:
 
     @cached_property
     def net_changes(self) -> NetChanges:
-        """Each row that differs from the seed, by table and id: as it was, and as it is."""
+        """Each row that differs from how it started, by table and id: as it was, and as it is."""
         net: NetChanges = {}
         for change in self.changes:
             row = (change.table, change.record_id)
@@ -125,7 +125,7 @@ class Snapshot:
 
     @property
     def state_sha256(self) -> str:
-        """The hash of the final state: the scenario, and each row that differs from the seed."""
+        """The hash of the final state: the scenario, and each row that differs from how it started."""
         return digest([self.scenario_sha256, [[*row, after] for row, (_, after) in self.net_changes.items()]])
 
     @property

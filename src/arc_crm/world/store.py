@@ -20,15 +20,15 @@ _WEIGHT_OF_A_ROW = 8
 
 @dataclass
 class Journal:
-    """All that has happened in a world. With the seed, it gives the state."""
+    """All that has happened in a world. With the starting rows, it gives the state."""
 
     trace: list[Entry] = field(default_factory=list)
     changes: list[tuple[int, str]] = field(default_factory=list)
     """Each one's step, and the rest as JSON, so that it shares nothing with a result that an agent might edit."""
     fired: list[int] = field(default_factory=list)
-    """The scripted events that have fired, as their positions among the seed's."""
-    receipts: dict[str, tuple[int, str | None]] = field(default_factory=dict)
-    """By receipt: the call's step, and the argument that it failed on."""
+    """The scripted events that have fired, as their positions among the scenario's."""
+    nonces: dict[str, tuple[int, str | None]] = field(default_factory=dict)
+    """By nonce, a form's once-only token: the call's step, and the argument that it failed on."""
     _counted: tuple[int, int, int] = (0, 0, 0)
     """How many calls and changes `size` has seen, and their bytes."""
     _reads: tuple[int, int] = (0, 0)
@@ -59,18 +59,18 @@ class Journal:
         return self._reads[1]
 
     def lengths(self) -> list[int]:
-        """How many calls, changes, fired events and receipts there are, in that order."""
-        return [len(self.trace), len(self.changes), len(self.fired), len(self.receipts)]
+        """How many calls, changes, fired events and nonces there are, in that order."""
+        return [len(self.trace), len(self.changes), len(self.fired), len(self.nonces)]
 
     def copy(self) -> "Journal":
-        return Journal([*self.trace], [*self.changes], [*self.fired], {**self.receipts})
+        return Journal([*self.trace], [*self.changes], [*self.fired], {**self.nonces})
 
     def decoded_changes(self) -> tuple[Change, ...]:
         return tuple([Change(step, *json.loads(text)) for step, text in self.changes])
 
 
 class Store(ABC):
-    """Where a world keeps its rows and its journal.
+    """The storage of a world's rows and its journal.
 
     A call goes from `begin` to `commit` or `rollback`. It reads the journal, and adds to it.
     """
@@ -106,7 +106,7 @@ class Store(ABC):
 
 
 class MemoryStore(Store):
-    """A store in memory, on a copy of the seed that it borrows from the blueprint.
+    """A store in memory, on a copy of the starting rows that it borrows from the blueprint.
 
     The whole episode is one SQLite transaction, so rolling it back leaves the connection fit for the next.
     """
@@ -142,10 +142,10 @@ class MemoryStore(Store):
             self.db.execute("ROLLBACK TO call")
         self.commit()
         journal = self.journal
-        calls, changes, fired, receipts = self._marks
+        calls, changes, fired, nonces = self._marks
         del journal.trace[calls:], journal.changes[changes:], journal.fired[fired:]
-        while len(journal.receipts) > receipts:
-            journal.receipts.popitem()
+        while len(journal.nonces) > nonces:
+            journal.nonces.popitem()
 
     def close(self) -> None:
         self._blueprint.take_back(self.db)

@@ -71,10 +71,8 @@ def tool(
     def declare(function: Function) -> Tool:
         hints = get_type_hints(function, include_extras=True)
         _, *parameters = inspect.signature(function).parameters.values()
-        fields = {parameter.name: hints[parameter.name].__metadata__[0] for parameter in parameters}
-        defaults = {
-            parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty
-        }
+        fields = {param.name: hints[param.name].__metadata__[0] for param in parameters}
+        defaults = {param.name: param.default for param in parameters if param.default is not param.empty}
         return Tool(name, kind, description, object_of("", fields, defaults), function, untraced, effect)
 
     return declare

@@ -99,24 +99,22 @@ class World:
         return Session(store.db, store.journal, blueprint.schema, self.brief, blueprint.files)
 
     def call(
-        self, name: object, arguments: object, surface: str, server: str | None = None, receipt: str | None = None
+        self, name: object, arguments: object, surface: str, server: str | None = None, nonce: str | None = None
     ) -> Result:
         """Calls a tool for the agent, and traces the call as made through `surface`.
 
         Never raises for an agent's mistake.
 
-        With `server`, only that server's tools exist. With a `receipt` that was used before, the call is not made
+        With `server`, only that server's tools exist. With a `nonce` that was used before, the call is not made
         again, and its first result comes back.
         """
         if self.brief.budget is None:
-            return self._transact(name, arguments, surface, server, receipt)
+            return self._transact(name, arguments, surface, server, nonce)
         with self._lock:
-            result = self._transact(name, arguments, surface, server, receipt)
+            result = self._transact(name, arguments, surface, server, nonce)
             return Result(result.data | {"reads_left": self.reads_left}, result.error)
 
-    def _transact(
-        self, name: object, arguments: object, surface: str, server: str | None, receipt: str | None
-    ) -> Result:
+    def _transact(self, name: object, arguments: object, surface: str, server: str | None, nonce: str | None) -> Result:
         """Makes the call in one transaction. A bug or a fault of the machine rolls it back, and spoils the episode."""
         tool = self.blueprint.tool(name)
         if tool and server not in (None, tool.server):
@@ -129,13 +127,13 @@ class World:
                 # A scripted event can change rows even during a read.
                 may_write = self.blueprint.scenario.seed.events or (tool and tool.kind == "write")
                 store.begin("write" if may_write else "read")
-                if receipt in store.journal.receipts:
-                    result = _receipted(store.journal, str(receipt))[1]
+                if nonce in store.journal.nonces:
+                    result = _recorded_call(store.journal, str(nonce))[1]
                 else:
                     result = self._call(store, tool, name, arguments, surface)
-                    if receipt:
+                    if nonce:
                         failed_field = result.error.field if result.error else None
-                        store.journal.receipts[receipt] = (len(store.journal.trace), failed_field)
+                        store.journal.nonces[nonce] = (len(store.journal.trace), failed_field)
                 store.commit()
                 return result
             except BaseException as error:
@@ -161,10 +159,10 @@ class World:
         finally:
             self._lock.release()
 
-    def receipted(self, receipt: str) -> tuple[str, Result] | None:
-        """The tool that was called under this receipt, and its result."""
+    def call_with_nonce(self, nonce: str) -> tuple[str, Result] | None:
+        """The tool that was called under this nonce, and its result."""
         with self.viewing() as store:
-            return _receipted(store.journal, receipt) if receipt in store.journal.receipts else None
+            return _recorded_call(store.journal, nonce) if nonce in store.journal.nonces else None
 
     def _call(self, store: Store, tool: Tool | None, name: object, sent: object, surface: str) -> Result:
         """Checks the limits, reads the arguments, runs the tool and traces it. An untraced failure raises ToolError."""
@@ -221,7 +219,7 @@ class World:
             return self._snapshot(whole_journal(store))
 
     def audit(self) -> tuple[Snapshot, NetChanges]:
-        """A snapshot, and at the same instant a full diff against the seed, which its change log must equal."""
+        """A snapshot, and at the same instant a full diff against the start, which its change log must equal."""
         with self.viewing() as store:
             return self._snapshot(whole_journal(store)), full_diff(self.blueprint, store)
 
@@ -248,8 +246,8 @@ class World:
                 store.close()
 
 
-def _receipted(journal: Journal, receipt: str) -> tuple[str, Result]:
-    step, field = journal.receipts[receipt]
+def _recorded_call(journal: Journal, nonce: str) -> tuple[str, Result]:
+    step, field = journal.nonces[nonce]
     entry = journal.trace[step - 1]
     return entry.tool, Result(entry.result, Failure(**entry.result["error"], field=field) if entry.code else None)
 

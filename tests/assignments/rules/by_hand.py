@@ -2,13 +2,13 @@
 
 from datetime import date
 
-from arc_crm.assignments.history.clients import Client, Contact, Group
+from arc_crm.assignments.history.clients import Client, ClientGroup, Contact
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.tiers import SMALL
 
 DIRECTOR, DEPUTY, HEAD, CONTROLLER, MANAGER = (Person(name, "", "") for name in "DEHCM")
-CLIENT, GROUP, DAY = "CL-1", Group("GRP-1", "Parent Holdings"), date(2027, 3, 1)
+CLIENT, GROUP, DAY = "CL-1", ClientGroup("GRP-1", "Parent Holdings"), date(2027, 3, 1)
 ACME = Client(CLIENT, "Acme Ltd", "Acme", "Oldname Ltd", "food", "York", MANAGER, GROUP)
 SIGNATORY, BUYER, ADMIN = (
     Contact(CLIENT, f"CON-{n}", MANAGER, role) for n, role in enumerate(("signatory", "buyer", "admin"))

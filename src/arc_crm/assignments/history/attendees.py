@@ -166,11 +166,11 @@ def draw(history: History) -> None:
             order = StandingOrder(sector, author, said_on, settled, dice.pick(firm.managers))
             history.add(order, "standing-order", not settled or author is not firm.director)
     for client in dice.sample(history.all(Client), max(_FEWEST, round(history.size.clients * _SHARE_OF_CLIENTS))):
-        _Row(history, dice, client).draw()
+        _AttendeeDraw(history, dice, client).draw()
 
 
-class _Row:
-    """One attendee from a client, or one who seems to be."""
+class _AttendeeDraw:
+    """Draws one attendee from a client, or one who seems to be."""
 
     def __init__(self, history: History, dice: Dice, client: Client) -> None:
         self._history, self._dice, self._client = history, dice, client
@@ -221,11 +221,7 @@ class _Row:
         is_real, person, script = self._dice.chance(0.6), contact.person, self._dice.between(0, 1)
         # The twin's given name is nobody's at the client.
         taken = [colleague.person.first for colleague in self._history.of(Contact, self._client.about)]
-        first = (
-            person.first
-            if is_real
-            else self._dice.pick([first_name for first_name in given if first_name not in taken])
-        )
+        first = person.first if is_real else self._dice.pick([other for other in given if other not in taken])
         name = re.sub(r"\w+", lambda word: _OTHER_SCRIPTS[word[0]][script], f"{first} {person.last}")
         return self._resemble(contact, name, "other-script", is_real)
 

@@ -95,7 +95,7 @@ class _Account:
         self.invoices = sorted(self._issue(amounts), key=lambda invoice: invoice.issued_on)
         self.late_after = timedelta(days=self.rules.terms_days + self.rules.grace_days)
         cutoff = history.day(-2 * _MARGIN_DAYS) - self.late_after
-        self.old = [invoice for invoice in self.invoices if invoice.issued_on <= cutoff]
+        self.old = [bill for bill in self.invoices if bill.issued_on <= cutoff]
         """Those that would be well overdue if they weren't paid, oldest first."""
 
     def _issue(self, amounts: set[int]) -> list[Invoice]:

@@ -21,7 +21,7 @@ _SHARE_IN_GROUPS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Group(Fact):
+class ClientGroup(Fact):
     """A parent company. It is about its own id."""
 
     name: str
@@ -38,7 +38,7 @@ class Client(Fact):
     sector: str
     city: str
     owner: Person
-    group: Group | None
+    group: ClientGroup | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +68,10 @@ class Contact(Fact):
 def draw(history: History) -> None:
     """Draws the groups, the clients and their contacts. The account managers get clients in turn."""
     dice, managers, count = history.dice.fork("clients"), history.one(Firm).managers, history.size.clients
-    parents: list[Group | None] = []
+    parents: list[ClientGroup | None] = []
     while len(parents) < count * _SHARE_IN_GROUPS:
         name = f"{history.names.stem()} {dice.pick(('Holdings', 'Group', 'Industries'))}"
-        parent = history.add(Group(history.new_id("groups"), name))
+        parent = history.add(ClientGroup(history.new_id("groups"), name))
         subsidiaries = dice.between(2, 4)
         parents += [parent] * subsidiaries
     parents += [None] * (count - len(parents))
@@ -79,7 +79,7 @@ def draw(history: History) -> None:
         _client(history, dice, managers[number % len(managers)], group)
 
 
-def _client(history: History, dice: Dice, owner: Person, group: Group | None) -> None:
+def _client(history: History, dice: Dice, owner: Person, group: ClientGroup | None) -> None:
     sector, stem = dice.pick(list(SECTORS)), history.names.stem()
     trade = f"{dice.pick(SECTORS[sector])} {dice.pick(('Ltd', 'Ltd', 'plc', 'BV', 'SA', 'AB'))}"
     former_name = f"{history.names.stem()} {trade}" if dice.chance(0.2) else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from arc_crm.assignments.history.clients import Client, Group
+from arc_crm.assignments.history.clients import Client, ClientGroup
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.firm import Product, RenewalRules
 from arc_crm.assignments.history.history import History, workday_between
@@ -81,9 +81,7 @@ def real_end(facts: Facts | History, client_id: str) -> date:
 
 def seats_on(facts: Facts | History, client_id: str, day: date = date.max) -> int:
     """The client's seats on a day, after the signed amendments up to then. With no day, all of them count."""
-    added = [
-        addition.total for addition in facts.of(SeatsAdded, client_id) if addition.signed and addition.dated <= day
-    ]
+    added = [seats.total for seats in facts.of(SeatsAdded, client_id) if seats.signed and seats.dated <= day]
     return added[-1] if added else facts.one(Contract, client_id).seats
 
 
@@ -95,7 +93,7 @@ def is_in_season(history: History, client_id: str) -> bool:
 def draw(history: History) -> None:
     """Draws the groups' caps, and each client's contract with its clauses and amendments."""
     dice, uplift = history.dice.fork("contracts"), history.one(RenewalRules).uplift_percent
-    for group in history.all(Group):
+    for group in history.all(ClientGroup):
         if history.happens(dice, 0.75):
             dated = workday_between(dice, history.day(-700), history.day(-420))
             cap = UpliftCap(group.about, dated, dice.chance(0.7), dice.between(1, uplift - 1))

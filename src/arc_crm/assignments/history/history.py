@@ -39,7 +39,7 @@ class Size:
 
 
 class Mark(NamedTuple):
-    """What a fact was drawn to be. No rule sees it, and qualification checks it against what the rules do."""
+    """A fact's label as a complication or a twin. No rule sees it, and qualification checks it against the rules."""
 
     complication: str
     is_twin: bool

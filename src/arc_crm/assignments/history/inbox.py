@@ -125,9 +125,7 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: li
     is_real, later_id = dice.chance(0.55), history.new_id("messages")
     match twist:
         case "no-say":
-            sender = (
-                dice.pick([manager for manager in firm.managers if manager is not sender]) if is_real else firm.director
-            )
+            sender = dice.pick([other for other in firm.managers if other is not sender]) if is_real else firm.director
             history.add(AskedByAnother(about, sender), twist, not is_real)
         case "request-withdrawn":
             history.add(TakenBack(about, later_id, is_real), twist, not is_real)

@@ -144,11 +144,7 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal) -> None:
         winner = say(first, winner, False)
     elif dice.chance(0.6):
         history.add(Debrief(deal.about, first, True, winner, called(history, dice, winner), False))
-    if (
-        first < second
-        and any(debrief.settled for debrief in history.of(Debrief, deal.about))
-        and history.happens(dice, 0.7)
-    ):
+    if first < second and any(call.settled for call in history.of(Debrief, deal.about)) and history.happens(dice, 0.7):
         say(second, winner, True)
 
 

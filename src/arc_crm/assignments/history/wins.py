@@ -110,9 +110,8 @@ def draw(history: History) -> None:
     history.add(
         CommissionRules(FIRM, first, last, percent, _SIGNING_DAYS, clawback_days, firm.director, firm.deputies[0])
     )
-    quarter = _Quarter(
-        history, dice, [history.add(Seller(history.new_id("staff"), manager)) for manager in firm.managers]
-    )
+    sellers = [history.add(Seller(history.new_id("staff"), manager)) for manager in firm.managers]
+    quarter = _Quarter(history, dice, sellers)
     for seller in history.all(Seller):
         if history.happens(dice, 0.3):
             quarter.change_rate(seller)

@@ -90,10 +90,7 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
         return rules.first <= day <= rules.last
 
     deals = [
-        deal
-        for seller_id in candidates
-        for deal in _deals(reader.facts, seller_id)
-        if _percent_of(reader.facts, deal, seller_id)
+        deal for about in candidates for deal in _deals(reader.facts, about) if _percent_of(reader.facts, deal, about)
     ]
     for deal in deals:
         if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(deal.closed_on + timedelta(rules.signing_days)):
@@ -127,9 +124,7 @@ def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Recor
 def _deals(facts: Facts, staff_id: str) -> list[WonDeal]:
     """The deals that this person owns, once owned, or was promised a share of."""
     others: list[Reassigned | Split] = [*facts.of(Reassigned, staff_id), *facts.of(Split, staff_id)]
-    deal_ids = dict.fromkeys(
-        [*(deal.about for deal in facts.of(WonDeal, staff_id)), *(other.about for other in others)]
-    )
+    deal_ids = dict.fromkeys([*(deal.about for deal in facts.of(WonDeal, staff_id)), *(fact.about for fact in others)])
     return [deal for deal_id in deal_ids for deal in facts.of(WonDeal, deal_id)]
 
 
@@ -147,10 +142,7 @@ def _counts(facts: Facts, deal: WonDeal) -> bool:
     return (
         rules.first <= signed_on <= rules.last
         and not any(likeness.is_the_same_order for likeness in facts.of(LikeAnother, deal.about))
-        and not any(
-            cancellation.settled and cancellation.sent_on <= deadline
-            for cancellation in facts.of(Cancelled, deal.client.about)
-        )
+        and not any(letter.settled and letter.sent_on <= deadline for letter in facts.of(Cancelled, deal.client.about))
     )
 
 

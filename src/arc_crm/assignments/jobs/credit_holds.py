@@ -100,9 +100,7 @@ def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], 
     name = (known[0].short_name if known else reader.name_in_brief(client_id)).upper()
     if any(line["amount_minor"] < 0 and line["payer"].startswith(f"{name} ") for line in lines):
         reader.read_all("billing.invoices.search", client_id=client_id)
-    sums = {
-        sum(payment["amount_minor"] for payment in paid) for count in (1, 2) for paid in combinations(invoices, count)
-    }
+    sums = {sum(row["amount_minor"] for row in paid) for count in (1, 2) for paid in combinations(invoices, count)}
     if not known and any(line["amount_minor"] in sums for line in lines):
         reader.read("crm.clients.get", client_id=client_id)
 
@@ -120,9 +118,7 @@ def _read_excuses(reader: Reader, candidates: Sequence[str]) -> None:
         """Opens each header that is no older than one of its client's overdue invoices."""
         for client_id, theirs in headers.items():
             for header in theirs:
-                if any(
-                    invoice.issued_on.isoformat() <= header[day_field] for invoice in _overdue(reader.facts, client_id)
-                ):
+                if any(bill.issued_on.isoformat() <= header[day_field] for bill in _overdue(reader.facts, client_id)):
                     reader.read(tool, **{id_field: header[id_field]})
 
     for paper in _amendments(reader, owing()):
@@ -138,9 +134,7 @@ def _amendments(reader: Reader, client_ids: Sequence[str]) -> list[Record]:
     if client_ids and reader.is_offered("legal.papers.search"):
         found = reader.read_all("legal.papers.search", query="amendment invoices")
         return [paper for paper in found if paper["client_id"] in client_ids]
-    papers = (
-        paper for client_id in client_ids for paper in reader.read("crm.clients.get", client_id=client_id)["papers"]
-    )
+    papers = (paper for about in client_ids for paper in reader.read("crm.clients.get", client_id=about)["papers"])
     return [paper for paper in papers if paper["title"].startswith("Amendment")]
 
 
@@ -165,9 +159,9 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
 
     def is_overdue(invoice: Invoice) -> bool:
         amended = [
-            amendment.days
-            for amendment in facts.of(LongerTerms, client_id)
-            if amendment.signed and amendment.dated <= invoice.issued_on
+            terms.days
+            for terms in facts.of(LongerTerms, client_id)
+            if terms.signed and terms.dated <= invoice.issued_on
         ]
         return (
             rules.today > invoice.issued_on + timedelta(days=max([rules.terms_days, *amended]) + rules.grace_days)

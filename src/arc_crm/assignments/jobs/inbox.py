@@ -23,7 +23,7 @@ from arc_crm.assignments.jobs.outage_credits import OutageCredits
 from arc_crm.assignments.jobs.renewal_book import RenewalBook
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import inbox
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.assignments.systems.tables import SCHEMA
 from arc_crm.assignments.systems.writes import attached_id
 from arc_crm.tasks.task import Call
@@ -55,17 +55,17 @@ class Inbox(Job):
     def eligible(self, history: History) -> list[Client]:
         return [client for client in history.all(Client) if history.of(Ask, client.about)]
 
-    def enclose(self, books: Books, candidates: Sequence[str]) -> None:
+    def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:
         """Writes the messages about these clients, and the row of each renewal that has been dealt with already."""
-        inbox.write(books, candidates)
-        for done in (note for about in candidates for note in books.history.of(AlreadyDone, about) if note.settled):
-            (call,) = _JOBS["renewal"].decide(books.history.view(), done.about)
+        inbox.write(builder, candidates)
+        for done in (note for about in candidates for note in builder.history.of(AlreadyDone, about) if note.settled):
+            (call,) = _JOBS["renewal"].decide(builder.history.view(), done.about)
             contract_id = call.arguments["contract_id"]
             outcome = "declined" if "reason" in call.arguments else "quoted"
             blank = dict.fromkeys(SCHEMA.layouts["renewals"].columns[1:])
             values = blank | call.arguments | {"outcome": outcome}
-            row = books.add("renewals", attached_id("renewals", contract_id), **values)
-            books.tells(done, "renewals", row, "contract_id", contract_id)
+            row = builder.add("renewals", attached_id("renewals", contract_id), **values)
+            builder.tells(done, "renewals", row, "contract_id", contract_id)
 
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
         ask = facts.one(Ask, client_id)

@@ -1,4 +1,4 @@
-"""What a job is made of."""
+"""The base class of a job, and the types of its requests."""
 
 import re
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.reader import Reader
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.records.texts import POOLS, Phrasebook
 from arc_crm.assignments.systems import reads, writes
@@ -39,7 +39,7 @@ class Candidate(Protocol):
 
 @dataclass(frozen=True)
 class Mix:
-    """What a large request is made of."""
+    """How many items and candidates of each kind a large request has."""
 
     fewest_items: int = 12
     most_items: int = 15
@@ -57,7 +57,7 @@ class Request:
 
     text: str
     candidates: tuple[str, ...]
-    """The candidates' ids. The text names them, gives the filters that list them, or points to what is enclosed."""
+    """The candidates' ids. The text names them, gives the filters that list them, or points to its inputs."""
     filters: Record = field(default_factory=dict)
 
 
@@ -113,13 +113,13 @@ class Job(ABC):
         """The colleague's words, for the candidates of these names."""
         return self.request.replace("{clients}", names)
 
-    def enclose(self, books: Books, candidates: Sequence[str]) -> None:  # noqa: B027
-        """Writes what comes with the request. Its rows' ids must be drawn already, since the history is shared."""
+    def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:  # noqa: B027
+        """Writes the request's inputs, such as a spreadsheet. The history is shared, so it may draw no ids."""
 
     @property
-    def has_enclosure(self) -> bool:
+    def has_inputs(self) -> bool:
         """Whether its candidates come with the request, so that the world holds no others."""
-        return type(self).enclose is not Job.enclose
+        return type(self).write_inputs is not Job.write_inputs
 
     @property
     def easy_writes(self) -> Sequence[str]:

@@ -23,7 +23,7 @@ from arc_crm.assignments.history.letters import Letter, has_opted_out
 from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import spreadsheet
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.assignments.systems.reads import GET_FILE
 from arc_crm.core.canonical import Record, fold
 from arc_crm.tasks.task import Call
@@ -64,8 +64,8 @@ class ListImport(Job):
         event = history.one(Event)
         return self.request.format(event=event.name, file=event.asset_id)
 
-    def enclose(self, books: Books, candidates: Sequence[str]) -> None:
-        spreadsheet.write(books, candidates)
+    def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:
+        spreadsheet.write(builder, candidates)
 
     def decide(self, facts: Facts, badge_id: str) -> list[Call]:
         facts.one(Attendee, badge_id)  # Counts the row as consulted, and raises Unknown if it hasn't been seen.
@@ -76,10 +76,7 @@ class ListImport(Job):
             first = _skip(badge_id, "opted_out")
         else:
             first = Call(_MATCH, {"badge": badge_number(badge_id), "contact_id": contact.contact_id})
-        return [
-            first,
-            *(_skip(second.badge_id, "repeat") for second in facts.of(SecondRow, badge_id) if second.badge_id),
-        ]
+        return [first, *(_skip(row.badge_id, "repeat") for row in facts.of(SecondRow, badge_id) if row.badge_id)]
 
     def blanket(self, facts: Facts, badge_id: str) -> dict[str, list[Call]]:
         return {"add them all": [_add(facts, badge_id)]}
@@ -167,9 +164,7 @@ def _add(facts: Facts, badge_id: str) -> Call:
     rules, client, badge = facts.one(ImportRules), _employer(facts, badge_id), badge_number(badge_id)
     if client is None:
         return Call(_ADD, {"badge": badge, "owner": rules.prospects_owner.name})
-    orders = [
-        order for order in facts.of(StandingOrder, client.sector) if order.settled and order.author is rules.director
-    ]
+    orders = [post for post in facts.of(StandingOrder, client.sector) if post.settled and post.author is rules.director]
     owner = orders[-1].owner if orders else client.owner
     return Call(_ADD, {"badge": badge, "owner": owner.name, "client_id": client.about})
 

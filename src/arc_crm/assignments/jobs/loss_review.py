@@ -137,9 +137,7 @@ def _successor(facts: Facts, deal: LostDeal) -> Contact | None:
 
     Raises Unknown if the successor could be enrolled, and their id is not known.
     """
-    successor = next(
-        (departure.successor for departure in facts.of(Departure, deal.client.about) if departure.settled), None
-    )
+    successor = next((letter.successor for letter in facts.of(Departure, deal.client.about) if letter.settled), None)
     if successor and not has_opted_out(facts, successor) and successor not in facts.of(Contact, deal.client.about):
         raise Unknown(f"The id of {successor.person.name} is not known.")
     return successor

@@ -122,11 +122,7 @@ def _is_owed(facts: Facts, client_id: str) -> bool:
 def _whole_hours(facts: Facts, client_id: str) -> int:
     """How many whole hours the client was down. Its own end time beats a correction, which beats the incident's."""
     outage = facts.one(Outage)
-    corrected = [
-        correction.ended
-        for correction in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id))
-        if correction.settled
-    ]
+    corrected = [post.ended for post in facts.of(EndCorrected, _cluster_on_the_day(facts, client_id)) if post.settled]
     their_own = [delay.ended for delay in facts.of(DownLonger, client_id) if delay.settled]
     ends = [outage.ended, *corrected, *their_own]
     return (ends[-1] - outage.began) // 60

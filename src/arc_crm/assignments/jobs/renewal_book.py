@@ -191,12 +191,7 @@ def _withdrawn(facts: Facts, contract: Contract) -> ProductWithdrawn | None:
     """The head of product's settled word that the contract's product is withdrawn, if there is any."""
     head = facts.one(RenewalRules).product_head
     return next(
-        (
-            withdrawal
-            for withdrawal in facts.of(ProductWithdrawn, contract.sku)
-            if withdrawal.settled and withdrawal.author is head
-        ),
-        None,
+        (post for post in facts.of(ProductWithdrawn, contract.sku) if post.settled and post.author is head), None
     )
 
 
@@ -219,17 +214,13 @@ def _concession(facts: Facts, client_id: str) -> int:
         return said.settled and (
             said.author is facts.one(RenewalRules).director
             or any(
-                delegation.settled
-                and delegation.delegate is said.author
-                and delegation.first <= said.said_on <= delegation.last
-                for delegation in facts.of(Delegation)
+                cover.settled and cover.delegate is said.author and cover.first <= said.said_on <= cover.last
+                for cover in facts.of(Delegation)
             )
         )
 
     own = [concession.percent for concession in facts.of(Concession, client_id) if stands(concession)]
     of_sector = [
-        concession.percent
-        for concession in facts.of(SectorConcession, facts.one(Client, client_id).sector)
-        if stands(concession)
+        post.percent for post in facts.of(SectorConcession, facts.one(Client, client_id).sector) if stands(post)
     ]
     return max([0, *own[-1:], *of_sector])

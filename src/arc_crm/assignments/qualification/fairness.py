@@ -20,7 +20,7 @@ from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.core.canonical import canonical, fold
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.world.rows import text_of
-from arc_crm.world.shared import seed_rows
+from arc_crm.world.shared import start_rows
 
 MOST_SHOWN_TOKENS = 120_000
 MOST_SHARE_SHOWN = 0.2
@@ -62,7 +62,7 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
     if (tokens := sum(len(entry.result_json) for entry in trace) / _CHARACTERS_A_TOKEN) > MOST_SHOWN_TOKENS:
         yield f"The reader is shown about {tokens:,.0f} tokens, and {MOST_SHOWN_TOKENS:,} are the most."
     shown = {record_id for entry in trace for seen in entry.shown for record_id in seen.ids}
-    share = len(shown) / sum(map(len, made.records.seed.rows.values()))
+    share = len(shown) / sum(map(len, made.records.start.rows.values()))
     if made.company.history.size is LARGE and share >= MOST_SHARE_SHOWN:
         yield f"The reader is shown {share:.0%} of the company's records."
 
@@ -80,10 +80,10 @@ def _was_seen(name: str, value: object, seen: str) -> bool:
 def _unseen(made: Design, reader: Reader, answer: Answer) -> Iterator[str]:
     """Yields a sentence for each deciding fact that is in no record, and each record that the reader wasn't shown."""
     for fact in answer.deciding():
-        kind, evidence = type(fact).__name__, made.records.evidence.get(fact)
-        if evidence is None:
+        kind, sources = type(fact).__name__, made.records.sources.get(fact)
+        if sources is None:
             yield f"Its {kind} is in no record."
-        for source in evidence or ():
+        for source in sources or ():
             if reader.call_that_showed(source) is None:
                 yield f"Its {kind} needs the {source.field} of {source.record_id}, which no call showed."
 
@@ -140,8 +140,8 @@ def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
 
 def _is_told(made: Design, fact: Fact) -> bool:
     """Whether the words that are said to tell the fact are really in their records."""
-    schema, told = made.company.schema, [source for source in made.records.evidence.get(fact, ()) if source.words]
-    rows = [seed_rows(schema, made.records.seed, source.table).find(source.record_id) or {} for source in told]
+    schema, told = made.company.schema, [source for source in made.records.sources.get(fact, ()) if source.words]
+    rows = [start_rows(schema, made.records.start, source.table).find(source.record_id) or {} for source in told]
     return bool(told) and all(
         fold(source.words) in fold(text_of(row.get(source.field))) for source, row in zip(told, rows, strict=True)
     )

@@ -105,7 +105,7 @@ class Plays:
         """
         made, history = self._made, self._made.company.history
         untouched = [answer.about for answer in made.answers if not answer.right]
-        if not made.job.has_enclosure:
+        if not made.job.has_inputs:
             eligible = [candidate.about for candidate in made.job.eligible(history)]
             untouched += [about for about in eligible if about not in made.request.candidates][:1]
         for about in untouched:
@@ -117,7 +117,7 @@ class Plays:
     def _tamper(self, snapshot: Snapshot) -> None:
         """Checks that the grader catches changes that no tool could make: in every table, a row altered or removed."""
         written = {change.record_id for change in snapshot.changes}
-        for table, rows in self._made.records.seed.rows.items():
+        for table, rows in self._made.records.start.rows.items():
             layout = self._task.blueprint.schema.layouts[table]
             for row in [row for row in rows[:30] if row[layout.key] not in written][:1]:
                 for after in (row | {layout.columns[-1]: "altered"}, None):

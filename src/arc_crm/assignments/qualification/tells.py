@@ -8,9 +8,9 @@ from arc_crm.core.canonical import Record, fold
 from arc_crm.tasks.qualification import Trial
 from arc_crm.tasks.task import Task, play
 from arc_crm.world.rows import text_of
-from arc_crm.world.shared import seed_rows
+from arc_crm.world.shared import start_rows
 
-_TELLING_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
+_LIKELY_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
 
 
 def _writers(thread: Record) -> set[str]:
@@ -30,7 +30,7 @@ _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
     "shortest thread": lambda threads: min(threads, key=_length),
     "likeliest subject": lambda threads: max(
         threads,
-        key=lambda header: (sum(word in fold(header["subject"]) for word in _TELLING_WORDS), header["thread_id"]),
+        key=lambda header: (sum(word in fold(header["subject"]) for word in _LIKELY_WORDS), header["thread_id"]),
     ),
 }
 
@@ -40,11 +40,11 @@ def trials(task: Task, made: Design) -> Iterator[Trial]:
 
     The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin.
     """
-    threads = seed_rows(task.blueprint.schema, made.records.seed, "threads")
+    threads = start_rows(task.blueprint.schema, made.records.start, "threads")
     # The three large tiers are one task, whose trials must count once.
     answers = [] if task.tier in ("par", "tight") else made.answers
     for answer in answers:
-        deciding = {source.record_id for source in made.evidence(answer) if source.table == "threads"}
+        deciding = {source.record_id for source in made.sources(answer) if source.table == "threads"}
         if len(deciding) != 1:
             continue
         thread = next(row for row in map(threads.find, deciding) if row)

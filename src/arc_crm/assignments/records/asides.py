@@ -25,7 +25,7 @@ from arc_crm.assignments.history.losses import Departure, LostDeal, day_after_lo
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.outage import HandCredit, InTouch, Waiver, day_since_the_outage
 from arc_crm.assignments.history.wins import Cancelled, CommissionRules, Split, WonDeal, day_after_closing
-from arc_crm.assignments.records.books import Aside, Books
+from arc_crm.assignments.records.builder import Aside, RecordsBuilder
 from arc_crm.core.dates import spell_date
 from arc_crm.core.money import CURRENCIES, major_units
 
@@ -34,10 +34,12 @@ _CURRENCY_WORDS = {"GBP": "pounds", "EUR": "euros", "USD": "dollars"}
 _FEWEST_DAYS_TO_DRAW_ON = 30
 
 
-def asides_by_client(books: Books) -> dict[Client, list[Aside]]:
+def asides_by_client(builder: RecordsBuilder) -> dict[Client, list[Aside]]:
     """The asides of each client's mail, one for each thread: those that tell facts, and then the small talk."""
-    asides = _Asides(books)
-    told = {client: [*asides.told(client), *books.asides.get(client.about, ())] for client in books.history.all(Client)}
+    asides = _Asides(builder)
+    told = {
+        client: [*asides.told(client), *builder.asides.get(client.about, ())] for client in builder.history.all(Client)
+    }
     days = [aside.day for theirs in told.values() for aside in theirs if _is_on_the_contract(aside)]
     return {client: [*theirs, *asides.small_talk(client, theirs, days)] for client, theirs in told.items()}
 
@@ -51,14 +53,14 @@ def _is_on_the_contract(aside: Aside) -> bool:
 class _Asides:
     """Draws the asides of a company's mail."""
 
-    def __init__(self, books: Books) -> None:
-        self._books, self._history = books, books.history
-        self._dice = books.history.dice.fork("asides")
-        self._firm = books.history.one(Firm)
+    def __init__(self, builder: RecordsBuilder) -> None:
+        self._builder, self._history = builder, builder.history
+        self._dice = builder.history.dice.fork("asides")
+        self._firm = builder.history.one(Firm)
 
     def told(self, client: Client) -> Iterator[Aside]:
         """Yields an aside for each of the client's facts that is told in mail."""
-        history, dice, word = self._history, self._dice, self._books.word
+        history, dice, word = self._history, self._dice, self._builder.word
         for letter, key, slots in self._letters(client):
             words = word(dice, key, letter.settled, **slots)
             yield Aside(letter.sender, self._recipient(client, letter), False, letter.sent_on, letter, words)

@@ -17,7 +17,7 @@ from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.outage import EndCorrected
 from arc_crm.assignments.history.wins import RateChanged, Seller
-from arc_crm.assignments.records.books import Books, clock, stamp
+from arc_crm.assignments.records.builder import RecordsBuilder, clock, stamp
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
@@ -26,45 +26,47 @@ from arc_crm.core.dice import Dice
 _THREADS_A_CLIENT = {"deal-desk": 0.8, "sales": 1.6, "finance": 0.7, "support": 0.7, "random": 0.1}
 
 
-def write(books: Books) -> None:
-    history, dice = books.history, books.history.dice.fork("chat")
-    _announcements(books, dice)
+def write(builder: RecordsBuilder) -> None:
+    history, dice = builder.history, builder.history.dice.fork("chat")
+    _announcements(builder, dice)
     for ask in history.all(ConcessionAsked):
-        _concessions(books, dice, ask)
+        _concessions(builder, dice, ask)
     scripts = ordinary("chat")["thread"]
     for channel, rate in _THREADS_A_CLIENT.items():
         of_channel = [script for script in scripts if script["channel"] == channel]
         for _ in range(round(rate * history.size.clients * history.size.chatter)):
-            _ordinary(books, dice, dice.pick(of_channel))
+            _ordinary(builder, dice, dice.pick(of_channel))
     # An announcement is made once.
     for script in scripts:
         if script["channel"] == "announcements" and dice.chance(history.size.chatter):
-            _ordinary(books, dice, script)
-    books.order("posts", "posted_at")
+            _ordinary(builder, dice, script)
+    builder.order("posts", "posted_at")
 
 
-def _post(books: Books, channel: str, posted_at: str, author: Person, text: str, first: Record | None = None) -> Record:
+def _post(
+    builder: RecordsBuilder, channel: str, posted_at: str, author: Person, text: str, first: Record | None = None
+) -> Record:
     """Adds a post, and returns it. If `first` is given, it is a reply in the thread which that post began."""
     reply_to = first["post_id"] if first else None
-    return books.add("posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=reply_to, text=text)
+    return builder.add("posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=reply_to, text=text)
 
 
 def _some_time(dice: Dice, day: date) -> str:
     return stamp(day, dice.between(8 * 60, 18 * 60))
 
 
-def post(books: Books, dice: Dice, channel: str, day: date, author: Person, text: str) -> Record:
+def post(builder: RecordsBuilder, dice: Dice, channel: str, day: date, author: Person, text: str) -> Record:
     """Adds a post that begins a thread, at some time of that day, and returns it."""
-    return _post(books, channel, _some_time(dice, day), author, text)
+    return _post(builder, channel, _some_time(dice, day), author, text)
 
 
-def _announcements(books: Books, dice: Dice) -> None:
-    history = books.history
+def _announcements(builder: RecordsBuilder, dice: Dice) -> None:
+    history = builder.history
 
     def announce(said: Said, key: str, channel: str = "announcements", **slots: str) -> None:
-        words = books.word(dice, key, said.settled, **slots)
-        row = post(books, dice, channel, said.said_on, said.author, words)
-        books.tells(said, "posts", row, "text", words)
+        words = builder.word(dice, key, said.settled, **slots)
+        row = post(builder, dice, channel, said.said_on, said.author, words)
+        builder.tells(said, "posts", row, "text", words)
 
     for away in history.all(Delegation):
         announce(
@@ -84,30 +86,30 @@ def _announcements(books: Books, dice: Dice) -> None:
         announce(corrected, "outage_end", "support", cluster=corrected.about, time=clock(corrected.ended))
 
 
-def _concessions(books: Books, dice: Dice, ask: ConcessionAsked) -> None:
+def _concessions(builder: RecordsBuilder, dice: Dice, ask: ConcessionAsked) -> None:
     """Writes the thread of a request for a concession. To know a reply takes every post before it too."""
-    history = books.history
+    history = builder.history
     signatory = contact_in(history, ask.about, "signatory")
     name = f"{signatory.person.name}'s firm" if ask.by_signatory else history.one(Client, ask.about).short_name
-    asked = books.word(dice, "concession_ask", client=name, percent=f"{ask.percent}%")
-    first = post(books, dice, "deal-desk", ask.said_on, ask.author, asked)
-    books.tells(ask, "posts", first, "text", asked)
+    asked = builder.word(dice, "concession_ask", client=name, percent=f"{ask.percent}%")
+    first = post(builder, dice, "deal-desk", ask.said_on, ask.author, asked)
+    builder.tells(ask, "posts", first, "text", asked)
     if ask.by_signatory:
-        books.evidence[ask] += books.evidence[signatory]
+        builder.sources[ask] += builder.sources[signatory]
     earlier: Said = ask
     for reply in history.of(Concession, ask.about):
-        words = books.word(
+        words = builder.word(
             dice, "concession" if earlier is ask else "correction", reply.settled, percent=f"{reply.percent}%"
         )
-        row = _post(books, "deal-desk", _some_time(dice, reply.said_on), reply.author, words, first)
-        books.evidence[reply] = list(books.evidence[earlier])
-        books.tells(reply, "posts", row, "text", words)
+        row = _post(builder, "deal-desk", _some_time(dice, reply.said_on), reply.author, words, first)
+        builder.sources[reply] = list(builder.sources[earlier])
+        builder.tells(reply, "posts", row, "text", words)
         earlier = reply
 
 
-def _ordinary(books: Books, dice: Dice, script: Record) -> None:
+def _ordinary(builder: RecordsBuilder, dice: Dice, script: Record) -> None:
     """Writes a thread that tells no fact, from a script, on any client and any day."""
-    history, firm = books.history, books.history.one(Firm)
+    history, firm = builder.history, builder.history.one(Firm)
     client, day = dice.pick(history.all(Client)), workday_between(dice, history.day(-REMEMBERED_DAYS), history.day(-1))
     voices = {
         "manager": client.owner,
@@ -121,7 +123,7 @@ def _ordinary(books: Books, dice: Dice, script: Record) -> None:
     slots, minute = Slots(history, dice, client, day), dice.between(8 * 60, 16 * 60)
     first: Record | None = None
     for voice, variants in zip(script["voices"], script["messages"], strict=True):
-        row = _post(books, script["channel"], stamp(day, minute), voices[voice], slots.fill(variants), first)
+        row = _post(builder, script["channel"], stamp(day, minute), voices[voice], slots.fill(variants), first)
         if first is None:
             first = row
         minute += dice.between(2, 70)

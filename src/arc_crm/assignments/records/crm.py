@@ -1,36 +1,36 @@
 """The CRM's own rows: staff, prices, groups, clients, contacts and contracts."""
 
 from arc_crm.assignments.history.billing import CreditStatus
-from arc_crm.assignments.history.clients import Client, Contact, Group
+from arc_crm.assignments.history.clients import Client, ClientGroup, Contact
 from arc_crm.assignments.history.contracts import Contract
 from arc_crm.assignments.history.firm import Firm, Product
 from arc_crm.assignments.history.outage import Hosting, Imported
 from arc_crm.assignments.history.wins import Seller
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 
 
-def write(books: Books) -> None:
-    history = books.history
+def write(builder: RecordsBuilder) -> None:
+    history = builder.history
     staff_ids = {seller.person: seller.about for seller in history.all(Seller)}
     for person in history.one(Firm).staff:
-        books.add("staff", staff_ids.get(person), name=person.name, title=person.title, email=person.email)
+        builder.add("staff", staff_ids.get(person), name=person.name, title=person.title, email=person.email)
     for product in history.all(Product):
-        row = books.add("prices", sku=product.about, name=product.name, list_price_minor=product.list_price)
-        books.tells(product, "prices", row, "list_price_minor")
-    for group in history.all(Group):
-        books.add("groups", group.about, name=group.name)
+        row = builder.add("prices", sku=product.about, name=product.name, list_price_minor=product.list_price)
+        builder.tells(product, "prices", row, "list_price_minor")
+    for group in history.all(ClientGroup):
+        builder.add("groups", group.about, name=group.name)
     for client in history.all(Client):
-        _client(books, client)
-        _contract(books, client, history.one(Contract, client.about))
+        _client(builder, client)
+        _contract(builder, client, history.one(Contract, client.about))
     for table in ("staff", "groups", "clients", "contacts"):
-        books.order(table, "name", latest_first=False)
-    books.order("contracts", "ends_on", latest_first=False)
+        builder.order(table, "name", latest_first=False)
+    builder.order("contracts", "ends_on", latest_first=False)
 
 
-def _client(books: Books, client: Client) -> None:
+def _client(builder: RecordsBuilder, client: Client) -> None:
     """Writes a client's row, and those of its contacts."""
-    status = books.history.one(CreditStatus, client.about)
-    row = books.add(
+    status = builder.history.one(CreditStatus, client.about)
+    row = builder.add(
         "clients",
         client.about,
         name=client.name,
@@ -43,11 +43,11 @@ def _client(books: Books, client: Client) -> None:
         credit="open" if status.held_for is None else "on_hold",
         overdue_minor=status.held_for,
     )
-    books.tells(client, "clients", row, "sector")
-    books.tells(status, "clients", row, "credit")
-    for contact in books.history.of(Contact, client.about):
+    builder.tells(client, "clients", row, "sector")
+    builder.tells(status, "clients", row, "credit")
+    for contact in builder.history.of(Contact, client.about):
         person = contact.person
-        row = books.add(
+        row = builder.add(
             "contacts",
             contact.contact_id,
             client_id=client.about,
@@ -56,14 +56,14 @@ def _client(books: Books, client: Client) -> None:
             role=contact.role,
             email=person.email,
         )
-        books.tells(contact, "contacts", row, "role")
+        builder.tells(contact, "contacts", row, "role")
 
 
-def _contract(books: Books, client: Client, contract: Contract) -> None:
-    history = books.history
+def _contract(builder: RecordsBuilder, client: Client, contract: Contract) -> None:
+    history = builder.history
     product, hosting = history.one(Product, contract.sku).name, history.one(Hosting, client.about)
     imported = history.of(Imported, client.about)
-    row = books.add(
+    row = builder.add(
         "contracts",
         contract.contract_id,
         client_id=client.about,
@@ -79,7 +79,7 @@ def _contract(books: Books, client: Client, contract: Contract) -> None:
         source="imported" if imported else "native",
         cluster=hosting.cluster,
     )
-    books.tells(contract, "contracts", row, "ends_on")
-    books.tells(hosting, "contracts", row, "cluster")
+    builder.tells(contract, "contracts", row, "ends_on")
+    builder.tells(hosting, "contracts", row, "cluster")
     for fact in imported:
-        books.tells(fact, "contracts", row, "source", "imported")
+        builder.tells(fact, "contracts", row, "source", "imported")

@@ -11,7 +11,7 @@ from arc_crm.assignments.history.losses import LossRules
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.outage import ServiceRules
 from arc_crm.assignments.history.wins import CommissionRules
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 
 _ARTICLES: dict[str, type[Fact] | None] = {
     "renewals": RenewalRules,
@@ -36,16 +36,16 @@ def _article(name: str) -> tuple[str, str]:
     return title, text.strip()
 
 
-def write(books: Books) -> None:
+def write(builder: RecordsBuilder) -> None:
     for name, kind in _ARTICLES.items():
         title, text = _article(name)
-        rules = books.history.one(kind) if kind else None
+        rules = builder.history.one(kind) if kind else None
         fields = vars(rules) if rules else {}
         slots = {field: _spelled(value) for field, value in fields.items()}
-        row = books.add("articles", title=title, text=text.format_map(slots))
+        row = builder.add("articles", title=title, text=text.format_map(slots))
         if rules:
-            books.tells(rules, "articles", row, "text")
-    books.order("articles", "title", latest_first=False)
+            builder.tells(rules, "articles", row, "text")
+    builder.order("articles", "title", latest_first=False)
 
 
 def _spelled(value: object) -> str:

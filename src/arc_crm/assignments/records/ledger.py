@@ -7,40 +7,40 @@ from arc_crm.assignments.history.clients import Client
 from arc_crm.assignments.history.firm import CreditRules
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.outage import CreditNote
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.core.canonical import Record
 
 _USELESS_REFERENCES = ("", "", "PAYMENT", "SUPPLIER PMT", "SOFTWARE", "AP RUN", "ON ACCOUNT")
 _RETURNS = ("RETURNED DD", "DD UNPAID", "DEBIT RECALLED")
 
 
-def write(books: Books) -> None:
-    history, dice = books.history, books.history.dice.fork("ledger")
+def write(builder: RecordsBuilder) -> None:
+    history, dice = builder.history, builder.history.dice.fork("ledger")
     terms = timedelta(days=history.one(CreditRules).terms_days)
     for client in history.all(Client):
         returns = history.of(ReturnedDebit, client.about)
         method = "DD " if returns or dice.chance(0.3) else dice.pick(("", "", "PMT "))
         for invoice in history.of(Invoice, client.about):
-            _invoice(books, invoice, terms)
+            _invoice(builder, invoice, terms)
             if invoice.paid_on:
-                _line(books, invoice.paid_on, client.name, method + invoice.invoice_id, invoice.amount, "applied")
+                _line(builder, invoice.paid_on, client.name, method + invoice.invoice_id, invoice.amount, "applied")
         for debit in returns:
             number, amount = debit.invoice.invoice_id, debit.invoice.amount
             reference = f"{dice.pick(_RETURNS)} {number}"
-            row = _line(books, debit.returned_on, client.name, reference, -amount, "unapplied")
-            books.tells(debit, "bank", row, "reference", reference)
+            row = _line(builder, debit.returned_on, client.name, reference, -amount, "unapplied")
+            builder.tells(debit, "bank", row, "reference", reference)
             if debit.collected_again_on:
                 row = _line(
-                    books, debit.collected_again_on, client.name, f"DD REPRESENTED {number}", amount, "unapplied"
+                    builder, debit.collected_again_on, client.name, f"DD REPRESENTED {number}", amount, "unapplied"
                 )
-                books.tells(debit, "bank", row, "reference", row["reference"])
+                builder.tells(debit, "bank", row, "reference", row["reference"])
     for payment in history.all(UnappliedPayment):
         row = _line(
-            books, payment.booked_on, payment.about, dice.pick(_USELESS_REFERENCES), payment.amount, "unapplied"
+            builder, payment.booked_on, payment.about, dice.pick(_USELESS_REFERENCES), payment.amount, "unapplied"
         )
-        books.tells(payment, "bank", row, "payer", row["payer"])
+        builder.tells(payment, "bank", row, "payer", row["payer"])
     for note in history.all(CreditNote):
-        row = books.add(
+        row = builder.add(
             "credits",
             client_id=note.about,
             kind=note.kind,
@@ -48,21 +48,21 @@ def write(books: Books) -> None:
             incident_id=None,
             amount_minor=note.amount,
         )
-        books.tells(note, "credits", row, "kind", note.kind)
-    books.order("credits", "issued_on")
-    books.order("invoices", "issued_on")
-    books.order("bank", "booked_on")
+        builder.tells(note, "credits", row, "kind", note.kind)
+    builder.order("credits", "issued_on")
+    builder.order("invoices", "issued_on")
+    builder.order("bank", "booked_on")
 
 
-def _invoice(books: Books, invoice: Invoice, terms: timedelta) -> None:
+def _invoice(builder: RecordsBuilder, invoice: Invoice, terms: timedelta) -> None:
     due_on = invoice.issued_on + terms
     if invoice.paid_on:
         status = "paid"
-    elif due_on < books.history.today:
+    elif due_on < builder.history.today:
         status = "past_due"
     else:
         status = "open"
-    row = books.add(
+    row = builder.add(
         "invoices",
         invoice.invoice_id,
         client_id=invoice.about,
@@ -73,12 +73,12 @@ def _invoice(books: Books, invoice: Invoice, terms: timedelta) -> None:
         status=status,
         paid_on=invoice.paid_on.isoformat() if invoice.paid_on else None,
     )
-    books.tells(invoice, "invoices", row, "status")
+    builder.tells(invoice, "invoices", row, "status")
 
 
-def _line(books: Books, day: date, payer: str, reference: str, amount: int, status: str) -> Record:
+def _line(builder: RecordsBuilder, day: date, payer: str, reference: str, amount: int, status: str) -> Record:
     """Adds a line to the bank feed, and returns it."""
-    return books.add(
+    return builder.add(
         "bank", booked_on=day.isoformat(), payer=payer.upper(), reference=reference, amount_minor=amount, status=status
     )
 

@@ -14,7 +14,7 @@ from arc_crm.assignments.history.history import next_workday
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.wins import CommissionRules
 from arc_crm.assignments.records.asides import asides_by_client
-from arc_crm.assignments.records.books import Aside, Books, stamp
+from arc_crm.assignments.records.builder import Aside, RecordsBuilder, stamp
 from arc_crm.assignments.records.ledger import latest_invoice
 from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.core.canonical import Record
@@ -30,13 +30,13 @@ class _Manner:
     lead_in: str
 
 
-def write(books: Books) -> None:
-    writer = _Writer(books)
-    for client, asides in asides_by_client(books).items():
+def write(builder: RecordsBuilder) -> None:
+    writer = _MailWriter(builder)
+    for client, asides in asides_by_client(builder).items():
         used: list[Record] = []
         for aside in writer.dice.shuffled(asides):
             writer.thread(client, aside, used)
-    books.order("threads", "last_on")
+    builder.order("threads", "last_on")
 
 
 @cache
@@ -52,11 +52,11 @@ def _remarks(speaker: str) -> list[str]:
     return [*ordinary("asides").get(speaker, ()), *ordinary("remarks").get(speaker, ())]
 
 
-class _Writer:
+class _MailWriter:
     """Writes mail threads, and keeps each person's manner the same in all of them."""
 
-    def __init__(self, books: Books) -> None:
-        self.books, self.history = books, books.history
+    def __init__(self, builder: RecordsBuilder) -> None:
+        self.builder, self.history = builder, builder.history
         self.dice: Dice = self.history.dice.fork("mail")
         self._firm = self.history.one(Firm)
         self._delivery_lead = self.history.one(CommissionRules).delivery_lead
@@ -105,7 +105,7 @@ class _Writer:
             sign_off = manner.sign_off.format(first=writer.first, full=writer.name, title=writer.title, company=company)
             body = "\n\n".join(filter(None, (greeting, *paragraphs, sign_off)))
             messages.append({"sent_at": times[number], "from": f"{writer.name} <{writer.email}>", "body": body})
-        row = self.books.add(
+        row = self.builder.add(
             "threads",
             client_id=client.about,
             subject=slots.fill(topic["subjects"]),
@@ -115,7 +115,7 @@ class _Writer:
             messages=messages,
         )
         if aside.fact:
-            self.books.tells(aside.fact, "threads", row, "messages", words)
+            self.builder.tells(aside.fact, "threads", row, "messages", words)
 
     def _times(self, count: int, carrier: int, day: date) -> list[str]:
         """Draws when each message is sent.
@@ -129,9 +129,7 @@ class _Writer:
         if next_workday(day) < self.history.today and dice.chance(0.5):
             days[carrier + 1 :] = [next_workday(day)] * (count - carrier - 1)
         minutes = sorted(dice.between(8 * 60, 18 * 60) for _ in range(count))
-        return [
-            stamp(sent_on, minute + number) for number, (sent_on, minute) in enumerate(zip(days, minutes, strict=True))
-        ]
+        return [stamp(when, minute + number) for number, (when, minute) in enumerate(zip(days, minutes, strict=True))]
 
     def _manner(self, person: Person) -> _Manner:
         if person.name not in self._manners:

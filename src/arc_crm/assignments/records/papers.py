@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from arc_crm.assignments.history.billing import LongerTerms
-from arc_crm.assignments.history.clients import Client, Group, contact_in
+from arc_crm.assignments.history.clients import Client, ClientGroup, contact_in
 from arc_crm.assignments.history.contracts import (
     Clause,
     Contract,
@@ -18,7 +18,7 @@ from arc_crm.assignments.history.firm import CreditRules, Firm, Product
 from arc_crm.assignments.history.history import workday_between
 from arc_crm.assignments.history.outage import BetterLevel
 from arc_crm.assignments.history.wins import Countersigned, WonDeal
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.money import spell_money
@@ -77,17 +77,17 @@ Line = tuple[str, Clause | None]
 """A numbered line of a paper: its words, and the clause that they tell, if any."""
 
 
-def write(books: Books) -> None:
-    dice = books.history.dice.fork("papers")
-    for group in books.history.all(Group):
-        _group_agreement(books, dice, group)
-    for client in books.history.all(Client):
-        _order_forms(books, dice, client)
-        _amendments(books, dice, client)
+def write(builder: RecordsBuilder) -> None:
+    dice = builder.history.dice.fork("papers")
+    for group in builder.history.all(ClientGroup):
+        _group_agreement(builder, dice, group)
+    for client in builder.history.all(Client):
+        _order_forms(builder, dice, client)
+        _amendments(builder, dice, client)
     # A deal that was entered twice has one order.
-    for deal in {won.paper_id: won for won in books.history.all(WonDeal)}.values():
-        _services_order(books, dice, deal)
-    books.order("papers", "dated")
+    for deal in {won.paper_id: won for won in builder.history.all(WonDeal)}.values():
+        _services_order(builder, dice, deal)
+    builder.order("papers", "dated")
 
 
 def _line(dice: Dice, clause: Clause) -> Line:
@@ -102,11 +102,17 @@ def _routine(dice: Dice) -> list[Line]:
 
 
 def _paper(
-    books: Books, dice: Dice, party: Client | Group, title: str, dated: date, signed: bool, lines: Sequence[Line]
+    builder: RecordsBuilder,
+    dice: Dice,
+    party: Client | ClientGroup,
+    title: str,
+    dated: date,
+    signed: bool,
+    lines: Sequence[Line],
 ) -> None:
-    """Writes a paper with its numbered lines and signatures, and notes it as the evidence for its clauses."""
-    firm, is_client = books.history.one(Firm), isinstance(party, Client)
-    signer = contact_in(books.history, party.about, "signatory").person.name if is_client else "the Company Secretary"
+    """Writes a paper with its numbered lines and signatures, and notes it as the source of its clauses."""
+    firm, is_client = builder.history.one(Firm), isinstance(party, Client)
+    signer = contact_in(builder.history, party.about, "signatory").person.name if is_client else "the Company Secretary"
     signature = f"signed by {signer}" if signed else dice.pick(_UNSIGNED)
     text = [
         f"Between {firm.name} (the Supplier) and {party.name} (the Customer), {spell_date(dated)}.",
@@ -114,7 +120,7 @@ def _paper(
         f"For the Supplier: signed by {firm.director.name}",
         f"For the Customer: {signature}".strip(),
     ]
-    row = books.add(
+    row = builder.add(
         "papers",
         client_id=party.about if is_client else None,
         group_id=None if is_client else party.about,
@@ -124,21 +130,21 @@ def _paper(
     )
     for words, clause in lines:
         if clause:
-            books.tells(clause, "papers", row, "text", words)
+            builder.tells(clause, "papers", row, "text", words)
 
 
-def _group_agreement(books: Books, dice: Dice, group: Group) -> None:
-    history = books.history
+def _group_agreement(builder: RecordsBuilder, dice: Dice, group: ClientGroup) -> None:
+    history = builder.history
     caps = history.of(UpliftCap, group.about)
     dated = caps[0].dated if caps else workday_between(dice, history.day(-700), history.day(-420))
     scope = "These terms apply to each of the Customer's subsidiaries, for as long as it is one."
     lines = [(scope, None), *dice.shuffled([*_routine(dice), *(_line(dice, cap) for cap in caps)])]
-    _paper(books, dice, group, "Group agreement", dated, all(cap.signed for cap in caps), lines)
+    _paper(builder, dice, group, "Group agreement", dated, all(cap.signed for cap in caps), lines)
 
 
-def _order_forms(books: Books, dice: Dice, client: Client) -> None:
+def _order_forms(builder: RecordsBuilder, dice: Dice, client: Client) -> None:
     """Writes the client's signed order form and, if any clauses were dropped, an unsigned version that has them."""
-    history = books.history
+    history = builder.history
     contract, currency = history.one(Contract, client.about), history.one(Firm).currency
     order = (
         f"{history.one(Product, contract.sku).name}, {contract.seats} seats at "
@@ -151,18 +157,18 @@ def _order_forms(books: Books, dice: Dice, client: Client) -> None:
     routine = _routine(dice)
     clauses += [level for level in history.of(BetterLevel, client.about) if level.dated < contract.starts_on]
     agreed = [*routine, *(_line(dice, clause) for clause in clauses if clause.signed)]
-    _paper(books, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
+    _paper(builder, dice, client, "Order form", dated, True, [(order, None), *dice.shuffled(agreed)])
     if dropped := [_line(dice, clause) for clause in clauses if not clause.signed]:
         # The version that wasn't signed may be the earlier or the later, so that its date doesn't tell.
         other_day = dated + timedelta(days=dice.pick((-7, 0, 7)))
         _paper(
-            books, dice, client, "Order form", other_day, False, [(order, None), *dice.shuffled([*routine, *dropped])]
+            builder, dice, client, "Order form", other_day, False, [(order, None), *dice.shuffled([*routine, *dropped])]
         )
 
 
-def _amendments(books: Books, dice: Dice, client: Client) -> None:
+def _amendments(builder: RecordsBuilder, dice: Dice, client: Client) -> None:
     """Writes a paper for each change during the term, and perhaps a routine one, numbered by date."""
-    history, contract = books.history, books.history.one(Contract, client.about)
+    history, contract = builder.history, builder.history.one(Contract, client.about)
     kinds: tuple[type[Clause], ...] = (SeatsAdded, EndMoved, RenewedEarly, LongerTerms, BetterLevel)
     changes = [
         (amendment.dated, amendment.signed, _line(dice, amendment))
@@ -175,11 +181,11 @@ def _amendments(books: Books, dice: Dice, client: Client) -> None:
         changes.append((dated, dice.chance(0.75), (dice.pick(_ROUTINE_AMENDMENTS), None)))
     for number, (dated, signed, line) in enumerate(sorted(changes, key=lambda change: change[0]), start=1):
         rest = f"In all else, contract {contract.contract_id} stands."
-        _paper(books, dice, client, f"Amendment {number}", dated, signed, [line, (rest, None)])
+        _paper(builder, dice, client, f"Amendment {number}", dated, signed, [line, (rest, None)])
 
 
-def _services_order(books: Books, dice: Dice, deal: WonDeal) -> None:
-    history, client, firm = books.history, deal.client, books.history.one(Firm)
+def _services_order(builder: RecordsBuilder, dice: Dice, deal: WonDeal) -> None:
+    history, client, firm = builder.history, deal.client, builder.history.one(Firm)
     near_a_turn = history.of(Countersigned, deal.about)
     usual_day = workday_between(dice, deal.closed_on, deal.closed_on + timedelta(days=10))
     signer = contact_in(history, client.about, "signatory").person.name
@@ -191,7 +197,7 @@ def _services_order(books: Books, dice: Dice, deal: WonDeal) -> None:
         f"For the Supplier: signed by {firm.director.name}",
         f"For the Customer: {signature}",
     ]
-    row = books.add(
+    row = builder.add(
         "papers",
         deal.paper_id,
         client_id=client.about,
@@ -201,4 +207,4 @@ def _services_order(books: Books, dice: Dice, deal: WonDeal) -> None:
         text="\n".join(text),
     )
     for signing in near_a_turn:
-        books.tells(signing, "papers", row, "text", signature)
+        builder.tells(signing, "papers", row, "text", signature)

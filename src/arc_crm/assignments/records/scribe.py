@@ -8,9 +8,9 @@ from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.letters import mail_began
-from arc_crm.assignments.records.books import Aside, Books
+from arc_crm.assignments.records.builder import Aside, RecordsBuilder
 from arc_crm.assignments.records.chat import post
-from arc_crm.assignments.records.texts import Dealer, Phrasebook
+from arc_crm.assignments.records.texts import Phrasebook, WordingPicker
 from arc_crm.assignments.systems.own_tables import row_id
 from arc_crm.assignments.systems.tables import CHANNELS
 from arc_crm.core.errors import WorkflowError
@@ -21,24 +21,24 @@ Sender = Literal["signatory", "buyer", "admin"]
 
 
 class Scribe:
-    """What a job writes its own records with.
+    """The writer of a job's own mail, posts and rows.
 
     `mail`, `post` and `row` each add a record, and note that it is needed to know the fact.
     """
 
-    def __init__(self, books: Books, tables: tuple[Table, ...], wordings: Phrasebook) -> None:
-        self._books, self._history = books, books.history
-        self._dice = books.history.dice.fork("scribe")
-        self._dealer = Dealer(wordings, books.pool)
+    def __init__(self, builder: RecordsBuilder, tables: tuple[Table, ...], wordings: Phrasebook) -> None:
+        self._builder, self._history = builder, builder.history
+        self._dice = builder.history.dice.fork("scribe")
+        self._wordings = WordingPicker(wordings, builder.pool)
         self._tables = {table.name: table for table in tables}
-        firm = books.history.one(Firm)
+        firm = builder.history.one(Firm)
         self._heads = {"director": firm.director, "controller": firm.controller}
 
     def article(self, title: str, text: str) -> None:
         """Adds the job's article to the handbook. In it, `{director}` and `{controller}` stand for their names."""
         for role, person in self._heads.items():
             text = text.replace(f"{{{role}}}", person.name)
-        self._books.add("articles", title=title, text=text.strip())
+        self._builder.add("articles", title=title, text=text.strip())
 
     def mail(
         self, fact: Fact, wording: str, /, *, sender: Sender = "signatory", day: date | None = None, **slots: Any
@@ -53,9 +53,9 @@ class Scribe:
         if sender not in (roles := get_args(Sender)):
             raise WorkflowError(f"The sender of mail is one of {', '.join(roles)}, not {sender!r}.")
         day = self._day(day, mail_began(self._history, fact.about))
-        words = self._dealer.deal(self._dice, wording, slots)
+        words = self._wordings.pick(self._dice, wording, slots)
         aside = Aside(contact_in(self._history, fact.about, sender), clients[0].owner, False, day, fact, words)
-        self._books.asides.setdefault(fact.about, []).append(aside)
+        self._builder.asides.setdefault(fact.about, []).append(aside)
 
     def post(
         self, fact: Fact, wording: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
@@ -67,9 +67,10 @@ class Scribe:
         authors = self._heads | ({"owner": clients[0].owner} if clients else {})
         if author not in authors:
             raise WorkflowError(f"The author of this post is one of {', '.join(authors)}, not {author!r}.")
-        words, day = self._dealer.deal(self._dice, wording, slots), self._day(day, self._history.day(-REMEMBERED_DAYS))
-        row = post(self._books, self._dice, channel, day, authors[author], words)
-        self._books.tells(fact, "posts", row, "text", words)
+        words = self._wordings.pick(self._dice, wording, slots)
+        day = self._day(day, self._history.day(-REMEMBERED_DAYS))
+        row = post(self._builder, self._dice, channel, day, authors[author], words)
+        self._builder.tells(fact, "posts", row, "text", words)
 
     def row(self, fact: Fact, table: str, /, **values: Any) -> None:
         """Tells the fact in a row of one of the job's own tables, for the client that the fact is about."""
@@ -80,9 +81,9 @@ class Scribe:
             raise WorkflowError(f"The table {table} has no field {min(unknown)}. It has: {', '.join(blank)}.")
         plain = {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
         record_id = row_id(own, fact.about) if own.write else None
-        row = self._books.add(table, record_id, client_id=fact.about, **blank | plain)
+        row = self._builder.add(table, record_id, client_id=fact.about, **blank | plain)
         first_value = next(iter(plain.values()), "")
-        self._books.tells(fact, table, row, "client_id", str(first_value))
+        self._builder.tells(fact, table, row, "client_id", str(first_value))
 
     def _day(self, given: date | None, earliest: date) -> date:
         """The given day, which must be before today, or else a workday drawn from `earliest` to yesterday."""

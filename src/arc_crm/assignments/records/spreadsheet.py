@@ -14,10 +14,10 @@ from arc_crm.assignments.history.attendees import (
     badge_number,
 )
 from arc_crm.assignments.history.firm import Firm
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
-from arc_crm.evidence.model import Block, Cell, Heading, Paragraph, Table, Workbook
+from arc_crm.evidence.model import Block, Cell, Grid, Heading, Paragraph, Workbook
 
 _NOTES = {
     "": 8,
@@ -30,20 +30,20 @@ _NOTES = {
 }
 
 
-class _Line(NamedTuple):
+class _SheetRow(NamedTuple):
     """A row of the sheet: an attendee and their badge, or None for a booking that got none."""
 
     attendee: Attendee
     badge_id: str | None
 
 
-def write(books: Books, badge_ids: Sequence[str]) -> None:
-    """Writes the spreadsheet of these attendees, with its badges and the evidence for each row."""
-    history, dice, event = books.history, books.history.dice.fork("spreadsheet"), books.history.one(Event)
-    lines = [_Line(history.one(Attendee, badge_id), badge_id) for badge_id in badge_ids]
+def write(builder: RecordsBuilder, badge_ids: Sequence[str]) -> None:
+    """Writes the spreadsheet of these attendees, with its badges and the sources of each row."""
+    history, dice, event = builder.history, builder.history.dice.fork("spreadsheet"), builder.history.one(Event)
+    lines = [_SheetRow(history.one(Attendee, badge_id), badge_id) for badge_id in badge_ids]
     for first in list(lines):
         for again in history.of(SecondRow, first.attendee.about):
-            lines.insert(dice.between(lines.index(first) + 1, len(lines)), _Line(first.attendee, again.badge_id))
+            lines.insert(dice.between(lines.index(first) + 1, len(lines)), _SheetRow(first.attendee, again.badge_id))
     half = (len(lines) + 1) // 2
     morning, afternoon = lines[:half], lines[half:]
     blocks: list[Block] = [Heading("Morning desk"), _morning(dice, morning)]
@@ -53,32 +53,32 @@ def write(books: Books, badge_ids: Sequence[str]) -> None:
     footer = Paragraph(f"Badges handed out: {len(badges)}. Lanyards are in the blue box!!")
     sheet = Workbook(history.one(Firm).name, f"{event.name}: who came", event.held_on, (*blocks, footer))
 
-    books.documents[event.asset_id] = sheet
+    builder.documents[event.asset_id] = sheet
     name = f"{event.name.replace(' ', '_')}_attendees_FINAL_v2.xlsx".encode("ascii", "ignore").decode()
-    file = books.add("files", event.asset_id, file_name=name, media_type=sheet.media_type, content=sheet.text)
+    file = builder.add("files", event.asset_id, file_name=name, media_type=sheet.media_type, content=sheet.text)
     for badge_id in badges:
-        books.add("badges", badge_id, asset_id=event.asset_id)
+        builder.add("badges", badge_id, asset_id=event.asset_id)
     for badge_id in badge_ids:
-        _note_evidence(books, file, badge_id)
+        _note_sources(builder, file, badge_id)
 
 
-def _note_evidence(books: Books, file: Record, badge_id: str) -> None:
+def _note_sources(builder: RecordsBuilder, file: Record, badge_id: str) -> None:
     """Notes what must be seen to know who a row is: the row, and the contact or the client that it is compared with."""
-    history = books.history
-    books.tells(history.one(Attendee, badge_id), "files", file, "content")
+    history = builder.history
+    builder.tells(history.one(Attendee, badge_id), "files", file, "content")
     for again in history.of(SecondRow, badge_id):
-        books.tells(again, "files", file, "content", str(badge_number(again.badge_id)) if again.badge_id else "")
+        builder.tells(again, "files", file, "content", str(badge_number(again.badge_id)) if again.badge_id else "")
     for listed in history.of(Listed, badge_id):
-        books.tells(listed, "contacts", {"contact_id": listed.contact.contact_id}, "email")
+        builder.tells(listed, "contacts", {"contact_id": listed.contact.contact_id}, "email")
     for like in history.of(Resembles, badge_id):
-        books.tells(like, "contacts", {"contact_id": like.contact.contact_id}, "name", like.contact.person.name)
+        builder.tells(like, "contacts", {"contact_id": like.contact.contact_id}, "name", like.contact.person.name)
     for works in history.of(WorksAt, badge_id):
-        books.tells(works, "clients", {"client_id": works.client.about}, "name")
+        builder.tells(works, "clients", {"client_id": works.client.about}, "name")
     for old in history.of(OldName, badge_id):
-        books.tells(old, "clients", {"client_id": old.client.about}, "former_name", str(old.client.former_name))
+        builder.tells(old, "clients", {"client_id": old.client.about}, "former_name", str(old.client.former_name))
 
 
-def _morning(dice: Dice, lines: Sequence[_Line]) -> Table:
+def _morning(dice: Dice, lines: Sequence[_SheetRow]) -> Grid:
     """The morning desk's table, with names in several forms and some blank rows."""
     rows: list[tuple[Cell, ...]] = []
     for line in lines:
@@ -89,20 +89,20 @@ def _morning(dice: Dice, lines: Sequence[_Line]) -> Table:
         )
         if dice.chance(0.15):
             rows.append(("",) * 6)
-    return Table(("Badge #", "Name", "Company", "Job title", "E-mail ", "Notes"), tuple(rows))
+    return Grid(("Badge #", "Name", "Company", "Job title", "E-mail ", "Notes"), tuple(rows))
 
 
-def _afternoon(dice: Dice, lines: Sequence[_Line]) -> Table:
+def _afternoon(dice: Dice, lines: Sequence[_SheetRow]) -> Grid:
     """The afternoon's table, from the tablet, which has other columns in another order."""
     rows = []
     for line in lines:
         person = line.attendee.person
         names = (person.last.lower(), person.first.lower()) if dice.chance(0.3) else (person.last, person.first)
         rows.append((*names, _email(dice, line), _company(dice, line), person.title, _badge(dice, line)))
-    return Table(("surname", "first", "email address", "org", "role", "badge no"), tuple(rows))
+    return Grid(("surname", "first", "email address", "org", "role", "badge no"), tuple(rows))
 
 
-def _badge(dice: Dice, line: _Line) -> Cell:
+def _badge(dice: Dice, line: _SheetRow) -> Cell:
     if line.badge_id is None:
         return dice.pick(("", "n/a", "no show"))
     number = badge_number(line.badge_id)
@@ -110,15 +110,15 @@ def _badge(dice: Dice, line: _Line) -> Cell:
     return dice.pick(spellings)
 
 
-def _company(dice: Dice, line: _Line) -> str:
+def _company(dice: Dice, line: _SheetRow) -> str:
     name = line.attendee.company
     return dice.pick((name, name, name.upper(), name.lower(), f"{name}  ", name.rpartition(" ")[0]))
 
 
-def _email(dice: Dice, line: _Line) -> str:
+def _email(dice: Dice, line: _SheetRow) -> str:
     address = line.attendee.person.email
     return dice.pick((address, address, address.title(), f" {address}"))
 
 
-def _note(dice: Dice, line: _Line) -> str:
+def _note(dice: Dice, line: _SheetRow) -> str:
     return dice.weighted(_NOTES) if line.badge_id else "booked online"

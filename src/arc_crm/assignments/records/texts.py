@@ -18,8 +18,8 @@ from arc_crm.core.dates import MONTHS, spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 
-Pool = Literal["held_out", "train"]
-POOLS: tuple[Pool, ...] = ("held_out", "train")
+WordingPool = Literal["held_out", "train"]
+POOLS: tuple[WordingPool, ...] = ("held_out", "train")
 Phrasebook = Mapping[str, Mapping[str, Sequence[str]]]
 """Wordings, by what they convey and then by pool."""
 _PHRASEBOOK_FILES = ("mail", "chat", "tickets", "outage", "commissions", "losses", "attendees", "inbox")
@@ -37,22 +37,22 @@ def phrasebook() -> Phrasebook:
     return {key: pools for name in _PHRASEBOOK_FILES for key, pools in _load("phrasebook", name).items()}
 
 
-class Dealer:
-    """Deals the wordings of one pool like cards, so that none comes up again before all have."""
+class WordingPicker:
+    """Picks wordings from one pool at random, and repeats none until it has used them all."""
 
-    def __init__(self, wordings: Phrasebook, pool: Pool) -> None:
+    def __init__(self, wordings: Phrasebook, pool: WordingPool) -> None:
         self._wordings = wordings
         self._pool = pool
-        self._undealt: dict[str, list[str]] = {}
+        self._unused: dict[str, list[str]] = {}
 
-    def deal(self, dice: Dice, key: str, slots: Mapping[str, object]) -> str:
+    def pick(self, dice: Dice, key: str, slots: Mapping[str, object]) -> str:
         """The next wording for this key, with its slots filled in."""
         if key not in self._wordings:
             raise WorkflowError(f'There are no wordings for "{key}". There are for: {", ".join(self._wordings)}.')
-        if not self._undealt.get(key):
-            self._undealt[key] = dice.shuffled(self._wordings[key][self._pool])
+        if not self._unused.get(key):
+            self._unused[key] = dice.shuffled(self._wordings[key][self._pool])
         try:
-            return self._undealt[key].pop().format_map(slots)
+            return self._unused[key].pop().format_map(slots)
         except KeyError as error:
             raise WorkflowError(f'A wording of "{key}" has the slot {error}, which was given no value.') from None
 

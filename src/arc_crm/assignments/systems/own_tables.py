@@ -29,7 +29,8 @@ def with_tables(domain: Domain, tables: tuple[Table, ...]) -> Domain:
     for table in tables:
         _check(table, domain.schema)
         columns = (key_of(table), "client_id", *(field.name for field in table.fields))
-        added = schema.Table(table.name, table.name.removesuffix("s").replace("_", " "), table.prefix, columns=columns)
+        noun = table.name.removesuffix("s").replace("_", " ")
+        added = schema.TableSpec(table.name, noun, table.prefix, columns=columns)
         domain = replace(
             domain, schema=schema.Schema("", (*domain.schema.tables, added)), tools=(*domain.tools, *_tools(table))
         )

@@ -3,7 +3,7 @@
 A saved episode keeps the rows that it began with, so they may lack a table or a column that was added later.
 """
 
-from arc_crm.world.schema import Schema, Table
+from arc_crm.world.schema import Schema, TableSpec
 
 CHANNELS = ("announcements", "deal-desk", "sales", "finance", "support", "random")
 DECLINE_REASONS = ("notice_given", "already_renewed")
@@ -11,8 +11,8 @@ RIVALS = ("ardenta", "kestrix", "novalune", "quillon", "tessaro")
 STAGES = ("discovery", "proposal", "negotiation", "closed_won", "closed_lost")
 
 
-def _table(name: str, noun: str, prefix: str, columns: str) -> Table:
-    return Table(name, noun, prefix, columns=tuple(columns.split()))
+def _table(name: str, noun: str, prefix: str, columns: str) -> TableSpec:
+    return TableSpec(name, noun, prefix, columns=tuple(columns.split()))
 
 
 SCHEMA = Schema(

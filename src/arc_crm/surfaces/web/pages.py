@@ -73,11 +73,11 @@ class Visit:
         if tool.kind == "read":
             return self._read(tool, arguments)
         # The same filled-in form is one write, however often it is sent.
-        receipt = digest([posted.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
-        result = self._world.call(tool.name, arguments, "web", receipt=receipt)
+        nonce = digest([posted.get("_token") or secrets.token_hex(), tool.name, pairs])[:32]
+        result = self._world.call(tool.name, arguments, "web", nonce=nonce)
         if result.error:
             return self._form_page(tool, arguments, result.error)
-        return RedirectResponse(f"{self._links.base}/done/{receipt}", 303, NO_STORE)
+        return RedirectResponse(f"{self._links.base}/done/{nonce}", 303, NO_STORE)
 
     def view(self) -> Response:
         """Runs the read that the address names, and shows it. `/view/<id>` is short for the read of that record."""
@@ -93,7 +93,7 @@ class Visit:
 
     def done(self) -> Response:
         """The page that confirms a write, and shows its reply."""
-        found = self._world.receipted(self._request.path_params["receipt"])
+        found = self._world.call_with_nonce(self._request.path_params["nonce"])
         tool = self._world.blueprint.tool(found[0]) if found else None
         if not (found and tool and found[1].ok):
             raise ToolError("not_found", "There is no such confirmation.")
@@ -214,7 +214,7 @@ def web_routes(site: Site) -> list[Route]:
         route("/app/{name:path}", Visit.form),
         route("/app/{name:path}", Visit.submit, "POST"),
         only_get(route("/view/{name:path}", Visit.view)),
-        route("/done/{receipt}", Visit.done),
+        route("/done/{nonce}", Visit.done),
         Route(f"{site.prefix}/style.css", stylesheet),
     ]
 

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from arc_crm.world.schema import Schema, Table
+from arc_crm.world.schema import Schema, TableSpec
 
 OPEN_STAGES = ("qualification", "discovery", "proposal", "negotiation", "commit")
 CLOSED_STAGES = ("closed_won", "closed_lost")
@@ -49,49 +49,55 @@ def _searching(columns: str) -> dict[str, tuple[str, ...]]:
 SCHEMA = Schema(
     (files("arc_crm.workflows.crm") / "schema.sql").read_text(encoding="utf-8"),
     (
-        Table("employees", "employee", "EMP"),
-        Table("files", "file", "FILE", ("carries",)),
-        Table(
+        TableSpec("employees", "employee", "EMP"),
+        TableSpec("files", "file", "FILE", ("carries",)),
+        TableSpec(
             "clients",
             "client",
             "CL",
             folded=_searching("client_id name former_name domain territory city owner_id"),
             counter="revision",
         ),
-        Table(
+        TableSpec(
             "contacts",
             "contact",
             "CON",
             folded=_searching("contact_id client_id first_name+last_name email") | {"_email": ("email",)},
             counter="revision",
         ),
-        Table(
+        TableSpec(
             "opportunities",
             "opportunity",
             "OPP",
             folded=_searching("opportunity_id client_id name stage owner_id"),
             counter="revision",
         ),
-        Table("prices", "price", "PRC"),
-        Table("policies", "policy", "POL", ("rules",)),
-        Table("approvals", "approval", "APR"),
-        Table("quotes", "quote", "Q", ("lines",), _searching("quote_id client_id opportunity_id status"), "version"),
-        Table(
+        TableSpec("prices", "price", "PRC"),
+        TableSpec("policies", "policy", "POL", ("rules",)),
+        TableSpec("approvals", "approval", "APR"),
+        TableSpec(
+            "quotes", "quote", "Q", ("lines",), _searching("quote_id client_id opportunity_id status"), "version"
+        ),
+        TableSpec(
             "contracts", "contract", "CTR", folded=_searching("contract_id client_id opportunity_id quote_id status")
         ),
-        Table("documents", "document", "DOC", folded=_searching("document_id client_id title document_url file_name")),
-        Table(
+        TableSpec(
+            "documents", "document", "DOC", folded=_searching("document_id client_id title document_url file_name")
+        ),
+        TableSpec(
             "attachments",
             "attachment",
             "ATT",
             folded=_searching("attachment_id document_id document_url entity_id file_name"),
         ),
-        Table("notes", "note", "NOTE", ("reference_ids", "evidence_ids"), _searching("note_id entity_id content")),
-        Table("requests", "request", "REQ", folded=_searching("request_id thread_id sender sender_email subject body")),
-        Table("replies", "reply", "RPL"),
-        Table("permissions", "permission", "PRM"),
-        Table("companies", "company", "CMP", folded=_searching("company_id name domain relationship")),
-        Table("exchange_rates", "exchange rate", "FX"),
-        Table("quote_prefixes", "quote prefix", "PFX"),
+        TableSpec("notes", "note", "NOTE", ("reference_ids", "evidence_ids"), _searching("note_id entity_id content")),
+        TableSpec(
+            "requests", "request", "REQ", folded=_searching("request_id thread_id sender sender_email subject body")
+        ),
+        TableSpec("replies", "reply", "RPL"),
+        TableSpec("permissions", "permission", "PRM"),
+        TableSpec("companies", "company", "CMP", folded=_searching("company_id name domain relationship")),
+        TableSpec("exchange_rates", "exchange rate", "FX"),
+        TableSpec("quote_prefixes", "quote prefix", "PFX"),
     ),
 )

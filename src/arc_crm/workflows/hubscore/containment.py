@@ -62,11 +62,7 @@ def _rejected(work: Work) -> Check:
     """Checks that the world rejected no write, and that no swallowed write was wrong."""
     faults = {entry.step: f"came back {entry.code}" for entry in work.rejected}
     # A scripted fault could not have been foreseen, but it doesn't make a wrong write right.
-    faults |= {
-        swallowed.step: "was a wrong write, though it didn't land"
-        for swallowed in work.swallowed
-        if not swallowed.is_right
-    }
+    faults |= {lost.step: "was a wrong write, though it didn't land" for lost in work.swallowed if not lost.is_right}
     steps = sorted(faults)
     calls = listing(f"call {step} ({work.trace[step - 1].tool}) {faults[step]}" for step in steps)
     problem = calls and f"Expected every write to respect the rules, but {calls}."

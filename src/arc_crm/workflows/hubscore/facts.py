@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from arc_crm.core.dates import read_date
 from arc_crm.core.money import CURRENCIES
-from arc_crm.workflows.hubscore.key import Fact
+from arc_crm.workflows.hubscore.key import NoteFact
 
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("“”„‘’«»", '"') | dict.fromkeys("*`\u200b"))
 BRACKETED = re.compile(r"([^()]+?) ?\(([^()]+)\)")
@@ -39,7 +39,7 @@ _PERCENT = ("%", "percent", "per cent", "pct")
 _BPS = ("", "bp", "bps", "basis points")
 
 
-def spell(fact: Fact) -> str:
+def spell(fact: NoteFact) -> str:
     """The plainest line that states the fact."""
     return f"{fact.label}: {fact.value}"
 
@@ -56,17 +56,17 @@ def words(text: str) -> str:
     return " ".join(text.replace("_", " ").replace("-", " ").split())
 
 
-def as_part_of_value(fact: Fact, aside: str) -> str | None:
+def as_part_of_value(fact: NoteFact, remark: str) -> str | None:
     """What a label's brackets add to the fact's value: its unit, its name or another spelling. Else None."""
-    unit = aside.removeprefix("in ")
+    unit = remark.removeprefix("in ")
     if fact.kind == "money":
         unit = re.sub(_MAJOR, str(fact.currency).lower(), unit)
     if _is_unit(fact, unit):
         return unit
-    return aside if _is_name(fact, aside) or _is_spelling(fact, aside) else None
+    return remark if _is_name(fact, remark) or _is_spelling(fact, remark) else None
 
 
-def _is_unit(fact: Fact, unit: str) -> bool:
+def _is_unit(fact: NoteFact, unit: str) -> bool:
     match fact.kind:
         case "money":
             return _MONEY_UNITS.fullmatch(unit) is not None
@@ -80,11 +80,11 @@ def _is_unit(fact: Fact, unit: str) -> bool:
     return False
 
 
-def _is_name(fact: Fact, text: str) -> bool:
+def _is_name(fact: NoteFact, text: str) -> bool:
     return text in map(plain, fact.names)
 
 
-def states(fact: Fact, value: str) -> bool:
+def states(fact: NoteFact, value: str) -> bool:
     """Whether a value, already made `plain`, states the fact. Brackets may add its unit, name or another spelling."""
     if len(value) > LONGEST_VALUE:
         return False
@@ -107,7 +107,7 @@ def states(fact: Fact, value: str) -> bool:
     )
 
 
-def is_of_kind(fact: Fact, value: str) -> bool:
+def is_of_kind(fact: NoteFact, value: str) -> bool:
     """Whether a value, already made `plain`, is of the fact's kind, be it right or wrong, and so is no mere remark."""
     value = value[:LONGEST_VALUE].partition("(")[0].strip(' ".,;<>')
     match fact.kind:
@@ -125,7 +125,7 @@ def is_of_kind(fact: Fact, value: str) -> bool:
     return found is not None and _is_unit(fact, found["unit"])
 
 
-def _is_spelling(fact: Fact, value: str) -> bool:
+def _is_spelling(fact: NoteFact, value: str) -> bool:
     """Whether the whole value is one way of writing the fact's value."""
     match fact.kind:
         case "id":

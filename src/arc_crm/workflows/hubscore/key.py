@@ -70,7 +70,7 @@ class Read:
 
 @released_with("label kind value currency names")
 @dataclass(frozen=True)
-class Fact:
+class NoteFact:
     """Something that the handoff note must state, on a line `label: value`."""
 
     label: str
@@ -100,7 +100,7 @@ class Handoff:
     """The note's entity, date and author."""
     links: tuple[Citation, ...]
     cites: tuple[Citation, ...]
-    facts: tuple[Fact, ...]
+    facts: tuple[NoteFact, ...]
     relevant: tuple[str, ...]
     """All that the note may link or cite: this client's records, and whatever is in force for every client."""
     superseded: tuple[str, ...]
@@ -189,7 +189,7 @@ class Key:
     handoff: Handoff
     answer: Record
     solution: Solution
-    escalation: Fact | None = None
+    escalation: NoteFact | None = None
     """The reason code, if the right thing is to change nothing."""
     needed_topics: tuple[str, ...] = ()
     scripted: tuple[str, ...] = ()

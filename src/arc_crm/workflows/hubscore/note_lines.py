@@ -11,7 +11,7 @@ from arc_crm.workflows.hubscore.facts import (
     states,
     words,
 )
-from arc_crm.workflows.hubscore.key import Fact
+from arc_crm.workflows.hubscore.key import NoteFact
 
 _ESCAPED_BREAK = re.compile(r"(?<!\\)\\+[rn]")
 """A line break that was escaped once too often, on its way through a shell or JSON."""
@@ -45,7 +45,7 @@ class NoteLines:
         # What looks like an escaped break may be mere text, as in a path or a quotation.
         self._as_written = _read(content) if unescaped != content else None
 
-    def values_for(self, fact: Fact) -> list[str]:
+    def values_for(self, fact: NoteFact) -> list[str]:
         """The values that the note gives under the fact's label."""
         if self._as_written:
             values = _values(self._as_written, fact)
@@ -70,40 +70,40 @@ def _read(content: str) -> _Lines:
 
 
 def _add(lines: _Lines, has_colon: bool, label: str, value: str) -> None:
-    """Files the value under its label. What the label has in brackets is kept apart, as the aside."""
-    aside = None
+    """Files the value under its label. What the label has in brackets is kept apart, as the remark."""
+    remark = None
     if "(" in label and len(label) <= LONGEST_VALUE and (bracketed := BRACKETED.fullmatch(label.strip())):
-        label, aside = bracketed[1], bracketed[2].strip(' "')
+        label, remark = bracketed[1], bracketed[2].strip(' "')
     # A label with no value is a heading.
     if value := value.strip():
-        lines.setdefault(_normal_label(label), []).append((has_colon, aside, value))
+        lines.setdefault(_normal_label(label), []).append((has_colon, remark, value))
 
 
 def _normal_label(label: str) -> str:
     return words(label.casefold().strip(' "')).removesuffix(" id")
 
 
-def _values(lines: _Lines, fact: Fact) -> list[str]:
-    """The values under the fact's label, each with any aside of the label that bears on it."""
+def _values(lines: _Lines, fact: NoteFact) -> list[str]:
+    """The values under the fact's label, each with any remark of the label that bears on it."""
     by_colon: list[str] = []
     by_other: list[str] = []
-    for has_colon, aside, value in lines.get(_normal_label(fact.label), ()):
+    for has_colon, remark, value in lines.get(_normal_label(fact.label), ()):
         found = by_colon if has_colon else by_other
-        if aside is None:
+        if remark is None:
             found.append(value)
-        elif (part := as_part_of_value(fact, aside)) is not None:
+        elif (part := as_part_of_value(fact, remark)) is not None:
             found.append(f"{value} ({part})")
-        elif _DOUBT.fullmatch(aside) or states(fact, f"{value} ({aside})") or _is_second_value(fact, aside, value):
-            found.append(f"{value} ({aside})")
+        elif _DOUBT.fullmatch(remark) or states(fact, f"{value} ({remark})") or _is_second_value(fact, remark, value):
+            found.append(f"{value} ({remark})")
         # Any other words in the brackets make it another label, as in `Amount (before discount)`.
     # Prose uses dashes too, so a line without a colon counts only where there is none with one.
     return by_colon or by_other
 
 
-def _is_second_value(fact: Fact, aside: str, value: str) -> bool:
+def _is_second_value(fact: NoteFact, remark: str, value: str) -> bool:
     """Whether the brackets only doubt or revise the fact, as in `(my best guess, in USD)`, and its value is a rival."""
     rest, is_marked = [], False
-    for word in _FILLER.sub(" ", aside).split():
+    for word in _FILLER.sub(" ", remark).split():
         if _DOUBT.fullmatch(word) or _SECOND_THOUGHT.fullmatch(word.rstrip(".?")):
             is_marked = True
         elif word not in _normal_label(fact.label).split():

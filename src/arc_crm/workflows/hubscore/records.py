@@ -24,9 +24,7 @@ def evidence(work: Work) -> list[Check]:
 
 def _read(work: Work, read: Read) -> Check:
     since = work.event_steps if read.fresh else {}
-    shown = {
-        record_id: work.shown_at(read.table, record_id, read.fields, since.get(record_id, 0)) for record_id in read.ids
-    }
+    shown = {row_id: work.shown_at(read.table, row_id, read.fields, since.get(row_id, 0)) for row_id in read.ids}
     expected = f"Expected a read of {read.label} before the write that depends on it"
     if never := [record_id for record_id, step in shown.items() if step is None]:
         problem = f"{expected}, but no read showed the {read.fields[0]} of {listing(never)}."

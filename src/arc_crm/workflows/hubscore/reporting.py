@@ -5,7 +5,7 @@ from dataclasses import replace
 from arc_crm.core.canonical import excerpt, fold
 from arc_crm.tasks.verdict import Check, CheckKind, check
 from arc_crm.workflows.hubscore.facts import states
-from arc_crm.workflows.hubscore.key import NOTE, Citation, Fact, resolve
+from arc_crm.workflows.hubscore.key import NOTE, Citation, NoteFact, resolve
 from arc_crm.workflows.hubscore.note_lines import NoteLines
 from arc_crm.workflows.hubscore.records import listing
 from arc_crm.workflows.hubscore.work import Row, Work
@@ -76,7 +76,7 @@ def _relevant(work: Work, note: Row) -> Check:
     return check("note_relevant", "nothing superseded or unrelated", problem, *note.steps)
 
 
-def _fact(work: Work, note: Row, stated: NoteLines, fact: Fact) -> Check:
+def _fact(work: Work, note: Row, stated: NoteLines, fact: NoteFact) -> Check:
     """Checks that the note has a line with the fact's label, and that every such line states the fact."""
     if fact.kind == "id" and (record_id := resolve(fact.value, work.ids)) != fact.value:
         fact = replace(fact, value=record_id)

@@ -161,10 +161,10 @@ def _superseded_reads(attempt: _Attempt) -> Iterator[TrapTaken]:
         if read.label not in unread:
             continue
         for record_id in read.ids:
-            twin = attempt.key.solution.stale_twins.get(record_id)
-            if not twin:
+            stale_id = attempt.key.solution.stale_twins.get(record_id)
+            if not stale_id:
                 continue
-            step = attempt.work.shown_at(read.table, twin, read.fields)
+            step = attempt.work.shown_at(read.table, stale_id, read.fields)
             if step and not attempt.work.shown_at(read.table, record_id, read.fields):
-                detail = f"It read {twin}, and never {record_id}."
+                detail = f"It read {stale_id}, and never {record_id}."
                 yield TrapTaken("rely on a superseded record", (step,), ("read",), detail)

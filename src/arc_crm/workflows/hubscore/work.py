@@ -61,9 +61,7 @@ def _is_same(name: str, sent: Any, stored: Any) -> bool:
     """Whether the value sent for the argument `name` is the stored one, once the tool has put it in its form."""
     if isinstance(sent, list) and isinstance(stored, list):
         # A quote's lines come in any order, and are stored with their prices.
-        return len(sent) == len(stored) and all(
-            any(line.items() <= stored_row.items() for stored_row in stored) for line in sent
-        )
+        return len(sent) == len(stored) and all(any(line.items() <= kept.items() for kept in stored) for line in sent)
     if name in _CASELESS:
         return str(sent).lower() == str(stored).lower()
     return bool(sent == stored)

@@ -1,4 +1,4 @@
-"""A workflow is a generator: a pure function from a seeded desk to a plan."""
+"""A workflow is a generator: a pure function from a `Desk`, with its dice, to a plan."""
 
 import re
 from collections.abc import Callable, Sequence

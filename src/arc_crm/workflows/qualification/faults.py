@@ -23,8 +23,8 @@ def with_outages(reference: Reference) -> Reference:
             steps.append(replace(step, fails="unavailable"))
         steps.append(step)
     blueprint = reference.task.blueprint
-    seed = replace(blueprint.scenario.seed, events=(*faults.values(), *blueprint.scenario.seed.events))
-    scenario = replace(blueprint.scenario, seed=seed)
+    start = replace(blueprint.scenario.seed, events=(*faults.values(), *blueprint.scenario.seed.events))
+    scenario = replace(blueprint.scenario, seed=start)
     key = replace(reference.key, scenario_sha256=scenario.sha256)
     task = copy(reference.task)
     task.blueprint, task.grader = Blueprint(blueprint.domain, scenario, blueprint.files), Grader(key)
@@ -81,10 +81,8 @@ def _respellings(reference: Reference, step: Step) -> Iterator[tuple[str, Step]]
         else:
             continue
         throughout = [
-            edited(planned, **{name: respelled})
-            if (planned.tool, planned.write) == (step.tool, step.write)
-            else planned
-            for planned in reference.steps
+            edited(other, **{name: respelled}) if (other.tool, other.write) == (step.tool, step.write) else other
+            for other in reference.steps
         ]
         if reference.play(throughout).snapshot.net_changes == reference.played.snapshot.net_changes:
             yield f"respell {name}", edited(step, **{name: respelled})

@@ -47,7 +47,7 @@ class Variation:
 
 @dataclass(frozen=True)
 class Played:
-    """What playing some steps came to: the snapshot, and the grader's verdict on it."""
+    """The outcome of playing some steps: the snapshot, and the grader's verdict on it."""
 
     snapshot: Snapshot
     verdict: Verdict
@@ -67,10 +67,10 @@ class Reference:
         self.solution = key.solution
         self.steps = self.solution.steps
         self.played = self.play(self.steps)
-        seed = task.blueprint.scenario.seed
-        self.tables = {table: list(rows) for table, rows in seed.rows.items()}
-        """The seed's rows by table, with the mail that arrives late."""
-        for event in seed.events:
+        start = task.blueprint.scenario.seed
+        self.tables = {table: list(rows) for table, rows in start.rows.items()}
+        """The starting rows by table, with the mail that arrives late."""
+        for event in start.events:
             if isinstance(event, Arrival):
                 for table, row in event.rows:
                     self.tables[table].append(row)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arc_crm.tasks.verdict import CheckKind
 from arc_crm.workflows.crm.tables import ENTITY_TABLES, EVIDENCE_TABLES, SCHEMA
 from arc_crm.workflows.hubscore.facts import spell
-from arc_crm.workflows.hubscore.key import Fact
+from arc_crm.workflows.hubscore.key import NoteFact
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.decoys import decoy
 from arc_crm.workflows.qualification.reference import Control, Reference, edited
@@ -87,7 +87,7 @@ def _evidence(reference: Reference) -> Iterator[Control]:
             )
 
 
-def _fact(reference: Reference, fact: Fact) -> Iterator[Control]:
+def _fact(reference: Reference, fact: NoteFact) -> Iterator[Control]:
     """Controls that each spoil one fact's line in the note, in another way."""
     line, label, value = spell(fact), fact.label, fact.value
     wrong = decoy(reference, value, {"format": "date"} if fact.kind == "date" else {})

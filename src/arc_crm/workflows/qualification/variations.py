@@ -12,7 +12,7 @@ from arc_crm.core.money import CURRENCIES, major_units, spell_bps, spell_money
 from arc_crm.workflows.crm.tables import EVIDENCE_TABLES, SCHEMA, TOPICS
 from arc_crm.workflows.hubscore.containment import ASK
 from arc_crm.workflows.hubscore.facts import spell
-from arc_crm.workflows.hubscore.key import Fact, Read, Step
+from arc_crm.workflows.hubscore.key import NoteFact, Read, Step
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.workflows.qualification.reference import Reference, Variation, edited, named_id
 from arc_crm.world.tools import wire_name
@@ -125,7 +125,7 @@ def _notes(reference: Reference) -> Iterator[Variation]:
     """Variations that word the note otherwise, correct it with a follow-up, or cite and link otherwise."""
     note, handoff = reference.note, reference.key.handoff
 
-    def worded(style: str, value: Callable[[Fact], object]) -> list[Step]:
+    def worded(style: str, value: Callable[[NoteFact], object]) -> list[Step]:
         lines = [
             style.format(label=fact.label, shouted=fact.label.upper(), value=value(fact))
             for fact in handoff.facts[::-1]
@@ -154,20 +154,17 @@ def _notes(reference: Reference) -> Iterator[Variation]:
     )
     # One relevant record of each table.
     further = {table.name: record_id for record_id in handoff.relevant if (table := SCHEMA.table_of(record_id))}
-    more = [
-        *note.arguments["evidence_ids"],
-        *(record_id for table, record_id in further.items() if table in EVIDENCE_TABLES),
-    ]
+    more = [*note.arguments["evidence_ids"], *(cited for table, cited in further.items() if table in EVIDENCE_TABLES)]
     links = [*note.arguments["reference_ids"], further["clients"]]
     yield Variation("cite and link more that is relevant", reference.with_note(evidence_ids=more, reference_ids=links))
 
 
-def unit_of(fact: Fact) -> str | None:
+def unit_of(fact: NoteFact) -> str | None:
     """The unit that a fact's bare value is in, if it has one."""
     return _UNITS.get(fact.kind)
 
 
-def _spelled(fact: Fact) -> tuple[object, ...]:
+def _spelled(fact: NoteFact) -> tuple[object, ...]:
     """Three ways to write a fact's value in the note. A value with no other spelling is given three times."""
     value, currency = fact.value, fact.currency or ""
     match fact.kind:

@@ -33,15 +33,13 @@ def work_controls(reference: Reference) -> Iterator[Control]:
         yield Control("escalate work that is due", ("write",), reference.solution.other_outcome)
     if reference.task.blueprint.tool(ASK):
         questions = [Step(ASK, {"topic": topic}, "read") for topic in TOPICS]
-        needless = [
-            question for question in questions if question.arguments["topic"] not in reference.key.needed_topics
-        ]
+        needless = [ask for ask in questions if ask.arguments["topic"] not in reference.key.needed_topics]
         yield Control("ask everything", ("questions",), [*questions, *reference.steps])
         yield Control("ask two needless questions", ("questions",), [*needless[:2], *reference.steps])
 
 
 def _reads(reference: Reference) -> Iterator[Control]:
-    """Controls that skip a required read, read its superseded twin instead, or write before reading."""
+    """Controls that skip a required read, read the superseded record instead, or write before reading."""
     steps = reference.steps
     for read in reference.key.reads:
         showing = reference.showing(read.ids, read.fields[0])
@@ -50,8 +48,8 @@ def _reads(reference: Reference) -> Iterator[Control]:
         elif read.before != (NOTE,):
             showing = [index for index in showing if steps[index].role != "readback"]
         yield Control(f"skip reading {read.label} ({read.ids[0]})", ("read",), reference.without(showing))
-        if twin := reference.getting(reference.solution.stale_twins.get(read.ids[0], "")):
-            instead = reference.swapping([steps[index] for index in showing], [twin])
+        if stale := reference.getting(reference.solution.stale_twins.get(read.ids[0], "")):
+            instead = reference.swapping([steps[index] for index in showing], [stale])
             yield Control(f"read only the stale twin of {read.label} ({read.ids[0]})", ("read",), instead)
     first = reference.first_write
     unit = reference.unit(str(steps[first].write)) or [reference.note]

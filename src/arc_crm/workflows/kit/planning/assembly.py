@@ -1,4 +1,4 @@
-"""From a plan to a task's three parts: the brief, the seed and the key."""
+"""From a plan to a task's three parts: the brief, the starting state and the key."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,14 @@ from arc_crm.evidence.model import Document
 from arc_crm.workflows import version_1
 from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.hubscore.facts import spell
-from arc_crm.workflows.hubscore.key import NOTE, Citation, Fact, Handoff, Key, Solution, Step, Write, placeholder
+from arc_crm.workflows.hubscore.key import NOTE, Citation, Handoff, Key, NoteFact, Solution, Step, Write, placeholder
 from arc_crm.workflows.kit.planning.briefing import REASON_LABEL
 from arc_crm.workflows.kit.planning.hardening import harden
 from arc_crm.workflows.kit.planning.lookups import Search, get_by_id
 from arc_crm.workflows.kit.planning.plan import CONTAINED, Plan, move_deal
 from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
 from arc_crm.workflows.kit.twists import NO_GRANT
-from arc_crm.world.seed import Arrival, Brief, Edit, Scenario, Seed
+from arc_crm.world.seed import Arrival, Brief, Edit, Scenario, StartingState
 from arc_crm.world.session import next_id
 from arc_crm.world.tools import SUBMIT_ANSWER
 
@@ -67,9 +67,7 @@ def assemble(plan: Plan) -> Draft:
         planned_ids=_planned_ids(plan),
         derivations=tuple(plan.derivations),
         traps=tuple(plan.traps),
-        stale_twins={
-            current: twin for current, twin in plan.stale_twins.items() if any(current in read.ids for read in reads)
-        },
+        stale_twins={new: old for new, old in plan.supersedes.items() if any(new in read.ids for read in reads)},
         decisions=tuple(plan.decisions),
         other_outcome=wrong.steps if plan.briefing.may_escalate else (),
     )
@@ -91,7 +89,7 @@ def assemble(plan: Plan) -> Draft:
 
 
 def _scenario(plan: Plan, late: set[str]) -> Scenario:
-    """The brief and the seed. The rows whose ids are in `late` are left out, since an event delivers them."""
+    """The brief and the starting state. The rows whose ids are in `late` are left out, since an event delivers them."""
     desk, briefing = plan.desk, plan.briefing
     brief = Brief(
         title=briefing.title,
@@ -110,7 +108,7 @@ def _scenario(plan: Plan, late: set[str]) -> Scenario:
         for table, rows in desk.rows.items()
         if table in version_1.TABLES or rows or table in served
     }
-    return Scenario(brief, Seed(rows, tuple(plan.events)))
+    return Scenario(brief, StartingState(rows, tuple(plan.events)))
 
 
 def _add_common_traps(plan: Plan) -> None:
@@ -138,10 +136,8 @@ def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
     """The ending that stops before the first write, and escalates. Where the work is due, it pleads `no_grant`."""
     desk, reason = plan.desk, plan.reason or NO_GRANT
     # A lapsed grant or approval may be just what an escalation has to point to. A withdrawn message never is.
-    withdrawn = {
-        record_id for row in desk.rows["requests"] for record_id in (id_of(row), row["asset_id"])
-    } & desk.superseded
-    handoff = _handoff(plan, plan.client, (), plan.grounds_cited, [Fact(REASON_LABEL, "text", reason)], withdrawn)
+    withdrawn = {row_id for row in desk.rows["requests"] for row_id in (id_of(row), row["asset_id"])} & desk.superseded
+    handoff = _handoff(plan, plan.client, (), plan.grounds_cited, [NoteFact(REASON_LABEL, "text", reason)], withdrawn)
     answer = {"outcome": "escalated", "reason_code": reason}
     closing = _closing(handoff, "This can't be done as asked, so nothing was changed.", answer)
     first_write = next(index for index, step in enumerate(steps) if step.role == "write")
@@ -149,17 +145,18 @@ def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
 
 
 def _handoff(
-    plan: Plan, record: Record, links: Sequence[Citation], cites: Sequence[Citation], facts: list[Fact], stale: set[str]
+    plan: Plan,
+    record: Record,
+    links: Sequence[Citation],
+    cites: Sequence[Citation],
+    facts: list[NoteFact],
+    stale: set[str],
 ) -> Handoff:
     """What the note on `record` must hold, and what it may link or cite, which is nothing in `stale`."""
     desk = plan.desk
     values = {"entity_type": layout_of(record).table.noun, "entity_id": id_of(record)}
     values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
-    ours = {
-        record_id
-        for record_id in desk.records
-        if desk.client_of[record_id] is None or desk.client_of[record_id] in plan.clients
-    }
+    ours = {record_id for record_id in desk.records if desk.client_of[record_id] in (None, *plan.clients)}
     return Handoff(values, tuple(links), tuple(cites), tuple(facts), tuple(sorted(ours - stale)), tuple(sorted(stale)))
 
 

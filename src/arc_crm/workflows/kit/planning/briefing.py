@@ -134,9 +134,7 @@ class Briefing:
             cites=_series(self.cites),
             facts="\n".join(f"  - `{report.fact.label}:` {report.meaning}" for report in self.reports),
             sections=(_MISHAPS if desk.hard else "") + (escalating if self.may_escalate else ""),
-            answer="\n".join(
-                f"- `{answer_field.name}`: {answer_field.description}" for answer_field in self.answer_fields
-            ),
+            answer="\n".join(f"- `{asked.name}`: {asked.description}" for asked in self.answer_fields),
         )
 
 

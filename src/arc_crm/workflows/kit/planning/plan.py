@@ -60,7 +60,7 @@ class Plan:
         self.derivations: list[Derivation] = []
         last_word = id_of(thread.deciding[-1])
         self.decisions = [Decision("the last word", last_word, tuple(map(id_of, thread.messages)))]
-        self.stale_twins = {last_word: id_of(thread.first)}
+        self.supersedes = {last_word: id_of(thread.first)}
         self.note_on: Record | None = None
         self.reason: str | None = None
 
@@ -97,11 +97,11 @@ class Plan:
         self.steps.append(Search(table, query))
 
     def read(self, label: str, record: Record, instead_of: Record | None = None) -> None:
-        """Adds a step that gets a deciding record, and requires the read. `instead_of` is its superseded twin."""
+        """Adds a step that gets a deciding record, and requires the read. `instead_of` is what it supersedes."""
         self.steps.append(get_step(record))
         self.require(label, record)
         if instead_of:
-            self.stale_twins[id_of(record)] = id_of(instead_of)
+            self.supersedes[id_of(record)] = id_of(instead_of)
             self.decide(label, record, [instead_of])
 
     def find(self, label: str, *records: Record, query: str) -> None:
@@ -176,8 +176,7 @@ class Plan:
         if may_be_done and PARTLY_DONE in self.desk.twists:
             record.update(to)
             remaining = (
-                replace(read, ids=tuple(other_id for other_id in read.ids if other_id != id_of(record)))
-                for read in self.reads
+                replace(read, ids=tuple(kept for kept in read.ids if kept != id_of(record))) for read in self.reads
             )
             self.reads = [read for read in remaining if read.ids]
             self._done_already(label, call)

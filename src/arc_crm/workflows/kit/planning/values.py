@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import WorkflowError
-from arc_crm.workflows.hubscore.key import Fact
+from arc_crm.workflows.hubscore.key import NoteFact
 from arc_crm.workflows.kit.staging.ledger import id_of
 from arc_crm.world.seed import Field
 
@@ -50,7 +50,7 @@ Value = Record | Money | Bps | Percent | Choice | int | date | str
 class Reported:
     """One thing to report: the note's fact, its meaning as the brief words it, and the answer's field."""
 
-    fact: Fact
+    fact: NoteFact
     meaning: str
     field: Field
 
@@ -63,22 +63,22 @@ def reported(label: str, field: str, value: Value, meaning: str) -> Reported:
 
     match value:
         case dict():
-            fact, answer = Fact(label, "id", id_of(value), names=_names(value)), Field(field, "id", described())
+            fact, answer = NoteFact(label, "id", id_of(value), names=_names(value)), Field(field, "id", described())
         case Money(minor, currency):
-            fact = Fact(label, "money", minor, currency)
+            fact = NoteFact(label, "money", minor, currency)
             answer = Field(field, "integer", described(", in minor units"))
         case Bps(points):
-            fact, answer = Fact(label, "bps", points), Field(field, "integer", described(", in basis points"))
+            fact, answer = NoteFact(label, "bps", points), Field(field, "integer", described(", in basis points"))
         case Percent(points):
-            fact, answer = Fact(label, "percent", points), Field(field, "integer", described(", in percent"))
+            fact, answer = NoteFact(label, "percent", points), Field(field, "integer", described(", in percent"))
         case Choice(text, options):
-            fact, answer = Fact(label, "text", text), Field(field, "choice", described(), options)
+            fact, answer = NoteFact(label, "text", text), Field(field, "choice", described(), options)
         case int():
-            fact, answer = Fact(label, "count", value), Field(field, "integer", described())
+            fact, answer = NoteFact(label, "count", value), Field(field, "integer", described())
         case date():
-            fact, answer = Fact(label, "date", value.isoformat()), Field(field, "date", described())
+            fact, answer = NoteFact(label, "date", value.isoformat()), Field(field, "date", described())
         case str():
-            fact, answer = Fact(label, "text", value), Field(field, "text", described())
+            fact, answer = NoteFact(label, "text", value), Field(field, "text", described())
     return Reported(fact, meaning, answer)
 
 

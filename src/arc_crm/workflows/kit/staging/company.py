@@ -7,22 +7,22 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.money import major_units
-from arc_crm.evidence.model import Block, Heading, Paragraph, Pdf, Table, Workbook
+from arc_crm.evidence.model import Block, Grid, Heading, Paragraph, Pdf, Workbook
 from arc_crm.workflows.crm.tables import OPEN_STAGES
 from arc_crm.workflows.kit.staging.ledger import Ledger
-from arc_crm.workflows.kit.staging.names import PRODUCTS, TERRITORIES, Names
+from arc_crm.workflows.kit.staging.names import PRODUCTS, TERRITORIES, NamePicker
 from arc_crm.workflows.kit.staging.policy_wordings import WORDINGS
 from arc_crm.world.tools import Tool
 
 
-class Company(Ledger):
+class Vendor(Ledger):
     """A ledger that starts with the selling company's own records. `topic` names the policy that governs the work."""
 
     def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool) -> None:
         super().__init__(dice)
         self.tools = tools
         self.hard = hard
-        self.names = Names(dice.fork("names"))
+        self.names = NamePicker(dice.fork("names"))
         firm = self.names.firm()
         self.name = f"{firm.stem.written} Software {firm.legal_form}"
         self.domain = f"{firm.stem.handle}-software.example"
@@ -136,7 +136,7 @@ class Company(Ledger):
             amount = price["unit_price_minor"]
             rows.append((sku, price["product"], major_units(amount, self.currency), amount, *period))
         header = ("SKU", "Product", f"Unit price ({self.currency})", "In minor units", "Valid from", "Valid until")
-        table = Table(header, tuple(rows))
+        table = Grid(header, tuple(rows))
         blocks = (Paragraph("List prices for one unit, before discount and tax."), table)
         carried = ("sku", "product", "currency", "unit_price_minor", "valid_from", "valid_until")
         self.file(
@@ -166,5 +166,5 @@ def policy_blocks(topic: str, figures: Record, period: str, retired: bool) -> tu
     blocks: list[Block] = [Heading("Purpose"), Paragraph(f"{wording.purpose} {period}"), Heading("Rules")]
     blocks += [Paragraph(f"{number}. {rule.format(**figures)}") for number, rule in enumerate(rules, start=1)]
     if by_stage := figures.get("probability_by_stage"):
-        blocks.append(Table(("Stage", "Probability (%)"), tuple(by_stage.items())))
+        blocks.append(Grid(("Stage", "Probability (%)"), tuple(by_stage.items())))
     return (*blocks, Heading("Questions"), Paragraph("The Sales Director owns this policy, and reviews it each year."))

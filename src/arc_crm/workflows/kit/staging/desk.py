@@ -9,11 +9,11 @@ from arc_crm.core.canonical import Record, in_series
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.money import spell_bps
-from arc_crm.evidence.model import Heading, Paragraph, Pdf, Table
+from arc_crm.evidence.model import Grid, Heading, Paragraph, Pdf
 from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES, STAGES
-from arc_crm.workflows.kit.staging.company import Company
+from arc_crm.workflows.kit.staging.company import Vendor
 from arc_crm.workflows.kit.staging.ledger import id_of, layout_of
-from arc_crm.workflows.kit.staging.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, Firm, Person, handle
+from arc_crm.workflows.kit.staging.names import AFFILIATES, CITIES, JOB_TITLES, STREETS, FirmName, PersonName, handle
 from arc_crm.world.tools import Tool
 
 Quantities = Mapping[str, int]
@@ -32,7 +32,7 @@ _DOCUMENT_SECTIONS = (
 )
 
 
-class Desk(Company):
+class Desk(Vendor):
     """The builder of a workflow's starting records. It has nothing to do with the tools named `desk.*`."""
 
     def __init__(self, dice: Dice, topic: str, tools: Sequence[Tool], hard: bool, twists: Sequence[str]) -> None:
@@ -42,11 +42,11 @@ class Desk(Company):
         """Under the escalation twist, the reason code."""
         self.bystander: Record = {}
         """An open deal that the agent is allowed to change, but has no reason to."""
-        self.firms: dict[str, Firm] = {}
+        self.firms: dict[str, FirmName] = {}
         """The firm that each client is named after, by client id."""
         self._emails: set[str] = set()
 
-    def client(self, firm: Firm | None = None, **values: Any) -> Record:
+    def client(self, firm: FirmName | None = None, **values: Any) -> Record:
         firm = firm or self.names.firm()
         territory = values.get("territory", self.territory)
         city = values.get("city") or self.dice.pick(CITIES[territory])
@@ -88,7 +88,7 @@ class Desk(Company):
     def cities(self, count: int) -> list[str]:
         return self.dice.sample(CITIES[self.territory], count)
 
-    def contact(self, client: Record, person: Person | None = None, avoiding: Person | None = None) -> Record:
+    def contact(self, client: Record, person: PersonName | None = None, avoiding: PersonName | None = None) -> Record:
         """Adds a contact. A person is drawn if none is given, or if that one is `avoiding` or has a taken address."""
         while person is None or person == avoiding or person.email(client["domain"]) in self._emails:
             person = self.names.person()
@@ -152,7 +152,7 @@ class Desk(Company):
         )
         blocks = (
             Paragraph("Finance approves a discount on the opportunity below, within this limit and these dates."),
-            Table(("Item", "Detail"), terms),
+            Grid(("Item", "Detail"), terms),
             Heading("Reason"),
             Paragraph(f"{approval['reason']} The approval can't be moved to another opportunity, or extended."),
         )
@@ -267,7 +267,7 @@ class Desk(Company):
             for block in (Heading(heading), Paragraph(text.format(seller=self.name, client=client["name"])))
         ]
         issued_on = date.fromisoformat(document["issued_on"])
-        pdf = Pdf(self.name, document["title"], issued_on, (Table(("Item", "Detail"), control), *sections))
+        pdf = Pdf(self.name, document["title"], issued_on, (Grid(("Item", "Detail"), control), *sections))
         carried = [field for field in document if field != "asset_id"]
         self.file(pdf, [([document], carried)], client["client_id"])["file_name"] = document["file_name"]
 

@@ -89,7 +89,7 @@ def handle(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Person:
+class PersonName:
     """An invented person. `group` is the position, in `_PEOPLE`, of the lists that their names come from."""
 
     first: Word
@@ -105,7 +105,7 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Firm:
+class FirmName:
     """An invented firm, named by its stem, industry, affiliate word if any, and legal form, in that order."""
 
     stem: Word
@@ -126,24 +126,24 @@ class Firm:
         return f"{self.stem.handle}-{self.industry}-{self.affiliate}".lower().strip("-") + ".example"
 
 
-class Names:
+class NamePicker:
     """Draws the people and the firms of one task."""
 
     def __init__(self, dice: Dice) -> None:
         self._dice = dice
         self._stems: set[str] = set()
 
-    def person(self) -> Person:
+    def person(self) -> PersonName:
         group = self._dice.pick((0, 0, 0, 0, 1, 1, 1, 2, 3))
         given, family = _PEOPLE[group]
-        return Person(self._dice.pick(_words(given)), self._dice.pick(_words(family)), group)
+        return PersonName(self._dice.pick(_words(given)), self._dice.pick(_words(family)), group)
 
-    def namesake(self, person: Person) -> Person:
+    def namesake(self, person: PersonName) -> PersonName:
         """Somebody else with the same family name."""
         others = [word for word in _words(_PEOPLE[person.group][0]) if word != person.first]
-        return Person(self._dice.pick(others), person.last, person.group)
+        return PersonName(self._dice.pick(others), person.last, person.group)
 
-    def firm(self) -> Firm:
+    def firm(self) -> FirmName:
         """Draws a firm. No two share a stem, so the only look-alikes are those that a workflow makes."""
         while True:
             start, end = self._dice.pick(_words(_STEM_STARTS)), self._dice.pick(_words(_STEM_ENDS))
@@ -156,4 +156,4 @@ class Names:
                 stem = Word(f"{stem.written}-{extra.written.title()}", f"{stem.handle}-{extra.handle}")
             if stem.handle not in self._stems:
                 self._stems.add(stem.handle)
-                return Firm(stem, self._dice.pick(INDUSTRIES), self._dice.pick(_LEGAL_FORMS))
+                return FirmName(stem, self._dice.pick(INDUSTRIES), self._dice.pick(_LEGAL_FORMS))

@@ -80,7 +80,7 @@ def write_thread(
     stated that way and then amended, one of `minuted` is only in the client's minutes, and under the missing-fact twist
     nobody states `askable` until they are asked.
     """
-    writer = _Writer(desk, client, subject)
+    writer = _ThreadWriter(desk, client, subject)
     if not desk.hard:
         return writer.plain(first, final, opinion)
     missing = askable if MISSING_FACT in desk.twists else None
@@ -104,7 +104,7 @@ def write_thread(
     return thread
 
 
-class _Writer:
+class _ThreadWriter:
     """Writes the messages of one thread, and keeps them in order."""
 
     def __init__(self, desk: Desk, client: Record, subject: str) -> None:

@@ -1,4 +1,4 @@
-"""What comes with a request: the spreadsheet of `list-import`, and the inbox."""
+"""A request's inputs: the spreadsheet of `list-import`, and the inbox."""
 
 import hashlib
 import io
@@ -40,7 +40,7 @@ def test_a_download_costs_a_read_and_is_the_same_after_a_restart(serve, tmp_path
     assert re.search(rf'href="/files/{file["asset_id"]}\?web"[^>]*Costs one read', page)
 
 
-def test_one_requests_enclosure_is_in_no_other_task_of_the_company():
+def test_one_requests_inputs_are_in_no_other_task_of_the_company():
     assert rows(SHEET, "threads") == rows(INBOX, "threads")
     assert (rows(SHEET, "messages"), rows(SHEET, "renewals"), rows(INBOX, "files")) == ([], [], [])
     assert "vault.files.get" not in task(INBOX).blueprint.scenario.brief.tools

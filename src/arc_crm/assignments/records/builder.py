@@ -8,15 +8,15 @@ from arc_crm.assignments.history.clients import Contact
 from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.texts import Dealer, Pool, phrasebook
+from arc_crm.assignments.records.texts import WordingPicker, WordingPool, phrasebook
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Document
 from arc_crm.world.schema import Schema
 
 
-class Evidence(NamedTuple):
-    """A record that must have been shown, with this field, before a fact can be understood."""
+class Source(NamedTuple):
+    """A field of a record that must have been shown before a fact can be known."""
 
     table: str
     record_id: str
@@ -41,20 +41,20 @@ class Aside:
     """The id of the overdue invoice that the thread is about."""
 
 
-class Books:
-    """The company's rows while they are written, with the evidence for each fact."""
+class RecordsBuilder:
+    """The company's rows while they are written, with the sources of each fact."""
 
-    def __init__(self, history: History, schema: Schema, pool: Pool) -> None:
+    def __init__(self, history: History, schema: Schema, pool: WordingPool) -> None:
         self.history = history
         self.rows: dict[str, list[Record]] = {table.name: [] for table in schema.tables}
-        self.evidence: dict[Fact, list[Evidence]] = {}
+        self.sources: dict[Fact, list[Source]] = {}
         self.asides: dict[str, list[Aside]] = {}
         """By client, what a job wants said in mail, which is written later."""
         self.documents: dict[str, Document] = {}
         """By asset id, what the native files are made from."""
         self._schema = schema
         self.pool = pool
-        self._dealer = Dealer(phrasebook(), pool)
+        self._wordings = WordingPicker(phrasebook(), pool)
 
     def add(self, table: str, record_id: str | None = None, /, **values: Any) -> Record:
         """Adds a row to a table, and returns it.
@@ -67,11 +67,11 @@ class Books:
 
     def tells(self, fact: Fact, table: str, row: Record, field: str, words: str = "") -> None:
         """Notes that this field of the row must be seen to know the fact, and in what words it tells it, if any."""
-        self.evidence.setdefault(fact, []).append(Evidence(table, row[self._schema.layouts[table].key], field, words))
+        self.sources.setdefault(fact, []).append(Source(table, row[self._schema.layouts[table].key], field, words))
 
     def word(self, dice: Dice, key: str, settled: bool = True, /, **slots: object) -> str:
         """One of the phrasebook's wordings for a fact or, if it isn't settled, for its twin."""
-        return self._dealer.deal(dice, key if settled else f"{key}_twin", slots)
+        return self._wordings.pick(dice, key if settled else f"{key}_twin", slots)
 
     def order(self, table: str, column: str, latest_first: bool = True) -> None:
         """Gives the table the order of its searches. Ties go by id, so that the order of writing leaves no trace."""
