@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 import arc_crm
+from arc_crm.assignments.task import JOBS
 from tests.support import calls, cli_json, play, request, rows, task
 
 SHEET, INBOX = "list-import-open-1000", "inbox-open-1000"
@@ -44,6 +45,12 @@ def test_one_requests_inputs_are_in_no_other_task_of_the_company():
     assert rows(SHEET, "threads") == rows(INBOX, "threads")
     assert (rows(SHEET, "messages"), rows(SHEET, "renewals"), rows(INBOX, "files")) == ([], [], [])
     assert "vault.files.get" not in task(INBOX).blueprint.scenario.brief.tools
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_the_reader_is_given_no_name_or_id_that_the_brief_lacks(job):
+    made = task(f"{job}-open-1000")
+    assert [text for pair in made.design.reader.named.items() for text in pair if text not in made.brief] == []
 
 
 def test_a_new_contact_under_a_client_where_none_is_due_is_wrong():

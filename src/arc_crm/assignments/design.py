@@ -69,7 +69,7 @@ class Design:
         """
         request = self.request
         with closing(World(blueprint)) as world:
-            reader = Reader(world, self.company.history, self.records.sources)
+            reader = Reader(world, self.company.history, self.records.sources, request.named)
             reader.open_article(self.job.article_title)
             candidates = self.job.find(reader, request.filters) if request.filters else list(request.candidates)
             self.job.read(reader, candidates)

@@ -1,8 +1,7 @@
 """The reader: a scripted agent that solves a job with real tool calls, and tracks what they have shown it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, takewhile
+from itertools import product
 from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
@@ -30,7 +29,11 @@ class Reader:
     once it has been shown every record that the fact needs.
     """
 
-    def __init__(self, world: World, history: History, sources: Mapping[Fact, Sequence[Source]]) -> None:
+    def __init__(
+        self, world: World, history: History, sources: Mapping[Fact, Sequence[Source]], named: Mapping[str, str]
+    ) -> None:
+        self.named = named
+        """The request's `named`, which is no more than the brief shows."""
         self._world = world
         self._history = history
         self._sources = sources
@@ -107,16 +110,6 @@ class Reader:
         if wide is None:
             return {client_id: self.read_all(tool, client_id=client_id, **filters) for client_id in client_ids}
         return {client_id: [row for row in wide if row["client_id"] == client_id] for client_id in client_ids}
-
-    def id_in_brief(self, prefix: str) -> str:
-        """The first id in the brief that has this prefix."""
-        return str(re.findall(f"{prefix}-[0-9]+", self._world.brief.text)[0])
-
-    def name_in_brief(self, record_id: str) -> str:
-        """What the request calls a candidate: the capitalised words before its id."""
-        before = self._world.brief.text.partition(f" ({record_id})")[0].split()
-        last_first = list(takewhile(lambda word: word[0].isupper() and word[-1].isalpha(), reversed(before)))
-        return " ".join(reversed(last_first))
 
     def open_thread(self, header: Record) -> None:
         """Reads the mail thread whose header a search gave."""

@@ -259,5 +259,6 @@ def _is_easy(answer: Answer, is_complicated: bool) -> bool:
 
 def _named(job: Job, history: History, answers: Sequence[Answer]) -> Request:
     """The request that lists these candidates by name and id."""
-    names = in_series([f"{answer.candidate.short_name} ({answer.about})" for answer in answers])
-    return Request(job.ask(history, names), tuple(answer.about for answer in answers))
+    names = {answer.about: answer.candidate.short_name for answer in answers}
+    text = job.ask(history, in_series([f"{name} ({about})" for about, name in names.items()]))
+    return Request(text, tuple(names), named=job.named(history, names))

@@ -109,7 +109,7 @@ def _read_splits(reader: Reader, candidates: Sequence[str], rows: Sequence[Recor
 
     That is the director's mail about a deal that pays a candidate, or to a candidate about any deal that may count.
     """
-    facts, names = reader.facts, [reader.name_in_brief(seller_id) for seller_id in candidates]
+    facts, names = reader.facts, [reader.named[seller_id] for seller_id in candidates]
     deals = {row["client_id"]: facts.one(WonDeal, row["deal_id"]) for row in rows}
     for thread in reader.read_all("mail.threads.search", sender=facts.one(CommissionRules).director.name):
         if deal := deals.get(thread["client_id"]):

@@ -97,7 +97,7 @@ def _follow_up_the_bank(reader: Reader, client_id: str, invoices: list[Record], 
     A returned debit is of an invoice that looks paid, and a sum that fits may be from another name.
     """
     known = reader.facts.of(Client, client_id)
-    name = (known[0].short_name if known else reader.name_in_brief(client_id)).upper()
+    name = (known[0].short_name if known else reader.named[client_id]).upper()
     if any(line["amount_minor"] < 0 and line["payer"].startswith(f"{name} ") for line in lines):
         reader.read_all("billing.invoices.search", client_id=client_id)
     sums = {sum(row["amount_minor"] for row in paid) for count in (1, 2) for paid in combinations(invoices, count)}

@@ -59,6 +59,8 @@ class Request:
     candidates: tuple[str, ...]
     """The candidates' ids. The text names them, gives the filters that list them, or points to its inputs."""
     filters: Record = field(default_factory=dict)
+    named: dict[str, str] = field(default_factory=dict)
+    """By id, what the text calls each candidate or file whose id it gives."""
 
 
 class Job(ABC):
@@ -112,6 +114,10 @@ class Job(ABC):
     def ask(self, history: History, names: str) -> str:
         """The colleague's words, for the candidates of these names."""
         return self.request.replace("{clients}", names)
+
+    def named(self, history: History, names: dict[str, str]) -> dict[str, str]:
+        """The request's `named`, given the candidates' names by id. A request with inputs names no candidate."""
+        return {} if self.has_inputs else names
 
     def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:  # noqa: B027
         """Writes the request's inputs, such as a spreadsheet. The history is shared, so it may draw no ids."""

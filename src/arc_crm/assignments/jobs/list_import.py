@@ -64,6 +64,10 @@ class ListImport(Job):
         event = history.one(Event)
         return self.request.format(event=event.name, file=event.asset_id)
 
+    def named(self, history: History, names: dict[str, str]) -> dict[str, str]:
+        event = history.one(Event)
+        return {event.asset_id: event.name}
+
     def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:
         spreadsheet.write(builder, candidates)
 
@@ -82,7 +86,8 @@ class ListImport(Job):
         return {"add them all": [_add(facts, badge_id)]}
 
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
-        reader.read(GET_FILE, asset_id=reader.id_in_brief("FILE"))
+        (asset_id,) = reader.named
+        reader.read(GET_FILE, asset_id=asset_id)
         for badge_id in candidates:
             _identify(reader, badge_id)
             if contact := _contact(reader.facts, badge_id):

@@ -14,6 +14,8 @@ from arc_crm.tasks.verdict import CheckKind
 
 NOTE = "note"
 """The name of the handoff note among a task's writes."""
+DONE_ALREADY = "do again what is done: "
+"""How the name of a trap starts if it repeats a finished write. A field to say so would change released keys."""
 
 FactKind = Literal["id", "money", "bps", "percent", "count", "date", "text"]
 

@@ -9,13 +9,12 @@ from arc_crm.core.errors import ToolError
 from arc_crm.tasks.metric import TrapTaken
 from arc_crm.tasks.verdict import Check, Verdict
 from arc_crm.workflows.crm.domain import DOMAIN
-from arc_crm.workflows.hubscore.key import Key, Step, Trap, resolve
+from arc_crm.workflows.hubscore.key import DONE_ALREADY, Key, Step, Trap, resolve
 from arc_crm.workflows.hubscore.mistakes import answered, mistakes
 from arc_crm.workflows.hubscore.work import Work
 from arc_crm.world.snapshot import Snapshot
 
 _TOOLS = {tool.name: tool for tool in DOMAIN.tools}
-_DONE_ALREADY = "do again what is done"
 _NEVER_TRIED = ("invalid", "unavailable")
 
 
@@ -101,7 +100,7 @@ def traps_taken(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[TrapTake
 def _named_traps(attempt: _Attempt) -> Iterator[TrapTaken]:
     """The traps that the key lists, each known by the writes that tell it from the right work."""
     traps = attempt.key.solution.traps
-    done = _planned((call for trap in traps if trap.name.startswith(_DONE_ALREADY) for call in trap.calls), attempt.ids)
+    done = _planned((call for trap in traps if trap.name.startswith(DONE_ALREADY) for call in trap.calls), attempt.ids)
     by_own_writes: dict[frozenset[_Write], list[Trap]] = {}
     for trap in traps:
         writes = _planned(trap.calls, attempt.ids) - (done if trap.replaces_writes else set())

@@ -10,6 +10,7 @@ from arc_crm.tasks.verdict import CheckKind
 from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.hubscore.containment import ASK
 from arc_crm.workflows.hubscore.key import (
+    DONE_ALREADY,
     NOTE,
     Citation,
     Decision,
@@ -188,8 +189,9 @@ class Plan:
 
     def _done_already(self, label: str, call: PlannedCall) -> None:
         """Adds the trap of repeating a write that the partly-done twist has staged as made."""
-        name = f"do again what is done: {label}"
-        self.traps.append(Trap(name, CONTAINED, _writes([call]), replaces_writes=False, permitted=False))
+        self.traps.append(
+            Trap(DONE_ALREADY + label, CONTAINED, _writes([call]), replaces_writes=False, permitted=False)
+        )
 
     def _write(self, write: Write, call: PlannedCall, decoys: Record | None) -> None:
         self.writes.append(write)
