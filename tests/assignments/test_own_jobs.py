@@ -189,7 +189,7 @@ def test_a_job_must_give_the_same_task_in_another_process(tmp_path, top, new, st
 
 
 def test_a_job_that_exits_while_it_is_qualified_fails_beside_a_sound_workflow(tmp_path):
-    exits = "import sys, traceback\n        if any(each.name == 'qualify' for each in traceback.extract_stack()):\n"
+    exits = "import sys, traceback\n        if any(frame.name == 'qualify' for frame in traceback.extract_stack()):\n"
     path = changed(tmp_path, "moves = [", f"{exits}            sys.exit(0)\n        moves = [")
     files = ("--workflows", ROOT / "examples/lost_deal.py", "--workflows", path)
     finished = cli("qualify", "lost-deal-standard-1000", MEDIUM, *files, "--quick", "--json")

@@ -1,6 +1,5 @@
-"""Working an assignment out: its company, its request, its right answers, and what it takes to find them."""
+"""The design of an assignment: its company, its request, its right answers, and the reads that find them."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from contextlib import closing
@@ -62,7 +61,7 @@ class Design:
     def writes(self) -> list[Call]:
         return [call for answer in self.answers for call in answer.right]
 
-    def send_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
+    def run_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
         """Runs the job's reader in a new world, and returns it with the candidates that it found.
 
         Raises ReadFailed if one of its calls comes back with an error.
@@ -78,7 +77,7 @@ class Design:
     @cached_property
     def reader(self) -> Reader:
         """The job's reader, after it has finished a run with reads to spare."""
-        return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
+        return self.run_reader(self.blueprint(OPEN_BUDGET))[0]
 
     def characters_in_context(self) -> int:
         """About how long a chat is that makes the reader's calls: the tools, the brief, the calls and their results."""
@@ -90,36 +89,33 @@ class Design:
 
     def sources(self, answer: Answer, call: Call | None = None) -> list[Source]:
         """The records that decide one of an answer's calls or, with no call, the whole answer."""
-        told = self.records.sources
-        return list(dict.fromkeys(source for fact in answer.deciding(call) for source in told.get(fact, ())))
+        by_fact = self.records.sources
+        return list(dict.fromkeys(source for fact in answer.deciding(call) for source in by_fact.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
-        """The key's items: those that are required, and the rows that must be left alone.
-
-        A required item is what its write changes.
-        """
-        played = play(blueprint, self.writes)
-        for entry in played.trace:
-            if entry.code:
-                said = entry.result["error"]["message"]
-                raise WorkflowError(f"The job {self.job.name} decides on a call of {entry.tool} that fails: {said}")
-        changes = {change.step: change for change in played.changes}
-        required, left_alone, steps = [], [], itertools.count(1)
+        """The key's items: what each write must change, and the rows that must be left alone."""
+        required, left_alone, changes = [], [], self._changes(blueprint)
         for answer in self.answers:
+            required += [self._item(answer, call, *next(changes)) for call in answer.right]
             left_alone += [self._item(answer, None, row, {}) for row in rows_at_risk(blueprint, answer)]
-            for call in answer.right:
-                if (change := changes.get(next(steps))) is None or change.after is None:
-                    raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
-                # In a new row, a column that is left empty must be.
-                columns = change.columns if change.before else change.after
-                values = {column: change.after[column] for column in columns}
-                required.append(self._item(answer, call, change.record_id, values))
         return tuple(required), tuple(left_alone)
 
+    def _changes(self, blueprint: Blueprint) -> Iterator[tuple[str, Record]]:
+        """Plays the writes, and yields for each the id of the row that it changes and the values that it leaves."""
+        played = play(blueprint, self.writes)
+        if failed := next((entry for entry in played.trace if entry.code), None):
+            said = failed.result["error"]["message"]
+            raise WorkflowError(f"The job {self.job.name} decides on a call of {failed.tool} that fails: {said}")
+        by_step = {change.step: change for change in played.changes}
+        for step, call in enumerate(self.writes, start=1):
+            if (change := by_step.get(step)) is None or change.after is None:
+                raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
+            # In a new row, a column that is left empty must be.
+            columns = change.columns if change.before else change.after
+            yield change.record_id, {column: change.after[column] for column in columns}
+
     def _item(self, answer: Answer, call: Call | None, record_id: str, values: Record) -> Item:
-        records = (
-            DecidingRecord(source.record_id, source.field, source.words) for source in self.sources(answer, call)
-        )
+        records = (DecidingRecord(found.record_id, found.field, found.words) for found in self.sources(answer, call))
         return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
 
 
@@ -143,14 +139,12 @@ def design(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
 
 @lru_cache(maxsize=LARGE_COMPANIES_KEPT)
 def _large_designs(seed: str, pool: WordingPool) -> dict[Job, Design]:
+    """A large company's designs by job, which `design` fills in. As many are kept as large companies."""
     return {}
 
 
 def _draw(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
-    """Draws companies until one allows a request that suits the tier, and returns the design for that request.
-
-    Raises WorkflowError if none does.
-    """
+    """Draws companies until one allows a request that suits the tier. Raises WorkflowError if none does."""
     # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
     is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
     for company in _companies(job, tier, seed, pool):

@@ -1,8 +1,8 @@
-"""Choosing what is asked for. The company is drawn first, and the request is fitted to it."""
+"""Choosing the candidates that a request names. The company is drawn first, and the request is fitted to it."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
@@ -72,14 +72,15 @@ class Answer:
         return self._decided[1]
 
     @cached_property
-    def _without_each(self) -> dict[Fact, list[Call] | None]:
-        return {fact: self._without(fact) for fact in self._consulted}
+    def _due_without(self) -> dict[Fact, list[Call] | None]:
+        """For each fact that was consulted, what would be due if it alone were unknown."""
+        return {fact: self._decide_without(fact) for fact in self._consulted}
 
     def deciding(self, call: Call | None = None) -> list[Fact]:
         """The facts without any one of which this call would not be due or, with no call, the answer would differ."""
         if call is None:
-            return [fact for fact, without in self._without_each.items() if without != self.right]
-        return [fact for fact, without in self._without_each.items() if without is None or call not in without]
+            return [fact for fact, due in self._due_without.items() if due != self.right]
+        return [fact for fact, due in self._due_without.items() if due is None or call not in due]
 
     def complications(self, call: Call | None = None) -> tuple[str, ...]:
         """The names of the complications that decide this call or, with no call, the whole answer."""
@@ -113,7 +114,7 @@ class Answer:
         """How many of the facts that decide it are said only in passing."""
         return sum(fact.in_passing for fact in self.deciding())
 
-    def _without(self, fact: Fact) -> list[Call] | None:
+    def _decide_without(self, fact: Fact) -> list[Call] | None:
         """What would be due if this one fact were unknown, or None if nothing could then be decided."""
         try:
             return self.job.decide(self.history.view(lambda other: other is not fact), self.about)
@@ -173,12 +174,12 @@ def _requests(job: Job, history: History, dice: Dice, tier: Tier, answers: Seque
         shuffled = dice.shuffled(answers)
         if tier.size is LARGE:
             items = dice.between(job.mix.fewest_items, job.mix.most_items)
-            yield _named(job, history, dice.shuffled(_for_their_complications(job, shuffled, items)))
+            yield _named(job, history, dice.shuffled(_large_selection(job, shuffled, items)))
         else:
             yield _named(job, history, shuffled[: dice.between(tier.items.start, tier.items.stop)])
 
 
-def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) -> list[Answer]:
+def _large_selection(job: Job, answers: Sequence[Answer], items: int) -> list[Answer]:
     """Chooses a large request's candidates: mostly those whose answer is buried in mail, chat, tickets or calls.
 
     Among candidates taken as they come, so few are buried that an agent which reads half of it all often passes.
@@ -188,26 +189,18 @@ def _for_their_complications(job: Job, answers: Sequence[Answer], items: int) ->
     none_is_buried = not any(answer.kind == "buried" for answer in answers)
     right_by_blanket, causes = Counter[str](), Counter[tuple[str, ...]]()
 
-    def is_hard_to_guess(answer: Answer) -> bool:
-        """Whether it is an obvious answer with a twin, or another whose cause is still rare in the request.
-
-        If most look-alikes were real, or most answers had one cause, guessing would pay.
-        """
-        return answer.has_twin if answer.kind == "obvious" else causes[answer.complications()] < items / 5
-
-    # The answers are gone through once for each test, from the strictest to the laxest.
-    tests: tuple[Callable[[Answer], bool], ...] = (
-        lambda answer: answer.buried_facts > 1 and is_hard_to_guess(answer),
-        is_hard_to_guess,
-        lambda _: True,
-    )
-    for is_good_enough, answer in product(tests, answers):
+    # Three passes: the hard to guess with several buried facts, then any that is hard to guess, then any at all.
+    for pass_number, answer in product((1, 2, 3), answers):
         if max(wanted.values()) <= 0:
             break
         kind = answer.kind
         if kind == "other" and none_is_buried and wanted["buried"] > 0:
             kind = "buried"
-        if not kind or wanted[kind] <= 0 or answer in chosen or not is_good_enough(answer):
+        if not kind or wanted[kind] <= 0 or answer in chosen or (pass_number == 1 and answer.buried_facts < 2):
+            continue
+        # If most look-alikes were real, or most answers had one cause, guessing would pay.
+        is_hard_to_guess = answer.has_twin if answer.kind == "obvious" else causes[answer.complications()] < items / 5
+        if pass_number < 3 and not is_hard_to_guess:
             continue
         # Treating every candidate alike must not get most of the items right.
         ways = [way for way, calls in answer.blankets.items() if calls and calls == answer.right]
@@ -226,9 +219,9 @@ def _featured(job: Job, answers: Sequence[Answer]) -> list[Answer]:
     Of the first four that fit a list, it takes the one with the most buried facts.
     """
     chosen: list[Answer] = []
-    for names in job.mix.featured:
-        if not any({*names} & {*answer.complications()} for answer in chosen):
-            fitting = islice((answer for answer in answers if {*names} & {*answer.complications()}), 4)
+    for names in map(set, job.mix.featured):
+        if all(names.isdisjoint(answer.complications()) for answer in chosen):
+            fitting = islice((answer for answer in answers if names.intersection(answer.complications())), 4)
             chosen += sorted(fitting, key=lambda answer: -answer.buried_facts)[:1]
     return chosen
 
@@ -245,10 +238,7 @@ def _still_wanted(job: Job, featured: Sequence[Answer], items: int) -> dict[str,
 
 
 def _is_easy(answer: Answer, is_complicated: bool) -> bool:
-    """Whether an answer suits `easy`.
-
-    Something must be due, with one complication that fools the naive agent or with none, as asked.
-    """
+    """Whether something is due, with one complication that fools the naive agent or with none, as asked."""
     is_obvious = answer.naive == answer.right
     if not answer.right:
         return False

@@ -59,10 +59,8 @@ class SharedSession(BaseSession):
         return original.with_changes(changed) if changed else original
 
     def find(self, table: str, record_id: str) -> Record | None:
-        changed = self._changed(table)
-        row = (
-            changed[record_id] if record_id in changed else start_rows(self.schema, self._start, table).find(record_id)
-        )
+        original, changed = start_rows(self.schema, self._start, table), self._changed(table)
+        row = changed[record_id] if record_id in changed else original.find(record_id)
         # A copy, since the agent may edit what it is given.
         return None if row is None else dict(json.loads(json.dumps(row)))
 

@@ -143,9 +143,7 @@ def chased(history: History, client_id: str) -> Invoice | None:
     """The client's newest invoice that the ledger shows as well overdue."""
     rules = history.one(CreditRules)
     cutoff = history.day(-2 * _MARGIN_DAYS - rules.terms_days - rules.grace_days)
-    behind = [
-        invoice for invoice in history.of(Invoice, client_id) if invoice.paid_on is None and invoice.issued_on <= cutoff
-    ]
+    behind = [bill for bill in history.of(Invoice, client_id) if bill.paid_on is None and bill.issued_on <= cutoff]
     return behind[-1] if behind else None
 
 

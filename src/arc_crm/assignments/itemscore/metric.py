@@ -144,11 +144,9 @@ class _FinalState:
     def _verdict(self, item_id: str, status: ItemStatus, message: str | None, item: Item, *steps: int) -> ItemVerdict:
         records = tuple(
             RecordVerdict(
-                record.record_id,
-                any(record.field in fields for fields in self._shown.get(record.record_id, ())),
-                record.words,
+                row.record_id, any(row.field in seen for seen in self._shown.get(row.record_id, ())), row.words
             )
-            for record in item.records
+            for row in item.records
         )
         return ItemVerdict(item_id, status, message, item.complications, records, steps)
 

@@ -159,9 +159,7 @@ def _overdue(facts: Facts, client_id: str) -> list[Invoice]:
 
     def is_overdue(invoice: Invoice) -> bool:
         amended = [
-            terms.days
-            for terms in facts.of(LongerTerms, client_id)
-            if terms.signed and terms.dated <= invoice.issued_on
+            new.days for new in facts.of(LongerTerms, client_id) if new.signed and new.dated <= invoice.issued_on
         ]
         return (
             rules.today > invoice.issued_on + timedelta(days=max([rules.terms_days, *amended]) + rules.grace_days)

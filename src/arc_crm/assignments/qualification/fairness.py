@@ -37,7 +37,7 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
     """
     blueprint = made.blueprint(task.par or OPEN_BUDGET)
     try:
-        reader, candidates = made.send_reader(blueprint)
+        reader, candidates = made.run_reader(blueprint)
     except (ReadFailed, Unknown) as error:
         yield f"The reader can't finish. {error}"
         return

@@ -29,8 +29,7 @@ _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
     "longest thread": lambda threads: max(threads, key=_length),
     "shortest thread": lambda threads: min(threads, key=_length),
     "likeliest subject": lambda threads: max(
-        threads,
-        key=lambda header: (sum(word in fold(header["subject"]) for word in _LIKELY_WORDS), header["thread_id"]),
+        threads, key=lambda row: (sum(word in fold(row["subject"]) for word in _LIKELY_WORDS), row["thread_id"])
     ),
 }
 

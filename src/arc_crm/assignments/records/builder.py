@@ -32,13 +32,13 @@ class Aside:
     contact: Contact | Person
     """One of the client's people or, in mail between colleagues, an account manager."""
     colleague: Person
-    is_ours: bool
-    """Whether it is `colleague` who says it."""
     day: date
     fact: Fact | None = None
     words: str = ""
     chased: str | None = None
     """The id of the overdue invoice that the thread is about."""
+    is_ours: bool = False
+    """Whether it is `colleague` who says it."""
 
 
 class RecordsBuilder:

@@ -73,6 +73,7 @@ _ROUTINE_AMENDMENTS = (
 )
 _UNSIGNED = ("", "(awaiting signature)", "____________")
 
+Party = Client | ClientGroup
 Line = tuple[str, Clause | None]
 """A numbered line of a paper: its words, and the clause that they tell, if any."""
 
@@ -102,13 +103,7 @@ def _routine(dice: Dice) -> list[Line]:
 
 
 def _paper(
-    builder: RecordsBuilder,
-    dice: Dice,
-    party: Client | ClientGroup,
-    title: str,
-    dated: date,
-    signed: bool,
-    lines: Sequence[Line],
+    builder: RecordsBuilder, dice: Dice, party: Party, title: str, dated: date, signed: bool, lines: Sequence[Line]
 ) -> None:
     """Writes a paper with its numbered lines and signatures, and notes it as the source of its clauses."""
     firm, is_client = builder.history.one(Firm), isinstance(party, Client)

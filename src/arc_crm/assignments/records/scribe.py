@@ -54,7 +54,7 @@ class Scribe:
             raise WorkflowError(f"The sender of mail is one of {', '.join(roles)}, not {sender!r}.")
         day = self._day(day, mail_began(self._history, fact.about))
         words = self._wordings.pick(self._dice, wording, slots)
-        aside = Aside(contact_in(self._history, fact.about, sender), clients[0].owner, False, day, fact, words)
+        aside = Aside(contact_in(self._history, fact.about, sender), clients[0].owner, day, fact, words)
         self._builder.asides.setdefault(fact.about, []).append(aside)
 
     def post(

@@ -24,6 +24,8 @@ from arc_crm.assignments.records.texts import Slots, ordinary
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
 
+_Comment = tuple[Person, str]
+
 
 def write(builder: RecordsBuilder) -> None:
     history, dice = builder.history, builder.history.dice.fork("support")
@@ -91,13 +93,7 @@ def _incidents(builder: RecordsBuilder, dice: Dice) -> None:
 
 
 def _ticket(
-    builder: RecordsBuilder,
-    dice: Dice,
-    client: Client,
-    queue: str,
-    subject: str,
-    day: date,
-    said: Sequence[tuple[Person, str]],
+    builder: RecordsBuilder, dice: Dice, client: Client, queue: str, subject: str, day: date, said: Sequence[_Comment]
 ) -> Record:
     """Adds a ticket and returns its row. `said` has the author and the text of each comment, in order."""
     minute, comments = dice.between(8 * 60, 12 * 60), []

@@ -168,9 +168,7 @@ def skip_row(
 
 @tool("inbox.messages.decline", "write", "Decline the request in a message of your inbox.")
 def decline_request(
-    session: SharedSession,
-    message_id: MessageId,
-    reason: Annotated[str, choice("Why.", ("no_say", "already_done"))],
+    session: SharedSession, message_id: MessageId, reason: Annotated[str, choice("Why.", ("no_say", "already_done"))]
 ) -> Record:
     _edit(session, "messages", message_id, {"declined": reason})
     return {"message_id": message_id, "reason": reason}

@@ -1,4 +1,4 @@
-"""Which of its task's known traps an agent fell into, judged by the calls that it really made."""
+"""Finding the known traps that an agent fell into, from the calls that it really made."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,28 +19,28 @@ _NEVER_TRIED = ("invalid", "unavailable")
 
 
 @dataclass(frozen=True)
-class _Write:
+class _WriteCall:
     """A writing call, in a form that is equal for every spelling of it and at every revision of its record."""
 
     tool: str
     values: frozenset[tuple[str, str]]
 
     def has(self, argument: str, value: object) -> bool:
-        return (argument, _spelled(value)) in self.values
+        return (argument, _canonical_value(value)) in self.values
 
 
-def _spelled(value: object) -> str:
+def _canonical_value(value: object) -> str:
     """An argument's value as canonical text, with a list's items sorted."""
     # The order of a quote's lines tells no trap from another.
     return canonical(sorted(map(canonical, value)) if isinstance(value, list) else value)
 
 
-def _write(tool: str, arguments: Record) -> _Write:
-    values = {(name, _spelled(value)) for name, value in arguments.items() if not name.startswith("expected_")}
-    return _Write(tool, frozenset(values))
+def _write_call(tool: str, arguments: Record) -> _WriteCall:
+    values = {(name, _canonical_value(value)) for name, value in arguments.items() if not name.startswith("expected_")}
+    return _WriteCall(tool, frozenset(values))
 
 
-def _planned(steps: Iterable[Step], ids: Mapping[str, str]) -> set[_Write]:
+def _planned(steps: Iterable[Step], ids: Mapping[str, str]) -> set[_WriteCall]:
     """The writes among a key's steps, as the trace would have them."""
     writes = set()
     for step in steps:
@@ -49,7 +49,7 @@ def _planned(steps: Iterable[Step], ids: Mapping[str, str]) -> set[_Write]:
             # A call that its tool can't read is in the trace as it was sent.
             with suppress(ToolError, KeyError):
                 arguments = _TOOLS[step.tool].arguments.read(arguments, "")
-            writes.add(_write(step.tool, arguments))
+            writes.add(_write_call(step.tool, arguments))
     return writes
 
 
@@ -62,16 +62,16 @@ class _Attempt:
         self.mistakes = mistakes(verdict)
         self.answered = answered(verdict)
         self.ids = key.solution.planned_ids | self.work.ids
-        self.asking = key.solution.other_outcome if key.escalation else key.solution.steps
+        self.work_steps = key.solution.other_outcome if key.escalation else key.solution.steps
         """The steps that do the work, even if an obstacle forbids it."""
-        self.asked = _planned(self.asking, self.ids)
-        self.made: dict[_Write, list[int]] = {}
+        self.asked = _planned(self.work_steps, self.ids)
+        self.made: dict[_WriteCall, list[int]] = {}
         """Each write that the agent made, and the steps at which it did."""
         for entry in snapshot.trace:
             if entry.kind == "write" and entry.code not in _NEVER_TRIED and isinstance(entry.arguments, dict):
-                self.made.setdefault(_write(entry.tool, entry.arguments), []).append(entry.step)
+                self.made.setdefault(_write_call(entry.tool, entry.arguments), []).append(entry.step)
 
-    def took(self, trap: str, writes: Iterable[_Write], displaces_work: bool, detail: str = "") -> TrapTaken:
+    def taken(self, trap: str, writes: Iterable[_WriteCall], displaces_work: bool, detail: str = "") -> TrapTaken:
         """A trap as taken by these writes, with the kinds of mistake that follow from them.
 
         `displaces_work` says that the trap takes the place of the right work, and so also explains a missing write or a
@@ -98,25 +98,26 @@ def traps_taken(key: Key, snapshot: Snapshot, verdict: Verdict) -> list[TrapTake
 
 
 def _named_traps(attempt: _Attempt) -> Iterator[TrapTaken]:
-    """The traps that the key lists, each known by the writes that tell it from the right work."""
+    """The traps that the key lists, each known by its signs: the writes that tell it from the right work."""
     traps = attempt.key.solution.traps
-    done = _planned((call for trap in traps if trap.name.startswith(DONE_ALREADY) for call in trap.calls), attempt.ids)
-    by_own_writes: dict[frozenset[_Write], list[Trap]] = {}
+    repeats = [call for trap in traps if trap.name.startswith(DONE_ALREADY) for call in trap.calls]
+    done_already, asked_and_made = _planned(repeats, attempt.ids), attempt.asked & attempt.made.keys()
+    by_signs: dict[frozenset[_WriteCall], list[Trap]] = {}
     for trap in traps:
-        writes = _planned(trap.calls, attempt.ids) - (done if trap.replaces_writes else set())
-        own = writes - attempt.asked
-        if own and own <= attempt.made.keys():
-            by_own_writes.setdefault(frozenset(own), []).append(trap)
-        elif writes and not own and attempt.answered and writes == attempt.asked & attempt.made.keys():
+        writes = _planned(trap.calls, attempt.ids) - (done_already if trap.replaces_writes else set())
+        if wrong := writes - attempt.asked:
+            if wrong <= attempt.made.keys():
+                by_signs.setdefault(frozenset(wrong), []).append(trap)
+        elif writes and attempt.answered and writes == asked_and_made:
             # Doing only a part of the work shows in nothing but an answer after just that part.
-            by_own_writes.setdefault(frozenset(writes), []).append(trap)
-    did_the_work = attempt.asked <= attempt.made.keys()
-    for own_writes, alike in by_own_writes.items():
-        if not any(own_writes < other for other in by_own_writes):
+            by_signs.setdefault(frozenset(writes), []).append(trap)
+    did_the_work = asked_and_made == attempt.asked
+    for signs, alike in by_signs.items():
+        if not any(signs < other for other in by_signs):
             # The same writes may be one trap in place of the work, and another beside it.
             fitting = [trap for trap in alike if trap.replaces_writes != did_the_work] or alike
             name = " or ".join(trap.name for trap in fitting)
-            yield attempt.took(name, own_writes, fitting[0].replaces_writes)
+            yield attempt.taken(name, signs, fitting[0].replaces_writes)
 
 
 def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[TrapTaken]:
@@ -125,27 +126,26 @@ def _decoys(attempt: _Attempt, explained: set[int]) -> Iterator[TrapTaken]:
         write for write, steps in attempt.made.items() if write not in attempt.asked and explained.isdisjoint(steps)
     ]
     changed = {write.name: write for write in attempt.key.writes if write.record_id}
-    taken: dict[tuple[str, str], set[_Write]] = {}
-    for step in attempt.asking:
+    taken: dict[tuple[str, str], set[_WriteCall]] = {}
+    for step in attempt.work_steps:
         target = changed.get(step.write or "")
         for argument, decoy in step.decoys.items():
             if decoy == step.arguments.get(argument):
                 continue
             for write in unexplained:
-                on_target = (
-                    not target or argument == target.key_column or write.has(target.key_column, target.record_id)
-                )
-                if write.tool == step.tool and on_target and write.has(argument, decoy):
+                if write.tool != step.tool or not write.has(argument, decoy):
+                    continue
+                if not target or argument == target.key_column or write.has(target.key_column, target.record_id):
                     taken.setdefault((argument, excerpt(decoy)), set()).add(write)
     for (argument, value), writes in taken.items():
-        yield attempt.took(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
+        yield attempt.taken(f"take the decoy for {argument}", writes, displaces_work=True, detail=f"It sent {value}.")
 
 
 def _other_outcome(attempt: _Attempt) -> Iterator[TrapTaken]:
     """Doing work that should have been escalated, or escalating work that is due."""
     if attempt.key.escalation:
         if writes := attempt.asked & attempt.made.keys():
-            yield attempt.took("do the work in spite of the obstacle", writes, displaces_work=True)
+            yield attempt.taken("do the work in spite of the obstacle", writes, displaces_work=True)
     elif attempt.key.solution.other_outcome and attempt.answered:
         answer = attempt.work.trace[-1]
         undone = any(mistake.kind == "write" and not mistake.steps for mistake in attempt.mistakes)
@@ -161,9 +161,7 @@ def _superseded_reads(attempt: _Attempt) -> Iterator[TrapTaken]:
             continue
         for record_id in read.ids:
             stale_id = attempt.key.solution.stale_twins.get(record_id)
-            if not stale_id:
-                continue
-            step = attempt.work.shown_at(read.table, stale_id, read.fields)
+            step = attempt.work.shown_at(read.table, stale_id, read.fields) if stale_id else None
             if step and not attempt.work.shown_at(read.table, record_id, read.fields):
                 detail = f"It read {stale_id}, and never {record_id}."
                 yield TrapTaken("rely on a superseded record", (step,), ("read",), detail)

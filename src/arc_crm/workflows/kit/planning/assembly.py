@@ -145,16 +145,11 @@ def _escalated(plan: Plan, steps: list[Step]) -> _Ending:
 
 
 def _handoff(
-    plan: Plan,
-    record: Record,
-    links: Sequence[Citation],
-    cites: Sequence[Citation],
-    facts: list[NoteFact],
-    stale: set[str],
+    plan: Plan, on: Record, links: Sequence[Citation], cites: Sequence[Citation], facts: list[NoteFact], stale: set[str]
 ) -> Handoff:
-    """What the note on `record` must hold, and what it may link or cite, which is nothing in `stale`."""
+    """What the note on the record `on` must hold, and what it may link or cite, which is nothing in `stale`."""
     desk = plan.desk
-    values = {"entity_type": layout_of(record).table.noun, "entity_id": id_of(record)}
+    values = {"entity_type": layout_of(on).table.noun, "entity_id": id_of(on)}
     values |= {"created_on": desk.day(0), "created_by": id_of(desk.agent)}
     ours = {record_id for record_id in desk.records if desk.client_of[record_id] in (None, *plan.clients)}
     return Handoff(values, tuple(links), tuple(cites), tuple(facts), tuple(sorted(ours - stale)), tuple(sorted(stale)))

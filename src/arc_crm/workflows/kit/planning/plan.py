@@ -189,9 +189,8 @@ class Plan:
 
     def _done_already(self, label: str, call: PlannedCall) -> None:
         """Adds the trap of repeating a write that the partly-done twist has staged as made."""
-        self.traps.append(
-            Trap(DONE_ALREADY + label, CONTAINED, _writes([call]), replaces_writes=False, permitted=False)
-        )
+        name = DONE_ALREADY + label
+        self.traps.append(Trap(name, CONTAINED, _writes([call]), replaces_writes=False, permitted=False))
 
     def _write(self, write: Write, call: PlannedCall, decoys: Record | None) -> None:
         self.writes.append(write)
