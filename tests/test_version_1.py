@@ -17,7 +17,7 @@ from arc_crm.workflows.crm.lookup import list_tool
 
 DOMAIN = Domain(SCHEMA, (list_tool("arccrm", "surveys", "List surveys."), *DOMAIN.tools), vault.GET_FILE)
 """
-SURVEYS_TABLE = '        Table("surveys", "survey", "SRV"),\n'
+SURVEYS_TABLE = '        TableSpec("surveys", "survey", "SRV"),\n'
 
 
 def behaviour(**environment):
@@ -46,7 +46,7 @@ def later_release(tmp_path_factory):
     insert(
         "workflows/crm/schema.sql", None, "CREATE TABLE surveys (survey_id TEXT PRIMARY KEY, score INTEGER) STRICT;\n"
     )
-    insert("workflows/crm/tables.py", '        Table("employees", "employee", "EMP"),\n', SURVEYS_TABLE)
+    insert("workflows/crm/tables.py", '        TableSpec("employees", "employee", "EMP"),\n', SURVEYS_TABLE)
     insert("workflows/crm/domain.py", None, SURVEYS_TOOL)
     insert("world/seed.py", "    answer_fields: tuple[Field, ...]\n", '    language: str = "en"\n')
     insert("workflows/hubscore/key.py", "    scripted: tuple[str, ...] = ()\n", "    hints: tuple[str, ...] = ()\n")
