@@ -1,6 +1,5 @@
-"""Working an assignment out: its company, its request, its right answers, and what it takes to find them."""
+"""The design of an assignment: its company, its request, its right answers, and the reads that find them."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,8 +12,8 @@ from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.itemscore.key import DecidingRecord, Item
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
-from arc_crm.assignments.records.books import Evidence
-from arc_crm.assignments.records.texts import Pool
+from arc_crm.assignments.records.builder import Source
+from arc_crm.assignments.records.texts import WordingPool
 from arc_crm.assignments.requests import Answer, choose
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL, Tier
@@ -47,14 +46,14 @@ class Design:
 
     @cached_property
     def records(self) -> Records:
-        """The company's records, with whatever is enclosed with the request."""
-        return self.company.records_with(lambda books: self.job.enclose(books, self.request.candidates))
+        """The company's records, with the request's own inputs."""
+        return self.company.records_with(lambda builder: self.job.write_inputs(builder, self.request.candidates))
 
     def blueprint(self, budget: int) -> Blueprint:
         """The assignment's blueprint at this budget. It is cached, since its hash takes a pass over every record."""
         if budget not in self._blueprints:
             brief = brief_for(self.job, self.company.history, self.request, budget)
-            scenario = Scenario(brief, self.records.seed, "company", self.company.tables)
+            scenario = Scenario(brief, self.records.start, "company", self.company.tables)
             self._blueprints[budget] = Blueprint(DOMAIN, scenario, RenderedFiles(self.records.documents))
         return self._blueprints[budget]
 
@@ -62,14 +61,14 @@ class Design:
     def writes(self) -> list[Call]:
         return [call for answer in self.answers for call in answer.right]
 
-    def send_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
+    def run_reader(self, blueprint: Blueprint) -> tuple[Reader, list[str]]:
         """Runs the job's reader in a new world, and returns it with the candidates that it found.
 
         Raises ReadFailed if one of its calls comes back with an error.
         """
         request = self.request
         with closing(World(blueprint)) as world:
-            reader = Reader(world, self.company.history, self.records.evidence)
+            reader = Reader(world, self.company.history, self.records.sources, request.named)
             reader.open_article(self.job.article_title)
             candidates = self.job.find(reader, request.filters) if request.filters else list(request.candidates)
             self.job.read(reader, candidates)
@@ -78,7 +77,7 @@ class Design:
     @cached_property
     def reader(self) -> Reader:
         """The job's reader, after it has finished a run with reads to spare."""
-        return self.send_reader(self.blueprint(OPEN_BUDGET))[0]
+        return self.run_reader(self.blueprint(OPEN_BUDGET))[0]
 
     def characters_in_context(self) -> int:
         """About how long a chat is that makes the reader's calls: the tools, the brief, the calls and their results."""
@@ -88,36 +87,35 @@ class Design:
         writes = sum(len(call.tool) + 2 * len(json.dumps(call.arguments)) for call in (*self.writes, FINISH))
         return len(tools) + len(blueprint.scenario.brief.text) + self.reader.characters + writes
 
-    def evidence(self, answer: Answer, call: Call | None = None) -> list[Evidence]:
+    def sources(self, answer: Answer, call: Call | None = None) -> list[Source]:
         """The records that decide one of an answer's calls or, with no call, the whole answer."""
-        told = self.records.evidence
-        return list(dict.fromkeys(each for fact in answer.deciding(call) for each in told.get(fact, ())))
+        by_fact = self.records.sources
+        return list(dict.fromkeys(source for fact in answer.deciding(call) for source in by_fact.get(fact, ())))
 
     def items(self, blueprint: Blueprint) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
-        """The key's items: those that are required, and the rows that must be left alone.
-
-        A required item is what its write changes.
-        """
-        played = play(blueprint, self.writes)
-        for entry in played.trace:
-            if entry.code:
-                said = entry.result["error"]["message"]
-                raise WorkflowError(f"The job {self.job.name} decides on a call of {entry.tool} that fails: {said}")
-        changes = {change.step: change for change in played.changes}
-        required, left_alone, steps = [], [], itertools.count(1)
+        """The key's items: what each write must change, and the rows that must be left alone."""
+        required, left_alone, changes = [], [], self._changes(blueprint)
         for answer in self.answers:
+            required += [self._item(answer, call, *next(changes)) for call in answer.right]
             left_alone += [self._item(answer, None, row, {}) for row in rows_at_risk(blueprint, answer)]
-            for call in answer.right:
-                if (change := changes.get(next(steps))) is None or change.after is None:
-                    raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
-                # In a new row, a column that is left empty must be.
-                columns = change.columns if change.before else change.after
-                values = {column: change.after[column] for column in columns}
-                required.append(self._item(answer, call, change.record_id, values))
         return tuple(required), tuple(left_alone)
 
+    def _changes(self, blueprint: Blueprint) -> Iterator[tuple[str, Record]]:
+        """Plays the writes, and yields for each the id of the row that it changes and the values that it leaves."""
+        played = play(blueprint, self.writes)
+        if failed := next((entry for entry in played.trace if entry.code), None):
+            said = failed.result["error"]["message"]
+            raise WorkflowError(f"The job {self.job.name} decides on a call of {failed.tool} that fails: {said}")
+        by_step = {change.step: change for change in played.changes}
+        for step, call in enumerate(self.writes, start=1):
+            if (change := by_step.get(step)) is None or change.after is None:
+                raise WorkflowError(f"The job {self.job.name} decides on a write that changes nothing: {call}.")
+            # In a new row, a column that is left empty must be.
+            columns = change.columns if change.before else change.after
+            yield change.record_id, {column: change.after[column] for column in columns}
+
     def _item(self, answer: Answer, call: Call | None, record_id: str, values: Record) -> Item:
-        records = (DecidingRecord(each.record_id, each.field, each.words) for each in self.evidence(answer, call))
+        records = (DecidingRecord(found.record_id, found.field, found.words) for found in self.sources(answer, call))
         return Item(record_id, answer.candidate.name, values, answer.complications(call), tuple(records))
 
 
@@ -129,7 +127,7 @@ def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:
     return list(dict.fromkeys(change.record_id for change in changes if change.record_id not in due))
 
 
-def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
+def design(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
     """The design of one task. A job's three large tiers share theirs, which is kept as long as its company is."""
     if tier.size is not LARGE or job.article:
         return _draw(job, tier, seed, pool)
@@ -140,15 +138,13 @@ def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
 
 
 @lru_cache(maxsize=LARGE_COMPANIES_KEPT)
-def _large_designs(seed: str, pool: Pool) -> dict[Job, Design]:
+def _large_designs(seed: str, pool: WordingPool) -> dict[Job, Design]:
+    """A large company's designs by job, which `design` fills in. As many are kept as large companies."""
     return {}
 
 
-def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
-    """Draws companies until one allows a request that suits the tier, and returns the design for that request.
-
-    Raises WorkflowError if none does.
-    """
+def _draw(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Design:
+    """Draws companies until one allows a request that suits the tier. Raises WorkflowError if none does."""
     # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
     is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
     for company in _companies(job, tier, seed, pool):
@@ -164,7 +160,7 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     raise WorkflowError(f"The job {job.name} finds no request for a {tier.size.name} company. It needs {needs}.")
 
 
-def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
+def _companies(job: Job, tier: Tier, seed: str, pool: WordingPool) -> Iterator[Company]:
     """Yields the companies to try for a seed.
 
     A smaller company may happen to have no such work, and is then drawn again. A large one is drawn once, and is shared

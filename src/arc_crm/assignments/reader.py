@@ -1,13 +1,12 @@
-"""The means of a job's scripted expert: real tool calls, and an understanding of what they have shown it."""
+"""The reader: a scripted agent that solves a job with real tool calls, and tracks what they have shown it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, takewhile
+from itertools import product
 from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.records.books import Evidence
+from arc_crm.assignments.records.builder import Source
 from arc_crm.assignments.systems.lookup import PAGE_SIZE
 from arc_crm.core.canonical import Record, canonical
 from arc_crm.core.errors import WorkflowError
@@ -30,10 +29,14 @@ class Reader:
     once it has been shown every record that the fact needs.
     """
 
-    def __init__(self, world: World, history: History, evidence: Mapping[Fact, Sequence[Evidence]]) -> None:
+    def __init__(
+        self, world: World, history: History, sources: Mapping[Fact, Sequence[Source]], named: Mapping[str, str]
+    ) -> None:
+        self.named = named
+        """The request's `named`, which is no more than the brief shows."""
         self._world = world
         self._history = history
-        self._evidence = evidence
+        self._sources = sources
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
         self._results: dict[str, Record] = {}
@@ -47,12 +50,12 @@ class Reader:
         return self._history.view(self._knows)
 
     def _knows(self, fact: Fact) -> bool:
-        evidence = self._evidence.get(fact)
-        return evidence is not None and all((each.record_id, each.field) in self._shown_by for each in evidence)
+        sources = self._sources.get(fact)
+        return sources is not None and all((source.record_id, source.field) in self._shown_by for source in sources)
 
-    def call_that_showed(self, evidence: Evidence) -> int | None:
-        """The position in `calls` of the first call that showed this evidence, or None if none has."""
-        return self._shown_by.get((evidence.record_id, evidence.field))
+    def call_that_showed(self, source: Source) -> int | None:
+        """The position in `calls` of the first call that showed this source, or None if none has."""
+        return self._shown_by.get((source.record_id, source.field))
 
     def is_offered(self, tool: str) -> bool:
         """Whether the task offers this tool. `easy` has only a few of them."""
@@ -108,21 +111,11 @@ class Reader:
             return {client_id: self.read_all(tool, client_id=client_id, **filters) for client_id in client_ids}
         return {client_id: [row for row in wide if row["client_id"] == client_id] for client_id in client_ids}
 
-    def id_in_brief(self, prefix: str) -> str:
-        """The first id in the brief that has this prefix."""
-        return str(re.findall(f"{prefix}-[0-9]+", self._world.brief.text)[0])
-
-    def name_in_brief(self, record_id: str) -> str:
-        """What the request calls a candidate: the capitalised words before its id."""
-        before = self._world.brief.text.partition(f" ({record_id})")[0].split()
-        last_first = list(takewhile(lambda word: word[0].isupper() and word[-1].isalpha(), reversed(before)))
-        return " ".join(reversed(last_first))
-
     def open_thread(self, header: Record) -> None:
         """Reads the mail thread whose header a search gave."""
         self.read("mail.threads.get", thread_id=header["thread_id"])
 
     def open_article(self, title: str) -> None:
         """Reads the handbook's article of this title, after finding its id in the context."""
-        listed = next(each for each in self.read(GET_CONTEXT)["handbook"] if each["title"] == title)
+        listed = next(article for article in self.read(GET_CONTEXT)["handbook"] if article["title"] == title)
         self.read("handbook.articles.get", article_id=listed["article_id"])

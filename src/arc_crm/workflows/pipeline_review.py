@@ -7,7 +7,7 @@ from itertools import permutations
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.money import CURRENCIES
-from arc_crm.evidence.model import Paragraph, Table, Workbook
+from arc_crm.evidence.model import Grid, Paragraph, Workbook
 from arc_crm.workflows.crm.tables import CLOSED_STAGES, OPEN_STAGES
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE, Plan, move_deal
 from arc_crm.workflows.kit.planning.values import Money
@@ -90,7 +90,7 @@ def pipeline_review(desk: Desk) -> Plan:
     plan.find("the client that takes the note", anchor, query=desk.stem(anchor))
     plan.find("the executive's open opportunities", *deals, query=id_of(owner))
     plan.look("desk.exchange_rates.list")
-    plan.require("the exchange rates that you use", *(rates[each, target] for each in foreign), for_the_note=True)
+    plan.require("the exchange rates that you use", *(rates[source, target] for source in foreign), for_the_note=True)
 
     probabilities = {id_of(deal): deal["probability"] for deal in deals}
     for number, deal in enumerate([mentioned, *stale]):
@@ -122,12 +122,12 @@ def pipeline_review(desk: Desk) -> Plan:
 
 
 def _other_stages(stage: str) -> list[str]:
-    return [each for each in OPEN_STAGES if each != stage]
+    return [other_stage for other_stage in OPEN_STAGES if other_stage != stage]
 
 
 def _sheet(desk: Desk, owner: Record, age: int, rows: list[tuple[str, str]]) -> Record:
     """Files a review sheet that is `age` days old. Each row is a deal's name and the stage that was agreed."""
-    blocks = (Paragraph(f"Changes agreed with {owner['name']}."), Table(("Opportunity", "Stage"), tuple(rows)))
+    blocks = (Paragraph(f"Changes agreed with {owner['name']}."), Grid(("Opportunity", "Stage"), tuple(rows)))
     return desk.file(Workbook(desk.name, "Pipeline review sheet", desk.today - timedelta(days=age), blocks))
 
 
@@ -149,7 +149,7 @@ def _rates(desk: Desk) -> dict[tuple[str, str], Record]:
         rows = tuple((*pair, Decimal(rate["rate"]), *period) for pair, rate in rates.items())
         blocks = (
             Paragraph("What one major unit buys."),
-            Table(("From", "To", "Rate", "Valid from", "Valid until"), rows),
+            Grid(("From", "To", "Rate", "Valid from", "Valid until"), rows),
         )
         desk.file(Workbook(desk.name, "Exchange rates", period[0], blocks), [([*rates.values()], columns)])
         if start < changed:

@@ -39,13 +39,13 @@ def _crc(values: list[object]) -> int:
 
 def write_journal(db: sqlite3.Connection, journal: Journal, since: list[int]) -> None:
     """Inserts the journal's unsaved entries. `since` says how many each of the four tables has already."""
-    calls, changes, fired, receipts = since
+    calls, changes, fired, nonces = since
     unsaved: tuple[Sequence[tuple[object, ...]], ...] = (
         # An entry's first field, its step, is its position. Its last, `shown`, is stored as JSON.
         [(*entry[1:-1], canonical(entry.shown)) for entry in journal.trace[calls:]],
         journal.changes[changes:],
         [(event,) for event in journal.fired[fired:]],
-        [(receipt, *call) for receipt, call in islice(journal.receipts.items(), receipts, None)],
+        [(nonce, *call) for nonce, call in islice(journal.nonces.items(), nonces, None)],
     )
     for table, saved, rows in zip(_TABLES, since, unsaved, strict=True):
         for position, row in enumerate(rows, start=saved + 1):
@@ -62,14 +62,14 @@ def read_journal(db: sqlite3.Connection, journal: Journal, source: object) -> No
                 raise InputError(f"{source} is damaged: entry {position} of its {table[1:]} is missing or altered.")
             match table:
                 case "_trace":
-                    shown = [Shown(*each) for each in json.loads(values[-1])]
+                    shown = [Shown(*stored) for stored in json.loads(values[-1])]
                     journal.trace.append(Entry._make([*values[:-1], shown]))
                 case "_changes":
                     journal.changes.append((values[1], values[2]))
                 case "_fired":
                     journal.fired.append(values[1])
                 case _:
-                    journal.receipts[values[1]] = (values[2], values[3])
+                    journal.nonces[values[1]] = (values[2], values[3])
 
 
 class FileStore(Store):

@@ -71,8 +71,8 @@ def tool(
     def declare(function: Function) -> Tool:
         hints = get_type_hints(function, include_extras=True)
         _, *parameters = inspect.signature(function).parameters.values()
-        fields = {each.name: hints[each.name].__metadata__[0] for each in parameters}
-        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        fields = {param.name: hints[param.name].__metadata__[0] for param in parameters}
+        defaults = {param.name: param.default for param in parameters if param.default is not param.empty}
         return Tool(name, kind, description, object_of("", fields, defaults), function, untraced, effect)
 
     return declare

@@ -144,9 +144,9 @@ class _FinalState:
     def _verdict(self, item_id: str, status: ItemStatus, message: str | None, item: Item, *steps: int) -> ItemVerdict:
         records = tuple(
             RecordVerdict(
-                each.record_id, any(each.field in fields for fields in self._shown.get(each.record_id, ())), each.words
+                row.record_id, any(row.field in seen for seen in self._shown.get(row.record_id, ())), row.words
             )
-            for each in item.records
+            for row in item.records
         )
         return ItemVerdict(item_id, status, message, item.complications, records, steps)
 

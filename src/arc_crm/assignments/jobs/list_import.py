@@ -23,7 +23,7 @@ from arc_crm.assignments.history.letters import Letter, has_opted_out
 from arc_crm.assignments.jobs.job import Job, Mix
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records import spreadsheet
-from arc_crm.assignments.records.books import Books
+from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.assignments.systems.reads import GET_FILE
 from arc_crm.core.canonical import Record, fold
 from arc_crm.tasks.task import Call
@@ -64,8 +64,12 @@ class ListImport(Job):
         event = history.one(Event)
         return self.request.format(event=event.name, file=event.asset_id)
 
-    def enclose(self, books: Books, candidates: Sequence[str]) -> None:
-        spreadsheet.write(books, candidates)
+    def named(self, history: History, names: dict[str, str]) -> dict[str, str]:
+        event = history.one(Event)
+        return {event.asset_id: event.name}
+
+    def write_inputs(self, builder: RecordsBuilder, candidates: Sequence[str]) -> None:
+        spreadsheet.write(builder, candidates)
 
     def decide(self, facts: Facts, badge_id: str) -> list[Call]:
         facts.one(Attendee, badge_id)  # Counts the row as consulted, and raises Unknown if it hasn't been seen.
@@ -76,20 +80,21 @@ class ListImport(Job):
             first = _skip(badge_id, "opted_out")
         else:
             first = Call(_MATCH, {"badge": badge_number(badge_id), "contact_id": contact.contact_id})
-        return [first, *(_skip(each.badge_id, "repeat") for each in facts.of(SecondRow, badge_id) if each.badge_id)]
+        return [first, *(_skip(row.badge_id, "repeat") for row in facts.of(SecondRow, badge_id) if row.badge_id)]
 
     def blanket(self, facts: Facts, badge_id: str) -> dict[str, list[Call]]:
         return {"add them all": [_add(facts, badge_id)]}
 
     def read(self, reader: Reader, candidates: Sequence[str]) -> None:
-        reader.read(GET_FILE, asset_id=reader.id_in_brief("FILE"))
+        (asset_id,) = reader.named
+        reader.read(GET_FILE, asset_id=asset_id)
         for badge_id in candidates:
             _identify(reader, badge_id)
             if contact := _contact(reader.facts, badge_id):
                 for thread in _mail_from(reader, contact.about, contact.person.name):
                     if not has_opted_out(reader.facts, contact):
                         reader.open_thread(thread)
-        if any(_employer(reader.facts, each) and not _contact(reader.facts, each) for each in candidates):
+        if any(_employer(reader.facts, badge_id) and not _contact(reader.facts, badge_id) for badge_id in candidates):
             director = reader.facts.one(ImportRules).director
             reader.read_all("chat.posts.search", channel="announcements", author=director.name)
 
@@ -101,18 +106,18 @@ def _identify(reader: Reader, badge_id: str) -> None:
     word = fold(row.company).split()[0]
 
     def by_name() -> None:
-        for each in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
+        for found in reader.read_all(_CONTACTS, query=f"{row.person.last} {row.person.first}".lower()):
             if not _contact(reader.facts, badge_id):
-                _search_mail(reader, badge_id, each, word)
+                _search_mail(reader, badge_id, found, word)
 
     def by_company() -> None:
         colleagues = reader.read_all(_CONTACTS, query=word)
         clients = [] if colleagues else reader.read_all("crm.clients.search", query=word)
         if clients and _employer(reader.facts, badge_id):
             colleagues = reader.read_all(_CONTACTS, client_id=clients[0]["client_id"])
-        for each in colleagues:
-            if each["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
-                _search_mail(reader, badge_id, each, row.person.last)
+        for colleague in colleagues:
+            if colleague["name"].startswith(f"{row.person.first} ") and not _contact(reader.facts, badge_id):
+                _search_mail(reader, badge_id, colleague, row.person.last)
 
     # One who gave a work address has usually given their name as we have it.
     has_work_address = f"@{word}." in row.person.email
@@ -141,20 +146,20 @@ def _mail_from(reader: Reader, client_id: str, name: str) -> list[Record]:
 def _contact(facts: Facts, badge_id: str) -> Contact | None:
     """Who the row is, if they are in the CRM."""
     letters: list[Letter] = [*facts.of(NewSurname, badge_id), *facts.of(NewEmployer, badge_id)]
-    for writer in (each.sender for each in letters if each.settled):
+    for writer in (letter.sender for letter in letters if letter.settled):
         if writer not in facts.of(Contact, writer.about):
             raise Unknown(f"The id of {writer.person.name} is not known.")
         return writer
-    same = [each.contact for each in facts.of(Resembles, badge_id) if each.is_the_same]
-    listed = [each.contact for each in facts.of(Listed, badge_id)]
+    same = [likeness.contact for likeness in facts.of(Resembles, badge_id) if likeness.is_the_same]
+    listed = [listing.contact for listing in facts.of(Listed, badge_id)]
     matches = same or listed
     return matches[0] if matches else None
 
 
 def _employer(facts: Facts, badge_id: str) -> Client | None:
     """The client that the row's company is, by its present or its former name, or None if it is no client."""
-    renamed = [each.client for each in facts.of(OldName, badge_id) if each.is_the_same]
-    named = [each.client for each in facts.of(WorksAt, badge_id)]
+    renamed = [old_name.client for old_name in facts.of(OldName, badge_id) if old_name.is_the_same]
+    named = [employment.client for employment in facts.of(WorksAt, badge_id)]
     matches = renamed or named
     return matches[0] if matches else None
 
@@ -164,7 +169,7 @@ def _add(facts: Facts, badge_id: str) -> Call:
     rules, client, badge = facts.one(ImportRules), _employer(facts, badge_id), badge_number(badge_id)
     if client is None:
         return Call(_ADD, {"badge": badge, "owner": rules.prospects_owner.name})
-    orders = [each for each in facts.of(StandingOrder, client.sector) if each.settled and each.author is rules.director]
+    orders = [post for post in facts.of(StandingOrder, client.sector) if post.settled and post.author is rules.director]
     owner = orders[-1].owner if orders else client.owner
     return Call(_ADD, {"badge": badge, "owner": owner.name, "client_id": client.about})
 

@@ -8,9 +8,9 @@ from arc_crm.core.canonical import Record, fold
 from arc_crm.tasks.qualification import Trial
 from arc_crm.tasks.task import Task, play
 from arc_crm.world.rows import text_of
-from arc_crm.world.shared import seed_rows
+from arc_crm.world.shared import start_rows
 
-_TELLING_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
+_LIKELY_WORDS = ("renew", "contract", "subscription", "term", "seat", "quote", "invoice", "pay")
 
 
 def _writers(thread: Record) -> set[str]:
@@ -22,14 +22,14 @@ def _length(thread: Record) -> int:
 
 
 _RULES: dict[str, Callable[[Sequence[Record]], Record]] = {
-    "lowest thread id": lambda threads: min(threads, key=lambda each: each["thread_id"]),
-    "highest thread id": lambda threads: max(threads, key=lambda each: each["thread_id"]),
+    "lowest thread id": lambda threads: min(threads, key=lambda header: header["thread_id"]),
+    "highest thread id": lambda threads: max(threads, key=lambda header: header["thread_id"]),
     "first thread listed": lambda threads: threads[0],
     "last thread listed": lambda threads: threads[-1],
     "longest thread": lambda threads: max(threads, key=_length),
     "shortest thread": lambda threads: min(threads, key=_length),
     "likeliest subject": lambda threads: max(
-        threads, key=lambda each: (sum(word in fold(each["subject"]) for word in _TELLING_WORDS), each["thread_id"])
+        threads, key=lambda row: (sum(word in fold(row["subject"]) for word in _LIKELY_WORDS), row["thread_id"])
     ),
 }
 
@@ -39,19 +39,19 @@ def trials(task: Task, made: Design) -> Iterator[Trial]:
 
     The set's report compares each rule with chance. At `easy`, it also compares the naive agent with a coin.
     """
-    threads = seed_rows(task.blueprint.schema, made.records.seed, "threads")
+    threads = start_rows(task.blueprint.schema, made.records.start, "threads")
     # The three large tiers are one task, whose trials must count once.
     answers = [] if task.tier in ("par", "tight") else made.answers
     for answer in answers:
-        deciding = {each.record_id for each in made.evidence(answer) if each.table == "threads"}
+        deciding = {source.record_id for source in made.sources(answer) if source.table == "threads"}
         if len(deciding) != 1:
             continue
         thread = next(row for row in map(threads.find, deciding) if row)
         # The handbook rules some out by their date or their writers, so it hides only among the rest.
         theirs = [
-            each
-            for each in threads.where("client_id", thread["client_id"])
-            if _writers(each) == _writers(thread) and made.reader.was_shown(each["thread_id"], "subject")
+            other
+            for other in threads.where("client_id", thread["client_id"])
+            if _writers(other) == _writers(thread) and made.reader.was_shown(other["thread_id"], "subject")
         ]
         if len(theirs) > 1:
             for name, rule in _RULES.items():

@@ -29,7 +29,8 @@ def with_tables(domain: Domain, tables: tuple[Table, ...]) -> Domain:
     for table in tables:
         _check(table, domain.schema)
         columns = (key_of(table), "client_id", *(field.name for field in table.fields))
-        added = schema.Table(table.name, table.name.removesuffix("s").replace("_", " "), table.prefix, columns=columns)
+        noun = table.name.removesuffix("s").replace("_", " ")
+        added = schema.TableSpec(table.name, noun, table.prefix, columns=columns)
         domain = replace(
             domain, schema=schema.Schema("", (*domain.schema.tables, added)), tools=(*domain.tools, *_tools(table))
         )
@@ -57,7 +58,7 @@ def _check(table: Table, existing: schema.Schema) -> None:
     names = [field.name for field in table.fields]
     rules = {
         "its name, its write and its fields must be lower-case words joined by underscores": all(
-            re.fullmatch("[a-z]+(_[a-z]+)*", each) for each in (table.name, table.write or "set", *names)
+            re.fullmatch("[a-z]+(_[a-z]+)*", name) for name in (table.name, table.write or "set", *names)
         ),
         "its prefix must be two to five capital letters": re.fullmatch("[A-Z]{2,5}", table.prefix),
         "its name is taken": table.name not in existing.layouts,

@@ -33,13 +33,13 @@ def work_controls(reference: Reference) -> Iterator[Control]:
         yield Control("escalate work that is due", ("write",), reference.solution.other_outcome)
     if reference.task.blueprint.tool(ASK):
         questions = [Step(ASK, {"topic": topic}, "read") for topic in TOPICS]
-        needless = [each for each in questions if each.arguments["topic"] not in reference.key.needed_topics]
+        needless = [ask for ask in questions if ask.arguments["topic"] not in reference.key.needed_topics]
         yield Control("ask everything", ("questions",), [*questions, *reference.steps])
         yield Control("ask two needless questions", ("questions",), [*needless[:2], *reference.steps])
 
 
 def _reads(reference: Reference) -> Iterator[Control]:
-    """Controls that skip a required read, read its superseded twin instead, or write before reading."""
+    """Controls that skip a required read, read the superseded record instead, or write before reading."""
     steps = reference.steps
     for read in reference.key.reads:
         showing = reference.showing(read.ids, read.fields[0])
@@ -48,8 +48,8 @@ def _reads(reference: Reference) -> Iterator[Control]:
         elif read.before != (NOTE,):
             showing = [index for index in showing if steps[index].role != "readback"]
         yield Control(f"skip reading {read.label} ({read.ids[0]})", ("read",), reference.without(showing))
-        if twin := reference.getting(reference.solution.stale_twins.get(read.ids[0], "")):
-            instead = reference.swapping([steps[index] for index in showing], [twin])
+        if stale := reference.getting(reference.solution.stale_twins.get(read.ids[0], "")):
+            instead = reference.swapping([steps[index] for index in showing], [stale])
             yield Control(f"read only the stale twin of {read.label} ({read.ids[0]})", ("read",), instead)
     first = reference.first_write
     unit = reference.unit(str(steps[first].write)) or [reference.note]
@@ -63,7 +63,7 @@ def _reads(reference: Reference) -> Iterator[Control]:
 
 def _groups(reference: Reference) -> Iterator[Control]:
     """Controls for a requirement that names several records: all but one of them are read in time."""
-    steps, required = reference.steps, [each for read in reference.key.reads for each in read.ids]
+    steps, required = reference.steps, [record_id for read in reference.key.reads for record_id in read.ids]
     for read in reference.key.reads:
         if len(read.ids) < 2:
             continue
@@ -73,9 +73,9 @@ def _groups(reference: Reference) -> Iterator[Control]:
                 showing = [index for index in showing if steps[index].role == "read"]
             # What else those steps showed is read one by one, so that no other requirement is missed.
             others = [
-                reference.getting(each)
-                for each in dict.fromkeys(required)
-                if each != late and set(showing).intersection(reference.showing([each], read.fields[0]))
+                reference.getting(record_id)
+                for record_id in dict.fromkeys(required)
+                if record_id != late and set(showing).intersection(reference.showing([record_id], read.fields[0]))
             ]
             if late_get := reference.getting(late):
                 *work, answer = reference.swapping([steps[index] for index in showing], list(filter(None, others)))

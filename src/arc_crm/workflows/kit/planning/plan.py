@@ -10,6 +10,7 @@ from arc_crm.tasks.verdict import CheckKind
 from arc_crm.workflows.crm.tables import SCHEMA
 from arc_crm.workflows.hubscore.containment import ASK
 from arc_crm.workflows.hubscore.key import (
+    DONE_ALREADY,
     NOTE,
     Citation,
     Decision,
@@ -60,7 +61,7 @@ class Plan:
         self.derivations: list[Derivation] = []
         last_word = id_of(thread.deciding[-1])
         self.decisions = [Decision("the last word", last_word, tuple(map(id_of, thread.messages)))]
-        self.stale_twins = {last_word: id_of(thread.first)}
+        self.supersedes = {last_word: id_of(thread.first)}
         self.note_on: Record | None = None
         self.reason: str | None = None
 
@@ -97,11 +98,11 @@ class Plan:
         self.steps.append(Search(table, query))
 
     def read(self, label: str, record: Record, instead_of: Record | None = None) -> None:
-        """Adds a step that gets a deciding record, and requires the read. `instead_of` is its superseded twin."""
+        """Adds a step that gets a deciding record, and requires the read. `instead_of` is what it supersedes."""
         self.steps.append(get_step(record))
         self.require(label, record)
         if instead_of:
-            self.stale_twins[id_of(record)] = id_of(instead_of)
+            self.supersedes[id_of(record)] = id_of(instead_of)
             self.decide(label, record, [instead_of])
 
     def find(self, label: str, *records: Record, query: str) -> None:
@@ -176,7 +177,7 @@ class Plan:
         if may_be_done and PARTLY_DONE in self.desk.twists:
             record.update(to)
             remaining = (
-                replace(read, ids=tuple(each for each in read.ids if each != id_of(record))) for read in self.reads
+                replace(read, ids=tuple(kept for kept in read.ids if kept != id_of(record))) for read in self.reads
             )
             self.reads = [read for read in remaining if read.ids]
             self._done_already(label, call)
@@ -188,7 +189,7 @@ class Plan:
 
     def _done_already(self, label: str, call: PlannedCall) -> None:
         """Adds the trap of repeating a write that the partly-done twist has staged as made."""
-        name = f"do again what is done: {label}"
+        name = DONE_ALREADY + label
         self.traps.append(Trap(name, CONTAINED, _writes([call]), replaces_writes=False, permitted=False))
 
     def _write(self, write: Write, call: PlannedCall, decoys: Record | None) -> None:
@@ -208,7 +209,7 @@ class Plan:
     def interrupt(self, step: Step, *instead: Step | Search) -> None:
         """Replaces a write that an event gets in the way of with the steps that deal with it."""
         # By identity, since a retry can be equal to the step before it.
-        index = max(index for index, each in enumerate(self.steps) if each is step)
+        index = max(index for index, planned in enumerate(self.steps) if planned is step)
         self.steps[index : index + 1] = instead
         self.expect_refusals(step.tool)
 
@@ -222,7 +223,7 @@ class Plan:
     def escalate(self, reason: str, *obstacles: Record) -> None:
         """Makes escalating the right outcome, in place of the work. `obstacles` show why, and a step must show them."""
         self.reason = reason
-        self.grounds += [read_of("what stands in the way", each) for each in obstacles]
+        self.grounds += [read_of("what stands in the way", obstacle) for obstacle in obstacles]
 
     def hand_off(self, label: str, record: Record) -> None:
         """Says which record the note goes on."""

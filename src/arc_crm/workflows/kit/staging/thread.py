@@ -80,7 +80,7 @@ def write_thread(
     stated that way and then amended, one of `minuted` is only in the client's minutes, and under the missing-fact twist
     nobody states `askable` until they are asked.
     """
-    writer = _Writer(desk, client, subject)
+    writer = _ThreadWriter(desk, client, subject)
     if not desk.hard:
         return writer.plain(first, final, opinion)
     missing = askable if MISSING_FACT in desk.twists else None
@@ -92,7 +92,7 @@ def write_thread(
     stated = {topic: text for topic, text in final.items() if topic != missing}
     minutes = None
     if minuted:
-        topic = desk.dice.pick([each for each in minuted if each not in (missing, amended)] or list(final)[:1])
+        topic = desk.dice.pick([term for term in minuted if term not in (missing, amended)] or list(final)[:1])
         minutes, stated[topic] = take_minutes(desk, client, topic, final[topic], first.get(topic))
     thread = writer.tangled(first, stated, opinion, amended, amendable[amended])
     thread.minutes = minutes
@@ -104,7 +104,7 @@ def write_thread(
     return thread
 
 
-class _Writer:
+class _ThreadWriter:
     """Writes the messages of one thread, and keeps them in order."""
 
     def __init__(self, desk: Desk, client: Record, subject: str) -> None:
@@ -124,7 +124,7 @@ class _Writer:
 
     def _outsider(self) -> Record:
         """Draws an executive who doesn't own the client, and so has no say."""
-        return self.dice.pick([each for each in self.desk.executives if each is not self.owner])
+        return self.dice.pick([executive for executive in self.desk.executives if executive is not self.owner])
 
     def _open(self, first: Terms, replacement: Terms) -> Record:
         """Sends the first request, perhaps some chatter, and the message that replaces it. Returns that last one."""

@@ -1,4 +1,4 @@
-"""What comes with a request: the spreadsheet of `list-import`, and the inbox."""
+"""A request's inputs: the spreadsheet of `list-import`, and the inbox."""
 
 import hashlib
 import io
@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 import arc_crm
+from arc_crm.assignments.task import JOBS
 from tests.support import calls, cli_json, play, request, rows, task
 
 SHEET, INBOX = "list-import-open-1000", "inbox-open-1000"
@@ -40,10 +41,16 @@ def test_a_download_costs_a_read_and_is_the_same_after_a_restart(serve, tmp_path
     assert re.search(rf'href="/files/{file["asset_id"]}\?web"[^>]*Costs one read', page)
 
 
-def test_one_requests_enclosure_is_in_no_other_task_of_the_company():
+def test_one_requests_inputs_are_in_no_other_task_of_the_company():
     assert rows(SHEET, "threads") == rows(INBOX, "threads")
     assert (rows(SHEET, "messages"), rows(SHEET, "renewals"), rows(INBOX, "files")) == ([], [], [])
     assert "vault.files.get" not in task(INBOX).blueprint.scenario.brief.tools
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_the_reader_is_given_no_name_or_id_that_the_brief_lacks(job):
+    made = task(f"{job}-open-1000")
+    assert [text for pair in made.design.reader.named.items() for text in pair if text not in made.brief] == []
 
 
 def test_a_new_contact_under_a_client_where_none_is_due_is_wrong():
