@@ -247,6 +247,16 @@ def test_a_failure_through_a_proxy_names_the_proxy(arc, endpoint, monkeypatch, c
     endpoint.script = [(403, "Access denied", {})]
     for finished, variable in ((for_socks, "ALL_PROXY"), (arc(*command), "HTTP_PROXY")):
         assert (finished.status, f"in {variable}" in finished.stderr, "hush" in finished.stderr) == (2, True, False)
+    assert "Access denied" in finished.stderr
+
+
+@pytest.mark.parametrize("proxy", ["ftp://127.0.0.1:1", "http://127.0.0.1:port"])
+def test_a_proxy_that_is_no_address_is_named_in_one_line(arc, monkeypatch, proxy):
+    monkeypatch.setenv("HTTP_PROXY", proxy)
+    run = arc(TASK, "--model", "m", "--base-url", "http://model.invalid/v1")
+    assert (run.status, len(run.stderr.splitlines()), f"{proxy} in HTTP_PROXY" in run.stderr) == (2, 1, True)
+    with pytest.raises(arc_crm.InputError, match="in HTTP_PROXY"):
+        arc_crm.Client("http://server.invalid", "token")
 
 
 @pytest.mark.parametrize("sent", [json.dumps('{"limit": 1}'), '\ufeff{"limit": 1}', json.dumps(' {"limit": 1}\n')])

@@ -11,8 +11,7 @@ import httpx2
 from anyio import CancelScope, CapacityLimiter, to_thread
 
 from arc_crm.agents.chat import Chat
-from arc_crm.agents.providers.certificates import authorities_for
-from arc_crm.agents.providers.proxies import proxy_for
+from arc_crm.agents.providers.wire import open_http
 from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import EpisodeError, InputError
@@ -39,13 +38,9 @@ class Client:
             raise InputError(f"The server's address begins with http:// or https://, and {excerpt(url)} doesn't.")
         if not (token and token.isascii() and token.isprintable()):
             raise InputError("The client needs the server's token, in plain ASCII: pass `token`, or set ARC_TOKEN.")
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            timeout=timeout,
-            trust_env=proxy_for(self._url) is not None,
-            verify=authorities_for(self._url),
-            limits=httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE),
-        )
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        limits = httpx2.Limits(max_keepalive_connections=_MOST_REQUESTS_AT_ONCE)
+        self._http = open_http(partial(httpx2.Client, headers=headers, timeout=timeout, limits=limits), self._url)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A client can't be pickled, since it holds the server's token. Make one in each process.")

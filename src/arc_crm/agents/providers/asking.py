@@ -181,17 +181,18 @@ class Asker:
         wait = faults.seconds_to_wait(failure, failures_before)
         self._patience -= seconds_lost + wait
         if failures_before == self._endpoint.retries or self._patience < 0:
-            raise EpisodeError(f"{self._endpoint.route} failed {failures_before + 1} times, last with {said}") from None
+            route = self._client.wire.route
+            raise EpisodeError(f"{route} failed {failures_before + 1} times, last with {said}") from None
         time.sleep(wait)
 
     def _raise_unless_the_models(self, ruling: Ruling, said: str) -> None:
         """Raises if the ruling blames the infrastructure or the settings, and returns if it blames the model."""
-        endpoint = self._endpoint
+        endpoint, route = self._endpoint, self._client.wire.route
         if ruling == "error":
-            raise EpisodeError(f"{endpoint.route} refuses the request. {said}") from None
+            raise EpisodeError(f"{route} refuses the request. {said}") from None
         if ruling == "settings":
             asked = f"the request for the model {excerpt(endpoint.model)} with --api {endpoint.api}"
-            raise InputError(f"{endpoint.route} refuses {asked}, and would refuse every other. {said}") from None
+            raise InputError(f"{route} refuses {asked}, and would refuse every other. {said}") from None
 
 
 def _fit_to_keep(words: str) -> str:

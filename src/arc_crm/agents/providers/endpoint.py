@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
-from arc_crm.agents.providers.proxies import proxy_for, shown
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import InputError
+from arc_crm.core.redaction import redact
 
 _OURS_TO_SET = ("model", "messages", "input", "contents", "tools", "stream", "api_key")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -132,11 +132,11 @@ class Endpoint:
         """The base URL without a password or a query, and so fit to be saved. If none was given, the API's maker."""
         return shown(self._given_url) if self._given_url else APIS[self.api].maker
 
-    @property
-    def route(self) -> str:
-        """The address and any proxy on the way to it, for a message about a failure, which may be the proxy's."""
-        proxy = proxy_for(self.url)
-        return f"{self.address} (through {proxy})" if proxy else self.address
+
+def shown(url: str) -> str:
+    """An address as it is shown and saved: its scheme, host and path, with any secret in those hidden."""
+    parts = urlsplit(url)
+    return redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
 
 
 def _reseeded(arguments: Record, attempt: int) -> Record:
