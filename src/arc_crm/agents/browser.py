@@ -4,11 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
-from arc_crm.agents.connection import fetch
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import EpisodeError, ToolError
+
+if TYPE_CHECKING:
+    import httpx2
 
 _BLOCKS = {"p", "div", "li", "tr", "h1", "h2", "article", "section", "form", "fieldset", "legend", "pre", "main"}
 _BLOCKS |= {"h3", "h4", "h5", "h6", "br"}
@@ -128,12 +131,12 @@ class Browser:
         target = quote(path, safe="/?&=%+[]", errors="backslashreplace")
         if len(target) > _LONGEST_ADDRESS:
             raise ToolError("limit", f"An address may have {_LONGEST_ADDRESS:,} characters at most.")
-        response, content = fetch(self._url + target, body, {"Content-Type": "application/x-www-form-urlencoded"})
-        if response.status == 303:
-            return self.open(response.getheader("Location", "").removeprefix(self._prefix))
-        if response.status == 500:
+        response = fetch(self._url + target, body, "application/x-www-form-urlencoded")
+        if response.status_code == 303:
+            return self.open(response.headers["Location"].removeprefix(self._prefix))
+        if response.status_code == 500:
             raise EpisodeError("A page hit a bug in arc-crm.")
-        self.page = Page(content.decode(), self._prefix)
+        self.page = Page(response.text, self._prefix)
         return self.page
 
     def submit(self, values: Mapping[str, str]) -> Page:
@@ -148,6 +151,21 @@ class Browser:
         # What is too long for an address goes to the same tool's form, which can say what is wrong with it.
         # So does a request for another row, which must not run the read.
         return self.open(re.sub("^/view/", "/app/", form.action), encoded.encode())
+
+
+def fetch(url: str, body: bytes | None, content_type: str) -> "httpx2.Response":
+    """Sends a GET or, with a body, a POST to an episode that this machine serves. It follows no redirect."""
+    # A run in Python alone never needs it, and it is slow to import.
+    import httpx2
+
+    # On loopback, compression and a proxy are of no use, and loading certificates takes longer than the request.
+    headers, is_https = {"Content-Type": content_type, "Accept-Encoding": "identity"}, url.startswith("https:")
+    method = "GET" if body is None else "POST"
+    try:
+        return httpx2.request(method, url, content=body, headers=headers, timeout=120, trust_env=False, verify=is_https)
+    except httpx2.HTTPError as error:
+        # Raised as ours, or it would be taken for a crash of the agent that made the call.
+        raise EpisodeError(f"The episode's server didn't answer: {error}") from error
 
 
 def _line_break(tag: str) -> str:

@@ -1,16 +1,14 @@
 """An agent's end of a surface. All of them look alike, and none leads to the key or a verdict."""
 
-import http.client
 import json
 import os
 import subprocess
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import closing
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
+from arc_crm.agents.browser import fetch
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.transcript import Transcript
 from arc_crm.agents.usage import read_usage
@@ -96,20 +94,9 @@ def as_json(arguments: Any) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def fetch(
-    url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
-) -> tuple[http.client.HTTPResponse, bytes]:
-    """Sends a GET or, with a body, a POST. Gives the response and its content, and follows no redirect."""
-    parts = urlsplit(url)
-    with closing(http.client.HTTPConnection(parts.netloc, timeout=120)) as connection:
-        target = f"{parts.path}?{parts.query}" if parts.query else parts.path
-        try:
-            connection.request("GET" if body is None else "POST", target, body, dict(headers or {}))
-            response = connection.getresponse()
-            return response, response.read()
-        except (OSError, http.client.HTTPException) as error:
-            # Raised as ours, or it would be taken for a crash of the agent that made the call.
-            raise EpisodeError(f"The episode's server didn't answer: {error}") from error
+def tool_route(name: str) -> str:
+    """The path of a tool's REST route. A dot is escaped too, or a name such as ".." would lead to another route."""
+    return "/api/v1/tools/" + quote(name, safe="", errors="backslashreplace").replace(".", "%2E")
 
 
 class PythonConnection(Connection):
@@ -123,9 +110,7 @@ class RestConnection(Connection):
     """Posts each call to the episode's REST API."""
 
     def call(self, name: str, arguments: Any = None) -> Result:
-        url = f"{self.url}/api/v1/tools/{quote(name[:200], safe='', errors='backslashreplace')}"
-        _, content = fetch(url, as_json(arguments), {"Content-Type": "application/json"})
-        return result_of(json.loads(content))
+        return result_of(fetch(self.url + tool_route(name[:200]), as_json(arguments), "application/json").json())
 
 
 class CliConnection(Connection):

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
-from urllib.parse import quote
 
-from arc_crm.agents.connection import failed_early
+from arc_crm.agents.connection import failed_early, tool_route
 from arc_crm.agents.routed_call import call_by_route
 from arc_crm.core.canonical import Record, copy_json
 from arc_crm.core.errors import ToolError
@@ -79,9 +78,7 @@ class RemoteEpisode:
         return result
 
     def _post(self, name: str, arguments: bytes) -> Record:
-        # A dot is escaped too, or a name such as ".." would lead to another route.
-        escaped = quote(name, safe="").replace(".", "%2E")
-        status, body = self._send("POST", f"{self._path}/api/v1/tools/{escaped}", arguments)
+        status, body = self._send("POST", self._path + tool_route(name), arguments)
         if status == 404:
             # It raises if it is the episode that is gone, which is not the agent's mistake.
             self._state("done")
