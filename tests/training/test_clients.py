@@ -152,3 +152,7 @@ def test_the_controllers_description_is_valid_and_true(url):
             schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
             reply = request(url + path.replace("{id}", episode_id), **TOKEN)
             jsonschema.validate(reply.json, schema | {"components": description["components"]})
+            model = description["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+            assert reply.json.keys() == model["properties"].keys()
+    with arc_crm.Episode(task(ASSIGNMENT)) as local:
+        assert request(f"{url}/episodes/{episode_id}/grade", **TOKEN).json == local.grade().to_dict()

@@ -4,25 +4,30 @@ import re
 import secrets
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, get_type_hints
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
+from pydantic import BaseModel, TypeAdapter, ValidationError, computed_field
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arc_crm._version import __version__
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import FILTERS, Filters, default_suite, select
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import ArcCrmError, EpisodeError, InputError, ToolError
-from arc_crm.hosting.controller_openapi import controller_openapi
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app
+from arc_crm.surfaces.openapi import FAILURE, as_json_content
 from arc_crm.surfaces.site import Site, error_response, json_response, read_body, rows_in
 from arc_crm.tasks.task import Task
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.limits import parse_json
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL
@@ -36,7 +41,108 @@ _MOST_LISTED = 10_000
 _IDLE_TASKS_KEPT = 32
 _IDLE_ROWS_KEPT = 40_000
 """About two large companies. Each takes 20 MB, and lengthens the pause of every full garbage collection."""
-Handler = Callable[[Request], Awaitable[Response]]
+_QUERY: dict[str, Any] = {"suite": str, "count": int, **dict.fromkeys(FILTERS, list[str])}
+"""The parameters of `/tasks`."""
+
+
+class StartRequest(BaseModel, extra="forbid"):
+    task_id: str
+
+
+class StartedEpisode(BaseModel):
+    id: str
+    task_id: str
+    url: str
+
+
+class ListedTask(BaseModel):
+    task_id: str
+    workflow: str
+    tier: str
+    twists: list[str]
+
+
+class TaskList(BaseModel):
+    tasks: list[ListedTask]
+
+
+class EpisodeCounts(BaseModel):
+    live: int
+    max_episodes: int
+    on_disk: int
+    memory_mib: float
+    max_memory_mib: int
+
+
+class EpisodeTask(BaseModel):
+    task_id: str
+    brief: str
+    budget: int | None
+    tools: list[Record]
+
+
+class EpisodeState(BaseModel):
+    done: bool
+    answered: bool
+    reads_left: int | None
+
+
+@dataclass(frozen=True)
+class FullVerdict(Verdict):
+    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `reads` and `items`."""
+
+    progress = computed_field(vars(Verdict)["progress"])
+    shaped_reward = computed_field(vars(Verdict)["shaped_reward"])
+
+
+class _Operation:
+    """One of the controller's routes. Its handler's return type is the model of its reply, here and in OpenAPI."""
+
+    def __init__(
+        self, method: str, path: str, handler: Callable[[Request], Awaitable[Any]], status: int, description: str
+    ) -> None:
+        self.method, self.path, self.handler, self.status, self.description = method, path, handler, status, description
+        self.reply: TypeAdapter[Any] = TypeAdapter(get_type_hints(handler)["return"])
+
+    async def respond(self, request: Request) -> Response:
+        reply = await self.handler(request)
+        if reply is None:
+            return Response(status_code=self.status)
+        headers = {"Location": reply.url} if isinstance(reply, StartedEpisode) else None
+        return json_response(self.reply.dump_python(reply), self.status, headers)
+
+
+def _openapi(operations: list[_Operation]) -> Record:
+    """The OpenAPI document of the controller's routes. Each episode describes its own tools, under its `url`."""
+    models: dict[object, TypeAdapter[Any]] = {operation: operation.reply for operation in operations}
+    models["body"] = TypeAdapter(StartRequest)
+    schemas, shared = TypeAdapter.json_schemas(
+        [(key, "serialization", model) for key, model in models.items()], ref_template="#/components/schemas/{model}"
+    )
+    content = {key: as_json_content(schema) for (key, _), schema in schemas.items()}
+    paths: Record = {}
+    for operation in operations:
+        success = {"description": "Done."} | ({} if operation.status == 204 else {"content": content[operation]})
+        failure = {"description": "A failure.", "content": as_json_content(FAILURE)}
+        item = paths.setdefault(operation.path.replace("{episode}", "{id}"), {})
+        item[operation.method.lower()] = {
+            "operationId": operation.handler.__name__,
+            "description": operation.description,
+            "responses": {str(operation.status): success, "default": failure},
+        }
+        if operation.path.startswith(_PREFIX):
+            item["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}]
+    paths["/episodes"]["post"]["requestBody"] = {"required": True, "content": content["body"]}
+    paths["/tasks"]["get"]["parameters"] = [
+        {"name": name, "in": "query", "schema": TypeAdapter(kind).json_schema()} for name, kind in _QUERY.items()
+    ]
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "arc-crm: the controller", "version": __version__},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {"schemas": shared["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }
 
 
 def _unavailable(cause: str) -> Response:
@@ -49,21 +155,21 @@ def _refusal(error: Exception) -> Response | None:
     return _unavailable(cause) if cause else None
 
 
-async def _description(request: Request) -> Response:
-    return json_response(controller_openapi())
-
-
-def _listed(catalog: Catalog, query: QueryParams) -> list[Record]:
+def _listed(catalog: Catalog, query: QueryParams) -> TaskList:
     """Describes the tasks that a query of `/tasks` selects."""
-    if unknown := [name for name in query if name not in ("suite", "count", *FILTERS)]:
-        raise InputError(f"There is no filter {excerpt(unknown[0])}. There are: suite, count, {', '.join(FILTERS)}.")
+    if unknown := [name for name in query if name not in _QUERY]:
+        raise InputError(f"There is no filter {excerpt(unknown[0])}. There are: {', '.join(_QUERY)}.")
     count = query.get("count", "").strip()
     if count and not (re.fullmatch("[0-9]{1,9}", count) and int(count) <= _MOST_LISTED):
         raise InputError(f"The count is a whole number up to {_MOST_LISTED:,}, not {excerpt(count)}.")
     filters = Filters(*map(query.getlist, FILTERS))
     suite = query.get("suite") or default_suite(catalog, filters)
     task_ids = select(catalog, suite, int(count) if count else None, filters)
-    return [catalog.instance(task_id).described for task_id in task_ids]
+    return TaskList(tasks=[ListedTask(**catalog.instance(task_id).described) for task_id in task_ids])
+
+
+class _Full(Exception):
+    """The pool has no room for another episode."""
 
 
 class _Controller:
@@ -77,20 +183,21 @@ class _Controller:
         self._recent: deque[Task] = deque(maxlen=_IDLE_TASKS_KEPT)
         # Python runs one thread at a time, so a second generator would only take turns from the live episodes.
         self._generator = CapacityLimiter(1)
-        self.routes = [
-            Route("/openapi.json", _description),
-            Route("/tasks", self._guarded(self._list)),
-            Route("/episodes", self._guarded(self._create), methods=["POST"]),
-            Route("/episodes", self._guarded(self._count), methods=["GET"]),
-            Route(f"{_PREFIX}/fork", self._guarded(self._fork), methods=["POST"]),
-            Route(f"{_PREFIX}/grade", self._guarded(self._grade), methods=["GET", "POST"]),
-            Route(f"{_PREFIX}/state", self._guarded(self._state)),
-            Route(_PREFIX, self._guarded(self._describe)),
-            Route(_PREFIX, self._guarded(self._delete), methods=["DELETE"]),
+        operations = [
+            _Operation("GET", "/tasks", self.tasks, 200, "The tasks of a suite."),
+            _Operation("POST", "/episodes", self.start, 201, "Starts an episode. Give an agent its `url`."),
+            _Operation("GET", "/episodes", self.count, 200, "The episodes in memory and on disk, and the caps."),
+            _Operation("POST", f"{_PREFIX}/fork", self.fork, 201, "Copies the episode at this step."),
+            _Operation("GET", f"{_PREFIX}/grade", self.grade, 200, "The verdict so far."),
+            _Operation("GET", f"{_PREFIX}/state", self.state, 200, "Whether the episode is over."),
+            _Operation("GET", _PREFIX, self.describe, 200, "The episode's task, brief, budget and tools."),
+            _Operation("DELETE", _PREFIX, self.delete, 204, "Deletes the episode, from disk too."),
         ]
+        description = Route("/openapi.json", lambda _: json_response(_openapi(operations)))
+        self.routes = [description, *map(self._guarded, operations)]
 
-    def _guarded(self, handler: Handler) -> Handler:
-        """Wraps a handler so that it needs the token, and bad input or a fault of the machine gets an error reply."""
+    def _guarded(self, operation: _Operation) -> Route:
+        """An operation's route. It needs the token, and bad input or a fault of the machine gets an error reply."""
 
         async def guarded(request: Request) -> Response:
             scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -98,13 +205,17 @@ class _Controller:
                 message = "This route is the controller's, and needs its bearer token."
                 return error_response(401, "refused", message, {"WWW-Authenticate": "Bearer"})
             try:
-                return await handler(request)
+                return await operation.respond(request)
             except InputError as error:
                 return _refusal(error) or error_response(400, "invalid", str(error))
+            except _Full as error:
+                return error_response(429, "limit", str(error))
             except (OSError, MemoryError) as error:
                 return _refusal(error) or _unavailable(str(error))
 
-        return guarded
+        # A trainer may ask for a verdict with either method.
+        also = ["POST"] if operation.handler == self.grade else []
+        return Route(operation.path, guarded, methods=[operation.method, *also])
 
     def _load(self, task_id: str) -> Task:
         """The task, generated if it isn't in memory. The latest few are kept even while they have no episode."""
@@ -113,67 +224,62 @@ class _Controller:
             # This loads the seed into SQLite now, and leaves a copy of it idle for the first episode.
             Episode(task).close()
             self._recent.append(task)
-            while len(self._recent) > 1 and sum(rows_in(each.blueprint) for each in self._recent) > _IDLE_ROWS_KEPT:
+            while len(self._recent) > 1 and sum(rows_in(kept.blueprint) for kept in self._recent) > _IDLE_ROWS_KEPT:
                 self._recent.popleft()
         return task
 
-    async def _added(self, request: Request, make: Callable[[], Episode], task_id: str) -> Response:
-        """Adds the episode that `make` gives to the pool, and replies with its id and URL. A full pool gives 429."""
+    async def _added(self, request: Request, make: Callable[[], Episode], task_id: str) -> StartedEpisode:
+        """Adds the episode that `make` gives to the pool."""
         try:
             episode_id = await to_thread.run_sync(self._pool.add, make)
         except ToolError as error:
-            return error_response(429, error.code, error.message)
-        url = f"{request.base_url}episodes/{episode_id}/"
-        return json_response({"id": episode_id, "task_id": task_id, "url": url}, 201, {"Location": url})
+            raise _Full(error.message) from error
+        return StartedEpisode(id=episode_id, task_id=task_id, url=f"{request.base_url}episodes/{episode_id}/")
 
     def _requested_task_id(self, content: bytes) -> str:
-        body = parse_json(content)
-        if not (isinstance(body, dict) and list(body) == ["task_id"] and isinstance(body["task_id"], str)):
-            raise InputError('The body takes one field, as in {"task_id": "arc-crm-001"}.')
-        return self._catalog.instance(body["task_id"]).task_id
+        try:
+            body = StartRequest.model_validate(parse_json(content))
+        except ValidationError:
+            raise InputError('The body takes one field, as in {"task_id": "arc-crm-001"}.') from None
+        return self._catalog.instance(body.task_id).task_id
 
-    async def _create(self, request: Request) -> Response:
+    async def start(self, request: Request) -> StartedEpisode:
         task_id = await to_thread.run_sync(self._requested_task_id, await read_body(request))
         task = self._tasks.get(task_id) or await to_thread.run_sync(self._load, task_id, limiter=self._generator)
         return await self._added(request, lambda: Episode(task), task_id)
 
-    async def _count(self, request: Request) -> Response:
+    async def count(self, request: Request) -> EpisodeCounts:
         pool = self._pool
         await to_thread.run_sync(pool.unload_idle)
-        on_disk = 0 if pool.shelf is None else len(pool.shelf.ids)
-        counts = {"live": len(pool), "max_episodes": pool.most, "on_disk": on_disk}
-        return json_response(counts | {"memory_mib": round(pool.mib, 1), "max_memory_mib": pool.most_mib})
+        on_disk, mib = 0 if pool.shelf is None else len(pool.shelf.ids), round(pool.mib, 1)
+        return EpisodeCounts(
+            live=len(pool), max_episodes=pool.most, on_disk=on_disk, memory_mib=mib, max_memory_mib=pool.most_mib
+        )
 
-    async def _list(self, request: Request) -> Response:
-        return json_response({"tasks": await to_thread.run_sync(_listed, self._catalog, request.query_params)})
+    async def tasks(self, request: Request) -> TaskList:
+        return await to_thread.run_sync(_listed, self._catalog, request.query_params)
 
-    async def _describe(self, request: Request) -> Response:
+    async def describe(self, request: Request) -> EpisodeTask:
         episode = self._pool.get(request.path_params["episode"])
-        task = {"task_id": episode.task_id, "brief": episode.brief, "budget": episode.budget}
-        return json_response(task | {"tools": episode.tools()})
+        return EpisodeTask(task_id=episode.task_id, brief=episode.brief, budget=episode.budget, tools=episode.tools())
 
-    async def _state(self, request: Request) -> Response:
+    async def state(self, request: Request) -> EpisodeState:
         episode = self._pool.get(request.path_params["episode"])
+        return await to_thread.run_sync(lambda: EpisodeState.model_validate(episode, from_attributes=True))
 
-        def state() -> Record:
-            return {"done": episode.done, "answered": episode.answered, "reads_left": episode.reads_left}
-
-        return json_response(await to_thread.run_sync(state))
-
-    async def _fork(self, request: Request) -> Response:
+    async def fork(self, request: Request) -> StartedEpisode:
         episode = self._pool.get(request.path_params["episode"])
         return await self._added(request, episode.fork, episode.task_id)
 
-    async def _grade(self, request: Request) -> Response:
+    async def grade(self, request: Request) -> FullVerdict:
         episode_id = request.path_params["episode"]
         episode = self._pool.get(episode_id)
         if self._pool.is_cut_off(episode_id) and not await to_thread.run_sync(lambda: episode.done):
             raise EpisodeError("The agent's last request was refused for want of memory, so there is no verdict yet.")
-        return json_response((await to_thread.run_sync(episode.grade)).to_dict())
+        return FullVerdict(**vars(await to_thread.run_sync(episode.grade)))
 
-    async def _delete(self, request: Request) -> Response:
+    async def delete(self, request: Request) -> None:
         await to_thread.run_sync(self._pool.delete, request.path_params["episode"])
-        return Response(status_code=204)
 
 
 def build_host(
