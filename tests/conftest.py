@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from arc_crm.agents.providers.apis import APIS
+from arc_crm.agents.providers.endpoint import APIS
 from tests.scripted import ScriptedEndpoint
 from tests.support import ROOT, Server, require
 

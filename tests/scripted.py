@@ -5,7 +5,7 @@ import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from arc_crm.agents.web_connection import form_values
+from arc_crm.agents.browser import form_values
 from tests.support import CORE, calls, task
 
 

@@ -8,9 +8,8 @@ import time
 import pytest
 
 import arc_crm
-from arc_crm.agents.providers.faults import judge_failure
-from arc_crm.agents.providers.replies import RequestFailed
-from arc_crm.agents.providers.truncation import TruncationWatch
+from arc_crm.agents.providers.asking import TruncationWatch
+from arc_crm.agents.providers.faults import RequestFailed, judge_failure
 from arc_crm.agents.transcript import TRANSCRIPT
 from tests.scripted import completion, failure, says, solving
 from tests.support import calls, task

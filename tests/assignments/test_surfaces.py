@@ -14,14 +14,14 @@ from mcp.client.client import Client
 from openapi_spec_validator import validate
 
 import arc_crm
-from arc_crm.agents.connect import connect
+from arc_crm.agents.connection import connect
 from arc_crm.agents.toolkits import toolkit_kind
 from arc_crm.assignments.task import JOBS
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.hosting import controller
 from arc_crm.hosting.local import LocalServer
 from arc_crm.hosting.pool import EpisodePool
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 from arc_crm.surfaces.serving import serving_in_thread
 from arc_crm.world import world as world_module
 from tests.support import (

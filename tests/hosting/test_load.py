@@ -14,7 +14,7 @@ from arc_crm.catalog.catalog import Catalog
 from arc_crm.hosting.controller import build_host
 from arc_crm.hosting.folder import open_episode, resume_or_start
 from arc_crm.hosting.pool import EpisodePool
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 from arc_crm.surfaces.serving import serving_in_thread
 from arc_crm.surfaces.web import blocks, forms
 from arc_crm.world import world as world_module

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arc_crm
-from arc_crm.agents.connect import connect_to
+from arc_crm.agents.connection import connect_to
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.core.errors import ToolError
 from arc_crm.evidence import render

@@ -9,8 +9,7 @@ from urllib.parse import quote_plus, urlencode
 import pytest
 
 import arc_crm
-from arc_crm.agents.browser import Browser, Page
-from arc_crm.agents.web_connection import form_values
+from arc_crm.agents.browser import Browser, Page, form_values
 from arc_crm.core.errors import ToolError
 from arc_crm.core.money import spell_money
 from arc_crm.hosting.local import LocalServer

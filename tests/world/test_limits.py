@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 import pytest
 
 import arc_crm
-from arc_crm.agents.connect import connect
+from arc_crm.agents.connection import connect
 from arc_crm.core.canonical import excerpt
 from arc_crm.hosting.folder import open_episode, resume_or_start
 from arc_crm.hosting.local import LocalServer
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 from arc_crm.world import world as world_module
 from arc_crm.world.snapshot import Snapshot
 from tests.support import calls, note_on_a_client, request, task

@@ -1,10 +1,10 @@
 """A text browser for the web app: a page becomes text with its links, and forms that can be filled in."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from arc_crm.core.canonical import Record, excerpt
@@ -151,6 +151,18 @@ class Browser:
         # What is too long for an address goes to the same tool's form, which can say what is wrong with it.
         # So does a request for another row, which must not run the read.
         return self.open(re.sub("^/view/", "/app/", form.action), encoded.encode())
+
+
+def form_values(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Flattens nested arguments into a form's field names and their text, such as `("lines[0].sku", "A-1")`."""
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from form_values(item, f"{path}.{name}" if path else name)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from form_values(item, f"{path}[{index}]")
+    else:
+        yield path, "" if value is None else str(value)
 
 
 def fetch(url: str, body: bytes | None, content_type: str) -> "httpx2.Response":

@@ -1,23 +1,30 @@
-"""An agent's end of a surface. All of them look alike, and none leads to the key or a verdict."""
+"""An agent's connection to its episode, on each surface. All look alike, and none leads to the key or a verdict."""
 
 import json
 import os
 import subprocess
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 from urllib.parse import quote
 
-from arc_crm.agents.browser import fetch
+from arc_crm.agents.browser import Browser, Page, fetch, form_values
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.transcript import Transcript
 from arc_crm.agents.usage import read_usage
 from arc_crm.client import tool
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, ToolError
+from arc_crm.hosting.local import LocalServer
+from arc_crm.world.limits import MAX_REQUEST_BYTES, parse_json
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
+from arc_crm.world.tools import wire_name
 from arc_crm.world.world import World
+
+_MCP_ENVELOPE_BYTES = 4096
 
 
 class Connection(ABC):
@@ -129,3 +136,104 @@ class CliConnection(Connection):
         command = [sys.executable, "-I", "-S", tool.__file__, *arguments]
         environment = {**os.environ, "ARC_URL": self.url}
         return subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=cwd, check=False)
+
+
+class McpConnection(Connection):
+    """Makes each call over MCP. The SDK's client is asynchronous, so it runs in a thread of its own."""
+
+    def __init__(self, world: World, url: str) -> None:
+        # They are slow to import, and no other surface needs them.
+        import httpx2
+        from anyio.from_thread import start_blocking_portal
+        from mcp.client.client import Client
+        from mcp.client.streamable_http import streamable_http_client
+
+        super().__init__(world, url)
+        with ExitStack() as stack:
+            self._portal = portal = stack.enter_context(start_blocking_portal())
+            # The server is on loopback, so a proxy from the environment must not be used.
+            http = stack.enter_context(
+                portal.wrap_async_context_manager(httpx2.AsyncClient(trust_env=False, timeout=120))
+            )
+            client = Client(streamable_http_client(f"{url}/mcp", http_client=http))
+            self._client = stack.enter_context(portal.wrap_async_context_manager(client))
+            self._open = stack.pop_all()
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        sent = as_json(arguments)
+        try:
+            parsed = parse_json(sent)
+        except ToolError as error:
+            return failed_early(error, self.reads_left)
+        if not _fits_mcp(name, parsed, len(sent)):
+            # The SDK would raise before sending, and a malformed call must still go back to the agent as a result.
+            return self._world.call(name, parsed, "mcp")
+        try:
+            reply = self._portal.call(self._client.call_tool, wire_name(name), parsed)
+        except Exception as error:
+            raise EpisodeError(f"The episode's MCP server didn't answer: {error}") from error
+        return result_of(reply.structured_content)
+
+    def close(self) -> None:
+        self._open.close()
+
+
+def _fits_mcp(name: str, arguments: object, size: int) -> bool:
+    """Whether MCP can carry this call: strict JSON, an object for its arguments, and within the size limit."""
+    try:
+        json.dumps([name, arguments], ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        return False
+    return isinstance(arguments, dict) and size + len(name) < MAX_REQUEST_BYTES - _MCP_ENVELOPE_BYTES
+
+
+class WebConnection(Connection):
+    """Makes each call through the web app, by filling in and submitting the tool's form.
+
+    A result's data is `{"page": text}`: what a person would see. With a budget, it also has `reads_left`.
+    """
+
+    def __init__(self, world: World, url: str) -> None:
+        super().__init__(world, url)
+        self.browser = Browser(url)
+
+    def call(self, name: str, arguments: Any = None) -> Result:
+        try:
+            values = dict(form_values(parse_json(as_json(arguments))))
+            page = self.browser.open(f"/app/{name.replace('.', '/')}")
+            if page.forms:
+                self._add_rows(page, values)
+                page = self.browser.submit(values)
+        except ToolError as error:
+            return failed_early(error, self.reads_left)
+        if page.error_code:
+            return result_of({"error": {"code": page.error_code, "message": page.error_message}} | page.budget)
+        return Result({"page": page.text} | page.budget)
+
+    def _add_rows(self, page: Page, values: dict[str, str]) -> None:
+        """Asks the form for another row whenever a value belongs to a row of a list that it doesn't have yet."""
+        for path in values:
+            if "[" in path and path not in page.forms[0].values:
+                page = self.browser.submit({"_add": path.partition("[")[0]})
+
+
+@contextmanager
+def connect(surface: str, world: World, server: LocalServer) -> Iterator[Connection]:
+    """Opens a connection to a world. On any surface but `python`, the server hosts the world meanwhile."""
+    if surface == "python":
+        yield PythonConnection(world)
+        return
+    with server.hosting(world) as url, closing(connect_to(surface, world, url)) as connection:
+        yield connection
+
+
+def connect_to(surface: str, world: World, url: str) -> Connection:
+    """A connection to a world that is already served at `url`. The surface `any` is reached through REST."""
+    kinds: dict[str, type[Connection]] = {
+        "cli": CliConnection,
+        "rest": RestConnection,
+        "mcp": McpConnection,
+        "web": WebConnection,
+        "any": RestConnection,
+    }
+    return kinds[surface](world, url)

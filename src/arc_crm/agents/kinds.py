@@ -1,10 +1,7 @@
 """Every kind of agent that a run can play. Each is plain data, so that it can be sent to a worker."""
 
-import asyncio
-import inspect
 import runpy
 import sys
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -12,17 +9,16 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
 
-from arc_crm.agents.command import run_command
 from arc_crm.agents.connection import Connection
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.model import converse
-from arc_crm.agents.own_agents import OUTAGE_STATUS, settle_failure
+from arc_crm.agents.own_agents import run_command, run_function
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import toolkit_kind
 from arc_crm.core.canonical import excerpt
-from arc_crm.core.errors import EpisodeError, InputError
+from arc_crm.core.errors import InputError
 from arc_crm.tasks.task import Task
 
 
@@ -100,18 +96,7 @@ class Function:
     name: str
 
     def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        function, transcript = find_function(self.name), meter.transcript
-        connection._meter = meter
-        try:
-            if inspect.iscoroutine(returned := function(connection)):
-                asyncio.run(returned)
-        except (Exception, SystemExit, BaseExceptionGroup) as error:
-            status = error.code if isinstance(error, SystemExit) else 1
-            if status and transcript.end != "cost":
-                transcript.output = traceback.format_exc().encode(errors="backslashreplace").decode()
-                words = str(error) if isinstance(error, EpisodeError) else f"{self.name} raised {error!r}"
-                is_outage = isinstance(error, EpisodeError) or status == OUTAGE_STATUS
-                settle_failure(words, is_outage, connection, transcript)
+        run_function(find_function(self.name), self.name, connection, meter)
 
 
 @cache

@@ -1,17 +1,21 @@
 """An episode that lives on the server of many episodes, with the methods of a local one."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, Self
 
-from arc_crm.agents.connection import failed_early, tool_route
-from arc_crm.agents.routed_call import call_by_route
-from arc_crm.core.canonical import Record, copy_json
+from arc_crm.agents.connection import as_json, failed_early, result_of, tool_route
+from arc_crm.core.canonical import Record, copy_json, excerpt
 from arc_crm.core.errors import ToolError
 from arc_crm.tasks.verdict import VERDICT, Verdict
+from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Result
 
 Send = Callable[[str, str, bytes | None], tuple[int, Record]]
 """Takes the method, the path and the body. Gives the status and the JSON."""
+_LOST_ON_THE_WAY = re.compile("[\0\n\ud800-\udfff]|(?<![^/])/")
+"""What a route or a command line can't carry. A server takes slashes in a row for one. No tool's name has any."""
 
 
 class RemoteEpisode:
@@ -96,3 +100,33 @@ class RemoteEpisode:
             self._is_closed = True
             # One that has expired is gone already.
             self._send("DELETE", self._path, None)
+
+
+def call_by_route(post: Callable[[str, bytes], Record], name: object, arguments: Any) -> Result:
+    """Makes a call whose tool is named in a URL, so that it gives what a local call gives.
+
+    `post` takes the name and the body. Raises ToolError if the call is over a limit.
+    """
+    routed = _LOST_ON_THE_WAY.sub("?", name.strip()[:200] if isinstance(name, str) else excerpt(name))
+    reply = post(routed, _body(arguments))
+    error = reply.get("error")
+    if error and error["message"].startswith("There is no tool "):
+        error["message"] = error["message"].replace(excerpt(routed), excerpt(name), 1)
+    return result_of(reply)
+
+
+def _body(arguments: Any) -> bytes:
+    if arguments is None or isinstance(arguments, str):
+        body = as_json(arguments)
+    elif isinstance(arguments, bytes):
+        body = arguments
+    else:
+        require_within_limits(arguments)
+        body = as_json(json.dumps(arguments, ensure_ascii=False, default=_plain))
+    if len(body) > MAX_REQUEST_BYTES:
+        raise ToolError("limit", TOO_LARGE)
+    return body
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else str(value)

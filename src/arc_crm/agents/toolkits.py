@@ -6,8 +6,8 @@ import tempfile
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
-from arc_crm.agents.connection import CliConnection, failed_early
-from arc_crm.agents.web_connection import WebConnection, form_values
+from arc_crm.agents.browser import form_values
+from arc_crm.agents.connection import CliConnection, WebConnection, failed_early
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.world.limits import parse_json

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arc_crm.agents.limits import Limits
-from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
-from arc_crm.agents.providers.endpoint import Endpoint, default_api
+from arc_crm.agents.providers.endpoint import APIS, REQUEST_TIMEOUT, RETRIES, Endpoint, default_api
 from arc_crm.agents.providers.prices import GivenPrice, Price, list_price
 from arc_crm.cli.options import Group, Selection, one_of
 from arc_crm.core.canonical import Record, digest, printable, sha256
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import redact, redact_setting
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 
 if TYPE_CHECKING:
     from arc_crm.agents.kinds import Agent

@@ -13,7 +13,7 @@ from arc_crm.cli.options import Known, given_secret, one_of
 from arc_crm.cli.output import inform
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import remember
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 
 
 def serve(

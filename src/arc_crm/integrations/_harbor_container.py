@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING, Any
 
-from arc_crm.agents.routed_call import call_by_route
+from arc_crm.agents.remote_episode import call_by_route
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.core.redaction import redact

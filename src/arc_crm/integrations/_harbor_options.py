@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
-from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
-from arc_crm.agents.providers.endpoint import Endpoint, default_api
+from arc_crm.agents.providers.endpoint import APIS, REQUEST_TIMEOUT, RETRIES, Endpoint, default_api
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import InputError
 

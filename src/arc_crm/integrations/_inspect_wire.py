@@ -12,7 +12,7 @@ from weakref import WeakSet
 from inspect_ai.model import ChatMessageAssistant, ContentReasoning, Model, ModelCall, ModelOutput
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.faults import RequestFailed
 from arc_crm.core.canonical import Record
 from arc_crm.core.redaction import redact, redact_setting, remember, remember_environment
 from arc_crm.hosting.episode import Episode

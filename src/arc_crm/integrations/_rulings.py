@@ -1,8 +1,7 @@
 """What a harness's own client got from the model's server, judged and played as `arc-crm run` does it."""
 
 from arc_crm.agents.chat import Chat
-from arc_crm.agents.providers.faults import Ruling, broke_off, judge_failure, judge_reply
-from arc_crm.agents.providers.replies import Reply, RequestFailed
+from arc_crm.agents.providers.faults import Reply, RequestFailed, Ruling, broke_off, judge_failure, judge_reply
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import EpisodeError, InputError
 from arc_crm.core.redaction import redact

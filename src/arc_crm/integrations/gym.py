@@ -1,18 +1,24 @@
 """A Gymnasium environment over `train` or `assignments-train`. Actions and observations are chat messages, as JSON."""
 
 import json
+import shutil
+import string
+import tempfile
+import weakref
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import gymnasium
+from gymnasium.spaces import Text
+from gymnasium.vector import utils
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.message_shapes import looks_like_a_turn
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
 from arc_crm.hosting.episode import Episode
-from arc_crm.integrations._gym_text import AnyText
 from arc_crm.integrations._tasks import TrainingTasks
 from arc_crm.tasks.verdict import known_reward, reward_of
 
@@ -86,6 +92,57 @@ def _is_bare_call(part: object) -> bool:
     """Whether it is a tool call, flat or nested, with no message around it."""
     call = part.get("function", part) if isinstance(part, dict) else None
     return isinstance(call, dict) and "name" in call and not looks_like_a_turn(call)
+
+
+class AnyText(Text):
+    """A space that holds any text. The stock one holds only listed characters, up to a set length."""
+
+    def __init__(self) -> None:
+        super().__init__(200, min_length=0, charset=string.printable)
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str)
+
+
+class _SharedTexts(Sequence[str]):
+    """Each environment's latest observation. It is kept in a file, since shared memory has a fixed size."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._folder = Path(tempfile.mkdtemp(prefix="arc-crm-gym-"))
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index] if isinstance(index, slice) else self._file(index).read_bytes().decode()
+
+    def __setitem__(self, index: int, text: str) -> None:
+        self._file(index).write_bytes(text.encode(errors="replace"))
+
+    def __deepcopy__(self, memo: object) -> tuple[str, ...]:
+        """The texts as a tuple. A vector environment hands out a deep copy, which should be as a synchronous one's."""
+        return tuple(self)
+
+    def _file(self, index: int) -> Path:
+        # The range resolves a negative index, and raises the IndexError that ends an iteration.
+        return self._folder / str(range(self._count)[index])
+
+
+@utils.create_shared_memory.register(AnyText)
+def _create(space: AnyText, n: int = 1, ctx: object = None) -> _SharedTexts:
+    return _SharedTexts(n)
+
+
+@utils.read_from_shared_memory.register(AnyText)
+def _read(space: AnyText, shared_memory: _SharedTexts, n: int = 1) -> _SharedTexts:
+    return shared_memory
+
+
+@utils.write_to_shared_memory.register(AnyText)
+def _write(space: AnyText, index: int, value: str, shared_memory: _SharedTexts) -> None:
+    shared_memory[index] = value
 
 
 gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")

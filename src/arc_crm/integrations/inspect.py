@@ -21,7 +21,7 @@ from inspect_ai.util import sample_limits
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
-from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.faults import RequestFailed
 from arc_crm.catalog.catalog import Catalog, load_shared
 from arc_crm.catalog.suites import Filters, select
 from arc_crm.core.canonical import Record

@@ -19,9 +19,8 @@ from pydantic import Field, model_validator
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
-from arc_crm.agents.providers.apis import RETRIES
-from arc_crm.agents.providers.faults import seconds_to_wait
-from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.endpoint import RETRIES
+from arc_crm.agents.providers.faults import RequestFailed, seconds_to_wait
 from arc_crm.agents.toolkits import Functions
 from arc_crm.catalog.suites import FILTERS
 from arc_crm.core.canonical import Record

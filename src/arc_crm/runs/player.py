@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 
-from arc_crm.agents.connect import connect
+from arc_crm.agents.connection import connect
 from arc_crm.agents.kinds import Agent
 from arc_crm.agents.meter import Meter, SpendingStopped
 from arc_crm.agents.providers.prices import Price
@@ -22,7 +22,7 @@ from arc_crm.hosting.local import LocalServer
 from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Charge
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 from arc_crm.tasks.task import Task
 from arc_crm.tasks.verdict import Verdict
 

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
-from arc_crm.surfaces.names import SURFACES
+from arc_crm.surfaces import SURFACES
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Failure, Result

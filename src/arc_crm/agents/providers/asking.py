@@ -1,24 +1,34 @@
 """Getting a model's next turn: the retries, and what each ruling of `faults` leads to."""
 
+import threading
 import time
+import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol
 
 from arc_crm.agents.meter import Meter
-from arc_crm.agents.providers import crowding, faults
+from arc_crm.agents.providers import faults
 from arc_crm.agents.providers.bills import Bill
 from arc_crm.agents.providers.endpoint import Endpoint
-from arc_crm.agents.providers.faults import Ruling
+from arc_crm.agents.providers.faults import Reply, RequestFailed, Ruling
 from arc_crm.agents.providers.prices import Price
-from arc_crm.agents.providers.replies import Client, Reply, RequestFailed
-from arc_crm.agents.providers.truncation import TruncationWatch, is_a_contexts_size
 from arc_crm.agents.transcript import Incident
 from arc_crm.agents.usage import Usage
 from arc_crm.core.canonical import Record, excerpt, printable
 from arc_crm.core.errors import EpisodeError, InputError
 from arc_crm.core.redaction import redact
 
+if TYPE_CHECKING:
+    from arc_crm.agents.providers.wire import Wire
+
 _MOST_KEPT_CHARACTERS = 2000
 _MOST_SHOWN_CHARACTERS = 400
+_QUEUES: dict[tuple[str, str], threading.Lock] = {}
+"""A lock for each address and model that this process has found crowded."""
+_SMALLEST_CONTEXT = 1024
+"""A lower count is a placeholder, or of the uncached part alone."""
+_MOST_STALLS = 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,21 @@ class Turn:
     """The time of the request that counted, without those that failed or the waits between them."""
 
 
-def open_client(endpoint: Endpoint) -> Client:
+class ModelClient(Protocol):
+    """One conversation's client of a model's API. It never retries a failure: that is for the caller to decide."""
+
+    wire: "Wire"
+
+    def send(self, messages: list[Record], tools: list[Record]) -> Reply:
+        """Asks for the next turn, given the whole conversation in the OpenAI chat format. Raises RequestFailed."""
+
+    def do_without(self, failure: RequestFailed) -> bool:
+        """Drops an optional setting of ours that a refusal names. Gives whether there was one to drop."""
+
+    def close(self) -> None: ...
+
+
+def open_client(endpoint: Endpoint) -> ModelClient:
     """Makes the client for an endpoint's API. Nothing is sent.
 
     Raises InputError if its library is missing, or the proxy is unusable.
@@ -89,14 +113,14 @@ class Asker:
                 self._raise_unless_the_models(ruling, said)
                 return Turn(None, ruling, seconds)
             if ruling == "crowded":
-                crowding.note_crowded(self._endpoint)
+                _note_crowded(self._endpoint)
             self._wait(outcome, failures, seconds, said)
             failures += 1
 
     def _send(self, messages: list[Record], tools: list[Record]) -> tuple[Reply | RequestFailed, float]:
         """Makes one request, if the run allows it, and times it. A reply that broke off is a failure like any other."""
         outcome: Reply | RequestFailed
-        with crowding.turn_at(self._endpoint):
+        with _turn_at(self._endpoint):
             self._meter.require_money()
             started = time.monotonic()
             try:
@@ -136,7 +160,7 @@ class Asker:
         A model whose brief was cut away may take one turn only, which is too few for the watch. The other APIs' clients
         keep each reply for the history, so only `chat` can be asked twice.
         """
-        if self._endpoint.api != "chat" or not is_a_contexts_size(input_tokens):
+        if self._endpoint.api != "chat" or not _is_a_contexts_size(input_tokens):
             return False
         *earlier, last = messages
         self._send([*earlier, last | {"content": f"{last['content']}\nGo on with the task."}], tools)
@@ -198,3 +222,47 @@ class Asker:
 def _fit_to_keep(words: str) -> str:
     """A server's words as one line of bounded length. Secrets are hidden first, so that the cut goes through none."""
     return printable(" ".join(redact(words).split())[:_MOST_KEPT_CHARACTERS])
+
+
+def _note_crowded(endpoint: Endpoint) -> None:
+    """From now on, this process sends one request at a time to a server whose cache can't hold all of its episodes.
+
+    Retries alone wouldn't do: the server fails every request in its cache, and they would all come back together.
+    """
+    _QUEUES.setdefault((endpoint.url, endpoint.model), threading.Lock())
+    warnings.warn(
+        f"The cache of {endpoint.address} can't hold these episodes at once, so they now take turns. "
+        "A larger one (-c, for llama.cpp) would be faster.",
+        stacklevel=1,
+    )
+
+
+def _turn_at(endpoint: Endpoint) -> AbstractContextManager[object]:
+    """What to hold during a request."""
+    return _QUEUES.get((endpoint.url, endpoint.model)) or nullcontext()
+
+
+class TruncationWatch:
+    """A check for a server that silently drops what doesn't fit its context, by the input tokens that it reports.
+
+    The history only grows, so the count should too. One fall proves nothing: some servers drop earlier reasoning.
+    """
+
+    def __init__(self) -> None:
+        self.peak = 0
+        self._last = 0
+        self._stalls = 0
+
+    def is_cut(self, input_tokens: int) -> bool:
+        """Whether the server seems to be cutting the conversation. Takes each turn's input tokens, in order."""
+        if input_tokens > self.peak:
+            self.peak, self._stalls = input_tokens, 0
+        elif max(_SMALLEST_CONTEXT, self.peak // 2) <= input_tokens <= self._last:
+            self._stalls += 1
+        self._last = input_tokens
+        return self._stalls >= _MOST_STALLS
+
+
+def _is_a_contexts_size(input_tokens: int) -> bool:
+    """Whether a count is a power of two or one less, as it is where a server has cut the input to fit."""
+    return input_tokens + 1 >= _SMALLEST_CONTEXT and 1 in (input_tokens.bit_count(), (input_tokens + 1).bit_count())

@@ -6,7 +6,7 @@ from typing import Any
 import openai
 
 from arc_crm.agents.providers.endpoint import Endpoint
-from arc_crm.agents.providers.replies import Reply, RequestFailed
+from arc_crm.agents.providers.faults import Reply, RequestFailed
 from arc_crm.agents.providers.wire import Wire
 from arc_crm.core.canonical import Record
 

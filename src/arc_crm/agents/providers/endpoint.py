@@ -1,4 +1,4 @@
-"""A model, and where and how to ask it."""
+"""A model, and where and in which of four APIs to ask it. Naming one loads no library."""
 
 import difflib
 import json
@@ -8,10 +8,43 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from arc_crm.agents.providers.apis import APIS, REQUEST_TIMEOUT, RETRIES
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import InputError
 from arc_crm.core.redaction import redact
+
+
+@dataclass(frozen=True)
+class Api:
+    """A protocol, and how its maker's own service is reached."""
+
+    maker: str
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+    install: str
+    """What to give pip if its library is missing."""
+
+
+_OPENAI = Api("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "arc-crm[responses]")
+APIS = {
+    "chat": _OPENAI,
+    "responses": _OPENAI,
+    "anthropic": Api(
+        "Anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",), "arc-crm[anthropic]"
+    ),
+    "gemini": Api(
+        "Google",
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        "arc-crm[gemini]",
+    ),
+}
+
+REQUEST_TIMEOUT = 600.0
+RETRIES = 8
+"""With a wait that doubles, these outlast a per-minute quota twice over."""
+
 
 _OURS_TO_SET = ("model", "messages", "input", "contents", "tools", "stream", "api_key")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")

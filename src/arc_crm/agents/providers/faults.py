@@ -1,14 +1,18 @@
-"""Whose fault a failed turn is. This is the one place that decides, and it never asks which provider it was."""
+"""What comes back from a request on any API, and whose fault a failed turn is.
+
+This is the one place that decides, and it never asks which provider it was.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from random import SystemRandom
 from typing import Literal
 
-from arc_crm.agents.providers.replies import Reply, RequestFailed
 from arc_crm.agents.providers.unparsed import find_unparsed_call
+from arc_crm.core.canonical import Record
 
 Ruling = Literal["malformed", "context", "output_limit", "filtered", "retry", "crowded", "error", "settings"]
 """The first four are the model's, and are graded: after `malformed` it is told and goes on, and the other three end
@@ -77,6 +81,27 @@ _REFUSED = _any_of("refusal", "sensitive")
 _BROKEN_OFF = _any_of("error", "abort", "failed", "insufficient_system_resource", r"\bother\b")
 _CALLED = _any_of(r"\b(tool_calls?|tool_use|function_call)\b")
 _STATED_WAIT = re.compile(r"(?:retry_?delay\W+|(?:retry|try again) in )([0-9]+(?:\.[0-9]+)?) ?(ms|s)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A turn that the server delivered."""
+
+    message: Record
+    """An assistant message in the OpenAI chat format."""
+    finish: str
+    """Why the server says that the turn ended, in its own words."""
+    served_model: str
+
+
+class RequestFailed(Exception):
+    """A request that gave no turn. `status` is None if no HTTP status tells why."""
+
+    def __init__(self, words: str, status: int | None = None, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(f"HTTP {status}: {words}" if status else words)
+        self.words = words
+        self.status = status
+        self.headers = {name.lower(): value for name, value in (headers or {}).items()}
 
 
 def judge_failure(failure: RequestFailed, is_opening: bool) -> Ruling:

@@ -22,10 +22,9 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from arc_crm.agents.providers.apis import APIS
-from arc_crm.agents.providers.endpoint import Endpoint
+from arc_crm.agents.providers.endpoint import APIS, Endpoint
+from arc_crm.agents.providers.faults import Reply, RequestFailed
 from arc_crm.agents.providers.native_models import native_model
-from arc_crm.agents.providers.replies import Reply, RequestFailed
 from arc_crm.agents.providers.wire import Wire
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError

@@ -14,7 +14,7 @@ import httpx2
 
 from arc_crm.agents.providers.bills import Bill, read_bill
 from arc_crm.agents.providers.endpoint import Endpoint, shown
-from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.faults import RequestFailed
 from arc_crm.core.errors import InputError
 
 T = TypeVar("T")
