@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.message_shapes import as_chat_message
+from arc_crm.agents.providers.faults import Ruling
 from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.agents.toolkits import Functions, Toolkit
 from arc_crm.core.canonical import Record, excerpt
@@ -84,6 +85,16 @@ class Conversation:
         elif self.turns >= self._max_turns:
             self.end = "turns"
         return [dict(reply) for reply in replies]
+
+    def step_as_ruled(self, message: Any, ruling: Ruling | None) -> None:
+        """Takes a turn that has been judged. The message is None if the server gave only an error."""
+        match ruling:
+            case "malformed":
+                self._step_unreadable(message)
+            case "context" | "output_limit" | "filtered":
+                self._cut_short(ruling, message)
+            case _:
+                self.step(message)
 
     def _new_id(self, given: object) -> str:
         """An id that no call in the conversation has. The server's own is kept if it can be: some put meaning in it."""

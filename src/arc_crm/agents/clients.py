@@ -25,7 +25,7 @@ _REFUSALS = (400, 401, 403)
 
 
 class Client:
-    """The controller of a server that `arc-crm serve` started without a task. Any thread may use it.
+    """A client of a server that `arc-crm serve` started without a task. Any thread may use it.
 
     It raises InputError for a request that is refused, and EpisodeError if the server or an episode can't be reached.
     """
@@ -55,7 +55,7 @@ class Client:
         """The ids of a suite's tasks, with the filters of `list_tasks`. The server's own jobs and secret apply."""
         given = {name: value for name, value in {"suite": suite, "count": count}.items() if value is not None}
         query = urlencode(given | filters, doseq=True)
-        return [each["task_id"] for each in self._control("GET", f"/tasks?{query}")["tasks"]]
+        return [task["task_id"] for task in self._control("GET", f"/tasks?{query}")["tasks"]]
 
     def start(self, task_id: str) -> RemoteEpisode:
         """Starts a fresh episode of a task. `arc_crm.Chat` takes it as it takes a local one."""
@@ -88,12 +88,22 @@ class Client:
         raise EpisodeError(message)
 
 
+class _InThread:
+    """A way to await blocking functions, which a client shares with its episodes so that one limit holds for all."""
+
+    def __init__(self) -> None:
+        self._limiter = CapacityLimiter(_MOST_REQUESTS_AT_ONCE)
+
+    async def __call__(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+        return await to_thread.run_sync(partial(function, *arguments, **options), limiter=self._limiter)
+
+
 class AsyncClient:
     """`Client`, for asyncio or Trio. Up to 64 requests are under way at once, and the others wait their turn."""
 
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 120) -> None:
         self._client = Client(url, token, timeout=timeout)
-        self._limiter = CapacityLimiter(_MOST_REQUESTS_AT_ONCE)
+        self._run = _InThread()
 
     async def __aenter__(self) -> Self:
         return self
@@ -101,17 +111,13 @@ class AsyncClient:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _run(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
-        """Runs a blocking function in a worker thread."""
-        return await to_thread.run_sync(partial(function, *arguments, **options), limiter=self._limiter)
-
     async def tasks(
         self, suite: str | None = None, *, count: int | None = None, **filters: str | Sequence[str]
     ) -> list[str]:
         return await self._run(self._client.tasks, suite, count=count, **filters)
 
     async def start(self, task_id: str, *, max_turns: int | None = None) -> "AsyncEpisode":
-        return AsyncEpisode(self, Chat(await self._run(self._client.start, task_id), max_turns=max_turns))
+        return AsyncEpisode(self._run, Chat(await self._run(self._client.start, task_id), max_turns=max_turns))
 
     async def close(self) -> None:
         self._client.close()
@@ -123,9 +129,9 @@ class AsyncEpisode:
     Read the conversation from `chat`, and play a turn with `step`.
     """
 
-    def __init__(self, client: AsyncClient, chat: Chat) -> None:
+    def __init__(self, run: _InThread, chat: Chat) -> None:
         assert isinstance(chat.episode, RemoteEpisode)
-        self._client, self._episode = client, chat.episode
+        self._run, self._episode = run, chat.episode
         self.chat = chat
         self.id, self.url, self.brief = chat.episode.id, chat.episode.url, chat.episode.brief
 
@@ -136,18 +142,18 @@ class AsyncEpisode:
         await self.close()
 
     async def step(self, message: Any) -> list[Record]:
-        return await self._client._run(self.chat.step, message)
+        return await self._run(self.chat.step, message)
 
     async def call(self, name: str, arguments: Any = None) -> Result:
-        return await self._client._run(self._episode.call, name, arguments)
+        return await self._run(self._episode.call, name, arguments)
 
     async def grade(self) -> Verdict:
-        return await self._client._run(self._episode.grade)
+        return await self._run(self._episode.grade)
 
     async def fork(self) -> Self:
-        return type(self)(self._client, await self._client._run(self.chat.fork))
+        return type(self)(self._run, await self._run(self.chat.fork))
 
     async def close(self) -> None:
         # A rollout that is cancelled must still free its episode.
         with CancelScope(shield=True):
-            await self._client._run(self._episode.close)
+            await self._run(self._episode.close)

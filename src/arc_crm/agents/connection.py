@@ -24,6 +24,8 @@ from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.tools import wire_name
 from arc_crm.world.world import World
 
+OUTAGE_STATUS = 75
+"""EX_TEMPFAIL: the exit status by which a program says that its infrastructure failed, and not its work."""
 _MCP_ENVELOPE_BYTES = 4096
 
 
@@ -56,11 +58,15 @@ class Connection(ABC):
 
     def tools(self) -> list[Record]:
         """The name, description and input schema of each tool on offer."""
-        return [each.describe() for each in self._world.blueprint.tools]
+        return [offered.describe() for offered in self._world.blueprint.tools]
 
     @abstractmethod
     def call(self, name: str, arguments: Any = None) -> Result:
         """Calls a tool, with arguments as a mapping or as JSON text. An agent's mistake is a failed result."""
+
+    def report_to(self, meter: Meter) -> None:
+        """Has `report_usage` count on the run's meter."""
+        self._meter = meter
 
     def report_usage(self, **usage: float | None) -> None:
         """Adds to what the episode has used: any of `input_tokens`, `cached_tokens`, `output_tokens`,
@@ -70,7 +76,7 @@ class Connection(ABC):
             self._meter.between_own_turns()
 
     @property
-    def _has_called(self) -> bool:
+    def has_called(self) -> bool:
         """Whether any call has reached the world."""
         with self._world.viewing() as store:
             return bool(store.journal.trace)
@@ -125,17 +131,28 @@ class CliConnection(Connection):
 
     def call(self, name: str, arguments: Any = None) -> Result:
         finished = self.run_client([name, "-"], as_json(arguments))
-        if finished.returncode not in (0, 1):
-            raise EpisodeError(f"The tool client failed: {finished.stderr.decode(errors='replace').strip()}")
+        if finished.returncode == 2:
+            raise _client_failed(finished)
         return result_of(json.loads(finished.stdout))
 
     def run_client(
         self, arguments: list[str], stdin: bytes = b"", cwd: str | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Runs the `tool` command against this episode, from the very file that the agent's container ships."""
+        """Runs the `tool` command against this episode, from the very file that the agent's container ships.
+
+        Raises EpisodeError if it fails through no fault of the arguments.
+        """
         command = [sys.executable, "-I", "-S", tool.__file__, *arguments]
-        environment = {**os.environ, "ARC_URL": self.url}
-        return subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=cwd, check=False)
+        environment = {**os.environ, "ARC_URL": self.url, tool.OUTAGE_VARIABLE: str(OUTAGE_STATUS)}
+        finished = subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=cwd, check=False)
+        # A crash exits with 1 as a failed call does, but prints no result.
+        if finished.returncode not in (0, 1, 2) or (finished.returncode == 1 and not finished.stdout):
+            raise _client_failed(finished)
+        return finished
+
+
+def _client_failed(finished: subprocess.CompletedProcess[bytes]) -> EpisodeError:
+    return EpisodeError(f"The tool client failed: {finished.stderr.decode(errors='replace').strip()}")
 
 
 class McpConnection(Connection):

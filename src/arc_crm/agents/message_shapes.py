@@ -35,7 +35,7 @@ def as_chat_message(turn: Any) -> Record:
     if turn and not any(field in turn for field in (*_MESSAGE_FIELDS, *_WORDS_ONLY_FIELDS)):
         raise _unknown(turn)
     sent = turn.get("tool_calls") or turn.pop("function_call", None) or []
-    calls = [_call(each) for each in (sent if isinstance(sent, list) else [sent])]
+    calls = [_call(call) for call in (sent if isinstance(sent, list) else [sent])]
     if isinstance(turn.get("content"), list):
         message = _from_parts(turn["content"])
         # LangChain gives each call both as a block and as a tool call.
@@ -55,8 +55,8 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         value = value.model_dump(exclude_none=True)
     if isinstance(value, Mapping):
-        return {name: _plain(each) for name, each in value.items()}
-    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
+        return {name: _plain(item) for name, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _from_parts(parts: list[Any]) -> Record:
@@ -68,8 +68,8 @@ def _from_parts(parts: list[Any]) -> Record:
         elif part.get("type") in _TEXTS:
             texts.append(str(part.get("text") or part.get("refusal") or ""))
         elif part.get("type") in _THOUGHTS:
-            summaries = [each.get("text") for each in part.get("summary") or () if isinstance(each, dict)]
-            thoughts += [each for each in (part.get("thinking"), *summaries) if isinstance(each, str)]
+            summaries = [summary.get("text") for summary in part.get("summary") or () if isinstance(summary, dict)]
+            thoughts += [text for text in (part.get("thinking"), *summaries) if isinstance(text, str)]
         else:
             raise _unknown(part)
     return {"content": "\n".join(texts) or None, "reasoning_content": "\n".join(thoughts) or None, "tool_calls": calls}

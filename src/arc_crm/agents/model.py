@@ -7,7 +7,7 @@ from contextlib import closing
 from arc_crm.agents.chat import Conversation
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.meter import Meter
-from arc_crm.agents.providers.asking import Asker, Turn
+from arc_crm.agents.providers.asking import Asker
 from arc_crm.agents.providers.endpoint import Endpoint
 from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import Toolkit
@@ -45,7 +45,7 @@ def converse(
                     f"by {excerpt(served_as, 200)}. Serve that model again, or choose another folder."
                 )
             started = time.monotonic()
-            _play(chat, turn)
+            chat.step_as_ruled(turn.message, turn.ruling)
             transcript.seconds += turn.seconds + time.monotonic() - started
             if chat.done and turn.ruling:
                 # The asker notes every ruling as an incident, so the last one is this turn's.
@@ -55,14 +55,3 @@ def converse(
             elif not chat.done and transcript.seconds >= limits.seconds:
                 chat.end = "time"
     transcript.end = chat.end
-
-
-def _play(chat: Conversation, turn: Turn) -> None:
-    """Hands a turn to the conversation, in the way that its ruling calls for."""
-    match turn.ruling:
-        case "malformed":
-            chat._step_unreadable(turn.message)
-        case "context" | "output_limit" | "filtered":
-            chat._cut_short(turn.ruling, turn.message)
-        case _:
-            chat.step(turn.message)

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from arc_crm.agents.connection import Connection
+from arc_crm.agents.connection import OUTAGE_STATUS, Connection
 from arc_crm.agents.meter import Meter
 from arc_crm.agents.transcript import Transcript
 from arc_crm.agents.usage import Usage, beyond, read_usage, total
@@ -28,8 +28,6 @@ from arc_crm.hosting.calls_file import read_json_items
 
 OUR_SECRETS = ("ARC_SECRET", "ARC_TOKEN")
 """The variables that lead to the tasks' keys and verdicts, and that no agent inherits."""
-OUTAGE_STATUS = 75
-"""EX_TEMPFAIL: the exit status by which an agent says that its infrastructure failed, and not its work."""
 _KEPT_CHARACTERS = 100_000
 _SECONDS_BETWEEN_LOOKS = 0.05
 _CANNOT_RUN = (126, 127)
@@ -97,7 +95,7 @@ def run_command(command: str, seconds: float, connection: Connection, meter: Met
     if status:
         last_line = transcript.output.strip().rpartition("\n")[2][:300]
         words = f"The agent's command exited with {status}: {last_line}"
-        if status in _CANNOT_RUN and not connection._has_called:
+        if status in _CANNOT_RUN and not connection.has_called:
             raise InputError(words)
         _settle_failure(words, status == OUTAGE_STATUS, connection, transcript)
 
@@ -173,7 +171,7 @@ def _watch(process: "subprocess.Popen[bytes]", seconds: float, connection: Conne
 def run_function(function: Callable[[Connection], object], name: str, connection: Connection, meter: Meter) -> None:
     """Calls a user's function, plain or async, with the connection. `name` is for a message."""
     transcript = meter.transcript
-    connection._meter = meter
+    connection.report_to(meter)
     try:
         if inspect.iscoroutine(returned := function(connection)):
             asyncio.run(returned)
@@ -193,7 +191,7 @@ def _settle_failure(words: str, is_outage: bool, connection: Connection, transcr
     episode is graded: an agent that gives up by raising must not drop out of its own rate.
     """
     if not connection.done:
-        if is_outage or not connection._has_called:
+        if is_outage or not connection.has_called:
             raise EpisodeError(words)
         transcript.end = "crashed"
     transcript.detail = printable(redact(words)[:2000])

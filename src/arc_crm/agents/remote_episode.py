@@ -110,7 +110,8 @@ def call_by_route(post: Callable[[str, bytes], Record], name: object, arguments:
     routed = _LOST_ON_THE_WAY.sub("?", name.strip()[:200] if isinstance(name, str) else excerpt(name))
     reply = post(routed, _body(arguments))
     error = reply.get("error")
-    if error and error["message"].startswith("There is no tool "):
+    if error and error["code"] == "not_found":
+        # The server quotes the name that reached it.
         error["message"] = error["message"].replace(excerpt(routed), excerpt(name), 1)
     return result_of(reply)
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from arc_crm.agents.browser import form_values
 from arc_crm.agents.connection import CliConnection, WebConnection, failed_early
 from arc_crm.core.canonical import Record, excerpt
-from arc_crm.core.errors import EpisodeError, ToolError
+from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import parse_json
 from arc_crm.world.result import Result
 from arc_crm.world.tools import wire_name
@@ -89,7 +89,7 @@ class Functions(Toolkit):
 
     def tools(self) -> list[Record]:
         return [
-            _function(wire_name(each["name"]), each["description"], each["input_schema"]) for each in self.crm.tools()
+            _function(wire_name(tool["name"]), tool["description"], tool["input_schema"]) for tool in self.crm.tools()
         ]
 
     def _run(self, name: str, arguments: Any) -> str:
@@ -128,8 +128,6 @@ class Command(Toolkit):
         with tempfile.TemporaryDirectory() as downloads:
             finished = self.crm.run_client(words, stdin, downloads)
         printed = (finished.stdout + finished.stderr).decode(errors="replace")
-        if finished.stderr.startswith((b"tool: Can't", b"Traceback")):
-            raise EpisodeError(f"The tool client failed: {printed.strip()}")
         if finished.returncode == 2 and (left := self.crm.reads_left) is not None:
             # Bad usage never reaches the server, which would have given the count.
             return f"{printed}Reads left: {left}."

@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 from urllib.parse import quote, urlsplit
 
 DEFAULT_URL = "http://127.0.0.1:8765"
+OUTAGE_VARIABLE = "ARC_TOOL_OUTAGE_STATUS"
+"""Set by a harness that must tell an outage from bad usage, to the exit status that it wants for one."""
 
 USAGE = """\
 Work in the CRM. Results are printed as JSON.
@@ -33,6 +35,10 @@ Exit status: 0 done, 1 the call failed, 2 bad usage or no server."""
 
 class UsageError(Exception):
     """Bad usage, or a server that can't be used. The command prints it, and exits with 2."""
+
+
+class Outage(UsageError):
+    """A server that can't be reached, or a file that can't be written. Nothing was wrong with the command."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -55,7 +61,7 @@ def request(url: str, path: str, body: bytes | None = None) -> tuple[http.client
             response = connection.getresponse()
             return response, response.read()
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise UsageError(f"Can't reach the server at {url} (set --url or ARC_URL): {error}.") from error
+        raise Outage(f"Can't reach the server at {url} (set --url or ARC_URL): {error}.") from error
 
 
 def parse(url: str, content: bytes) -> dict[str, Any]:
@@ -139,7 +145,7 @@ def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
     except FileExistsError as error:
         raise UsageError(f"{path} exists and differs, so it was left alone. Choose another with --output.") from error
     except OSError as error:
-        raise UsageError(f"Can't write {path}: {error.strerror}.") from error
+        raise Outage(f"Can't write {path}: {error.strerror}.") from error
     return {"path": str(path), "file_sha256": hashlib.sha256(content).hexdigest(), "file_bytes": len(content)}
 
 
@@ -195,7 +201,7 @@ def main(argv: list[str] | None = None, prog: str = "tool") -> int:
         result = run(parser(prog).parse_intermixed_args(argv))
     except UsageError as error:
         print(f"{prog}: {error}", file=sys.stderr)
-        return 2
+        return int(os.environ.get(OUTAGE_VARIABLE, 2)) if isinstance(error, Outage) else 2
     text = result if isinstance(result, str) else json.dumps(result, indent=1, ensure_ascii=False)
     try:
         sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")

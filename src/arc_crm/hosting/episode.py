@@ -23,7 +23,7 @@ class Episode:
         self._task: Task | None = task
 
     @classmethod
-    def _of(cls, world: World, grader: Grader, task: Task | None = None) -> Self:
+    def around(cls, world: World, grader: Grader, task: Task | None = None) -> Self:
         """An episode around a world that exists already."""
         episode = cls.__new__(cls)
         episode.world, episode.grader, episode._task = world, grader, task
@@ -38,7 +38,7 @@ class Episode:
     @classmethod
     def _resumed(cls, task: Task, journal: Journal | None) -> Self:
         """Rebuilds a pickled episode. One with no journal had been closed."""
-        episode = cls._of(World(task.blueprint, MemoryStore(task.blueprint, journal)), task.grader, task)
+        episode = cls.around(World(task.blueprint, MemoryStore(task.blueprint, journal)), task.grader, task)
         if journal is None:
             episode.close()
         return episode
@@ -94,7 +94,7 @@ class Episode:
 
     def fork(self) -> Self:
         """An independent copy at this step, in memory."""
-        return self._of(self.world.fork(), self.grader, self._task)
+        return self.around(self.world.fork(), self.grader, self._task)
 
     def close(self) -> None:
         """Releases the state. Grade first."""

@@ -78,7 +78,7 @@ def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None =
     if world.blueprint.scenario.sha256 != key.scenario_sha256:
         world.close()
         raise InputError(f"The episode in {folder} is damaged: its {KEY_FILE} belongs to another world.")
-    return Episode._of(world, grader)
+    return Episode.around(world, grader)
 
 
 def resume_or_start(task: Task, folder: Path) -> Episode:

@@ -40,7 +40,7 @@ class Footprint:
             rows = blueprint.scenario.seed.rows.values()
             tables = _table_sizes[blueprint] = {id(table): len(canonical(table)) for table in rows}
         copy = 0 if blueprint.schema.is_shared else _DATABASE_BYTES + int(_WEIGHT_OF_A_COPY * sum(tables.values()))
-        file = _OPEN_FILE_BYTES if isinstance(world._store, FileStore) else 0
+        file = _OPEN_FILE_BYTES if isinstance(world.store, FileStore) else 0
         self.parts = {
             **{table: _WEIGHT_OF_A_SEED * size for table, size in tables.items()},
             id(blueprint): _TASK_BYTES + copy,
@@ -53,18 +53,18 @@ class Footprint:
 
     def catch_up(self) -> int:
         """Counts the calls since it last did, and gives their bytes. It doesn't wait for a call that is under way."""
-        if (store := self._world._store) is None:
+        if (store := self._world.store) is None:
             return 0
         calls, changes = store.journal.trace[self._calls :], store.journal.changes[self._changes :]
         self._calls += len(calls)
         self._changes += len(changes)
-        added = sum(_CALL_BYTES + len(each.arguments_json) + len(each.result_json) for each in calls)
+        added = sum(_CALL_BYTES + len(call.arguments_json) + len(call.result_json) for call in calls)
         added += sum(_WEIGHT_OF_A_CHANGE * len(change) for _, change in changes)
         self.grown += added
         return added
 
 
-class Ledger:
+class MemoryInUse:
     """The sum of some footprints, in which a shared part counts once. Its owner guards it with a lock."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from arc_crm.core.errors import ToolError
 from arc_crm.core.sharing import Turns
 from arc_crm.hosting.episode import Episode
-from arc_crm.hosting.memory import MIB, Footprint, Ledger
+from arc_crm.hosting.memory import MIB, Footprint, MemoryInUse
 from arc_crm.hosting.shelf import Shelf
 
 logger = logging.getLogger("arc_crm")
@@ -56,7 +56,7 @@ class EpisodePool:
         self._lock = threading.Lock()
         self._turns = Turns()
         """An episode's turn is held while it is loaded, unloaded or deleted, and is taken before the lock."""
-        self._ledger = Ledger()
+        self._memory = MemoryInUse()
         self._requests: Counter[str] = Counter()
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         """The least recently used first."""
@@ -67,7 +67,7 @@ class EpisodePool:
     @property
     def mib(self) -> float:
         """The memory that the live episodes take."""
-        return self._ledger.total / MIB
+        return self._memory.total / MIB
 
     def add(self, make: Callable[[], Episode]) -> str:
         """Adds the episode that `make` gives, and returns its id. At a cap, raises ToolError and keeps nothing."""
@@ -87,7 +87,7 @@ class EpisodePool:
         """Lets idle episodes go until there is room for one more, and puts any `new` one in. Else raises ToolError."""
         while True:
             with self._lock:
-                wanted = self._ledger.total + (self._ledger.cost_of(new[1].footprint) if new else 0)
+                wanted = self._memory.total + (self._memory.cost_of(new[1].footprint) if new else 0)
                 if len(self._slots) >= self.most:
                     refusal = f"The server holds {self.most:,} live episodes, its cap. Delete one first."
                 # However low the cap is, one episode may live.
@@ -106,11 +106,11 @@ class EpisodePool:
     def _put(self, episode_id: str, slot: _Slot) -> None:
         slot.used = self._clock()
         self._slots[episode_id] = slot
-        self._ledger.add(slot.footprint)
+        self._memory.add(slot.footprint)
 
     def _pop(self, episode_id: str) -> Episode | None:
         if slot := self._slots.pop(episode_id, None):
-            self._ledger.remove(slot.footprint)
+            self._memory.remove(slot.footprint)
         return slot.episode if slot else None
 
     def _touch(self, episode_id: str) -> _Slot | None:
@@ -133,7 +133,7 @@ class EpisodePool:
                 if not self._requests[episode_id]:
                     del self._requests[episode_id]
                 if slot := self._touch(episode_id):
-                    self._ledger.total += slot.footprint.catch_up()
+                    self._memory.total += slot.footprint.catch_up()
 
     def get(self, episode_id: str) -> Episode:
         """The episode, loaded from its folder if need be. Raises ToolError if there is none."""
@@ -204,7 +204,7 @@ class EpisodePool:
 
     def _least_used(self, idle_seconds: float) -> str | None:
         """The episode that has gone longest without a request, if that is this long."""
-        episode_id = next((each for each in self._slots if each not in self._requests), None)
+        episode_id = next((live_id for live_id in self._slots if live_id not in self._requests), None)
         return episode_id if episode_id and self._clock() - self._slots[episode_id].used >= idle_seconds else None
 
     def _let_one_go(self, idle_seconds: float) -> bool:

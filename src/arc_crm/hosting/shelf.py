@@ -55,9 +55,9 @@ class Shelf:
             return self._opened(episode_id)
         except BaseException:
             # By name, since they were written just now, and there may be no descriptor to read them with.
-            for each in (staged, path):
+            for written in (staged, path):
                 with suppress(OSError):
-                    remove_own(each, FILES)
+                    remove_own(written, FILES)
             raise
 
     def open(self, episode_id: str) -> Episode:
@@ -67,12 +67,12 @@ class Shelf:
     def _opened(self, episode_id: str) -> Episode:
         episode = open_episode(self._folder / episode_id)
         self.ids.add(episode_id)
-        if (cause := self._faults.get(episode_id)) and (store := episode.world._store):
+        if (cause := self._faults.get(episode_id)) and (store := episode.world.store):
             store.keep_unsaved_fault(cause)
         return episode
 
     def close(self, episode_id: str, episode: Episode) -> None:
-        store = episode.world._store
+        store = episode.world.store
         episode.close()
         if store and (cause := store.unsaved_fault()):
             self._faults[episode_id] = cause

@@ -56,7 +56,7 @@ class Container:
 
     def _has_shown(self, text: str) -> bool:
         """Whether these are the task's own words. They are no secret, and hiding one would change the grade."""
-        return any(text in each for each in self._shown)
+        return any(text in shown for shown in self._shown)
 
     @property
     def reads_left(self) -> int | None:

@@ -45,7 +45,7 @@ def offering(model: Model, tools: list[Record], episode: Episode) -> Iterator[No
         _ADAPTED.add(model.api)
         _adapt(model)
     pairs = zip(tools, episode.tools(), strict=True)
-    aliases = [ToolInfo(**each["function"] | {"name": dotted["name"]}) for each, dotted in pairs]
+    aliases = [ToolInfo(**tool["function"] | {"name": dotted["name"]}) for tool, dotted in pairs]
     token = _OFFER.set(_Offer(tools, aliases, episode.world.blueprint.mentions))
     try:
         yield
@@ -107,7 +107,7 @@ def _without_secrets(outcome: Any) -> Any:
         case BaseException():
             # In place, since Inspect decides on a retry by the error's class.
             outcome.args = tuple(redact(outcome.args))
-            vars(outcome).update({name: redact(each) for name, each in vars(outcome).items() if _is_plain(each)})
+            vars(outcome).update({name: redact(value) for name, value in vars(outcome).items() if _is_plain(value)})
             _without_secrets(outcome.__cause__ or outcome.__context__)
     return outcome
 

@@ -15,7 +15,7 @@ def play_reply(chat: Chat, message: Record, finish: str) -> None:
     reply = Reply(message, finish, served_model="")
     if broke_off(reply):
         raise EpisodeError(f"The model's reply broke off: {excerpt(finish)}")
-    offered = {each["function"]["name"] for each in chat.tools}
+    offered = {tool["function"]["name"] for tool in chat.tools}
     ruling, words = judge_reply(reply, offered, is_opening=chat.turns == 0)
     _play(chat, ruling, message, f"Turn on its tool-call parser. The first reply had {words}")
 
@@ -32,14 +32,8 @@ def play_refusal(chat: Chat, failure: RequestFailed) -> None:
 
 def _play(chat: Chat, ruling: Ruling | None, message: Record | None, words: str) -> None:
     """Raises unless the turn is the model's, so that the harness records an error and no score."""
-    match ruling:
-        case None:
-            chat.step(message)
-        case "malformed":
-            chat._step_unreadable(message)
-        case "context" | "output_limit" | "filtered":
-            chat._cut_short(ruling, message)
-        case "settings":
-            raise InputError(f"No episode can be played on the model's server as it is set up. {redact(words)}")
-        case _:
-            raise EpisodeError(f"The model's server failed: {redact(words)}")
+    if ruling == "settings":
+        raise InputError(f"No episode can be played on the model's server as it is set up. {redact(words)}")
+    if ruling and ruling not in THE_MODELS:
+        raise EpisodeError(f"The model's server failed: {redact(words)}")
+    chat.step_as_ruled(message, ruling)

@@ -22,10 +22,10 @@ from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
 from arc_crm.tasks.verdict import known_reward, reward_of
 
-__all__ = ["ArcCrmEnv"]
+__all__ = ["ArcCrmGymEnv"]
 
 
-class ArcCrmEnv(gymnasium.Env[str, str]):
+class ArcCrmGymEnv(gymnasium.Env[str, str]):
     """An environment in which each step is one of the model's turns.
 
     The reward comes with the last step. `info["tools"]`, after a reset, is what to offer the model.
@@ -145,4 +145,4 @@ def _write(space: AnyText, index: int, value: str, shared_memory: _SharedTexts) 
     shared_memory[index] = value
 
 
-gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmEnv")
+gymnasium.register("ArcCrm-v0", f"{__name__}:ArcCrmGymEnv")

@@ -66,7 +66,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         options = _options(given)
         if not self.model_name:
             raise InputError("Name the model with -m.")
-        if others := [each.name for each in self.mcp_servers if not (each.url or "").startswith("http://world:")]:
+        if others := [server.name for server in self.mcp_servers if not (server.url or "").startswith("http://world:")]:
             raise InputError(f"This agent offers only the CRM's tools, and not those of the MCP server {others[0]}.")
         is_verbatim = bool(given.get("skip_model_parsing"))
         self._endpoint = endpoint_for(self.model_name, options, given.get("extra_env") or {}, is_verbatim)
@@ -128,7 +128,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
             "end": transcript.end,
             "served_models": transcript.served_models,
             "reasoning_tokens": used.reasoning_tokens,
-            "incidents": [asdict(each) for each in transcript.incidents],
+            "incidents": [asdict(incident) for incident in transcript.incidents],
         }
         if transcript.messages:
             (self.logs_dir / "trajectory.json").write_bytes(as_atif(transcript, self.logs_dir.parent.name, self.name()))
@@ -160,12 +160,12 @@ async def _in_own_thread(work: Callable[[], None]) -> None:
 
 def _is_job_stopping() -> bool:
     """Whether more than this trial is being cancelled, as by Ctrl-C. A time-out cancels the trial alone."""
-    return any(each.cancelling() for each in asyncio.all_tasks() - {asyncio.current_task()})
+    return any(task.cancelling() for task in asyncio.all_tasks() - {asyncio.current_task()})
 
 
 def _end_at_time_out(transcript: Transcript) -> None:
     """Ends a trial at Harbor's time-out, which Harbor scores. Raises ApiError if failed requests took some time."""
-    if failed := [each for each in transcript.incidents if each.ruling not in THE_MODELS]:
+    if failed := [incident for incident in transcript.incidents if incident.ruling not in THE_MODELS]:
         words = redact(failed[-1].words)
         raise ApiError(f"The trial ran out of time after losing some to failed requests, the last: {words}")
     transcript.end = "time"

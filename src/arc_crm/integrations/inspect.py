@@ -68,7 +68,7 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
 
 async def _take_turn(chat: Chat, state: TaskState) -> None:
     """Asks the model for a turn, plays it in the chat, and adds it and its results to Inspect's messages."""
-    known, tools = len(chat.messages), [ToolInfo.model_validate(each["function"]) for each in chat.tools]
+    known, tools = len(chat.messages), [ToolInfo.model_validate(tool["function"]) for tool in chat.tools]
     try:
         state.output = await get_model().generate(state.messages, tools)
     except Exception as error:
@@ -97,7 +97,7 @@ def _as_history(message: ChatMessageAssistant, said: Record, *replies: Record) -
         message.tool_calls = None
         if message.text != said["content"]:
             message.text = said["content"]
-        return [message, *(ChatMessageUser(content=each["content"]) for each in replies)]
+        return [message, *(ChatMessageUser(content=reply["content"]) for reply in replies)]
     history: list[ChatMessage] = [message]
     for call, valid, reply in zip(message.tool_calls or (), played, replies, strict=True):
         call.id, call.function = valid["id"], valid["function"]["name"]
@@ -121,8 +121,8 @@ def interval() -> Metric:
 
     def bounds(scores: list[SampleScore]) -> dict[str, float]:
         passes: dict[tuple[object, str], list[bool]] = defaultdict(list)
-        for each in scores:
-            passes[each.sample_id, (each.sample_metadata or {})["cluster"]].append(each.score.as_float() == 1)
+        for sample in scores:
+            passes[sample.sample_id, (sample.sample_metadata or {})["cluster"]].append(sample.score.as_float() == 1)
         rate = pass_rate([Tries(cluster, len(tries), sum(tries)) for (_, cluster), tries in passes.items()])
         return {"low": rate.low, "high": rate.high}
 
@@ -135,8 +135,8 @@ def hubscore() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
-        failures = [check["message"] for each in verdict["milestones"] for check in each["checks"] if check["message"]]
-        failures += [item["message"] for item in verdict.get("items", ()) if item["message"]]
+        checks = [check for milestone in verdict["milestones"] for check in milestone["checks"]]
+        failures = [judged["message"] for judged in (*checks, *verdict.get("items", ())) if judged["message"]]
         value = {"strict_pass": verdict["reward"], "score": verdict["score"]}
         return Score(value=value, explanation="\n".join(failures), metadata=verdict | {"end": state.store.get("end")})
 
@@ -157,7 +157,11 @@ def arc_crm(
     task_ids = select(catalog, suite, count, Filters(workflows=workflow or (), tiers=tier or ()))
     chosen = map(catalog.instance, task_ids)
     samples = [
-        Sample(each.task_id, id=each.task_id, metadata={"workflow": each.workflow.name, "cluster": each.cluster})
-        for each in chosen
+        Sample(
+            instance.task_id,
+            id=instance.task_id,
+            metadata={"workflow": instance.workflow.name, "cluster": instance.cluster},
+        )
+        for instance in chosen
     ]
     return Task(samples, solver=_play(max_turns, workflows), scorer=hubscore(), version=catalog.version_of(task_ids))

@@ -106,10 +106,10 @@ class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
         return episode
 
     def _list_tools(self) -> list[Tool]:
-        functions = (each["function"] for each in Functions(self._episode()).tools())
+        functions = (tool["function"] for tool in Functions(self._episode()).tools())
         return [
-            Tool(name=each["name"], description=each["description"], input_schema=each["parameters"])
-            for each in functions
+            Tool(name=function["name"], description=function["description"], input_schema=function["parameters"])
+            for function in functions
         ]
 
     def _call_tool(self, name: str, arguments: Record, context: object = None) -> CallToolResult:

@@ -51,6 +51,11 @@ class World:
         if store := getattr(self, "_store", None):
             store.db.close()
 
+    @property
+    def store(self) -> Store | None:
+        """Where the state is kept, or None once closed. It takes no lock, so read the state itself in `viewing`."""
+        return self._store
+
     @contextmanager
     def viewing(self) -> Iterator[Store]:
         """Locks the world and gives its store as it is at one instant, between calls."""

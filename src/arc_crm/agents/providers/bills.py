@@ -58,7 +58,7 @@ def _parts(body: str) -> Iterator[Record]:
             for outer in parsed if isinstance(parsed, list) else [parsed]:
                 if isinstance(outer, dict):
                     within = (outer.get("message"), outer.get("response"), outer.get("error"), outer)
-                    yield from (each for each in within if isinstance(each, dict))
+                    yield from (part for part in within if isinstance(part, dict))
 
 
 def _stated(used: Any, path: str) -> float | None:

@@ -141,7 +141,9 @@ def _caught(reply: Reply) -> Ruling | None:
     """What the server caught the model in, by the reason that the reply finished."""
     if _MALFORMED_CALL.search(reply.finish):
         return "malformed"
-    return "filtered" if any(each.search(reply.finish) for each in (_FILTERED, _AGAINST_POLICY, _REFUSED)) else None
+    return (
+        "filtered" if any(wording.search(reply.finish) for wording in (_FILTERED, _AGAINST_POLICY, _REFUSED)) else None
+    )
 
 
 def judge_reply(reply: Reply, tools: Collection[str], is_opening: bool) -> tuple[Ruling | None, str]:

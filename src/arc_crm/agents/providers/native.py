@@ -60,12 +60,12 @@ class NativeClient:
         # Not strict, so that every model is shown the same schemas, and can make the same mistakes.
         definitions = [
             ToolDefinition(
-                name=each["name"],
-                description=each["description"],
-                parameters_json_schema=each["parameters"],
+                name=function["name"],
+                description=function["description"],
+                parameters_json_schema=function["parameters"],
                 strict=False,
             )
-            for each in (tool["function"] for tool in tools)
+            for function in (tool["function"] for tool in tools)
         ]
         try:
             return self.wire.run(self._ask(history, ModelRequestParameters(function_tools=definitions)))
