@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING, Any
 
-from arc_crm.agents.routed_call import call_by_route
+from arc_crm.agents.remote_episode import call_by_route
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.core.redaction import redact
@@ -56,7 +56,7 @@ class Container:
 
     def _has_shown(self, text: str) -> bool:
         """Whether these are the task's own words. They are no secret, and hiding one would change the grade."""
-        return any(text in each for each in self._shown)
+        return any(text in shown for shown in self._shown)
 
     @property
     def reads_left(self) -> int | None:

@@ -19,9 +19,8 @@ from pydantic import Field, model_validator
 
 from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
-from arc_crm.agents.providers.apis import RETRIES
-from arc_crm.agents.providers.faults import seconds_to_wait
-from arc_crm.agents.providers.replies import RequestFailed
+from arc_crm.agents.providers.endpoint import RETRIES
+from arc_crm.agents.providers.faults import RequestFailed, seconds_to_wait
 from arc_crm.agents.toolkits import Functions
 from arc_crm.catalog.suites import FILTERS
 from arc_crm.core.canonical import Record
@@ -107,10 +106,10 @@ class ArcCrmToolset(vf.Toolset[vf.SharedToolsetConfig, ArcCrmState]):
         return episode
 
     def _list_tools(self) -> list[Tool]:
-        functions = (each["function"] for each in Functions(self._episode()).tools())
+        functions = (tool["function"] for tool in Functions(self._episode()).tools())
         return [
-            Tool(name=each["name"], description=each["description"], input_schema=each["parameters"])
-            for each in functions
+            Tool(name=function["name"], description=function["description"], input_schema=function["parameters"])
+            for function in functions
         ]
 
     def _call_tool(self, name: str, arguments: Record, context: object = None) -> CallToolResult:
