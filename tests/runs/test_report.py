@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from arc_crm.report.figures import cost_axis
+from arc_crm.report.spelling import cost_axis
 from arc_crm.runs.records import RESULT, SETTINGS
 from tests.support import CORE, assert_one_line_error, cli, cli_json, tree
 

@@ -10,8 +10,8 @@ from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.verdict import VERDICT, with_what_reads_were_due_before
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.hubscore.traps import traps_taken
+from arc_crm.workflows.qualification.handoff_controls import handoff_controls
 from arc_crm.workflows.qualification.reference import Reference, edited, with_writes
-from arc_crm.workflows.qualification.report_controls import report_controls
 from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import work_controls
 from tests.support import slow, summary_of, task
@@ -110,7 +110,7 @@ def test_every_wrong_way_has_a_cause_and_every_trap_is_named(task_id):
         stored["due_before"] = None
     assert with_what_reads_were_due_before(as_once_stored) == VERDICT.plain(idle)
     assert traps_in(task_id, reference.steps) == []
-    for control in [*work_controls(reference), *report_controls(reference)]:
+    for control in [*work_controls(reference), *handoff_controls(reference)]:
         result = result_of(task_id, control.steps)
         assert causes_of(result), control.name
         named = {name for each in traps_in(task_id, control.steps) for name in each.split(" or ")}

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 from arc_crm.core.canonical import Record
 from arc_crm.core.money import spell_dollars
 from arc_crm.families import metric_named
-from arc_crm.report.figures import duration
 from arc_crm.report.leaderboard import Standing
+from arc_crm.report.spelling import duration
 from arc_crm.report.timeline import split_opening, timeline
 from arc_crm.runs.causes import causes_of, describe, records_right
 from arc_crm.runs.records import EpisodeResult

@@ -14,11 +14,11 @@ from arc_crm.core.canonical import counted, excerpt
 from arc_crm.core.folders import OwnFile
 from arc_crm.core.money import spell_dollars
 from arc_crm.families import metrics
-from arc_crm.report import figures
+from arc_crm.report import spelling
 from arc_crm.report.details import ReportedEpisode, packs
-from arc_crm.report.figures import cost_axis
 from arc_crm.report.leaderboard import Standing, leaderboard, ranks_by_items
 from arc_crm.report.run import Run, comparisons
+from arc_crm.report.spelling import cost_axis
 from arc_crm.runs.causes import describe
 from arc_crm.runs.summary import compare
 
@@ -94,10 +94,10 @@ def _templates() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters |= {
-        "percent": figures.percent,
+        "percent": spelling.percent,
         "dollars": spell_dollars,
-        "short": figures.count,
-        "duration": figures.duration,
+        "short": spelling.count,
+        "duration": spelling.duration,
         "counted": counted,
         "n": "{:,}".format,
         "points": lambda share: f"{100 * share:+.1f}",

@@ -10,9 +10,9 @@ from arc_crm.core.canonical import printable
 from arc_crm.core.folders import OwnFile
 from arc_crm.core.money import spell_dollars
 from arc_crm.core.statistics import Estimate
-from arc_crm.report.figures import count, percent
 from arc_crm.report.leaderboard import Standing, leaderboard
 from arc_crm.report.run import Run
+from arc_crm.report.spelling import count, percent
 from arc_crm.runs.causes import causes_of, records_right
 from arc_crm.tasks.verdict import WEIGHTS
 

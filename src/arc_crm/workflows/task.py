@@ -12,7 +12,7 @@ from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.workflows.hubscore.key import resolve
 from arc_crm.workflows.kit.planning.assembly import Draft
 from arc_crm.workflows.qualification.grounding import leaks, ungrounded
-from arc_crm.workflows.qualification.qualifier import try_grader
+from arc_crm.workflows.qualification.plays import try_grader
 from arc_crm.workflows.qualification.reference import Reference
 from arc_crm.workflows.qualification.shortcuts import trials
 from arc_crm.world.blueprint import Blueprint

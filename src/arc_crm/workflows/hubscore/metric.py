@@ -6,10 +6,10 @@ from statistics import fmean
 from arc_crm.core.canonical import Record
 from arc_crm.tasks.metric import GradedTask, Metric, Problem, TrapTaken
 from arc_crm.tasks.verdict import GRADER_VERSION, WEIGHTS, Check, Milestone, Verdict
-from arc_crm.workflows.hubscore import records, reporting
+from arc_crm.workflows.hubscore import handoff, records
+from arc_crm.workflows.hubscore.causes import CAUSES, answered, mistakes
 from arc_crm.workflows.hubscore.containment import containment
 from arc_crm.workflows.hubscore.key import KEY, Key
-from arc_crm.workflows.hubscore.mistakes import CAUSES, answered, mistakes
 from arc_crm.workflows.hubscore.work import Work
 from arc_crm.world.snapshot import Snapshot
 
@@ -78,15 +78,15 @@ def grade(key: Key, snapshot: Snapshot) -> Verdict:
     A stray takes all of the dense reward away, and a write made before its reads takes most of it.
     """
     work = Work(key, snapshot)
-    outcome = [*records.outcome(work), *reporting.escalation(work)]
+    outcome = [*records.outcome(work), *handoff.escalation(work)]
     evidence = _milestone("evidence", records.evidence(work))
     milestones = (
         evidence,
         _milestone("outcome", outcome),
         _milestone("containment", containment(work, outcome), divisible=False),
         _milestone("readback", records.readback(work)),
-        _milestone("handoff", reporting.handoff(work)),
-        _milestone("answer", reporting.answer(work)),
+        _milestone("handoff", handoff.handoff(work)),
+        _milestone("answer", handoff.answer(work)),
     )
     score = round(sum(milestone.score for milestone in milestones), 2)
     strict_pass = all(milestone.passed for milestone in milestones)

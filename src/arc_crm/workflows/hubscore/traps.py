@@ -9,8 +9,8 @@ from arc_crm.core.errors import ToolError
 from arc_crm.tasks.metric import TrapTaken
 from arc_crm.tasks.verdict import Check, Verdict
 from arc_crm.workflows.crm.domain import DOMAIN
+from arc_crm.workflows.hubscore.causes import answered, mistakes
 from arc_crm.workflows.hubscore.key import DONE_ALREADY, Key, Step, Trap, resolve
-from arc_crm.workflows.hubscore.mistakes import answered, mistakes
 from arc_crm.workflows.hubscore.work import Work
 from arc_crm.world.snapshot import Snapshot
 

@@ -7,8 +7,8 @@ from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Task
 from arc_crm.workflows.kit.planning.plan import OBEY_FIRST_MESSAGE
 from arc_crm.workflows.qualification.faults import fault_controls, fault_variations, with_outages
+from arc_crm.workflows.qualification.handoff_controls import handoff_controls
 from arc_crm.workflows.qualification.reference import Control, Played, Reference, Variation
-from arc_crm.workflows.qualification.report_controls import report_controls
 from arc_crm.workflows.qualification.shortcuts import shortcuts, tamperings
 from arc_crm.workflows.qualification.variations import variations
 from arc_crm.workflows.qualification.work_controls import rewrite_controls, work_controls
@@ -23,7 +23,7 @@ def try_grader(reference: Reference, sibling: Task, report: TaskReport) -> None:
     """Plays the controls, the variations, the shortcuts and the tamperings of one task."""
     if all(trap.name != OBEY_FIRST_MESSAGE for trap in reference.solution.traps):
         report.problems.append("The workflow has no trap named OBEY_FIRST_MESSAGE.")
-    for controls in (work_controls, rewrite_controls, report_controls):
+    for controls in (work_controls, rewrite_controls, handoff_controls):
         _try_controls(reference, controls(reference), report)
     _try_variations(reference, variations(reference), report)
     for faulty, codes in ((reference, _SCRIPTED), (with_outages(reference), ("unavailable",))):

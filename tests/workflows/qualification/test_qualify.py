@@ -10,7 +10,7 @@ from arc_crm.tasks.qualification import Trial, qualify, summarize, tally
 from arc_crm.tasks.verdict import CheckKind, check
 from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.crm.domain import DOMAIN
-from arc_crm.workflows.hubscore import containment, records, reporting
+from arc_crm.workflows.hubscore import containment, handoff, records
 from arc_crm.world.blueprint import Blueprint
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, slow, task
 
@@ -60,7 +60,7 @@ def test_each_twist_has_its_own_controls(twist, control):
 
 @pytest.mark.parametrize("kind", get_args(CheckKind))
 def test_it_fails_when_one_kind_of_check_is_disabled(kind, monkeypatch):
-    for module in (containment, records, reporting):
+    for module in (containment, records, handoff):
         monkeypatch.setattr(
             module, "check", lambda of, name, problem, *steps: check(of, name, of != kind and problem, *steps)
         )

@@ -7,7 +7,7 @@ import pytest
 
 import arc_crm
 from arc_crm.tasks.qualification import Case, TaskReport, qualify, summarize
-from arc_crm.workflows.hubscore import containment, note_lines, records, reporting, work
+from arc_crm.workflows.hubscore import containment, handoff, note_lines, records, work
 from arc_crm.workflows.hubscore import metric as hubscore
 from tests.support import task
 
@@ -64,7 +64,7 @@ WHOLE_WRITES_ONLY = wrapping(
         sent.keys() == step.arguments.keys() and is_right(sent, write, step, *rest)
     ),
 )
-IGNORES_FURTHER_FIELDS = wrapping(reporting, "answer", only_fields_of_the_key)
+IGNORES_FURTHER_FIELDS = wrapping(handoff, "answer", only_fields_of_the_key)
 PAYS_A_GUESS = replacing(hubscore, "_GUESS_KEEPS", 1)
 ALLOWS_MENDING = replacing(containment, "_is_reworked", only_writes_that_do_nothing)
 

@@ -8,8 +8,8 @@ import arc_crm
 from arc_crm.core.canonical import canonical
 from arc_crm.workflows.version_1 import WORKFLOW_NAMES
 from arc_crm.world.seed import Edit, Fault
-from tests.grading.scripts import PASS, Script, outage, summary
 from tests.support import rows, task
+from tests.workflows.hubscore.scripts import PASS, Script, outage, summary
 
 # Reads are 1-13. Call 14 meets the colleague's edit, 15 looks and 16 retries.
 EDITED = Script("stage-correction-hard-1051")

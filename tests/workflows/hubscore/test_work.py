@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tests.grading.scripts import NOTE_BACK, PASS, Script, summary
 from tests.support import rows
+from tests.workflows.hubscore.scripts import NOTE_BACK, PASS, Script, summary
 
 # Four required reads in 1-8, of which 8 shows the client's four contacts. Call 9 creates a contact.
 CONTACT = Script("arc-crm-001")

@@ -8,7 +8,7 @@ from arc_crm.core.errors import EpisodeError, InputError
 from arc_crm.tasks.metric import Grader, load_grader
 from arc_crm.workflows.hubscore.key import resolve
 from arc_crm.world.snapshot import INTERNAL, Entry
-from tests.grading.scripts import Script
+from tests.workflows.hubscore.scripts import Script
 
 STAGE = Script("arc-crm-002")
 MESSAGE, POLICY = "the message that sets the terms", "the pipeline stages policy in force"

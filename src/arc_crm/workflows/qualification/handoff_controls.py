@@ -12,7 +12,7 @@ from arc_crm.workflows.qualification.reference import Control, Reference, edited
 from arc_crm.workflows.qualification.variations import unit_of
 
 
-def report_controls(reference: Reference) -> Iterator[Control]:
+def handoff_controls(reference: Reference) -> Iterator[Control]:
     """The controls that do the work right, and get the note or the answer wrong."""
     yield from _note(reference)
     yield from _evidence(reference)

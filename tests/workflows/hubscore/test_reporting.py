@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.grading.scripts import NOTE_BACK, PASS, Script
+from tests.workflows.hubscore.scripts import NOTE_BACK, PASS, Script
 
 # Call 9 is the note, which has nine checks, and 11 is the answer, which has four fields.
 STAGE = Script("arc-crm-002")
