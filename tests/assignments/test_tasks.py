@@ -48,7 +48,7 @@ def test_the_large_tiers_are_one_task_at_three_budgets(job):
 
 
 def test_jobs_and_large_tiers_share_a_company_under_a_secret_too():
-    ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], count=14, secret="hush")
+    ids = arc_crm.list_tasks("assignments", tier=["par", "tight"], secret="hush")[:14]
     assert [each.rpartition("-")[0] for each in ids] == [
         f"{job}-{tier}-p100" for job in JOBS for tier in ("par", "tight")
     ]
@@ -69,11 +69,11 @@ def test_the_suites_and_their_filters():
     assert_one_line_error(cli("show", "credit-holds-hard-1"), "easy, medium, open, par, tight")
 
 
-def test_a_users_workflow_with_a_jobs_name_still_loads(tmp_path):
+def test_a_users_workflow_with_a_jobs_name_is_refused(tmp_path):
     (tmp_path / "flow.py").write_text(
         (ROOT / "examples/lost_deal.py").read_text().replace('"lost-deal"', '"credit-holds"')
     )
-    assert "lost" in arc_crm.load_task("credit-holds-standard-1", workflows=tmp_path / "flow.py").title
+    assert_one_line_error(cli("tasks", "--workflows", tmp_path / "flow.py"), "credit-holds", "taken")
 
 
 def test_a_task_is_the_same_whatever_the_hash_seed():

@@ -28,12 +28,13 @@ def test_the_oracle_earns_1_and_is_admitted(tmp_path):
     assert len(list(freeze.glob("harbor/tasks/*/environment/world/**/files/FILE-*"))) == 1
 
 
-def test_the_model_agent_has_turns_enough_for_the_budget(tmp_path, endpoint):
+def test_the_model_agent_has_the_limits_of_its_tier(tmp_path, endpoint):
     task_id = "renewal-book-easy-100"
     endpoint.model = playing([task_id], extra_reads=75)
     options = ("-m", "scripted", "--ak", f"api_base={endpoint.url}")
     result = trial(build(tmp_path / "freeze", task_id), tmp_path, MODEL_AGENT, *options)[1]
-    assert (reward(result), result["agent_result"]["n_input_tokens"] > 5_500_000) == ({"reward": 1}, True)
+    # Turn 42 is the first to pass a million tokens: 42 * 20,000, and 200 more with each turn.
+    assert (reward(result), result["agent_result"]["n_input_tokens"]) == ({"reward": 0}, 1_012_200)
 
 
 def test_the_company_can_be_read_only_through_the_budget(tmp_path):
