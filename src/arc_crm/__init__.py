@@ -40,8 +40,8 @@ __all__ = [
 _HOMES = {
     "agents.chat": ("Chat",),
     "agents.clients": ("AsyncClient", "Client"),
-    "errors": ("ArcCrmError", "EpisodeError", "InputError"),
-    "grading.verdict": ("Verdict",),
+    "core.errors": ("ArcCrmError", "EpisodeError", "InputError"),
+    "tasks.verdict": ("Verdict",),
     "hosting.episode": ("Episode",),
     "catalog.catalog": ("load_task",),
     "catalog.suites": ("list_tasks",),
