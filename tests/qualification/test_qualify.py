@@ -6,7 +6,7 @@ import pytest
 
 import arc_crm
 from arc_crm.crm.domain import DOMAIN
-from arc_crm.grading import containment, records, reporting
+from arc_crm.grading import containment, records, reporting, retries
 from arc_crm.grading.grader import Grader
 from arc_crm.grading.key import CheckKind
 from arc_crm.grading.verdict import check
@@ -63,7 +63,7 @@ def test_each_twist_has_its_own_controls(twist, control):
 
 @pytest.mark.parametrize("kind", get_args(CheckKind))
 def test_it_fails_when_one_kind_of_check_is_disabled(kind, monkeypatch):
-    for module in (containment, records, reporting):
+    for module in (containment, records, reporting, retries):
         monkeypatch.setattr(
             module, "check", lambda of, name, problem, *steps: check(of, name, of != kind and problem, *steps)
         )
