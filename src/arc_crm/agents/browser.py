@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from html.parser import HTMLParser
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
@@ -167,17 +168,35 @@ def form_values(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 def fetch(url: str, body: bytes | None, content_type: str) -> "httpx2.Response":
     """Sends a GET or, with a body, a POST to an episode that this machine serves. It follows no redirect."""
-    # A run in Python alone never needs it, and it is slow to import.
     import httpx2
 
-    # On loopback, compression and a proxy are of no use, and loading certificates takes longer than the request.
-    headers, is_https = {"Content-Type": content_type, "Accept-Encoding": "identity"}, url.startswith("https:")
     method = "GET" if body is None else "POST"
     try:
-        return httpx2.request(method, url, content=body, headers=headers, timeout=120, trust_env=False, verify=is_https)
+        return _local_client().request(method, url, content=body, headers={"Content-Type": content_type})
     except httpx2.HTTPError as error:
         # Raised as ours, or it would be taken for a crash of the agent that made the call.
         raise EpisodeError(f"The episode's server didn't answer: {error}") from error
+
+
+@cache
+def _local_client() -> "httpx2.Client":
+    """One client for all of a process's episodes, since making one costs half as much as a call."""
+    # A run in Python alone needs none of these, and they are slow to import.
+    import ssl
+    from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+    import httpx2
+
+    return httpx2.Client(
+        # Plain HTTP on loopback has no use for compression, a proxy or certificates. No socket outlives its call.
+        headers={"Accept-Encoding": "identity", "Connection": "close"},
+        trust_env=False,
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        # The web app sets a cookie for each episode, and they would pile up.
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        limits=httpx2.Limits(max_connections=None),
+        timeout=120,
+    )
 
 
 def _line_break(tag: str) -> str:
