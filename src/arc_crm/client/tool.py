@@ -37,7 +37,7 @@ class UsageError(Exception):
     """Bad usage, or a server that can't be used. The command prints it, and exits with 2."""
 
 
-class Outage(UsageError):
+class MachineError(UsageError):
     """A server that can't be reached, or a file that can't be written. Nothing was wrong with the command."""
 
 
@@ -61,7 +61,7 @@ def request(url: str, path: str, body: bytes | None = None) -> tuple[http.client
             response = connection.getresponse()
             return response, response.read()
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise Outage(f"Can't reach the server at {url} (set --url or ARC_URL): {error}.") from error
+        raise MachineError(f"Can't reach the server at {url} (set --url or ARC_URL): {error}.") from error
 
 
 def parse(url: str, content: bytes) -> dict[str, Any]:
@@ -145,7 +145,7 @@ def download(url: str, asset_id: str, output: Path | None) -> dict[str, Any]:
     except FileExistsError as error:
         raise UsageError(f"{path} exists and differs, so it was left alone. Choose another with --output.") from error
     except OSError as error:
-        raise Outage(f"Can't write {path}: {error.strerror}.") from error
+        raise MachineError(f"Can't write {path}: {error.strerror}.") from error
     return {"path": str(path), "file_sha256": hashlib.sha256(content).hexdigest(), "file_bytes": len(content)}
 
 
@@ -201,7 +201,7 @@ def main(argv: list[str] | None = None, prog: str = "tool") -> int:
         result = run(parser(prog).parse_intermixed_args(argv))
     except UsageError as error:
         print(f"{prog}: {error}", file=sys.stderr)
-        return int(os.environ.get(OUTAGE_VARIABLE, 2)) if isinstance(error, Outage) else 2
+        return int(os.environ.get(OUTAGE_VARIABLE, 2)) if isinstance(error, MachineError) else 2
     text = result if isinstance(result, str) else json.dumps(result, indent=1, ensure_ascii=False)
     try:
         sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
