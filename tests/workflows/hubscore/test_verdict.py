@@ -67,6 +67,8 @@ def test_a_verdict_says_what_was_graded_and_by_what():
         "shaped_reward": 0.9926,
         "state_sha256": snapshot.state_sha256,
         "trace_sha256": snapshot.trace_sha256,
+        "reads": None,
+        "items": [],
     }
 
 
