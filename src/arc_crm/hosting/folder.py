@@ -1,13 +1,12 @@
 """An episode in a folder: the world's database and, in a file that the world never opens, the key."""
 
-import tempfile
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from arc_crm.core.canonical import sha256
 from arc_crm.core.errors import InputError
 from arc_crm.core.folders import clear_partials, contents, holding
-from arc_crm.core.stored import PARTIAL, publish, read_bytes
+from arc_crm.core.stored import PARTIAL, publish, read_bytes, unfinished_in
 from arc_crm.families import domain_named
 from arc_crm.hosting.episode import Episode
 from arc_crm.tasks.metric import Grader, is_key, load_grader
@@ -54,10 +53,10 @@ def own_files(folder: Path) -> list[str]:
 
 def save_episode(episode: Episode, folder: Path) -> None:
     # The staging folder outlives the first rename, and so marks a key without a world as unfinished, not damaged.
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as staging:
+    with unfinished_in(folder) as staging:
         for name, content in episode_files(episode).items():
-            (Path(staging) / name).write_bytes(content)
-            publish(Path(staging) / name, folder / name)
+            (staging / name).write_bytes(content)
+            publish(staging / name, folder / name)
 
 
 def open_episode(folder: Path, *, read_only: bool = False, task_id: str | None = None) -> Episode:
