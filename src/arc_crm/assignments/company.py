@@ -1,57 +1,61 @@
 """One company: its history, and the records that are written from it."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from arc_crm.assignments.history.facts import Fact
-from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.simulation import simulate
-from arc_crm.assignments.records import calls, chat, crm, deals, handbook, ledger, mail, papers, support
+from arc_crm.assignments.history import clients, contracts, firm, ledger
+from arc_crm.assignments.history.facts import Fact, Rule
+from arc_crm.assignments.history.history import History, Pool, Size
+from arc_crm.assignments.job import Job
+from arc_crm.assignments.records import calls, chat, crm, deals, handbook, mail, papers, small_talk, support
+from arc_crm.assignments.records import ledger as ledger_rows
 from arc_crm.assignments.records.builder import RecordsBuilder, Source
 from arc_crm.assignments.records.scribe import Scribe
-from arc_crm.assignments.records.texts import WordingPool
+from arc_crm.assignments.records.wordings import SHARED_WORDINGS
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.systems.own_tables import with_tables
-from arc_crm.assignments.tiers import LARGE
-from arc_crm.core.sharing import shared
+from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.model import Document
 from arc_crm.world.seed import StartingState
 from arc_crm.world.shared import start_rows
 
-if TYPE_CHECKING:
-    from arc_crm.assignments.jobs.job import Job
-
-LARGE_COMPANIES_KEPT = 2
-_SYSTEMS = (handbook, crm, deals, papers, ledger, mail, chat, support, calls)
+_TABLES = (
+    "staff", "articles", "prices", "groups", "clients", "contacts", "deals", "contracts", "renewals", "papers",
+    "invoices", "bank", "tickets", "incidents", "calls", "threads", "posts", "credits", "commissions", "enrolments",
+    "files", "badges", "imports", "messages",
+)  # fmt: skip
+"""Those that every company has, even if empty. A table that the systems gain is only in the tasks that use it."""
+_WRITTEN_LAST = (handbook, deals, papers, ledger_rows, small_talk, mail, chat, support, calls)
+"""The writers that take in what the jobs have added."""
 
 
 @dataclass(frozen=True)
 class Records:
-    """All that an agent can read, and where in it each fact is told."""
+    """All that an agent can read, and where in it each fact and rule is told."""
 
     start: StartingState
     sources: dict[Fact, list[Source]]
     """For each fact, every record that is needed to make sense of it."""
+    rules: dict[Rule, Source]
     documents: dict[str, Document] = field(default_factory=dict)
 
 
 class Company:
-    """A history, and the records that are written from it.
+    """A firm with its clients, and all that these jobs add to it.
 
     The records are written when they are first needed, since a history may turn out not to suit the job.
     """
 
-    def __init__(self, history: History, pool: WordingPool, job: "Job | None" = None) -> None:
-        """A job with an article of its own adds to the company. Any other leaves it as it is."""
-        self.history = history
-        self.added_to_by = job if job and job.article else None
-        self.tables = tuple(self.added_to_by.tables) if self.added_to_by else ()
+    def __init__(self, seed: str, size: Size, pool: Pool, jobs: Sequence[Job]) -> None:
+        self.jobs = jobs
+        self.tables = tuple(table for job in jobs for table in job.tables)
         self.schema = with_tables(DOMAIN, self.tables).schema
-        self._pool = pool
-        if self.added_to_by:
-            self.added_to_by.draw(history, history.dice.fork(f"job/{self.added_to_by.name}"))
+        self.history = History(seed, size, pool, self.schema)
+        for part in (firm, clients, contracts, ledger):
+            part.draw(self.history)
+        for job in jobs:
+            job.draw(self.history, self.history.dice.fork(f"job/{job.name}"))
         self._lock = threading.Lock()
         self._records: Records | None = None
 
@@ -63,35 +67,35 @@ class Company:
             return self._records
 
     def _write(self) -> Records:
-        builder = RecordsBuilder(self.history, self.schema, self._pool)
-        if job := self.added_to_by:
-            scribe = Scribe(builder, self.tables, job.wordings)
-            scribe.article(job.article_title, job.article)
-            job.write(self.history, scribe)
-        for system in _SYSTEMS:
-            system.write(builder)
-        return Records(StartingState(builder.rows), builder.sources)
+        history, rules = self.history, dict[Rule, Source]()
+        tables = (*_TABLES, *(table.name for table in self.tables))
+        builder = RecordsBuilder(history, self.schema, history.ids, {table: [] for table in tables})
+        crm.write(builder)
+        scribe = Scribe(builder, history.dice.fork("scribe"), SHARED_WORDINGS)
+        for added in history.all(contracts.SeatsAdded):
+            scribe.say(added, "seats_added", seats=added.total)
+        for opt_out in history.all(clients.OptOut):
+            scribe.say(opt_out, "opt_out")
+        for job in self.jobs:
+            rules |= handbook.add_article(builder, job.article_title, job.article, job.rules, job.figures_in(history))
+            job.write(history, Scribe(builder, history.dice.fork(f"scribe/{job.name}"), job.wordings, job.tables))
+        for writer in _WRITTEN_LAST:
+            writer.write(builder)
+        return Records(StartingState(builder.rows), builder.sources, rules, builder.documents)
 
-    def records_with(self, write_inputs: Callable[[RecordsBuilder], None]) -> Records:
-        """The company's records, plus what `write_inputs` writes for one request, such as a spreadsheet.
-
-        A request's inputs fill only tables which were empty.
-        """
-        shared, builder = self.records, RecordsBuilder(self.history, self.schema, self._pool)
-        write_inputs(builder)
-        added = {table: rows for table, rows in builder.rows.items() if rows}
-        if not added:
+    def records_for(self, job: Job, candidates: Sequence[str]) -> Records:
+        """The company's records, and what comes with one request, such as a spreadsheet."""
+        shared, history = self.records, self.history
+        if not job.has_inputs:
             return shared
-        start = StartingState(shared.start.rows | added)
-        for table in shared.start.rows.keys() - added.keys():
+        builder = RecordsBuilder(history, self.schema, history.ids.further())
+        job.write_inputs(history, Scribe(builder, history.dice.fork("inputs"), job.wordings, job.tables), candidates)
+        if builder.conversations or builder.clauses:
+            raise WorkflowError("What comes with a request is rows and spreadsheets. Say anything else in `write`.")
+        rows = shared.start.rows
+        start = StartingState(rows | {table: [*rows.get(table, ()), *added] for table, added in builder.rows.items()})
+        for table in rows.keys() - builder.rows.keys():
             start.indexes[table] = start_rows(self.schema, shared.start, table)
-        return Records(start, shared.sources | builder.sources, builder.documents)
-
-
-@shared(kept=LARGE_COMPANIES_KEPT)
-def large_company(seed: str, pool: WordingPool) -> Company:
-    """The large company of a seed.
-
-    The last few are kept, since the jobs and the large tiers of one seed share theirs.
-    """
-    return Company(simulate(seed, LARGE), pool)
+        sources = {fact: [*shared.sources.get(fact, ()), *added] for fact, added in builder.sources.items()}
+        documents = shared.documents | builder.documents
+        return replace(shared, start=start, sources=shared.sources | sources, documents=documents)

@@ -6,6 +6,8 @@ from typing import Any
 
 from arc_crm.assignments.history.facts import Fact, Facts
 from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.places import PLACES
 from arc_crm.assignments.records.builder import Source
 from arc_crm.assignments.systems.lookup import PAGE_SIZE
 from arc_crm.core.canonical import Record, canonical
@@ -22,6 +24,10 @@ class ReadFailed(WorkflowError):
     """A call of the reader's came back with an error."""
 
 
+class OutOfReads(ReadFailed):
+    """The reader has spent its budget."""
+
+
 class Reader:
     """A job's scripted expert.
 
@@ -33,13 +39,14 @@ class Reader:
         self, world: World, history: History, sources: Mapping[Fact, Sequence[Source]], named: Mapping[str, str]
     ) -> None:
         self.named = named
-        """The request's `named`, which is no more than the brief shows."""
+        """By id, what the brief calls each case that it names."""
         self._world = world
         self._history = history
         self._sources = sources
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
         self._results: dict[str, Record] = {}
+        self._read_whole: set[str] = set()
         self.calls: list[Call] = []
         self.characters = 0
         """The total length of its calls and their results."""
@@ -75,7 +82,8 @@ class Reader:
         result = self._world.call(tool, arguments, "python")
         if result.error:
             hint = "" if self.is_offered(tool) else " At `easy`, only the job's `easy_reads` are offered."
-            raise ReadFailed(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
+            failure = OutOfReads if result.error.code == "limit" else ReadFailed
+            raise failure(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
         with self._world.viewing() as store:
             entry = store.journal.trace[-1]
         for _, record_ids, fields in entry.shown:
@@ -100,9 +108,14 @@ class Reader:
 
     def read_all_if_cheaper(self, than: int, tool: str, /, **filters: Any) -> list[Record] | None:
         """Every page of a wide search, or None if its first shows that `than` narrow ones would cost less."""
-        if than < _FEWEST_READS_TO_SAVE or self.read(tool, **filters)["total"] > PAGE_SIZE * (than + 1):
+        search = canonical([tool, filters])
+        if search not in self._read_whole and (
+            than < _FEWEST_READS_TO_SAVE or self.read(tool, **filters)["total"] > PAGE_SIZE * (than + 1)
+        ):
             return None
-        return self.read_all(tool, **filters)
+        records = self.read_all(tool, **filters)
+        self._read_whole.add(search)
+        return records
 
     def by_client(self, client_ids: Sequence[str], tool: str, /, **filters: Any) -> dict[str, list[Record]]:
         """The records of each of these clients, from one wide search or from one for each, whichever costs less."""
@@ -111,9 +124,22 @@ class Reader:
             return {client_id: self.read_all(tool, client_id=client_id, **filters) for client_id in client_ids}
         return {client_id: [row for row in wide if row["client_id"] == client_id] for client_id in client_ids}
 
-    def open_thread(self, header: Record) -> None:
-        """Reads the mail thread whose header a search gave."""
-        self.read("mail.threads.get", thread_id=header["thread_id"])
+    def headers(self, client_ids: Sequence[str], place: str, /, **filters: Any) -> dict[str, list[Record]]:
+        """Like `by_client`, for the mail, the calls or a queue's tickets, latest first."""
+        return self.by_client(client_ids, f"{PLACES[place].tools}.search", **PLACES[place].filters, **filters)
+
+    def open(self, header: Record) -> Record:
+        """Reads the mail thread, ticket, call, paper or thread of chat whose header a search gave."""
+        layouts = self._world.blueprint.schema.layouts
+        place = next(place for place in PLACES.values() if layouts[place.table].key in header)
+        key = layouts[place.table].key
+        return self.read(f"{place.tools}.get", **{key: header[key]})
+
+    @staticmethod
+    def may_be_from(header: Record, *people: Person) -> bool:
+        """Whether one of these people may have a word in the record. A ticket's header doesn't say who has."""
+        names = header.get("senders") or header.get("speakers")
+        return names is None or any(person.name in names.split(", ") for person in people)
 
     def open_article(self, title: str) -> None:
         """Reads the handbook's article of this title, after finding its id in the context."""

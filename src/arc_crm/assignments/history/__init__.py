@@ -1,1 +1,1 @@
-"""What happened at the company, as typed facts: a file for each part of the business."""
+"""What happened at a company, as typed facts. These are the facts that every job builds on."""

@@ -3,19 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from arc_crm.assignments.history.facts import Fact, Facts
+from arc_crm.assignments.history.facts import Fact, Facts, Statement, Unknown
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.names import CITIES, SECTORS, Person, named
+from arc_crm.assignments.history.names import CITIES, SECTORS, Person
 from arc_crm.core.dice import Dice
 
 Role = Literal["signatory", "buyer", "admin", "user"]
-USER_TITLES = ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager")
 _TITLES: dict[Role, tuple[str, ...]] = {
     "signatory": ("Managing Director", "Finance Director", "Chief Operating Officer"),
     "buyer": ("Procurement Manager", "Purchasing Lead", "Commercial Manager"),
     "admin": ("IT Manager", "Systems Administrator", "Planning Lead"),
-    "user": USER_TITLES,
+    "user": ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager"),
 }
 _SHARE_IN_GROUPS = 0.3
 
@@ -42,20 +41,6 @@ class Client(Fact):
 
 
 @dataclass(frozen=True, eq=False)
-class NamedPerson(Fact):
-    """A person who can be a job's candidate, and so is named in a request as a client would be."""
-
-    in_crm = True
-    person: Person
-
-    @property
-    def name(self) -> str:
-        return self.person.name
-
-    short_name = name
-
-
-@dataclass(frozen=True, eq=False)
 class Contact(Fact):
     """Someone who works at a client. It is about the client's id."""
 
@@ -63,6 +48,11 @@ class Contact(Fact):
     contact_id: str
     person: Person
     role: Role
+
+
+@dataclass(frozen=True, eq=False)
+class OptOut(Statement):
+    """A contact's word that they want no more marketing."""
 
 
 def draw(history: History) -> None:
@@ -95,13 +85,38 @@ def add_user(
     history: History, dice: Dice, client: Client, name: str | None = None, title: str | None = None
 ) -> Contact:
     """Adds one more of the client's people, who has no say in its contract."""
-    title, domain = title or dice.pick(USER_TITLES), f"{client.short_name.lower()}.example"
-    person = named(name, title, domain) if name else history.names.person(title, domain)
+    title, domain = title or dice.pick(_TITLES["user"]), f"{client.short_name.lower()}.example"
+    person = history.names.person(title, domain, name)
     if any(contact.person.email == person.email for contact in history.of(Contact, client.about)):
         person = replace(person, email=person.email.replace("@", "2@"))
     return history.add(Contact(client.about, history.new_id("contacts"), person, "user"))
 
 
-def contact_in(facts: Facts | History, client_id: str, role: Role) -> Contact:
-    """The client's first contact in this role."""
-    return next(contact for contact in facts.of(Contact, client_id) if contact.role == role)
+def contact_in(facts: Facts | History, client_id: str, role: str) -> Contact:
+    """The client's first contact in this role. Raises Unknown if none is known."""
+    for contact in facts.of(Contact, client_id):
+        if contact.role == role:
+            return contact
+    raise Unknown(f"The {role} of {client_id} is not known.")
+
+
+def contact_of(facts: Facts | History, client_id: str, person: Person) -> Contact:
+    """The CRM's record of one of the client's people. Raises Unknown if it isn't known."""
+    for contact in facts.of(Contact, client_id):
+        if contact.person is person:
+            return contact
+    raise Unknown(f"The contact {person.name} of {client_id} is not known.")
+
+
+def has_say(facts: Facts, statement: Statement, who: str) -> bool:
+    """Whether the statement's author is among `who`: "anyone", or roles such as "signatory or buyer".
+
+    The role "owner" is that of the client's own account manager.
+    """
+    if who == "anyone":
+        return True
+    roles, author = who.split(" or "), statement.author
+    role = facts.one(Firm).roles.get(author) or contact_of(facts, statement.filed_under, author).role
+    if role == "manager" and "owner" in roles and role not in roles:
+        return facts.one(Client, statement.filed_under).owner is author
+    return role in roles

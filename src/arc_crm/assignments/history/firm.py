@@ -1,35 +1,53 @@
-"""The firm itself: its people, its products and its rules."""
+"""The firm itself: its people and its products."""
 
 from dataclasses import dataclass
-from datetime import date
+from functools import cached_property
 
 from arc_crm.assignments.history.facts import FIRM, Fact
-from arc_crm.assignments.history.history import History, workday_between
+from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import PRODUCTS, SUCCESSORS, Person
 
 
 @dataclass(frozen=True, eq=False)
 class Firm(Fact):
-    """The firm that the agent works for: its name, its currency and its staff."""
+    """The firm that the agent works for: its name, its staff and its terms of payment."""
 
+    in_crm = True
     name: str
-    currency: str
+    terms_days: int
     analyst: Person
     """The agent."""
     director: Person
-    deputies: tuple[Person, ...]
+    leads: tuple[Person, ...]
     controller: Person
     product_head: Person
     operations: Person
-    support: tuple[Person, ...]
+    engineers: tuple[Person, ...]
     consultants: tuple[Person, ...]
     """Others speak of them, and they write nothing themselves."""
     managers: tuple[Person, ...]
 
+    @cached_property
+    def roles(self) -> dict[Person, str]:
+        """All the staff, each with the role by which a rule names them."""
+        heads = ("analyst", "director", "controller", "product_head", "operations")
+        teams = {"lead": self.leads, "engineer": self.engineers, "consultant": self.consultants}
+        roles = {getattr(self, role): role for role in heads}
+        return roles | {person: role for role, team in (teams | {"manager": self.managers}).items() for person in team}
+
+
+@dataclass(frozen=True, eq=False)
+class Colleague(Fact):
+    """A member of the firm's staff. It is about their own id."""
+
+    in_crm = True
+    person: Person
+
     @property
-    def staff(self) -> list[Person]:
-        heads = [self.analyst, self.director, self.controller, self.product_head, self.operations]
-        return [*heads, *self.deputies, *self.support, *self.consultants, *self.managers]
+    def name(self) -> str:
+        return self.person.name
+
+    short_name = name
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,34 +57,12 @@ class Product(Fact):
     in_crm = True
     name: str
     list_price: int
-
-
-@dataclass(frozen=True, eq=False)
-class RenewalRules(Fact):
-    """The figures and the people that the handbook's article on renewals names."""
-
-    in_crm = True
-    uplift_percent: int
-    notice_days: int
-    season_opened: date
-    """Concessions for the coming renewals have been given since this day."""
-    director: Person
-    product_head: Person
-
-
-@dataclass(frozen=True, eq=False)
-class CreditRules(Fact):
-    """The rules of the credit review: the days to pay, the days of grace, and who may excuse an invoice."""
-
-    in_crm = True
-    today: date
-    terms_days: int
-    grace_days: int
-    controller: Person
+    successor: str | None = None
+    """The SKU of the product that could take its place."""
 
 
 def draw(history: History) -> None:
-    """Draws the firm, its products, and its rules on renewals and credit."""
+    """Draws the firm, its staff and its products."""
     dice, stem = history.dice.fork("firm"), history.names.stem()
     first_names: set[str] = set()
 
@@ -76,28 +72,24 @@ def draw(history: History) -> None:
         while person.first in first_names and len(first_names) < 60:
             person = history.names.person(title, f"{stem.lower()}.example")
         first_names.add(person.first)
-        return person
+        return history.add(Colleague(history.new_id("staff"), person)).person
 
     firm = Firm(
         FIRM,
         name=f"{stem} {dice.pick(('Software', 'Systems', 'Cloud'))}",
-        currency=dice.pick(("GBP", "EUR", "USD")),
+        terms_days=dice.pick((14, 21, 30)),
         analyst=hire("Sales Operations Analyst"),
         director=hire("Sales Director"),
-        deputies=(hire("Sales Team Lead"), hire("Sales Team Lead")),
+        leads=(hire("Sales Team Lead"), hire("Sales Team Lead")),
         controller=hire("Credit Controller"),
         product_head=hire("Head of Product"),
         operations=hire("Office Manager"),
-        support=tuple(hire("Support Engineer") for _ in range(3)),
+        engineers=tuple(hire("Support Engineer") for _ in range(3)),
         consultants=tuple(hire("Solutions Consultant") for _ in range(3)),
         managers=tuple(hire("Account Manager") for _ in range(history.size.managers)),
     )
     history.add(firm)
     for older, newer in SUCCESSORS.items():
         monthly = dice.between(20, 60)
-        history.add(Product(older, PRODUCTS[older], 1200 * monthly))
+        history.add(Product(older, PRODUCTS[older], 1200 * monthly, newer))
         history.add(Product(newer, PRODUCTS[newer], 1200 * (monthly + dice.between(2, 6))))
-    season_opened = workday_between(dice, history.day(-80), history.day(-66))
-    uplift, notice = dice.between(5, 9), dice.pick((30, 45, 60))
-    history.add(RenewalRules(FIRM, uplift, notice, season_opened, firm.director, firm.product_head))
-    history.add(CreditRules(FIRM, history.today, dice.pick((14, 21, 30)), dice.pick((5, 7, 10, 14)), firm.controller))

@@ -1,12 +1,12 @@
-"""The history of one company while it is drawn: its facts, its calendar and its ids."""
+"""The history of one company while it is drawn: its facts, its rules, its calendar and its ids."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
-from arc_crm.assignments.history.facts import FIRM, F, Fact, Facts, Index
+from arc_crm.assignments.history.facts import FIRM, F, Fact, Facts, Rule, Statement
 from arc_crm.assignments.history.names import Names
 from arc_crm.assignments.systems.tables import SCHEMA
 from arc_crm.core.dice import Dice
@@ -17,6 +17,10 @@ MARGIN = timedelta(days=4)
 """Nothing is drawn this close to a deadline, where a careful person might count the days another way."""
 REMEMBERED_DAYS = 240
 """How far back the mail and the chat go."""
+SHARE_SETTLED = 0.5
+
+Pool = Literal["held_out", "train"]
+"""Which wordings, and which options of the rules, a company draws on."""
 
 
 @dataclass(frozen=True)
@@ -39,34 +43,44 @@ class Size:
 
 
 class Mark(NamedTuple):
-    """A fact's label as a complication or a twin. No rule sees it, and qualification checks it against the rules."""
+    """A fact's label as a complication. No rule sees it, and qualification checks it against the rules."""
 
     complication: str
     is_twin: bool
+    """Whether it changes nothing, under any house rules."""
 
 
 class History:
     """All the facts of one company, with the dice, the names, the date and the ids that they are drawn with."""
 
-    def __init__(self, seed: str, size: Size) -> None:
+    def __init__(self, seed: str, size: Size, pool: Pool = "train", schema: Schema = SCHEMA) -> None:
         self.size = size
+        self.pool = pool
         self.dice = Dice(f"company/{size.name}/{seed}")
         self.names = Names(self.dice.fork("names"))
         self.today = _workday(date(2027, 2, 1) + timedelta(days=self.dice.between(0, 560)))
+        self.currency = self.dice.pick(("GBP", "EUR", "USD"))
+        self.ids = Ids(schema, self.dice.fork("ids"), size)
         self.marks: dict[Fact, Mark] = {}
-        self._index: Index = {}
+        self._index: dict[tuple[type[Fact], str], list[Fact]] = {}
         self._by_kind: dict[type[Fact], list[Fact]] = {}
-        self._ids: dict[str, _Ids] = {}
+        self._followed: set[Statement] = set()
+        self._options: dict[Rule, str] = {}
+        self._opposites: dict[Statement, Statement] = {}
 
     def add(self, fact: F, complication: str | None = None, is_twin: bool = False) -> F:
         """Adds a fact and returns it, marked as the named complication or as its twin if a name is given.
 
-        A complication makes the obvious answer wrong. Its twin looks like it, and changes nothing.
+        A complication can make the obvious answer wrong. Its twin looks like it, and never changes anything.
         """
         if not isinstance(fact, Fact) or type(fact).__eq__ is not object.__eq__:
             raise WorkflowError(f"{type(fact).__name__} must be a Fact, under @dataclass(frozen=True, eq=False).")
         self._index.setdefault((type(fact), fact.about), []).append(fact)
         self._by_kind.setdefault(type(fact), []).append(fact)
+        if isinstance(fact, Statement):
+            is_twin = is_twin or not fact.settled
+            if fact.follows:
+                self._followed.add(fact.follows)
         if complication:
             self.marks[fact] = Mark(complication, is_twin)
         return fact
@@ -87,9 +101,48 @@ class History:
         """The first fact that `of` gives. There must be one."""
         return self.of(kind, about)[0]
 
-    def view(self, knows: Callable[[Fact], bool] | None = None) -> Facts:
-        """A view of the facts that `knows` accepts, or of them all."""
-        return Facts(self._index, knows)
+    def rule(self, rule: Rule) -> str:
+        """The option of this rule that the company has. Each rule has dice of its own."""
+        if rule not in self._options:
+            options = [option for option in rule.options if self.pool == "held_out" or option != rule.held_out]
+            self._options[rule] = self.dice.fork(f"rule/{rule.name}").pick(options)
+        return self._options[rule]
+
+    def view(self, knows: Callable[[Fact], bool] | None = None, rules: Mapping[Rule, str] | None = None) -> Facts:
+        """A view of the facts that `knows` accepts, or of them all. `rules` take the place of the company's own."""
+
+        def find(kind: type[Fact], about: str) -> list[Fact]:
+            found = self._index.get((kind, about), [])
+            return list(filter(knows, found)) if found and knows else found
+
+        return self._view(find, rules)
+
+    def supposing(self, is_settled: Callable[[Statement], bool], rules: Mapping[Rule, str] | None = None) -> Facts:
+        """A view of all the facts as they would be if each statement that is in doubt were settled, or not, as given."""
+
+        def as_supposed(fact: Fact) -> Fact:
+            if isinstance(fact, Statement) and self._is_in_doubt(fact) and is_settled(fact) != fact.settled:
+                return self._opposite(fact)
+            return fact
+
+        return self._view(lambda kind, about: list(map(as_supposed, self._index.get((kind, about), ()))), rules)
+
+    def _view(self, find: Callable[[type[Fact], str], list[Fact]], rules: Mapping[Rule, str] | None) -> Facts:
+        return Facts(find, (lambda rule: rules.get(rule) or self.rule(rule)) if rules else self.rule, self.currency)
+
+    def _is_in_doubt(self, statement: Statement) -> bool:
+        """Whether only opening its record tells if it is settled.
+
+        A search shows the whole text of a post, and nobody takes up what wasn't settled.
+        """
+        return not (statement.in_crm or statement.place.startswith("#") or statement in self._followed)
+
+    def _opposite(self, statement: Statement) -> Statement:
+        if statement not in self._opposites:
+            opposite = copy(statement)
+            vars(opposite)["settled"] = not statement.settled
+            self._opposites[statement] = opposite
+        return self._opposites[statement]
 
     def happens(self, dice: Dice, rate: float) -> bool:
         """Draws whether a complication or its twin happens. A small company has fewer than the rate says."""
@@ -99,10 +152,16 @@ class History:
         """Draws whether a client is in a situation that a job looks into. In a large company fewer are."""
         return dice.chance(rate * self.size.prevalence)
 
-    def new_id(self, table: str, schema: Schema = SCHEMA) -> str:
-        if table not in self._ids:
-            self._ids[table] = _Ids(schema.layouts[table].table.prefix, self.dice.fork(f"ids/{table}"), self.size)
-        return self._ids[table].next()
+    def settles(self, dice: Dice) -> bool:
+        """Draws whether a statement is settled. That is as likely as not, so that no guess pays."""
+        return dice.chance(SHARE_SETTLED)
+
+    def place(self, dice: Dice, rule: Rule) -> str:
+        """Draws where something is said, given a rule whose options are places. People lean to the firm's own."""
+        return dice.pick([self.rule(rule), *rule.options])
+
+    def new_id(self, table: str) -> str:
+        return self.ids.new(table)
 
     def day(self, offset: int) -> date:
         """The date this many days after today, or before it if the offset is negative."""
@@ -125,18 +184,30 @@ def _workday(day: date) -> date:
     return day - timedelta(days=max(0, day.weekday() - 4))
 
 
-class _Ids:
-    """Walks a range of numbers in long strides, so that ids never repeat and their order says nothing."""
+class Ids:
+    """Draws ids at random and without repeats, so that they tell nothing of the order in which records were made."""
 
-    def __init__(self, prefix: str, dice: Dice, size: Size) -> None:
-        # What is written to has a longer id, so that another company's almost never exists in this one.
-        self._least = 100_000 if prefix in ("CL", "CTR", "DEAL", "BDG", "MSG") or size.clients > 5000 else 10_000
-        self._span = 9 * self._least
-        self._prefix, self._at = prefix, dice.between(0, self._span)
-        self._stride = dice.between(self._span // 5, self._span // 2)
-        while math.gcd(self._stride, self._span) > 1:
-            self._stride += 1
+    # What is written to has a longer id, so that another company's almost never exists in this one.
+    _LONG = ("clients", "contracts", "deals", "staff", "badges", "messages")
 
-    def next(self) -> str:
-        self._at = (self._at + self._stride) % self._span
-        return f"{self._prefix}-{self._least + self._at}"
+    def __init__(self, schema: Schema, dice: Dice, size: Size) -> None:
+        self._schema, self._dice, self._size = schema, dice, size
+        self._taken: set[str] = set()
+        self._taken_earlier: set[str] = set()
+
+    def new(self, table: str) -> str:
+        if table not in self._schema.layouts:
+            raise WorkflowError(f"There is no table {table!r}. There are: {', '.join(self._schema.layouts)}.")
+        prefix = self._schema.layouts[table].table.prefix
+        least = 100_000 if table in self._LONG or self._size.clients > 5000 else 10_000
+        while True:
+            drawn = f"{prefix}-{self._dice.between(least, 10 * least - 1)}"
+            if drawn not in self._taken and drawn not in self._taken_earlier:
+                self._taken.add(drawn)
+                return drawn
+
+    def further(self) -> "Ids":
+        """More ids, none of which is among these. Drawing them leaves these as they are."""
+        further = Ids(self._schema, self._dice.fork("further"), self._size)
+        further._taken_earlier = self._taken
+        return further

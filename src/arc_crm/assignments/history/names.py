@@ -61,6 +61,8 @@ PRODUCTS = {
     "DSP": "Dispatch",
     "DSL": "Dispatch Lite",
 }
+PROJECTS = ("training package", "integration project", "report pack", "onboarding for a new site")
+"""The one-off services that the firm sells."""
 SUCCESSORS = {"RTA": "RTP", "FLD": "FLP", "INC": "INS", "DSL": "DSP"}
 """The older products, and what could take each one's place."""
 
@@ -82,15 +84,6 @@ class Person:
         return self.name.partition(" ")[2]
 
 
-def named(name: str, title: str, domain: str) -> Person:
-    """A person of this name, with an address at the domain that is made from the name."""
-    return Person(name, title, f"{'.'.join(map(_plain, name.split()))}@{domain}")
-
-
-def given_names() -> list[str]:
-    return _words(_GIVEN)
-
-
 class Names:
     """Draws names, each of them once."""
 
@@ -102,12 +95,19 @@ class Names:
         """Draws the word by which a firm is known."""
         return self._unused(_words(_STEM_STARTS), _words(_STEM_ENDS), "")
 
-    def person(self, title: str, domain: str) -> Person:
-        return named(self.full_name(), title, domain)
+    def person(self, title: str, domain: str, name: str | None = None) -> Person:
+        """A person with an address at the domain that is made from their name, which is drawn unless it is given."""
+        name = name or self.full_name()
+        return Person(name, title, f"{'.'.join(map(_plain, name.split()))}@{domain}")
 
-    def full_name(self, given: Sequence[str] = (), family: Sequence[str] = ()) -> str:
-        """Draws an unused full name. Each part comes from the list that is given for it, or else from all the names."""
-        return self._unused(given or given_names(), family or _words(_FAMILY), " ")
+    def full_name(self, given: Sequence[str] = (), family: Sequence[str] = (), unlike: Sequence[str] = ()) -> str:
+        """Draws an unused full name, whose given name is not among `unlike`.
+
+        Each part comes from the list that is given for it, or else from all the names.
+        """
+        firsts = given or _words(_GIVEN)
+        firsts = [name for name in firsts if name not in unlike] if unlike else firsts
+        return self._unused(firsts, family or _words(_FAMILY), " ")
 
     def _unused(self, firsts: Sequence[str], lasts: Sequence[str], between: str) -> str:
         name = f"{self._dice.pick(firsts)}{between}{self._dice.pick(lasts)}"

@@ -1,16 +1,13 @@
 """The company's records while they are written, and where in them each fact can be found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from arc_crm.assignments.history.clients import Contact
-from arc_crm.assignments.history.facts import Fact
-from arc_crm.assignments.history.history import History
+from arc_crm.assignments.history.facts import Fact, Statement
+from arc_crm.assignments.history.history import History, Ids
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.texts import WordingPicker, WordingPool, phrasebook
 from arc_crm.core.canonical import Record
-from arc_crm.core.dice import Dice
 from arc_crm.evidence.model import Document
 from arc_crm.world.schema import Schema
 
@@ -25,65 +22,63 @@ class Source(NamedTuple):
     """What the field says of the fact, if it says it in words."""
 
 
-@dataclass(frozen=True)
-class Aside:
-    """Who writes to whom in a mail thread, on which day, and the fact that they tell, if any."""
+class Line(NamedTuple):
+    """What one person says in a conversation. With no words, it is small talk that is yet to be drawn."""
 
-    contact: Contact | Person
-    """One of the client's people or, in mail between colleagues, an account manager."""
-    colleague: Person
+    author: Person
     day: date
-    fact: Fact | None = None
     words: str = ""
-    chased: str | None = None
-    """The id of the overdue invoice that the thread is about."""
-    is_ours: bool = False
-    """Whether it is `colleague` who says it."""
+    fact: Fact | None = None
 
 
+@dataclass
+class Conversation:
+    """A mail thread, ticket, call or thread of chat that is yet to be written."""
+
+    place: str
+    client_id: str
+    to: Person | None
+    """Whom the first line is said to. In chat, nobody."""
+    lines: list[Line]
+    subject: str = ""
+    """With none, its one line is an aside in an ordinary exchange."""
+    invoice: str | None = None
+    """The id of the invoice that it is about, if any."""
+
+
+@dataclass
 class RecordsBuilder:
     """The company's rows while they are written, with the sources of each fact."""
 
-    def __init__(self, history: History, schema: Schema, pool: WordingPool) -> None:
-        self.history = history
-        self.rows: dict[str, list[Record]] = {table.name: [] for table in schema.tables}
-        self.sources: dict[Fact, list[Source]] = {}
-        self.asides: dict[str, list[Aside]] = {}
-        """By client, what a job wants said in mail, which is written later."""
-        self.documents: dict[str, Document] = {}
-        """By asset id, what the native files are made from."""
-        self._schema = schema
-        self.pool = pool
-        self._wordings = WordingPicker(phrasebook(), pool)
+    history: History
+    schema: Schema
+    ids: Ids
+    rows: dict[str, list[Record]] = field(default_factory=dict)
+    sources: dict[Fact, list[Source]] = field(default_factory=dict)
+    conversations: list[Conversation] = field(default_factory=list)
+    clauses: dict[tuple[str, str], list[tuple[Statement, str]]] = field(default_factory=dict)
+    """By kind of paper and by client or group, the clauses that are yet to be written, with their words."""
+    documents: dict[str, Document] = field(default_factory=dict)
+    """By asset id, what the native files are made from."""
+    by_id: dict[str, Record] = field(default_factory=dict)
 
     def add(self, table: str, record_id: str | None = None, /, **values: Any) -> Record:
-        """Adds a row to a table, and returns it.
-
-        It takes every column but the id, which is drawn unless it is given.
-        """
-        row = {self._schema.layouts[table].key: record_id or self.history.new_id(table, self._schema), **values}
-        self.rows[table].append(row)
+        """Adds a row to a table, and returns it. It takes every column but the id, which is drawn unless given."""
+        record_id = record_id or self.ids.new(table)
+        row = self.by_id[record_id] = {self.schema.layouts[table].key: record_id, **values}
+        self.rows.setdefault(table, []).append(row)
         return row
 
     def tells(self, fact: Fact, table: str, row: Record, field: str, words: str = "") -> None:
         """Notes that this field of the row must be seen to know the fact, and in what words it tells it, if any."""
-        self.sources.setdefault(fact, []).append(Source(table, row[self._schema.layouts[table].key], field, words))
-
-    def word(self, dice: Dice, key: str, settled: bool = True, /, **slots: object) -> str:
-        """One of the phrasebook's wordings for a fact or, if it isn't settled, for its twin."""
-        return self._wordings.pick(dice, key if settled else f"{key}_twin", slots)
+        self.sources.setdefault(fact, []).append(Source(table, row[self.schema.layouts[table].key], field, words))
 
     def order(self, table: str, column: str, latest_first: bool = True) -> None:
         """Gives the table the order of its searches. Ties go by id, so that the order of writing leaves no trace."""
-        key = self._schema.layouts[table].key
-        self.rows[table].sort(key=lambda row: (row[column], row[key]), reverse=latest_first)
-
-
-def clock(minute: int) -> str:
-    """The time of day, as HH:MM, for a number of minutes after midnight."""
-    return f"{minute // 60:02}:{minute % 60:02}"
+        key = self.schema.layouts[table].key
+        self.rows.get(table, []).sort(key=lambda row: (row[column], row[key]), reverse=latest_first)
 
 
 def stamp(day: date, minute: int) -> str:
-    """The day and the time, as YYYY-MM-DD HH:MM."""
-    return f"{day.isoformat()} {clock(minute)}"
+    """The day and the time, as YYYY-MM-DD HH:MM, for a number of minutes after midnight."""
+    return f"{day.isoformat()} {minute // 60:02}:{minute % 60:02}"

@@ -1,19 +1,20 @@
 """The CRM's own rows: staff, prices, groups, clients, contacts and contracts."""
 
-from arc_crm.assignments.history.billing import CreditStatus
 from arc_crm.assignments.history.clients import Client, ClientGroup, Contact
 from arc_crm.assignments.history.contracts import Contract
-from arc_crm.assignments.history.firm import Firm, Product
-from arc_crm.assignments.history.outage import Hosting, Imported
-from arc_crm.assignments.history.wins import Seller
+from arc_crm.assignments.history.firm import Colleague, Firm, Product
+from arc_crm.assignments.history.ledger import CreditStatus
 from arc_crm.assignments.records.builder import RecordsBuilder
 
 
 def write(builder: RecordsBuilder) -> None:
     history = builder.history
-    staff_ids = {seller.person: seller.about for seller in history.all(Seller)}
-    for person in history.one(Firm).staff:
-        builder.add("staff", staff_ids.get(person), name=person.name, title=person.title, email=person.email)
+    # The handbook names whoever has a say, so knowing who is who takes no record.
+    builder.sources[history.one(Firm)] = []
+    for colleague in history.all(Colleague):
+        person = colleague.person
+        row = builder.add("staff", colleague.about, name=person.name, title=person.title, email=person.email)
+        builder.tells(colleague, "staff", row, "name")
     for product in history.all(Product):
         row = builder.add("prices", sku=product.about, name=product.name, list_price_minor=product.list_price)
         builder.tells(product, "prices", row, "list_price_minor")
@@ -60,9 +61,6 @@ def _client(builder: RecordsBuilder, client: Client) -> None:
 
 
 def _contract(builder: RecordsBuilder, client: Client, contract: Contract) -> None:
-    history = builder.history
-    product, hosting = history.one(Product, contract.sku).name, history.one(Hosting, client.about)
-    imported = history.of(Imported, client.about)
     row = builder.add(
         "contracts",
         contract.contract_id,
@@ -70,16 +68,13 @@ def _contract(builder: RecordsBuilder, client: Client, contract: Contract) -> No
         client=client.name,
         owner=client.owner.name,
         sku=contract.sku,
-        product=product,
+        product=builder.history.one(Product, contract.sku).name,
         seats=contract.seats,
         unit_price_minor=contract.unit_price,
         starts_on=contract.starts_on.isoformat(),
         ends_on=contract.ends_on.isoformat(),
-        value_minor=hosting.value,
-        source="imported" if imported else "native",
-        cluster=hosting.cluster,
+        value_minor=contract.seats * contract.unit_price,
+        source="native",
+        cluster=None,
     )
     builder.tells(contract, "contracts", row, "ends_on")
-    builder.tells(hosting, "contracts", row, "cluster")
-    for fact in imported:
-        builder.tells(fact, "contracts", row, "source", "imported")

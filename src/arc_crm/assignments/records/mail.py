@@ -1,24 +1,20 @@
 """Mail threads, each filed under a client.
 
-Every thread is an ordinary exchange in which one message has an aside. Where there is a fact to tell, the aside tells
-it. So a deciding thread has the subject, the length and the shape of any other.
+A thread with a subject of its own has a message for each of its lines. Any other is an ordinary exchange in which one
+message has an aside, so a deciding thread has the subject, the length and the shape of any other.
 """
 
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
-from arc_crm.assignments.history.clients import Client, Contact
+from arc_crm.assignments.history.clients import Client, contact_of
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import next_workday
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.history.wins import CommissionRules
-from arc_crm.assignments.records.asides import asides_by_client
-from arc_crm.assignments.records.builder import Aside, RecordsBuilder, stamp
-from arc_crm.assignments.records.ledger import latest_invoice
-from arc_crm.assignments.records.texts import Slots, ordinary
+from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder, stamp
+from arc_crm.assignments.records.small_talk import Slots, ordinary
 from arc_crm.core.canonical import Record
-from arc_crm.core.dice import Dice
 
 
 @dataclass(frozen=True)
@@ -32,10 +28,8 @@ class _Manner:
 
 def write(builder: RecordsBuilder) -> None:
     writer = _MailWriter(builder)
-    for client, asides in asides_by_client(builder).items():
-        used: list[Record] = []
-        for aside in writer.dice.shuffled(asides):
-            writer.thread(client, aside, used)
+    for conversation in writer.dice.shuffled(told for told in builder.conversations if told.place == "mail"):
+        writer.thread(conversation)
     builder.order("threads", "last_on")
 
 
@@ -57,79 +51,81 @@ class _MailWriter:
 
     def __init__(self, builder: RecordsBuilder) -> None:
         self.builder, self.history = builder, builder.history
-        self.dice: Dice = self.history.dice.fork("mail")
+        self.dice = self.history.dice.fork("mail")
         self._firm = self.history.one(Firm)
-        self._delivery_lead = self.history.one(CommissionRules).delivery_lead
         self._stock = ordinary("asides")
         self._manners: dict[str, _Manner] = {}
+        self._topics_used: set[tuple[str, int]] = set()
 
-    def _setting(self, aside: Aside) -> tuple[Person, list[Record], list[str]]:
-        """The other party, the topics that suit the two, and the idle remarks that suit who makes the aside."""
-        if not isinstance(aside.contact, Contact):
-            return aside.contact, _topics("internal", "manager"), _remarks("internal")
-        desk = "finance" if aside.colleague is self._firm.controller else "account"
-        # Those who only use the product write of what its administrators do.
-        topics = _topics("chasing" if aside.chased else desk, aside.contact.role.replace("user", "admin"))
-        speaker = desk if aside.is_ours else "client"
-        # Some remarks have the words and the kind of date of the facts that these two would tell.
-        if self.dice.chance(0.6) and (aside.chased or aside.colleague is self._delivery_lead):
-            speaker = "chasing" if aside.chased else "delivery"
-        return aside.contact.person, topics, _remarks(speaker)
-
-    def thread(self, client: Client, aside: Aside, used: list[Record]) -> None:
-        """Writes one thread, in which one message carries the aside.
-
-        `used` has the client's topics so far, which don't come up again until all have. This one is added to it.
-        """
-        dice, (other, topics, remarks) = self.dice, self._setting(aside)
-        topic = dice.pick([fresh for fresh in topics if not any(fresh is earlier for earlier in used)] or topics)
-        used.append(topic)
-        invoice = aside.chased or latest_invoice(self.history, client.about, aside.day)
-        slots = Slots(self.history, dice, client, aside.day, invoice=invoice)
-        ours_first = topic["starts"] == "us"
-        # The two take turns. `sides` says of each message whether it is ours, and `carrier` which has the aside.
-        sides = [(number % 2 == 0) == ours_first for number in range(len(topic["messages"]))]
-        carrier = dice.pick([number for number, is_ours in enumerate(sides) if is_ours == aside.is_ours])
-        words = aside.words or slots.fill(remarks)
-
-        messages, times = [], self._times(len(sides), carrier, aside.day)
-        for number, (is_ours, variants) in enumerate(zip(sides, topic["messages"], strict=True)):
-            writer, reader = (aside.colleague, other) if is_ours else (other, aside.colleague)
-            manner, paragraphs = self._manner(writer), [slots.fill(variants)]
-            if number == carrier:
-                paragraphs.append(manner.lead_in + words)
-            elif number == carrier + 1 and dice.chance(0.25):
-                paragraphs.append(dice.pick(self._stock["acknowledgements"]))
-            company = self._firm.name if is_ours or other is aside.contact else client.name
+    def thread(self, conversation: Conversation) -> None:
+        assert conversation.to
+        subject, lines = conversation.subject, conversation.lines
+        if not subject:
+            subject, lines = self._round_an_aside(conversation, conversation.to)
+        minutes = sorted(self.dice.between(8 * 60, 18 * 60) for _ in lines)
+        client, messages = self.history.one(Client, conversation.client_id), []
+        for number, (author, day, words, _) in enumerate(lines):
+            reader = lines[0].author if author is not lines[0].author else conversation.to
+            reader = conversation.lines[0].author if reader is author else reader
+            manner, company = self._manner(author), self._firm.name if author in self._firm.roles else client.name
             greeting = manner.greeting.format(first=reader.first, full=reader.name)
-            sign_off = manner.sign_off.format(first=writer.first, full=writer.name, title=writer.title, company=company)
-            body = "\n\n".join(filter(None, (greeting, *paragraphs, sign_off)))
-            messages.append({"sent_at": times[number], "from": f"{writer.name} <{writer.email}>", "body": body})
+            sign_off = manner.sign_off.format(first=author.first, full=author.name, title=author.title, company=company)
+            body = "\n\n".join(filter(None, (greeting, words, sign_off)))
+            sent_at = stamp(day, minutes[number] + number)
+            messages.append({"sent_at": sent_at, "from": f"{author.name} <{author.email}>", "body": body})
         row = self.builder.add(
             "threads",
             client_id=client.about,
-            subject=slots.fill(topic["subjects"]),
-            senders=", ".join(dict.fromkeys(message["from"].partition(" <")[0] for message in messages)),
-            began_on=times[0][:10],
-            last_on=times[-1][:10],
+            subject=subject,
+            senders=", ".join(dict.fromkeys(line.author.name for line in lines)),
+            began_on=lines[0].day.isoformat(),
+            last_on=lines[-1].day.isoformat(),
             messages=messages,
         )
-        if aside.fact:
-            self.builder.tells(aside.fact, "threads", row, "messages", words)
+        for line in conversation.lines:
+            if line.fact:
+                self.builder.tells(line.fact, "threads", row, "messages", line.words)
 
-    def _times(self, count: int, carrier: int, day: date) -> list[str]:
-        """Draws when each message is sent.
+    def _round_an_aside(self, conversation: Conversation, to: Person) -> tuple[str, list[Line]]:
+        """The subject and the messages of an ordinary exchange, in which one message carries the aside."""
+        dice, (aside,), client_id = self.dice, conversation.lines, conversation.client_id
+        ours, theirs = (aside.author, to) if aside.author in self._firm.roles else (to, aside.author)
+        topics, remarks = self._setting(conversation, ours, theirs)
+        # A client's topics don't come up again until all have.
+        topic = dice.pick([fresh for fresh in topics if (client_id, id(fresh)) not in self._topics_used] or topics)
+        self._topics_used.add((client_id, id(topic)))
+        slots = Slots(self.history, dice, client_id, aside.day, conversation.invoice)
+        texts = [slots.fill(variants) for variants in topic["messages"]]
+        turns = (ours, theirs) if topic["starts"] == "us" else (theirs, ours)
+        carrier = dice.pick(range(turns.index(aside.author), len(texts), 2))
+        texts[carrier] += f"\n\n{self._manner(aside.author).lead_in}{aside.words or slots.fill(remarks)}"
+        if carrier + 1 < len(texts) and dice.chance(0.25):
+            texts[carrier + 1] += f"\n\n{dice.pick(self._stock['acknowledgements'])}"
+        days = self._days(len(texts), carrier, aside.day)
+        return slots.fill(topic["subjects"]), [Line(turns[n % 2], days[n], text) for n, text in enumerate(texts)]
 
-        The one with the aside is sent on its day, and those around it on that day or the workdays either side.
-        """
-        dice, days = self.dice, [day] * count
-        is_monday = day.weekday() == 0
-        if carrier > 0 and not is_monday and dice.chance(0.5):
+    def _setting(self, conversation: Conversation, ours: Person, theirs: Person) -> tuple[list[Record], list[str]]:
+        """The topics that suit these two, and the idle remarks that suit the one who makes the aside."""
+        if theirs in self._firm.roles:
+            return _topics("internal", "manager"), _remarks("internal")
+        # Those who only use the product write of what its administrators do.
+        role = contact_of(self.history, conversation.client_id, theirs).role.replace("user", "admin")
+        desk = "finance" if ours is self._firm.controller else "account"
+        is_chasing = conversation.invoice and role == "buyer"
+        if conversation.lines[0].author is ours:
+            speaker = "chasing" if is_chasing else "engineer" if ours in self._firm.engineers else desk
+        else:
+            speaker = "delivery" if ours in self._firm.leads else "client"
+        return _topics("chasing" if is_chasing else desk, role), _remarks(speaker)
+
+    def _days(self, count: int, carrier: int, day: date) -> list[date]:
+        """Draws each message's day. The aside is sent on its own, and the others then or on the workdays either side."""
+        days, is_monday = [day] * count, day.weekday() == 0
+        if carrier > 0 and not is_monday and self.dice.chance(0.5):
             days[:carrier] = [day - timedelta(days=1)] * carrier
-        if next_workday(day) < self.history.today and dice.chance(0.5):
+        if next_workday(day) < self.history.today and self.dice.chance(0.5):
             days[carrier + 1 :] = [next_workday(day)] * (count - carrier - 1)
-        minutes = sorted(dice.between(8 * 60, 18 * 60) for _ in range(count))
-        return [stamp(when, minute + number) for number, (when, minute) in enumerate(zip(days, minutes, strict=True))]
+        return days
 
     def _manner(self, person: Person) -> _Manner:
         if person.name not in self._manners:

@@ -1,92 +1,207 @@
-"""How a job puts its own facts into the company's records."""
+"""How a job puts its facts into the company's records."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, Literal, get_args
+from typing import Any
 
-from arc_crm.assignments.history.clients import Client, contact_in
-from arc_crm.assignments.history.facts import Fact
+from arc_crm.assignments.history.clients import Client, ClientGroup, contact_in
+from arc_crm.assignments.history.contracts import mail_began
+from arc_crm.assignments.history.facts import Fact, Statement
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
-from arc_crm.assignments.history.letters import mail_began
-from arc_crm.assignments.records.builder import Aside, RecordsBuilder
-from arc_crm.assignments.records.chat import post
-from arc_crm.assignments.records.texts import Phrasebook, WordingPicker
-from arc_crm.assignments.systems.own_tables import row_id
+from arc_crm.assignments.history.names import Person
+from arc_crm.assignments.history.places import PLACES
+from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder
+from arc_crm.assignments.records.deals import Edit, add_deal
+from arc_crm.assignments.records.papers import add_paper, signed_by
+from arc_crm.assignments.records.wordings import WordingPicker, Wordings
+from arc_crm.assignments.systems.own_tables import parent_key, row_id
 from arc_crm.assignments.systems.tables import CHANNELS
+from arc_crm.core.canonical import Record
+from arc_crm.core.dates import spell_date
+from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
+from arc_crm.evidence.model import Block, Cell, Grid, Heading, Paragraph, Workbook
 from arc_crm.world.seed import Table
 
-Sender = Literal["signatory", "buyer", "admin"]
+_SENDERS = ("signatory", "buyer", "admin")
 """The roles of which every client has one person."""
 
 
 class Scribe:
-    """The writer of a job's own mail, posts and rows.
+    """The writer of one job's records. Each method adds a record, and notes that it is needed to know the fact."""
 
-    `mail`, `post` and `row` each add a record, and note that it is needed to know the fact.
-    """
-
-    def __init__(self, builder: RecordsBuilder, tables: tuple[Table, ...], wordings: Phrasebook) -> None:
+    def __init__(self, builder: RecordsBuilder, dice: Dice, wordings: Wordings, tables: Sequence[Table] = ()) -> None:
+        self.dice = dice
         self._builder, self._history = builder, builder.history
-        self._dice = builder.history.dice.fork("scribe")
-        self._wordings = WordingPicker(wordings, builder.pool)
+        self._firm = builder.history.one(Firm)
+        self._wordings = WordingPicker(wordings, builder.history.pool, dice.fork("wordings"))
         self._tables = {table.name: table for table in tables}
-        firm = builder.history.one(Firm)
-        self._heads = {"director": firm.director, "controller": firm.controller}
+        self._conversations: dict[Statement, Conversation] = {}
 
-    def article(self, title: str, text: str) -> None:
-        """Adds the job's article to the handbook. In it, `{director}` and `{controller}` stand for their names."""
-        for role, person in self._heads.items():
-            text = text.replace(f"{{{role}}}", person.name)
-        self._builder.add("articles", title=title, text=text.strip())
+    def words(self, key: str, /, **slots: Any) -> str:
+        """One of the job's wordings for this key, with its slots filled in."""
+        return self._wordings.pick(key, slots)
 
-    def mail(
-        self, fact: Fact, wording: str, /, *, sender: Sender = "signatory", day: date | None = None, **slots: Any
-    ) -> None:
-        """Tells the fact in mail.
+    def say(self, statement: Statement, key: str, /, **slots: Any) -> None:
+        """Records a statement in its place, in a wording of the key or, if it isn't settled, of `<key>_twin`.
 
-        The client's person of that role says it in passing, in a thread on another subject.
+        A clause has no twin's wordings: its paper is left unsigned. A slot that is a date or a person is spelled out.
         """
-        clients = self._history.of(Client, fact.about)
-        if not clients:
-            raise WorkflowError(f"Mail is about a client, and this {type(fact).__name__} is about {fact.about!r}.")
-        if sender not in (roles := get_args(Sender)):
-            raise WorkflowError(f"The sender of mail is one of {', '.join(roles)}, not {sender!r}.")
-        day = self._day(day, mail_began(self._history, fact.about))
-        words = self._wordings.pick(self._dice, wording, slots)
-        aside = Aside(contact_in(self._history, fact.about, sender), clients[0].owner, day, fact, words)
-        self._builder.asides.setdefault(fact.about, []).append(aside)
+        if statement.place not in PLACES:
+            raise WorkflowError(f"A statement's place is one of {', '.join(PLACES)}, not {statement.place!r}.")
+        if not isinstance(statement.author, Person):
+            raise WorkflowError(f"A statement's author is a Person, such as a client's owner, not {statement.author!r}.")
+        self._past(statement.day)
+        slots = {name: _spelled(value) for name, value in slots.items()}
+        if PLACES[statement.place].table == "papers":
+            self._party(ClientGroup if statement.place == "group agreement" else Client, statement.filed_under)
+            clauses = self._builder.clauses.setdefault((statement.place, statement.filed_under), [])
+            clauses.append((statement, self.words(key, **slots)))
+            return
+        key = key if statement.settled else f"{key}_twin"
+        line = Line(statement.author, statement.day, self.words(key, **slots), statement)
+        if conversation := self._taken_up(statement):
+            conversation.lines.append(line)
+        else:
+            to = None if statement.place.startswith("#") else self._addressee(statement)
+            subject, invoice = self._wordings.subject(key, slots), slots.get("invoice")
+            conversation = Conversation(statement.place, statement.filed_under, to, [line], subject, invoice)
+            self._builder.conversations.append(conversation)
+        self._conversations[statement] = conversation
+
+    def _taken_up(self, statement: Statement) -> Conversation | None:
+        """The conversation in which the statement is a reply, or None if it begins one."""
+        if statement.follows is None:
+            return None
+        kind = type(statement).__name__
+        if (earlier := self._conversations.get(statement.follows)) is None:
+            raise WorkflowError(f"This {kind} follows a statement that hasn't been said yet. Say that one first.")
+        if statement.day < statement.follows.day:
+            raise WorkflowError(f"This {kind} of {statement.day} follows a statement of {statement.follows.day}.")
+        has_ended = statement.place == "call" and statement.day != statement.follows.day
+        takes_replies = earlier.subject or statement.place.startswith("#")
+        return earlier if earlier.place == statement.place and takes_replies and not has_ended else None
+
+    def _addressee(self, statement: Statement) -> Person:
+        self._party(Client, statement.filed_under)
+        if statement.to:
+            return statement.to
+        if statement.author in self._firm.roles:
+            role = "admin" if statement.author in self._firm.engineers else "buyer"
+            return contact_in(self._history, statement.filed_under, role).person
+        queues = {"support ticket": self._firm.engineers[0], "billing ticket": self._firm.controller}
+        return queues.get(statement.place) or self._history.one(Client, statement.filed_under).owner
+
+    def mail(self, fact: Fact, key: str, /, *, sender: str = "signatory", day: date | None = None, **slots: Any) -> None:
+        """Has the client's person of this role tell the fact in passing, in a thread on another subject."""
+        self._party(Client, fact.about)
+        if sender not in _SENDERS:
+            raise WorkflowError(f"The sender of mail is one of {', '.join(_SENDERS)}, not {sender!r}.")
+        author = contact_in(self._history, fact.about, sender).person
+        line = Line(author, self._day(day, mail_began(self._history, fact.about)), self.words(key, **slots), fact)
+        owner = self._history.one(Client, fact.about).owner
+        self._builder.conversations.append(Conversation("mail", fact.about, owner, [line]))
 
     def post(
-        self, fact: Fact, wording: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
+        self, fact: Fact, key: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
     ) -> None:
-        """Tells the fact in a colleague's post in chat."""
+        """Has the colleague of this role tell the fact in a post in chat."""
         if channel not in CHANNELS:
             raise WorkflowError(f"The channel is one of {', '.join(CHANNELS)}, not {channel!r}.")
-        clients = self._history.of(Client, fact.about)
-        authors = self._heads | ({"owner": clients[0].owner} if clients else {})
+        authors = {"director": self._firm.director, "controller": self._firm.controller}
+        authors |= {"owner": client.owner for client in self._history.of(Client, fact.about)}
         if author not in authors:
             raise WorkflowError(f"The author of this post is one of {', '.join(authors)}, not {author!r}.")
-        words = self._wordings.pick(self._dice, wording, slots)
         day = self._day(day, self._history.day(-REMEMBERED_DAYS))
-        row = post(self._builder, self._dice, channel, day, authors[author], words)
-        self._builder.tells(fact, "posts", row, "text", words)
+        line = Line(authors[author], day, self.words(key, **slots), fact)
+        self._builder.conversations.append(Conversation(f"#{channel}", fact.about, None, [line]))
 
-    def row(self, fact: Fact, table: str, /, **values: Any) -> None:
-        """Tells the fact in a row of one of the job's own tables, for the client that the fact is about."""
-        if (own := self._tables.get(table)) is None:
-            raise WorkflowError(f"The job has no table {table!r}. It has: {', '.join(self._tables) or 'none'}.")
-        blank = dict.fromkeys(field.name for field in own.fields)
-        if unknown := values.keys() - blank.keys():
-            raise WorkflowError(f"The table {table} has no field {min(unknown)}. It has: {', '.join(blank)}.")
-        plain = {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
-        record_id = row_id(own, fact.about) if own.write else None
-        row = self._builder.add(table, record_id, client_id=fact.about, **blank | plain)
-        first_value = next(iter(plain.values()), "")
-        self._builder.tells(fact, table, row, "client_id", str(first_value))
+    def row(self, fact: Fact | None, table: str, /, **values: Any) -> None:
+        """Tells the fact in a new row, whose first value is what gives it away. A column that isn't given is empty.
+
+        A row of the job's own table is about what the fact is about. An id is drawn, unless it is among the values.
+        """
+        columns, values = self._columns(table), self._checked(table, values)
+        record_id, first = values.pop(columns[0], None), _first_filled(values) or columns[0]
+        if own := self._tables.get(table):
+            parent = values.setdefault(parent_key(own), fact.about if fact else None)
+            record_id = row_id(own, parent) if own.write else record_id
+        row = self._builder.add(table, record_id, **dict.fromkeys(columns[1:]) | values)
+        self._tell_by_value(fact, table, row, first)
+
+    def edit(self, fact: Fact, table: str, record_id: str, /, **values: Any) -> None:
+        """Tells the fact by setting columns of a row that is there already, such as a client's or a contract's."""
+        values = self._checked(table, values)
+        if (row := self._builder.by_id.get(record_id)) is None:
+            raise WorkflowError(f"There is no row {record_id!r} of {table} to edit.")
+        row |= values
+        self._tell_by_value(fact, table, row, _first_filled(values) or self._columns(table)[0])
+
+    def needs(self, fact: Fact, table: str, record_id: str, field: str, words: str = "") -> None:
+        """Notes that this field of a record must also be seen to know the fact, and the words in it that matter."""
+        self._builder.tells(fact, table, {self._columns(table)[0]: record_id}, field, words)
+
+    def deal(
+        self, deal_id: str, client: Client, what: str, stage: str, amount: int, day: date, edits: Sequence[Edit] = ()
+    ) -> None:
+        """Adds a services deal that closes on this day. `edit` or `needs` says which fact it tells."""
+        add_deal(self._builder, self.dice, client, what, stage, amount, day, deal_id, edits)
+
+    def paper(
+        self, paper_id: str, client: Client, title: str, day: date, clauses: Sequence[str], signed_on: date
+    ) -> str:
+        """Adds a paper of the job's own, and returns the words of the client's signature, for `needs`."""
+        signature = f"{signed_by(self._builder, client)} on {spell_date(signed_on)}"
+        add_paper(self._builder, client, title, day, [(None, words) for words in clauses], signature, paper_id)
+        return signature
+
+    def spreadsheet(
+        self, asset_id: str, title: str, day: date, tables: Mapping[str, Sequence[Sequence[Cell]]], footer: str = ""
+    ) -> None:
+        """Adds an XLSX file. `tables` has the rows under each heading, of which the first names the columns."""
+        blocks: list[Block] = []
+        for heading, (columns, *rows) in tables.items():
+            blocks += [Heading(heading), Grid(tuple(map(str, columns)), tuple(map(tuple, rows)))]
+        sheet = Workbook(self._firm.name, title, day, (*blocks, *([Paragraph(footer)] if footer else [])))
+        self._builder.documents[asset_id] = sheet
+        name = "_".join("".join(filter(str.isalnum, word)) for word in title.encode("ascii", "ignore").decode().split())
+        self._builder.add("files", asset_id, file_name=f"{name}.xlsx", media_type=sheet.media_type, content=sheet.text)
+
+    def _tell_by_value(self, fact: Fact | None, table: str, row: Record, field: str) -> None:
+        if fact:
+            self._builder.tells(fact, table, row, field, str(row[field]) if fact in self._history.marks else "")
+
+    def _columns(self, table: str) -> Sequence[str]:
+        if table not in (layouts := self._builder.schema.layouts):
+            raise WorkflowError(f"There is no table {table!r}. The job's own are: {', '.join(self._tables) or 'none'}.")
+        return layouts[table].columns
+
+    def _checked(self, table: str, values: Record) -> Record:
+        """The values as a row holds them. Raises WorkflowError for one that the table has no column for."""
+        if unknown := values.keys() - (columns := self._columns(table)):
+            raise WorkflowError(f"The table {table} has no field {min(unknown)}. It has: {', '.join(columns)}.")
+        return {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
+
+    def _party(self, kind: type[Client | ClientGroup], party_id: str) -> None:
+        if not self._history.of(kind, party_id):
+            raise WorkflowError(f"This record is filed under a {kind.__name__}, and {party_id!r} is the id of none.")
+
+    def _past(self, day: date) -> date:
+        if day >= self._history.today:
+            raise WorkflowError(f"Nothing can be written on {day}, since today is {self._history.today}.")
+        return day
 
     def _day(self, given: date | None, earliest: date) -> date:
         """The given day, which must be before today, or else a workday drawn from `earliest` to yesterday."""
-        if given and given >= self._history.today:
-            raise WorkflowError(f"Nothing can be written on {given}, since today is {self._history.today}.")
-        return given or workday_between(self._dice, earliest, self._history.day(-1))
+        return self._past(given) if given else workday_between(self.dice, earliest, self._history.day(-1))
+
+
+def _spelled(value: object) -> object:
+    if isinstance(value, Person):
+        return value.name
+    return spell_date(value) if isinstance(value, date) else value
+
+
+def _first_filled(values: Record) -> str | None:
+    return next((name for name, value in values.items() if value not in (None, "")), None)
