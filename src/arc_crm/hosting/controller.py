@@ -23,13 +23,14 @@ from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import ArcCrmError, EpisodeError, InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
-from arc_crm.surfaces.app import build_app
+from arc_crm.surfaces.app import build_app, failure_reply
 from arc_crm.surfaces.openapi import FAILURE, as_json_content
 from arc_crm.surfaces.site import Site, error_response, json_response, read_body, rows_in
 from arc_crm.tasks.task import Task
 from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.limits import parse_json
 from arc_crm.world.machine import machine_fault
+from arc_crm.world.result import Failure
 from arc_crm.world.snapshot import INTERNAL
 
 _PREFIX = "/episodes/{episode}"
@@ -291,7 +292,7 @@ def build_host(
     # Loading takes memory before it can be counted.
     loading = CapacityLimiter(_MOST_LOADING)
 
-    async def obstacle(episode_id: str, is_agents: bool) -> Response | None:
+    async def obstacle(request: Request, episode_id: str, is_agents: bool) -> Response | None:
         """Makes the episode ready, off the event loop. Gives the reply if the request can't go on."""
         try:
             if not pool.is_ready(episode_id):
@@ -305,7 +306,7 @@ def build_host(
         if is_agents and not pool.may_grow(episode_id):
             # With this code our clients raise an error, and don't show the model a failed call.
             message = "The server's memory is at its cap. Nothing was changed. Try again once episodes are deleted."
-            return error_response(429, INTERNAL, message)
+            return await failure_reply(site, request, 429, Failure(INTERNAL, message))
         return None
 
     async def serving(scope: Scope, receive: Receive, send: Send) -> None:
@@ -315,6 +316,6 @@ def build_host(
             return await app(scope, receive, send)
         is_agents = found["rest"] not in _ALWAYS_SERVED
         with pool.serving(found["episode"]):
-            return await (await obstacle(found["episode"], is_agents) or app)(scope, receive, send)
+            return await (await obstacle(Request(scope), found["episode"], is_agents) or app)(scope, receive, send)
 
     return serving

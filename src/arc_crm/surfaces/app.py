@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import ArcCrmError, EpisodeError, ToolError
 from arc_crm.surfaces import rest
-from arc_crm.surfaces.site import Site, budget_of, error_response, json_response, status_of
+from arc_crm.surfaces.site import Site, budget_of, json_response, status_of
 from arc_crm.surfaces.web.pages import problem_page, web_routes
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.result import Failure
@@ -54,7 +54,7 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
         """Answers a request that raised ToolError outside a call."""
         assert isinstance(error, ToolError)
         failure = Failure.of(error)
-        return await _refusal(site, request, status_of(failure), failure)
+        return await failure_reply(site, request, status_of(failure), failure)
 
     async def unrouted(request: Request, error: Exception) -> Response:
         """Answers a request whose path or method has no route."""
@@ -62,22 +62,23 @@ def build_app(site: Site, allowed_hosts: Iterable[str] = (), extra_routes: Seque
         path, headers = excerpt(request.scope["path"]), error.headers or {}
         if error.status_code == 405:
             failure = Failure("invalid", f"{path} takes {headers['Allow']}, not {request.method}.")
-            return await _refusal(site, request, 405, failure, headers)
+            return await failure_reply(site, request, 405, failure, headers)
         failure = Failure("not_found", f"There is no route {path}. Open surfaces: {', '.join(site.surfaces)}.")
-        return await _refusal(site, request, 404, failure)
+        return await failure_reply(site, request, 404, failure)
 
-    async def spoiled(_: Request, error: Exception) -> Response:
-        return error_response(500, INTERNAL, str(error))
+    async def spoiled(request: Request, error: Exception) -> Response:
+        return await failure_reply(site, request, 500, Failure(INTERNAL, str(error)))
 
-    async def crashed(_: Request, error: Exception) -> Response:
+    async def crashed(request: Request, error: Exception) -> Response:
         """Answers an unexpected exception. It tells a fault of the machine from a bug."""
+        message = "This is a bug in arc-crm, and the server's log has the details."
         if cause := machine_fault(error):
-            return error_response(500, INTERNAL, f"The server failed: {cause}.")
-        return error_response(500, INTERNAL, "This is a bug in arc-crm, and the server's log has the details.")
+            message = f"The server failed: {cause}."
+        return await failure_reply(site, request, 500, Failure(INTERNAL, message))
 
     handlers = {ToolError: failed, HTTPException: unrouted, EpisodeError: spoiled, Exception: crashed}
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
-    return Guard(_with_single_slashes(app), allowed_hosts)
+    return Guard(_with_single_slashes(app), site, allowed_hosts)
 
 
 def _with_single_slashes(app: ASGIApp) -> ASGIApp:
@@ -94,10 +95,10 @@ def _with_single_slashes(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-async def _refusal(
+async def failure_reply(
     site: Site, request: Request, status: int, failure: Failure, headers: Mapping[str, str] | None = None
 ) -> Response:
-    """The reply to a request that failed before it became a call. It too says how many reads are left."""
+    """The reply to a request that failed outside a call. It too says how many reads are left."""
     body = failure.body
     found = await run_in_threadpool(_addressed_episode, site, request.scope["path"])
     if found is None:
@@ -112,7 +113,7 @@ async def _refusal(
 def _addressed_episode(site: Site, path: str) -> tuple[World, str] | None:
     """The world and the prefix that a path is under, whether or not it is a route."""
     pattern, _, _ = compile_path(site.prefix + "/{rest:path}")
-    under = pattern.match(path)
+    under = pattern.match(re.sub("/{2,}", "/", path))
     if under is None:
         return None
     try:
@@ -131,13 +132,15 @@ class Guard:
     The loopback names are always allowed.
     """
 
-    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, site: Site, allowed_hosts: Iterable[str]) -> None:
         self._app = app
+        self._site = site
         self._allowed = {*_LOOPBACK, *(host.strip().lower() for host in allowed_hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (objection := self._objection(dict(scope["headers"]))):
-            await error_response(403, "refused", objection)(scope, receive, send)
+            refusal = await failure_reply(self._site, Request(scope), 403, Failure("refused", objection))
+            await refusal(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 

@@ -14,7 +14,7 @@ from starlette.types import Message, Receive, Scope, Send
 from arc_crm._version import __version__
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import EpisodeError, InputError, ToolError
-from arc_crm.surfaces.site import Site, call, read_body
+from arc_crm.surfaces.site import Site, budget_of, call, read_body
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.tools import GET_CONTEXT
@@ -64,7 +64,7 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
             result = await call(world, request.name, request.arguments, "mcp", only)
         except EpisodeError as error:
             failure = Failure(INTERNAL, str(error))
-            result = Result(failure.body, failure)
+            result = Result(failure.body | await budget_of(world), failure)
         data, tool = result.data, world.blueprint.tool(request.name)
         if is_cut and result.ok and tool and tool.name == GET_CONTEXT:
             # Added on the way out, so it is in no trace and no hash.

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from arc_crm.core.canonical import Record
-from arc_crm.core.errors import ToolError
+from arc_crm.core.errors import ArcCrmError, ToolError
 from arc_crm.surfaces import SURFACES
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
@@ -101,7 +102,11 @@ async def budget_of(world: World) -> Record:
     """What to add to a reply that no call made: `reads_left`, or nothing where reads aren't counted."""
     if world.brief.budget is None:
         return {}
-    return {"reads_left": await off_the_loop(world, lambda: world.reads_left)}
+    try:
+        return {"reads_left": await off_the_loop(world, lambda: world.reads_left)}
+    except (ArcCrmError, OSError, sqlite3.Error):
+        # The reply may be about this very fault, and must still be sent.
+        return {}
 
 
 async def read_body(request: Request) -> bytes:

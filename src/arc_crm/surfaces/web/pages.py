@@ -102,11 +102,14 @@ class Visit:
         row = next((layout for layout in links.schema.layouts.values() if reply.keys() >= set(layout.columns)), None)
         order = row.columns if row else tool.arguments.schema["properties"]
         in_order = {name: reply[name] for name in order if name in reply} | reply
+        # Where reads are counted, a write's reply is the same whether or not its record exists.
+        is_blind = self._world.brief.budget is not None
         return self.page(
             "done",
-            "Answer submitted" if tool.kind == "answer" else f"{links.title(tool)}: done",
+            "Answer submitted" if tool.kind == "answer" else f"{links.title(tool)}: {'sent' if is_blind else 'done'}",
             tool=tool,
-            record=links.record(reply[row.key]) if row else None,
+            is_blind=is_blind,
+            record=links.record(reply[row.key]) if row and not is_blind else None,
             blocks=Arranger(links, {}).blocks(in_order, self._world.brief.currency),
         )
 
