@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import arc_crm
 from arc_crm.hosting.folder import open_episode, resume_or_start
+from arc_crm.world.spelling import loose
 from tests.support import calls, hashes, play, rows, task
 
 RENEWALS, HOLDS, TIGHT = "renewal-book-medium-1000", "credit-holds-medium-1000", "credit-holds-tight-1000"
@@ -162,10 +163,10 @@ def test_mail_and_papers_are_headers_until_they_are_opened(episode):
 def test_a_search_pages_through_exactly_what_matches(data):
     posts = rows(RENEWALS, "posts")
     like, other = data.draw(st.sampled_from(posts)), data.draw(st.sampled_from(posts))
-    word = data.draw(st.sampled_from([part for part in like["text"].split() if part.isascii()]))
+    word = data.draw(st.sampled_from([part for part in like["text"].split() if part.isascii() and part.isalnum()]))
     since, until = sorted(post["posted_at"][:10] for post in (like, other))
     tests = {
-        "query": (word.upper(), lambda post: word.lower() in post["text"].lower()),
+        "query": (f'"{word.upper()}"', lambda post: word.lower() in loose(post["text"])),
         "channel": (like["channel"], lambda post: post["channel"] == like["channel"]),
         "since": (since, lambda post: post["posted_at"][:10] >= since),
         "until": (until, lambda post: post["posted_at"][:10] <= until),

@@ -20,6 +20,7 @@ MAX_INTEGER = 10**15
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,20}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6})(?:\.0{1,2})?")
+_MAJOR_UNITS = re.compile(r"([+-]?[0-9][0-9,]{0,30})\.([0-9]{1,2})")
 _EMAIL = re.compile(r"[^\s@<>,;:\"()\[\]\\]+@[^\s@<>,;:\"()\[\]\\.]+(?:\.[^\s@<>,;:\"()\[\]\\.]+)+")
 
 
@@ -29,7 +30,7 @@ class Argument:
 
     schema: Record
     read: Callable[[Any, str], Any]
-    """Takes the value and the path that names it in an error."""
+    """Takes the value and the path that names it in an error. It gives None for a value that stands for nothing."""
 
 
 def _wrong(path: str, takes: str, value: object) -> ToolError:
@@ -132,6 +133,32 @@ def integer(description: str, least: int = 0, most: int = MAX_INTEGER) -> Argume
     return Argument({"type": "integer", "description": description, "minimum": least, "maximum": most}, read)
 
 
+def minor_units(description: str, least: int = 0, most: int = MAX_INTEGER) -> Argument:
+    """Money in cents or pence. Unlike an `integer`, it refuses text such as "654.00", which would be taken for 6.54."""
+    whole = integer(description, least, most)
+
+    def read(value: object, path: str) -> int:
+        text = str(value).strip() if isinstance(value, str) or (type(value) is float and not value.is_integer()) else ""
+        if found := _MAJOR_UNITS.fullmatch(text):
+            meant = int(found[1].replace(",", "") + found[2].ljust(2, "0"))
+            message = f"`{path}` is in cents or pence, with no decimal point. For an amount of {text}, send {meant}."
+            raise ToolError("invalid", message, path)
+        number: int = whole.read(value, path)
+        return number
+
+    return Argument(whole.schema, read)
+
+
+def or_nothing(argument: Argument) -> Argument:
+    """An optional argument for which the words null, none and undefined mean that it is left out."""
+
+    def read(value: object, path: str) -> Any:
+        is_nothing = isinstance(value, str) and value.strip().lower() in ("null", "none", "undefined")
+        return None if is_nothing else argument.read(value, path)
+
+    return Argument(argument.schema, read)
+
+
 def _unwrap(value: object, path: str, takes: str) -> object:
     """Parses a list or object that was sent as a string of JSON. Any other value comes back as it is."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
@@ -184,8 +211,8 @@ def object_of(description: str, fields: Mapping[str, Argument], defaults: Mappin
             elif sent is None:
                 message = f"`{prefix}{name}` is required. {field.schema['description']}"
                 raise ToolError("invalid", message, prefix + name)
-            else:
-                normal[name] = field.read(sent, prefix + name)
+            elif (found := field.read(sent, prefix + name)) is not None:
+                normal[name] = found
         return normal
 
     properties = {

@@ -5,25 +5,33 @@ counting or paging a selection touches no row that isn't shown.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain
 from operator import or_
-from typing import Any
+from typing import Any, TypeVar
 
-from arc_crm.core.canonical import Record, fold
+from arc_crm.core.canonical import Record
+from arc_crm.world.spelling import loose
+
+T = TypeVar("T")
+
+END_OF_TEXT = "\0"
+"""What follows each value in the text that is searched. No argument can hold it, so no phrase spans two values."""
 
 
 class Rows:
     """A table's rows, in their order. Each index is built when it is first needed. Never edit a row that it gives."""
 
-    def __init__(self, key: str, rows: Sequence[Record]) -> None:
+    def __init__(self, key: str, rows: Sequence[Record], original: "Rows | None" = None) -> None:
         self.key = key
         self.rows = rows
         self.everything = (1 << len(rows)) - 1
+        self._original = original
         self._positions = {row[key]: position for position, row in enumerate(rows)}
-        self._by_value: dict[str, dict[object, list[int]]] = {}
+        self._by_value: dict[str, dict[Any, list[int]]] = {}
+        self._groups: dict[object, dict[Any, list[int]]] = {}
         self._by_day: dict[str, tuple[list[str], list[int]]] = {}
-        self._texts: dict[tuple[str, ...], tuple[bytes, list[int]]] = {}
+        self._texts: dict[tuple[str, ...], list[str]] = {}
 
     def find(self, record_id: str) -> Record | None:
         position = self._positions.get(record_id)
@@ -33,9 +41,24 @@ class Rows:
         """The rows that have this value in the column."""
         return [self.rows[position] for position in self._index(column).get(value, ())]
 
-    def equal_to(self, column: str, value: object) -> int:
-        """The selection of the rows that have this value in the column."""
-        return self._selection(self._index(column).get(value, ()))
+    def values(self, column: str) -> Iterable[Any]:
+        """The column's values, each once."""
+        return self._index(column).keys()
+
+    def equal_to(self, column: str, *values: object) -> int:
+        """The selection of the rows that have one of these values in the column."""
+        index = self._index(column)
+        return self.selection(chain.from_iterable(index.get(value, ()) for value in values))
+
+    def grouped(self, keys_of: Callable[[Record], Iterable[T]]) -> Mapping[T, list[int]]:
+        """For each key that the function gives, the positions of the rows that have it. It is kept by the function."""
+        if keys_of not in self._groups:
+            groups: dict[T, list[int]] = {}
+            for position, row in enumerate(self.rows):
+                for key in dict.fromkeys(keys_of(row)):
+                    groups.setdefault(key, []).append(position)
+            self._groups[keys_of] = groups
+        return self._groups[keys_of]
 
     def since(self, column: str, day: str) -> int:
         """The selection of the rows whose date in the column is this day or later."""
@@ -47,20 +70,14 @@ class Rows:
         days, before = self._days(column)
         return before[bisect_right(days, day)]
 
-    def containing(self, columns: tuple[str, ...], word: str) -> int:
-        """The selection of the rows that have this folded word anywhere in these columns, or nested in them."""
-        if columns not in self._texts:
-            texts = [fold(text_of([row.get(name) for name in columns])).encode() + b"\n" for row in self.rows]
-            self._texts[columns] = b"".join(texts), list(accumulate(map(len, texts)))
-        # All the rows are one text, and `ends` has the offset at which each of them ends.
-        text, ends = self._texts[columns]
-        sought = word.encode()
-        positions: list[int] = []
-        at = text.find(sought)
-        while at >= 0:
-            positions.append(bisect_right(ends, at))
-            at = text.find(sought, ends[positions[-1]])
-        return self._selection(positions)
+    def containing(self, columns: tuple[str, ...], *terms: str) -> int:
+        """The selection of the rows that have all these loosely spelt terms in these columns, or nested in them."""
+        texts = self._texts_of(columns)
+        positions: Iterable[int] = range(len(texts))
+        # A long term tends to leave few rows for the rest.
+        for term in sorted(terms, key=len, reverse=True):
+            positions = [position for position in positions if term in texts[position]]
+        return self.selection(positions)
 
     def with_changes(self, changed: Mapping[str, Record | None]) -> "Rows":
         """A copy of the table with these changes, which are by id.
@@ -69,9 +86,17 @@ class Rows:
         """
         kept = (changed.get(row[self.key], row) for row in self.rows)
         added = (row for record_id, row in changed.items() if record_id not in self._positions)
-        return Rows(self.key, [row for row in (*kept, *added) if row is not None])
+        return Rows(self.key, [row for row in (*kept, *added) if row is not None], self)
 
-    def _index(self, column: str) -> dict[object, list[int]]:
+    def _texts_of(self, columns: tuple[str, ...]) -> list[str]:
+        """The text of each row's columns, as it is searched. A copy works out only that of its changed rows."""
+        if columns not in self._texts:
+            original = self._original
+            known = dict(zip(map(id, original.rows), original._texts_of(columns), strict=True)) if original else {}
+            self._texts[columns] = [known.get(id(row)) or _searched(row, columns) for row in self.rows]
+        return self._texts[columns]
+
+    def _index(self, column: str) -> dict[Any, list[int]]:
         """For each value in the column, the positions of the rows that have it."""
         if column not in self._by_value:
             index: dict[object, list[int]] = {}
@@ -87,10 +112,11 @@ class Rows:
             for position, row in enumerate(self.rows):
                 on.setdefault(row[column][:10], []).append(position)
             days = sorted(on)
-            self._by_day[column] = days, list(accumulate((self._selection(on[day]) for day in days), or_, initial=0))
+            self._by_day[column] = days, list(accumulate((self.selection(on[day]) for day in days), or_, initial=0))
         return self._by_day[column]
 
-    def _selection(self, positions: Iterable[int]) -> int:
+    def selection(self, positions: Iterable[int]) -> int:
+        """The selection of the rows at these positions."""
         bits = bytearray(len(self.rows) // 8 + 1)
         for position in positions:
             bits[position >> 3] |= 1 << (position & 7)
@@ -108,10 +134,14 @@ def positions_in(selection: int, start: int = 0) -> Iterator[int]:
         yield start - 1
 
 
-def text_of(value: Any) -> str:
+def _searched(row: Record, columns: tuple[str, ...]) -> str:
+    return loose(text_of([row.get(name) for name in columns], END_OF_TEXT)) + END_OF_TEXT
+
+
+def text_of(value: Any, between: str = " ") -> str:
     """All the text in a value, however it is nested."""
     if isinstance(value, dict):
-        return text_of(list(value.values()))
+        value = list(value.values())
     if isinstance(value, list):
-        return " ".join(map(text_of, value))
+        return between.join([item if type(item) is str else text_of(item, between) for item in value])
     return "" if value is None else str(value)

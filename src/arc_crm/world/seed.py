@@ -26,7 +26,7 @@ class Field:
 @released_with("")
 @dataclass(frozen=True)
 class Table:
-    """A table that a job adds to the company. Each row is about one client."""
+    """A table that a job adds to the company. Each row is about one record of the table `per`."""
 
     name: str
     prefix: str
@@ -34,7 +34,9 @@ class Table:
     description: str
     fields: Sequence[Field]
     write: str | None = None
-    """The last word of the tool that sets a client's one row. None if the table is only read."""
+    """The last word of the tool that sets a record's one row. None if the table is only read."""
+    per: str = "clients"
+    """What its rows are about: clients, deals, contracts, staff or contacts."""
 
 
 @released_with("title text today currency agent_id start_at tools answer_fields")

@@ -5,15 +5,15 @@ A call that is `invalid` costs no read, so whether it is must never depend on wh
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal
+from typing import Any
 
+from arc_crm.assignments.systems.filters import Filter, equal
 from arc_crm.assignments.systems.tables import SCHEMA
-from arc_crm.core.canonical import Record, digest, excerpt, fold
+from arc_crm.core.canonical import Record, digest, excerpt
 from arc_crm.core.errors import ToolError
-from arc_crm.world.arguments import Argument, choice, day, identifier, integer, line, object_of
-from arc_crm.world.rows import Rows, positions_in
+from arc_crm.world.arguments import Argument, identifier, integer, object_of, or_nothing
+from arc_crm.world.rows import positions_in
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import Tool
 
@@ -38,56 +38,10 @@ def id_in(table: str, description: str = "") -> Argument:
     return Argument(plain.schema, read)
 
 
-@dataclass(frozen=True)
-class Filter:
-    """One optional argument of a search, and the columns that it tests."""
-
-    argument: Argument
-    columns: tuple[str, ...]
-    test: Literal["equals", "words", "since", "until"]
-
-    def select(self, rows: Rows, value: Any) -> int:
-        """The selection of the rows that pass, as the bits of an integer. See `world.rows`."""
-        match self.test:
-            case "equals":
-                return rows.equal_to(self.columns[0], value)
-            case "since":
-                return rows.since(self.columns[0], value)
-            case "until":
-                return rows.until(self.columns[0], value)
-            case "words":
-                found = rows.everything
-                for word in set(fold(value).split()):
-                    if not found:
-                        break
-                    found &= rows.containing(self.columns, word)
-                return found
-
-
-def words(description: str, columns: str) -> Filter:
-    """A filter for words in these columns, whose names are separated by spaces.
-
-    Every word must occur, in any letter case, also inside a longer word.
-    """
-    return Filter(line(description), tuple(columns.split()), "words")
-
-
-def one_of(column: str, options: Sequence[str]) -> Filter:
-    """A filter for the rows whose column has the chosen option."""
-    return Filter(choice("Only these.", options), (column,), "equals")
-
-
-def of_client() -> dict[str, Filter]:
-    """The `client_id` filter, under its name."""
-    return {"client_id": Filter(id_in("clients"), ("client_id",), "equals")}
-
-
-def dated(what: str, first: str, last: str | None = None) -> dict[str, Filter]:
-    """The filters `since` and `until`, both inclusive. A row from `first` to `last` matches if they overlap it."""
-    return {
-        "since": Filter(day(f"{what} on or after."), (last or first,), "since"),
-        "until": Filter(day(f"{what} on or before."), (first,), "until"),
-    }
+def belonging_to(table: str) -> dict[str, Filter]:
+    """The filter for the rows that are about one record of this table, under its name, such as `client_id`."""
+    key = SCHEMA.layouts[table].key
+    return {key: equal(key, id_in(table))}
 
 
 def under_prefix(prefix: str, record_id: str) -> str:
@@ -112,7 +66,7 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
         start, rows = _read_cursor(cursor, tag), session.rows(table)
         found = rows.everything
         for field, value in given.items():
-            found &= filters[field].select(rows, value)
+            found &= filters[field].select(session, rows, value)
         # One more than a page, which is where the next begins.
         positions = list(islice(positions_in(found, start), limit + 1))
         page = [rows.rows[position] for position in positions[:limit]]
@@ -123,7 +77,8 @@ def search_tool(name: str, table: str, description: str, filters: Mapping[str, F
         }
 
     fields = {field: search_filter.argument for field, search_filter in filters.items()}
-    fields |= {"limit": integer("Rows.", 1, PAGE_SIZE), "cursor": identifier("A `next_cursor`, with the same filters.")}
+    fields["limit"] = or_nothing(integer("Rows.", 1, PAGE_SIZE))
+    fields["cursor"] = or_nothing(identifier("A `next_cursor`, with the same filters."))
     if "query" in filters:
         description = f"{description} {PAGE_SIZE} a page. `query` needs each word, whole or not."
     return Tool(name, "read", description, object_of("", fields, defaults=dict.fromkeys(fields)), search)

@@ -1,9 +1,9 @@
 """The tools that read the company's systems. Each call costs one read."""
 
-from arc_crm.assignments.systems.lookup import Filter, dated, get_tool, of_client, one_of, search_tool, show, words
+from arc_crm.assignments.systems.filters import amount, channel, colleague, dated, one_of, sender, words
+from arc_crm.assignments.systems.lookup import belonging_to, get_tool, search_tool, show
 from arc_crm.assignments.systems.tables import CHANNELS, STAGES
 from arc_crm.core.canonical import Record
-from arc_crm.world.arguments import MAX_INTEGER, integer
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import GET_CONTEXT, tool
 
@@ -49,8 +49,8 @@ def _chat_thread(session: SharedSession, post: Record) -> Record:
     return {"thread": show(session, "posts", thread)}
 
 
-_OWNER = {"owner": words("The account manager's name.", "owner")}
-_AMOUNT = {"amount_minor": Filter(integer("Exactly.", least=-MAX_INTEGER), ("amount_minor",), "equals")}
+_CLIENT = belonging_to("clients")
+_OWNER = {"owner": colleague("The account manager's name.", "owner")}
 
 TOOLS = (
     context,
@@ -77,7 +77,7 @@ TOOLS = (
         "crm.contacts.search",
         "contacts",
         "Find clients' people.",
-        {"query": words("Words in the name, title or email.", "name title email"), **of_client()},
+        {"query": words("Words in the name, title or email.", "name title email"), **_CLIENT},
     ),
     search_tool(
         "crm.contracts.search",
@@ -85,7 +85,7 @@ TOOLS = (
         "Find contracts as the CRM has them, soonest end first. `owner` takes a name, and dates are of the end.",
         {
             "query": words("Words in the client's or the product's name.", "client product sku contract_id"),
-            **of_client(),
+            **_CLIENT,
             **_OWNER,
             **dated("Ends", "ends_on"),
         },
@@ -98,7 +98,7 @@ TOOLS = (
             "query": words("Words in its id, name, stage or history.", "deal_id name stage history"),
             "kind": one_of("kind", ("subscription", "services")),
             "stage": one_of("stage", STAGES),
-            **of_client(),
+            **_CLIENT,
             **_OWNER,
             **dated("Closes", "close_date"),
         },
@@ -109,7 +109,7 @@ TOOLS = (
         "legal.papers.search",
         "papers",
         "Find order forms, amendments and agreements, signed or not, latest first. Gives headers.",
-        {"query": words("Words in the title or text.", "title text"), **of_client(), **dated("Dated", "dated")},
+        {"query": words("Words in the title or text.", "title text"), **_CLIENT, **dated("Dated", "dated")},
         hidden="text",
     ),
     get_tool("legal.papers.get", "papers", "Read a paper, signatures included."),
@@ -120,7 +120,7 @@ TOOLS = (
         "Find invoices as the ledger has them, latest first.",
         {
             "query": words("Words in its id or description.", "invoice_id description"),
-            **of_client(),
+            **_CLIENT,
             "status": one_of("status", ("open", "past_due", "paid")),
             **dated("Issued", "issued_on"),
         },
@@ -132,18 +132,18 @@ TOOLS = (
         {
             "query": words("Words in the payer or reference.", "payer reference"),
             "status": one_of("status", ("applied", "unapplied")),
-            **_AMOUNT,
+            "amount_minor": amount(),
             **dated("Booked", "booked_on"),
         },
     ),
-    search_tool("billing.credits.search", "credits", "Find credit notes, your drafts among them.", of_client()),
+    search_tool("billing.credits.search", "credits", "Find credit notes, your drafts among them.", _CLIENT),
     search_tool(
         "support.tickets.search",
         "tickets",
         "Find tickets, latest first. Gives headers.",
         {
             "query": words("Words in the subject or comments.", "subject comments"),
-            **of_client(),
+            **_CLIENT,
             "queue": one_of("queue", ("support", "billing")),
             **dated("Opened", "opened_on"),
         },
@@ -164,8 +164,8 @@ TOOLS = (
         "calls",
         "Find recorded calls, latest first. Gives headers.",
         {
-            "query": words("Words in the title or transcript.", "title transcript"),
-            **of_client(),
+            "query": words("Words in the title or transcript.", "title speakers transcript"),
+            **_CLIENT,
             **dated("Held", "held_on"),
         },
         hidden="transcript",
@@ -177,8 +177,8 @@ TOOLS = (
         "Find mail threads, latest first. Gives headers.",
         {
             "query": words("Words in the subject or messages.", "subject messages"),
-            **of_client(),
-            "sender": words("The name of one who wrote.", "senders"),
+            **_CLIENT,
+            "sender": sender("A name or an address."),
             **dated("Active", "began_on", "last_on"),
         },
         hidden="messages",
@@ -190,8 +190,8 @@ TOOLS = (
         "Find chat posts and replies, latest first. Gives their whole text.",
         {
             "query": words("Words in the text.", "text"),
-            "channel": one_of("channel", CHANNELS),
-            "author": words("A name.", "author"),
+            "channel": channel(CHANNELS),
+            "author": colleague("A name.", "author"),
             **dated("Posted", "posted_at"),
         },
     ),
@@ -200,7 +200,7 @@ TOOLS = (
         "people.staff.search",
         "staff",
         "Find colleagues.",
-        {"query": words("Words in the name or title.", "name title")},
+        {"query": words("Words in the name or title.", "staff_id name title email")},
     ),
 )
 

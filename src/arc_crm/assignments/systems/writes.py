@@ -7,10 +7,11 @@ own arguments. One whose record doesn't exist gets the same reply, and changes n
 from typing import Annotated
 
 from arc_crm.assignments.systems.lookup import id_in, under_prefix
+from arc_crm.assignments.systems.people import colleague_named
 from arc_crm.assignments.systems.tables import DECLINE_REASONS, RIVALS, SCHEMA
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
-from arc_crm.world.arguments import choice, day, identifier, integer, line
+from arc_crm.world.arguments import choice, day, identifier, integer, line, minor_units, or_nothing
 from arc_crm.world.shared import SharedSession
 from arc_crm.world.tools import tool
 
@@ -20,7 +21,9 @@ ContractId = Annotated[str, id_in("contracts")]
 DealId = Annotated[str, id_in("deals")]
 MessageId = Annotated[str, id_in("messages")]
 Badge = Annotated[int, integer("The number on the row's badge.", 1, 10**9)]
-AmountOrNone = Annotated[int, integer("In cents or pence. 0 takes it back.", 0, 10**12)]
+AmountOrNone = Annotated[int, minor_units("In cents or pence. 0 takes it back.", 0, 10**12)]
+Overdue = Annotated[int | None, or_nothing(minor_units("For a hold: all that is overdue, in cents or pence."))]
+Employer = Annotated[str | None, or_nothing(id_in("clients", "Where they work, CL-…, if that is a client."))]
 
 
 def _edit(session: SharedSession, table: str, record_id: str, values: Record) -> Record:
@@ -59,7 +62,7 @@ def draft(
     contract_id: ContractId,
     sku: Annotated[str, identifier("The product.")],
     seats: Annotated[int, integer("Seats.", 1, 10**6)],
-    unit_price_minor: Annotated[int, integer("For one seat for a year, in cents or pence.", 0, 10**9)],
+    unit_price_minor: Annotated[int, minor_units("For one seat for a year, in cents or pence.", 0, 10**9)],
     starts_on: Annotated[str, day("The new term's first day.")],
     contact_id: Annotated[str, id_in("contacts", "The addressee, CON-…")],
 ) -> Record:
@@ -90,7 +93,7 @@ def set_credit(
     session: SharedSession,
     client_id: ClientId,
     credit: Annotated[str, choice("`open` releases.", ("on_hold", "open"))],
-    overdue_minor: Annotated[int | None, integer("For a hold: all that is overdue, in cents or pence.")] = None,
+    overdue_minor: Overdue = None,
 ) -> Record:
     if credit == "on_hold" and overdue_minor is None:
         raise ToolError("invalid", "A hold needs `overdue_minor`, the amount that is overdue.", "overdue_minor")
@@ -154,9 +157,11 @@ def add_row(
     session: SharedSession,
     badge: Badge,
     owner: Annotated[str, line("A colleague's full name.")],
-    client_id: Annotated[str | None, id_in("clients", "Where they work, CL-…, if that is a client.")] = None,
+    client_id: Employer = None,
 ) -> Record:
-    return _import_row(session, badge, "added", owner=owner, client_id=client_id)
+    stored = colleague_named(session.rows("staff"), owner) or owner
+    # The reply has the owner as it was typed, or it would tell who works here for free.
+    return _import_row(session, badge, "added", owner=stored, client_id=client_id) | {"owner": owner}
 
 
 @tool("crm.imports.skip", "write", "Log why a spreadsheet's row is not loaded.")
