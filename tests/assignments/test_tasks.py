@@ -198,10 +198,13 @@ def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
     assert problems(task(task_id)) == ""
     # A design that was kept has its reader's calls from before.
     monkeypatch.setattr(design, "_large_designs", lambda *_: {})
-    select = lookup.Filter.select
-    monkeypatch.setattr(
-        lookup.Filter, "select", lambda self, rows, value: select(self, rows, value) & ~rows.equal_to(rows.key, hidden)
-    )
+    show, key = lookup.show, lookup.SCHEMA.layouts[table].key
+
+    def show_all_but_the_hidden(session, name, page, *without):
+        # Only a search says which columns to leave out.
+        return show(session, name, [row for row in page if not without or row.get(key) != hidden], *without)
+
+    monkeypatch.setattr(lookup, "show", show_all_but_the_hidden)
     assert "From what it was shown, the reader gets" in problems(arc_crm.load_task(task_id))
 
 
