@@ -32,7 +32,7 @@ def local():
         (["Lefèvre", "@Lefevre", "won't", "lodz", "ŁÓDŹ", "Update: won't", '"do NOT"', "not"], [3]),
         (["null", "malmo", "Malmo\u0308", "AND"], [4]),
         (["*", '""', "* *"], EVERY_POST),
-        (['"credits service"', '"from:Marta"', '"a OR b"', "https://firm.example/a"], []),
+        (['"credits service"', '"from:Marta"', '"a OR b"', '"7*7"', "https://firm.example/a"], []),
     ],
 )
 def test_a_query_finds_what_was_meant(queries, posts):
@@ -42,7 +42,7 @@ def test_a_query_finds_what_was_meant(queries, posts):
 def test_an_operator_is_refused_for_free_whatever_the_tables_hold():
     for query in (
         *("marketing OR surname", '"a b" OR "c d"', "(a)OR(b)", "a | b", "a|b", "(a b) AND c", "NOT paid", "a -paid"),
-        *('a -"not paid"', "from:Rasmussen", "From: Rasmussen", 'subject:"a b"', "label:x", "cr*dit"),
+        *('a -"not paid"', "from:Rasmussen", "From: Rasmussen", 'subject:"a b"', "label:x", "cr*dit", '"a * b"'),
     ):
         for name in ("query", "author"):
             full, empty = (call(world, POSTS, **{name: query}) for world in (company(), company(posts=[])))

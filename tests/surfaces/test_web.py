@@ -20,7 +20,7 @@ from arc_crm.world.world import World
 from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, slow, task, wait_until
 
 TASK, ASSIGNMENT = "arc-crm-004", "renewal-book-medium-201"
-MARKUP = '"></textarea></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
+MARKUP = '"></textarea></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7+7 }}">'
 
 
 @pytest.fixture

@@ -43,8 +43,8 @@ def terms_of(text: str, path: str = "query") -> list[str]:
         term = (_AROUND_A_WORD.sub("", word) or word) if word else (token["single"] or token["double"])
         # Any term matches inside a longer word, so a star at its edge adds nothing.
         term = term.strip("* ")
-        if "*" in term:
-            raise _unsupported("a * inside a word or a phrase", path)
+        if "*" in term and (word or "* " in term or " *" in term):
+            raise _unsupported("a * that stands for the middle of a word or a phrase", path)
         terms.append(loose(term))
     return [term for term in dict.fromkeys(terms) if term]
 
@@ -53,6 +53,6 @@ def _unsupported(what: str, path: str) -> ToolError:
     message = (
         f'`{path}` can\'t take {what}. It takes words and "quoted phrases", and a row must have them all. '
         "It has no OR, NOT, -word or field:value. Search once for each alternative, and use the tool's other arguments "
-        "as filters. To find such text itself, put it in quotes."
+        "as filters. To find a word that looks like an operator, put it in quotes."
     )
     return ToolError("invalid", message, path)
