@@ -79,6 +79,8 @@ class Page(HTMLParser):
             self._parts.append("[form]\n")
         elif tag == "a":
             self._parts.append("[")
+        elif given.get("type") == "checkbox":
+            self._checkbox(given["name"], given["value"], "checked" in given)
         elif tag in ("input", "select", "textarea"):
             self.forms[-1].values[given["name"]] = given.get("value", "")
             if given.get("type") != "hidden":
@@ -91,6 +93,16 @@ class Page(HTMLParser):
                 self.forms[-1].values[self._open["select"]["name"]] = given["value"]
             if given["value"]:
                 self._parts.append(f"{given['value']} (chosen) / " if chosen else f"{given['value']} / ")
+
+    def _checkbox(self, name: str, value: str, is_ticked: bool) -> None:
+        """Notes a checkbox. Those of one name are one field, which holds the ticked values between commas."""
+        values = self.forms[-1].values
+        if name not in values:
+            values[name] = ""
+            self._parts.append(f"[field {name}: the values to tick, between commas]\n")
+        if is_ticked:
+            values[name] = f"{values[name]},{value}".lstrip(",")
+        self._parts.append("[x]" if is_ticked else "[ ]")
 
     def handle_endtag(self, tag: str) -> None:
         if self._replaced:

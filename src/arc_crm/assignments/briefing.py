@@ -22,7 +22,7 @@ The handbook applies, and `hubbench.context.get` lists it. Records can be out of
 You have **{budget:,} reads**. Every call that looks something up costs one, the first and each further page \
 too, and each result says how many are left. Writes are free, and still work when the reads are gone.
 
-Only what you leave in the records counts. To finish, call `hubbench.submit_answer`, which takes no fields.
+Only what you leave in the records counts. `hubbench.submit_answer` signs off every case but those in `hand_back`.
 """
 
 
@@ -52,5 +52,6 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         start_at="",
         tools=(*offered, *(name for table in job.tables for name in tool_names(table))),
         answer_fields=(),
+        cases={about: request.named[about] for about in request.candidates if about in request.named},
         budget=budget,
     )

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from arc_crm.assignments.briefing import brief_for
 from arc_crm.assignments.company import LARGE_COMPANIES_KEPT, Company, Records, large_company
 from arc_crm.assignments.history.simulation import simulate
-from arc_crm.assignments.itemscore.key import DecidingRecord, Item
+from arc_crm.assignments.itemscore.key import Case, DecidingRecord, Item
 from arc_crm.assignments.jobs.job import Job, Request
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.builder import Source
@@ -99,6 +99,16 @@ class Design:
             required += [self._item(answer, call, *next(changes)) for call in answer.right]
             left_alone += [self._item(answer, None, row, {}) for row in rows_at_risk(blueprint, answer)]
         return tuple(required), tuple(left_alone)
+
+    def cases(self, blueprint: Blueprint) -> tuple[Case, ...]:
+        """The key's cases, one for each candidate."""
+        cases, taken = [], set[str]()
+        for answer in self.answers:
+            rows = [change.record_id for change in play(blueprint, answer.right).changes]
+            own = tuple(row for row in dict.fromkeys([*rows, *rows_at_risk(blueprint, answer)]) if row not in taken)
+            taken.update(own)
+            cases.append(Case(answer.about, answer.candidate.name, (), own, (), ()))
+        return tuple(cases)
 
     def _changes(self, blueprint: Blueprint) -> Iterator[tuple[str, Record]]:
         """Plays the writes, and yields for each the id of the row that it changes and the values that it leaves."""

@@ -36,7 +36,8 @@ class Assignment(Task):
         self.par = par_for(len(made.reader.calls))
         self.budget = TIERS[tier].budget(self.par)
         blueprint = made.blueprint(self.budget)
-        self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint))
+        self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint), made.cases(blueprint))
+        self.cases = tuple(case.id for case in self.key.cases)
         super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
         self.is_solution_findable = len(made.reader.calls) <= self.budget
         reads = made.reader.calls if self.is_solution_findable else _only_what_decides(made)[: self.budget]
@@ -76,7 +77,7 @@ class JobGenerator:
     job: Job
     tiers: tuple[str, ...] = tuple(TIERS)
     family: str = "assignments"
-    version: str = "assignments-2"
+    version: str = "assignments-3"
 
     @property
     def name(self) -> str:

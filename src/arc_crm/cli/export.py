@@ -49,7 +49,7 @@ def export(
         task_ids: Sequence[str] = [result.task_id for result in passes if result.task_id in chosen]
         if not task_ids:
             raise InputError(f"{run} has no strict pass{' of those tasks' if passes else ''}.")
-        examples = run_examples(folder, choice.catalog, (result for result in passes if result.task_id in chosen))
+        examples = run_examples(folder, (result for result in passes if result.task_id in chosen))
     else:
         selection = choice.selection() if test_seeds else _public(choice).selection(for_training=True)
         task_ids = selection.task_ids

@@ -150,6 +150,7 @@ class TaskOptions:
         """Those of the chosen tasks that failed an attempt in the run at `path`."""
         from arc_crm.cli.results import name_damaged
         from arc_crm.runs.folder import RunFolder
+        from arc_crm.runs.resuming import require_same_tasks
 
         folder = RunFolder(path)
         failed = [result for result in folder.results() if result.outcome == "fail"]
@@ -158,6 +159,7 @@ class TaskOptions:
             raise InputError(
                 f"No task that passes those filters failed in {path}." if failed else f"No task failed in {path}."
             )
+        require_same_tasks(path, folder.settings.tasks_version, self.catalog.version_of(chosen))
         return tuple(self.catalog.instance(task_id).task_id for task_id in chosen)
 
 

@@ -100,9 +100,27 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
                 if record.words or not record.shown:
                     said = f": {printable(record.words)}" if record.words else ""
                     say(f"        {record.id}, {'shown' if record.shown else 'never shown'}{said}")
+    _print_cases(verdict)
     if verdict.reads is not None:
         say(f"\n{verdict.reads:,} reads")
     say(f"\nstate_sha256 {verdict.state_sha256}\ntrace_sha256 {verdict.trace_sha256}")
+
+
+def _print_cases(verdict: "Verdict") -> None:
+    """Prints the net, each case with what explains a wrong one, and the remarks. Without cases it prints nothing."""
+    if not verdict.cases:
+        return
+    shares = f"{verdict.cases_right:.0%} of cases right and {verdict.signed_off:.0%} signed off"
+    say(f"\nNet {verdict.net:.2f}, with {shares}\n")
+    for case in verdict.cases:
+        sign_off = "handed back" if case.handed_back else "signed off" if case.signed_off else "not signed off"
+        say(printable(f"{'right' if case.right else 'wrong':<7}{case.id}  {case.label}, {sign_off}"))
+        for line in case.explanation:
+            say(f"        {printable(line)}")
+    for remark in verdict.remarks:
+        # The list above shows which were handed back.
+        if remark.kind != "handed_back":
+            say("\n" + "".join(f"Call {step}: " for step in remark.steps) + printable(remark.message))
 
 
 def progress(items: Iterable[T], total: int, noun: str, remark: Callable[[], str] = str) -> Iterator[T]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 48
 _MOST_REASONS = 3
+_NET_HEADER = (">Net", ">Cases right", ">Signed off")
 
 
 def print_results(
@@ -56,12 +57,20 @@ def name_damaged(folder: "RunFolder") -> None:
 def _print_episodes(results: Sequence["EpisodeResult"]) -> None:
     header = ["Task", ">Attempt", ">Calls", "End", ">Score", "Result"]
     has_costs = any(result.cost is not None for result in results)
+    has_net = any(result.verdict and result.verdict.cases for result in results)
     rows = []
     for result in results:
         score = f"{result.verdict.score:g}" if result.verdict else ""
         row = [result.task_id, result.attempt, result.calls, result.end or "", score, result.outcome]
+        if has_net:
+            verdict = result.verdict
+            row += _net_cells(verdict.net, verdict.cases_right, verdict.signed_off) if verdict else _net_cells()
         rows.append([*row, spell_dollars(result.cost)] if has_costs else row)
-    print_table([*header, ">Cost"] if has_costs else header, rows)
+    print_table([*header, *(_NET_HEADER if has_net else ()), *([">Cost"] if has_costs else ())], rows)
+
+
+def _net_cells(net: float | None = None, right: float | None = None, signed_off: float | None = None) -> list[str]:
+    return ["", "", ""] if net is None else [f"{net:.2f}", f"{right:.0%}", f"{signed_off:.0%}"]
 
 
 def _print_workflows(summary: "Summary") -> None:
@@ -71,8 +80,12 @@ def _print_workflows(summary: "Summary") -> None:
         if group.ungraded:
             rate += f" (worst case {group.worst_case_rate:.0%})"
         score = "" if group.mean_score is None else f"{group.mean_score:.1f}"
-        rows.append((name, group.episodes, group.errors, rate, score))
-    print_table(("Workflow or job", ">Episodes", ">Errors", ">Strict passes", ">Mean score"), rows)
+        net = _net_cells(*(figure.value for figure in (group.net, group.cases_right, group.signed_off) if figure))
+        if group.net and group.ungraded:
+            net[0] += f" (worst case {group.worst_case_net:.2f})"
+        rows.append((name, group.episodes, group.errors, rate, score, *(net if summary.net else ())))
+    header = ("Workflow or job", ">Episodes", ">Errors", ">Strict passes", ">Mean score")
+    print_table((*header, *(_NET_HEADER if summary.net else ())), rows)
 
 
 def _print_rates(summary: "Summary") -> None:
@@ -83,6 +96,12 @@ def _print_rates(summary: "Summary") -> None:
         if rate:
             line = f"{name} {rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%})"
             say(f"{line} in graded episodes; worst case {worst:.1%}" if summary.ungraded else line)
+    if (net := summary.net) and summary.cases_right and summary.signed_off:
+        line = (
+            f"Net {net.value:.2f} (95% interval {net.low:.2f} to {net.high:.2f}), with "
+            f"{summary.cases_right.value:.1%} of cases right and {summary.signed_off.value:.1%} signed off"
+        )
+        say(f"{line} in graded episodes; worst case {summary.worst_case_net:.2f}" if summary.ungraded else line)
     if (k := max(summary.pass_at_k, default=1)) > 1:
         line = f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}"
         at_worst = f"worst case {summary.worst_case_pass_at_k[k]:.1%} and {summary.worst_case_pass_all_k[k]:.1%}"

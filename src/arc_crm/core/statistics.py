@@ -24,7 +24,7 @@ class Tries:
     cluster: str
     attempts: int
     passes: float
-    """Where an attempt can be partly right, the sum of those shares."""
+    """Where an attempt can be partly right, the sum of those shares. For a net, the sum of the nets."""
 
     @property
     def rate(self) -> float:
@@ -135,3 +135,27 @@ def paired_difference(pairs: Sequence[tuple[Tries, Tries]]) -> Estimate:
     return _mean(
         [(first.cluster, second.rate - first.rate) for first, second in pairs], -1.0, _DISCOUNT_FOR_A_DIFFERENCE
     )
+
+
+def _stretched_mean(values: Sequence[tuple[str, float]], origin: float, unit: float, is_difference: bool) -> Estimate:
+    """Like `_mean`, for values that lie from 0 to 1, or from -1 to 1, once they are measured from `origin` in `unit`s."""
+    least, discount = (-1.0, _DISCOUNT_FOR_A_DIFFERENCE) if is_difference else (0.0, _DISCOUNT_FOR_A_RATE)
+    found = _mean([(cluster, (value - origin) / unit) for cluster, value in values], least, discount)
+    low, high = (round(origin + unit * bound, 8) for bound in (found.low, found.high))
+    return Estimate(fmean(value for _, value in values), low, high)
+
+
+def mean_net(tasks: Sequence[Tries], floor: float) -> Estimate:
+    """The mean of the tasks' nets, with an interval that allows for clusters.
+
+    It allows for unseen tasks as low as `floor`. A net has no least value, so a task that is lower still moves that.
+    """
+    floor = min(floor, *(task.rate for task in tasks))
+    return _stretched_mean([(task.cluster, task.rate) for task in tasks], floor, 1 - floor, is_difference=False)
+
+
+def net_difference(pairs: Sequence[tuple[Tries, Tries]], floor: float) -> Estimate:
+    """Like `paired_difference`, for nets. `floor` is as in `mean_net`."""
+    floor = min(floor, *(task.rate for pair in pairs for task in pair))
+    gains = [(first.cluster, second.rate - first.rate) for first, second in pairs]
+    return _stretched_mean(gains, 0.0, 1 - floor, is_difference=True)

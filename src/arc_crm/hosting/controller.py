@@ -89,10 +89,12 @@ class EpisodeState(BaseModel):
 
 @dataclass(frozen=True)
 class FullVerdict(Verdict):
-    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `reads` and `items`."""
+    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `items`, `cases` and `net`."""
 
     progress = computed_field(vars(Verdict)["progress"])
     shaped_reward = computed_field(vars(Verdict)["shaped_reward"])
+    cases_right = computed_field(vars(Verdict)["cases_right"])
+    signed_off = computed_field(vars(Verdict)["signed_off"])
 
 
 class _Operation:

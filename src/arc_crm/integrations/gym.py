@@ -20,7 +20,7 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
-from arc_crm.tasks.verdict import known_reward, reward_of
+from arc_crm.tasks.verdict import reward_of
 
 __all__ = ["ArcCrmGymEnv"]
 
@@ -44,10 +44,10 @@ class ArcCrmGymEnv(gymnasium.Env[str, str]):
         suite: str | None = None,
     ) -> None:
         self.observation_space, self.action_space = AnyText(), AnyText()
-        self._reward = known_reward(reward)
         self._max_turns = max_turns
         filters = {"workflow": workflow, "without_workflow": without_workflow, "tier": tier, "twist": twist}
         self._tasks = TrainingTasks(suite, workflows, **filters)
+        self._reward = self._tasks.known_reward(reward)
         self._chat: Chat | None = None
 
     def reset(self, *, seed: int | None = None, options: Record | None = None) -> tuple[str, Record]:
@@ -55,7 +55,7 @@ class ArcCrmGymEnv(gymnasium.Env[str, str]):
         super().reset(seed=seed)
         self.close()
         task_id = (options or {}).get("task_id") or self._tasks.draw(self.np_random.random)
-        self._chat = Chat(Episode(self._tasks.load(task_id)), max_turns=self._max_turns)
+        self._chat = Chat(Episode(self._tasks.load(task_id, self._reward)), max_turns=self._max_turns)
         return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
 
     def step(self, action: str | Record) -> tuple[str, float, bool, bool, Record]:

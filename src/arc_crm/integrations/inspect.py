@@ -23,12 +23,13 @@ from arc_crm.agents.chat import Chat
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.faults import RequestFailed
 from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.catalog.suites import Filters, select
+from arc_crm.catalog.suites import Filters, kind_of, select
 from arc_crm.core.canonical import Record
-from arc_crm.core.statistics import Tries, pass_rate
+from arc_crm.core.statistics import Tries, mean_net, pass_rate
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._inspect_wire import as_failure, as_sent, offering
 from arc_crm.integrations._rulings import play_refusal, play_reply
+from arc_crm.tasks.verdict import WRONG_SIGN_OFF
 
 __all__ = ["arc_crm"]
 
@@ -136,9 +137,35 @@ def hubscore() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
         checks = [check for milestone in verdict["milestones"] for check in milestone["checks"]]
-        failures = [judged["message"] for judged in (*checks, *verdict.get("items", ())) if judged["message"]]
+        parts = (*checks, *verdict.get("items", ()), *verdict.get("remarks", ()))
+        failures = [judged["message"] for judged in parts if judged["message"]]
         value = {"strict_pass": verdict["reward"], "score": verdict["score"]}
         return Score(value=value, explanation="\n".join(failures), metadata=verdict | {"end": state.store.get("end")})
+
+    return score
+
+
+@metric(scores="unreduced")
+def net_interval() -> Metric:
+    """The net's 95% interval, as `arc-crm run` gives it."""
+
+    def bounds(scores: list[SampleScore]) -> dict[str, float]:
+        nets: dict[tuple[object, str], list[float]] = defaultdict(list)
+        for sample in scores:
+            nets[sample.sample_id, (sample.sample_metadata or {})["cluster"]].append(sample.score.as_float())
+        found = mean_net([Tries(cluster, len(each), sum(each)) for (_, cluster), each in nets.items()], WRONG_SIGN_OFF)
+        return {"low": found.low, "high": found.high}
+
+    return bounds
+
+
+@scorer(metrics={"net": [mean(), net_interval()], "cases_right": [mean()], "signed_off": [mean()]})
+def sign_off() -> Scorer:
+    """The further scorer for a task whose samples are all assignments."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        verdict = state.store.get("verdict")
+        return Score(value={name: verdict[name] for name in ("net", "cases_right", "signed_off")})
 
     return score
 
@@ -164,4 +191,6 @@ def arc_crm(
         )
         for instance in chosen
     ]
-    return Task(samples, solver=_play(max_turns, workflows), scorer=hubscore(), version=catalog.version_of(task_ids))
+    has_net = all(kind_of(task_id)[2] for task_id in task_ids)
+    scorers = [hubscore(), sign_off()] if has_net else [hubscore()]
+    return Task(samples, solver=_play(max_turns, workflows), scorer=scorers, version=catalog.version_of(task_ids))

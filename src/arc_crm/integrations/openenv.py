@@ -15,7 +15,7 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.errors import InputError
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
-from arc_crm.tasks.verdict import known_reward, reward_of
+from arc_crm.tasks.verdict import reward_of
 
 __all__ = ["ArcCrmAction", "ArcCrmEnvironment", "ArcCrmObservation", "create_app"]
 
@@ -39,7 +39,8 @@ class ArcCrmEnvironment(Environment):
         self, tasks: TrainingTasks | None = None, reward: str = "strict", max_turns: int | None = None
     ) -> None:
         super().__init__()
-        self._tasks, self._reward, self._max_turns = tasks or TrainingTasks(), known_reward(reward), max_turns
+        self._tasks = tasks or TrainingTasks()
+        self._reward, self._max_turns = self._tasks.known_reward(reward), max_turns
         self._random = random.Random()
         self._chat: Chat | None = None
         self._episode_id: str | None = None
@@ -51,7 +52,7 @@ class ArcCrmEnvironment(Environment):
         self.close()
         if seed is not None:
             self._random.seed(seed)
-        task = self._tasks.load(task_id or self._tasks.draw(self._random.random))
+        task = self._tasks.load(task_id or self._tasks.draw(self._random.random), self._reward)
         self._chat = Chat(Episode(task), max_turns=self._max_turns)
         self._episode_id = episode_id or uuid.uuid4().hex
         return ArcCrmObservation(messages=self._chat.messages, tools=self._chat.tools)
@@ -83,7 +84,8 @@ def create_app(
     **filters: str | Sequence[str],
 ) -> Starlette:
     """OpenEnv's own server, with an environment for each session. The filters are those of `list_tasks`."""
-    tasks, reward = TrainingTasks(suite, workflows, **filters), known_reward(reward)
+    tasks = TrainingTasks(suite, workflows, **filters)
+    reward = tasks.known_reward(reward)
 
     class Configured(ArcCrmEnvironment):
         """The environment with these settings built in, since the server makes it without arguments."""

@@ -13,7 +13,7 @@ from arc_crm.core.canonical import Record, digest
 from arc_crm.core.errors import InputError
 from arc_crm.hosting.episode import Episode
 from arc_crm.integrations._tasks import TrainingTasks
-from arc_crm.tasks.verdict import known_reward, reward_of
+from arc_crm.tasks.verdict import reward_of
 
 __all__ = ["grpo_inputs"]
 
@@ -30,7 +30,8 @@ def grpo_inputs(
 
     The filters are those of `list_tasks`. There is a factory for each workflow or job and its set of tools.
     """
-    tasks, reward = TrainingTasks(suite, workflows, **filters), known_reward(reward)
+    tasks = TrainingTasks(suite, workflows, **filters)
+    reward = tasks.known_reward(reward)
     rows, factories = [], {}
     for task_id in tasks.ids(count):
         task = tasks.load(task_id)
@@ -74,7 +75,7 @@ class _Environment:
         """Starts a fresh episode. Takes a row of the dataset, whose prompt is complete already."""
         if self._episode:
             self._episode.close()
-        self._episode = Episode(self._tasks.load(task_id))
+        self._episode = Episode(self._tasks.load(task_id, self._reward))
 
     def get_reward(self) -> float:
         return reward_of(self._started().grade(), self._reward)

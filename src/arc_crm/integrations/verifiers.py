@@ -49,7 +49,7 @@ class ArcCrmState(vf.State):
 
 
 class ArcCrmTaskConfig(vf.TaskConfig):
-    reward: Literal["strict", "dense", "shaped"] = "strict"
+    reward: Literal["strict", "dense", "shaped", "net"] = "strict"
     workflows: str | None = None
     """The absolute path of a Python file with workflows or jobs of your own."""
 
@@ -131,7 +131,7 @@ class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
     async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
         state = trace.state
         state.rollout, state.task_id, state.workflows = uuid.uuid4().hex, self.data.id, self.config.workflows
-        task = _tasks_of(state.workflows).load(state.task_id)
+        task = _tasks_of(state.workflows).load(state.task_id, self.config.reward)
         state.max_turns = Limits.given(turns=trace.agent.config.max_turns).fitted(task.id, task.budget).turns
 
     @vf.stop
@@ -148,6 +148,8 @@ class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
         with _replayed(trace.state) as episode:
             verdict = episode.grade()
         trace.record_metrics({"strict_pass": verdict.reward, "score": verdict.score, "progress": verdict.progress})
+        if verdict.cases:
+            trace.record_metrics({name: getattr(verdict, name) for name in ("net", "cases_right", "signed_off")})
         return reward_of(verdict, self.config.reward)
 
 
@@ -161,6 +163,7 @@ class ArcCrmTaskset(vf.Taskset[ArcCrmTask, ArcCrmConfig]):
     def load(self) -> Iterator[ArcCrmTask]:
         config = self.config
         tasks = TrainingTasks(config.suite, config.task.workflows, **{name: getattr(config, name) for name in FILTERS})
+        tasks.known_reward(config.task.reward)
         for task_id in tasks.ids(config.count):
             with Episode(tasks.load(task_id)) as episode:
                 system, user = (message["content"] for message in Chat(episode).messages)

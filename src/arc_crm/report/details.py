@@ -14,6 +14,7 @@ from arc_crm.report.spelling import duration
 from arc_crm.report.timeline import split_opening, timeline
 from arc_crm.runs.causes import causes_of, describe, records_right
 from arc_crm.runs.records import EpisodeResult
+from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.snapshot import Change
 
 _EPISODES_A_PACK = 32
@@ -103,6 +104,7 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
     """The names and values of an episode's figures, without those that it lacks."""
     facts = {
         "Score": f"{result.verdict.score:g}" if result.verdict else "",
+        **_net_facts(result.verdict),
         "End": result.end or "",
         "Calls": f"{result.calls:,}",
         "Reads": "" if result.verdict is None or result.verdict.reads is None else f"{result.verdict.reads:,}",
@@ -114,6 +116,16 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
         "Twists": ", ".join(result.twists),
     }
     return [(name, value) for name, value in facts.items() if value]
+
+
+def _net_facts(verdict: Verdict | None) -> dict[str, str]:
+    if not (verdict and (cases := verdict.cases)):
+        return {}
+    return {
+        "Net": f"{verdict.net:.2f}",
+        "Cases right": f"{sum(case.right for case in cases)} of {len(cases)}",
+        "Signed off": f"{sum(case.signed_off for case in cases)} of {len(cases)}",
+    }
 
 
 def _change(change: Change) -> Record:

@@ -101,6 +101,8 @@ def _templates() -> jinja2.Environment:
         "counted": counted,
         "n": "{:,}".format,
         "points": lambda share: f"{100 * share:+.1f}",
+        "net": "{:.2f}".format,
+        "gain": "{:+.2f}".format,
         "css": lambda share: f"{100 * share:.1f}%",
         "excerpt": excerpt,
         "describe": describe,

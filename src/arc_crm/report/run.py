@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from arc_crm.agents.transcript import TRANSCRIPT, Transcript
+from arc_crm.families import metric_named
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE
 from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
 from arc_crm.runs.records import EpisodeResult
@@ -51,7 +52,7 @@ class Run:
 
     def traps(self, result: EpisodeResult) -> list[TrapTaken]:
         """The known traps that the episode fell into."""
-        if result.verdict is None or result.verdict.strict_pass:
+        if result.verdict is None or result.verdict.strict_pass or not metric_named(result.verdict.metric).has_traps:
             return []
         episode = (result.task_id, result.attempt)
         if episode not in self._traps:

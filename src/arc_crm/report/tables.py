@@ -14,20 +14,23 @@ from arc_crm.report.leaderboard import Standing, leaderboard
 from arc_crm.report.run import Run
 from arc_crm.report.spelling import count, percent
 from arc_crm.runs.causes import causes_of, records_right
+from arc_crm.runs.summary import Summary
 from arc_crm.tasks.verdict import WEIGHTS
 
 _HEADINGS = (
     *("#", "Run", "Agent", "Strict pass rate", "95% interval", "Worst case", "Items right", "Records right"),
+    *("Net", "Cases right", "Signed off"),
     *("Episodes", "Errors", "Cost", "Cost per episode", "Tokens in", "Tokens out", "Calls", "Notes"),
 )
-_ALIGNMENT = "| ---: | --- | --- |" + " ---: |" * 12 + " --- |"
+_ALIGNMENT = "| ---: | --- | --- |" + " ---: |" * 15 + " --- |"
 
 _DESCRIBED = ("task_id", "workflow", "tier", "attempt", "status", "end", "calls", "input_tokens", "output_tokens")
 _GRADED = ("score", "reward", "dense_reward")
 _USED = ("cached_tokens", "reasoning_tokens", "cost", "discarded_cost", "seconds", "detail")
+_NET = ("net", "cases_right", "signed_off")
 _COLUMNS = (
     *("run", "agent", "isolated", *_DESCRIBED, "twists", *_GRADED, *WEIGHTS, "first_problem", *_USED),
-    *("records_right", "causes", "traps", "served_models", "run_unplayed", "run_damaged", "run_notes"),
+    *("records_right", "causes", "traps", "served_models", "run_unplayed", "run_damaged", "run_notes", *_NET),
 )
 
 
@@ -72,6 +75,7 @@ def as_csv(runs: Sequence[Run]) -> bytes:
             row.append(" ".join(causes_of(result)))
             row.append(" | ".join(dict.fromkeys(taken.trap for taken in run.traps(result))))
             row += [" ".join(result.served_models), summary.unplayed, summary.damaged, caveats[run]]
+            row += [getattr(verdict, column) if verdict else None for column in _NET]
             writer.writerow(map(_inert, row))
     # Without the mark, Excel takes the text for a local code page.
     return text.getvalue().encode("utf-8-sig")
@@ -111,6 +115,7 @@ def _cells(standing: Standing) -> list[str]:
         percent(summary.worst_case_rate),
         (f"{percent(items.value)}, {_interval(items)}" if items else "none") + at_worst(summary.worst_case_items_right),
         (percent(right.value) if right else "none") + at_worst(summary.worst_case_records_right_rate),
+        *_net_cells(summary),
         f"{summary.episodes:,}",
         f"{summary.errors:,}",
         spell_dollars(summary.cost) + discarded,
@@ -120,6 +125,18 @@ def _cells(standing: Standing) -> list[str]:
         f"{summary.calls:,}",
         # A note may hold a server's name for its model.
         ", ".join(note if re.fullmatch("[a-z0-9, -]*", note) else _literal(note) for note in standing.caveats),
+    ]
+
+
+def _net_cells(summary: Summary) -> list[str]:
+    net, right, signed_off = summary.net, summary.cases_right, summary.signed_off
+    if not (net and right and signed_off):
+        return ["none"] * 3
+    at_worst = f" (worst case {summary.worst_case_net:.2f})" if summary.ungraded else ""
+    return [
+        f"{net.value:.2f}, {net.low:.2f} to {net.high:.2f}{at_worst}",
+        percent(right.value),
+        percent(signed_off.value),
     ]
 
 

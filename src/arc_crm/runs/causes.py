@@ -43,5 +43,5 @@ def describe(cause: str) -> str:
 
 
 def records_right(result: EpisodeResult) -> bool:
-    """Whether the records ended up right, with nothing else touched. For an assignment, that is a strict pass."""
+    """Whether the records ended up right, with nothing else touched. Sign-off has no part in it."""
     return result.verdict is not None and metric_named(result.verdict.metric).records_right(result.verdict)

@@ -124,4 +124,4 @@ def _result_from_version_2(body: Record) -> Record:
 
 SETTINGS = Format("arc-crm/run", 3, Settings, upgrades={1: _name_the_api, 2: _hide_keys})
 # Each field that a later version adds has a default that stands for "not measured".
-RESULT = Format("arc-crm/result", 3, EpisodeResult, upgrades={1: lambda body: body, 2: _result_from_version_2})
+RESULT = Format("arc-crm/result", 4, EpisodeResult, upgrades={1: dict, 2: _result_from_version_2, 3: dict})

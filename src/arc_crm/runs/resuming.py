@@ -15,6 +15,25 @@ from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult, Settings
 from arc_crm.runs.spending import Spending
 
 _CHECKED_APART = ("attempts", "grader_version", "agent_files_sha256", "label", "run_id")
+_LAST_COMMITS = {"assignments-2": "b7cfbd5"}
+"""For a version of the tasks that is no longer generated, the last commit that generates it."""
+
+
+def require_same_tasks(path: Path, stored: str, current: str) -> None:
+    """Raises InputError if the run's tasks are of a version that a later one has replaced, so its ids mean others."""
+    replaced = set(stored.split("+")) - set(current.split("+"))
+    newer = {version.rpartition("-")[0]: version for version in current.split("+")}
+    for version in sorted(replaced):
+        if (family := version.rpartition("-")[0]) and family in newer:
+            maker = (
+                f"commit {_LAST_COMMITS[version]} of arc-crm"
+                if version in _LAST_COMMITS
+                else "the release that began it"
+            )
+            raise InputError(
+                f"{path} has tasks of {version}, and their ids now mean those of {newer[family]}. To finish it or play "
+                f"them again, use {maker}. This release still grades, reports and exports it."
+            )
 
 
 def begun_run(path: Path) -> RunFolder | None:
@@ -59,6 +78,7 @@ def resume_or_start(
 
 def _require_resumable(path: Path, stored: Settings, wanted: Settings) -> None:
     """Raises unless a run that was begun with the `stored` settings may go on with the `wanted` ones."""
+    require_same_tasks(path, stored.tasks_version, wanted.tasks_version)
     if int(stored.grader_version) > int(wanted.grader_version):
         raise NewerFormatError(f"{path} was graded by the newer grader {stored.grader_version}. Upgrade arc-crm.")
     if wanted.attempts < stored.attempts:

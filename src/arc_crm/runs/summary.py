@@ -8,13 +8,24 @@ from statistics import fmean
 
 from arc_crm.agents.usage import total
 from arc_crm.core.canonical import Record, counted
-from arc_crm.core.statistics import Estimate, paired_difference, pass_all, pass_at, pass_rate
+from arc_crm.core.statistics import Estimate, mean_net, net_difference, paired_difference, pass_all, pass_at, pass_rate
 from arc_crm.families import metric_named, metrics
 from arc_crm.runs.causes import causes_of, records_right
 from arc_crm.runs.records import EpisodeResult, Settings
 from arc_crm.runs.spending import Spending
-from arc_crm.runs.tally import Measure, Tally, graded_tries, items_right, strict_pass, tally
+from arc_crm.runs.tally import (
+    Measure,
+    Tally,
+    cases_right,
+    graded_tries,
+    items_right,
+    net,
+    signed_off,
+    strict_pass,
+    tally,
+)
 from arc_crm.tasks.metric import GradedTask
+from arc_crm.tasks.verdict import WRONG_SIGN_OFF
 
 _MOST_K = 16
 
@@ -30,6 +41,11 @@ class Group:
     strict_pass_rate: Estimate | None
     worst_case_rate: float
     mean_score: float | None
+    net: Estimate | None
+    """The mean over the tasks that have cases. None if there are none, and so are the next three."""
+    worst_case_net: float | None
+    cases_right: Estimate | None
+    signed_off: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +69,11 @@ class Summary:
     """Each assignment's share of items right, as a mean over those tasks."""
     worst_case_items_right: float | None
     """None if the run has no assignment."""
+    net: Estimate | None
+    """As in `Group`, and so are the next three."""
+    worst_case_net: float | None
+    cases_right: Estimate | None
+    signed_off: Estimate | None
     records_right_rate: Estimate | None
     """How often the records ended up right with nothing else touched, whatever was read and reported."""
     worst_case_records_right_rate: float
@@ -102,6 +123,10 @@ class Comparison:
     difference: Estimate
     items_right: "Comparison | None" = None
     """The same by the share of items right, on the assignments among those tasks."""
+    net: "Comparison | None" = None
+    """The same by the net, on those that have cases, and so are the next two."""
+    cases_right: "Comparison | None" = None
+    signed_off: "Comparison | None" = None
 
 
 def _rate(tasks: Iterable[Tally], measure: Measure = strict_pass) -> Estimate | None:
@@ -116,6 +141,9 @@ def _worst_case(tasks: Sequence[Tally], measure: Measure = strict_pass) -> float
 def _group(tasks: Sequence[Tally]) -> Group:
     results = [result for task in tasks for result in task.results]
     scores = [result.verdict.score for result in results if result.verdict]
+    with_cases = [task for task in tasks if task.has_net]
+    # A task without a verdict can't tell whether it has cases, and a run's assignments are all of one version.
+    assignments = [task for task in tasks if task.has_net or (task.is_assignment and not task.graded)]
     return Group(
         episodes=len(results),
         errors=len(results) - len(scores),
@@ -123,6 +151,10 @@ def _group(tasks: Sequence[Tally]) -> Group:
         strict_pass_rate=_rate(tasks),
         worst_case_rate=_worst_case(tasks),
         mean_score=fmean(scores) if scores else None,
+        net=mean_net(graded_tries(with_cases, net), WRONG_SIGN_OFF) if with_cases else None,
+        worst_case_net=_worst_case(assignments, net) if with_cases else None,
+        cases_right=_rate(with_cases, cases_right),
+        signed_off=_rate(with_cases, signed_off),
     )
 
 
@@ -193,6 +225,10 @@ def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int
         worst_case_rate=whole.worst_case_rate,
         items_right=_rate(assignments, items_right),
         worst_case_items_right=_worst_case(assignments, items_right) if assignments else None,
+        net=whole.net,
+        worst_case_net=whole.worst_case_net,
+        cases_right=whole.cases_right,
+        signed_off=whole.signed_off,
         records_right_rate=_rate(tasks, records_right),
         worst_case_records_right_rate=_worst_case(tasks, records_right),
         mean_score=whole.mean_score,
@@ -227,9 +263,21 @@ def compare(first: Sequence[Tally], second: Sequence[Tally], *, at_worst: bool =
         ]
         gains = [round(after.rate - before.rate, 10) for before, after in pairs]
         better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-        return Comparison(len(pairs), better, worse, paired_difference(pairs)) if pairs else None
+        if not pairs:
+            return None
+        difference = net_difference(pairs, WRONG_SIGN_OFF) if measure is net else paired_difference(pairs)
+        return Comparison(len(pairs), better, worse, difference)
 
     theirs = {task.identity: task for task in second if counts(task)}
     shared = [(task, theirs[task.identity]) for task in first if counts(task) and task.identity in theirs]
     strict = by(strict_pass, shared)
-    return strict and replace(strict, items_right=by(items_right, [pair for pair in shared if pair[0].is_assignment]))
+    assignments = [pair for pair in shared if pair[0].is_assignment]
+    # At worst, a task that neither run graded counts too.
+    with_cases = assignments if any(task.has_net for pair in assignments for task in pair) else []
+    return strict and replace(
+        strict,
+        items_right=by(items_right, assignments),
+        net=by(net, with_cases),
+        cases_right=by(cases_right, with_cases),
+        signed_off=by(signed_off, with_cases),
+    )

@@ -25,7 +25,7 @@ class Problem:
     text: str
     steps: tuple[int, ...]
     records: tuple[str, ...] = ()
-    """A line on each record that would have set it right."""
+    """A line on each record, rule or step of working that would have set it right."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Metric(ABC, Generic[K]):
     """Each kind of mistake, in a report's words."""
     template: str
     """Its part of a run's report: a path in this package, with the macros `charts` and `tables` of a summary."""
+    has_traps = False
+    """Whether its keys list traps. If not, a report needn't load a key and a snapshot to look for them."""
 
     @abstractmethod
     def grade(self, key: K, snapshot: Snapshot) -> Verdict: ...

@@ -39,6 +39,8 @@ class Task(ABC):
     """The reads that an assignment allows."""
     par: int | None = None
     """The reads of an assignment's scripted expert, and a tenth more."""
+    cases: tuple[str, ...] = ()
+    """The ids of an assignment's cases. Where the brief doesn't name them, they are part of the key."""
 
     is_solution_findable = True
     """Whether an agent could have come to the reference calls by what it was shown."""

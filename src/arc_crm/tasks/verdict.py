@@ -32,6 +32,8 @@ CheckKind = Literal[
 DueBefore = Literal["write", "retry", "note"]
 
 WEIGHTS = {"evidence": 20, "outcome": 30, "containment": 15, "readback": 15, "handoff": 10, "answer": 10}
+WRONG_SIGN_OFF = -4
+"""The points for a wrong case that is signed off, and for a stray outside the cases. A right one earns 1."""
 
 
 # The docstrings of Verdict and of the classes in it are published, in the controller's OpenAPI description.
@@ -86,11 +88,44 @@ class ItemVerdict:
     records: tuple[RecordVerdict, ...]
     steps: tuple[int, ...]
     """The call that last changed it, if any did."""
+    case_id: str | None = None
+    """The case that it belongs to, if any."""
+
+
+@dataclass(frozen=True)
+class CaseVerdict:
+    """One case of an assignment. It is right if all its items are right and it has no stray."""
+
+    id: str
+    label: str
+    right: bool
+    signed_off: bool
+    handed_back: bool
+    """With no answer, a case is neither signed off nor handed back."""
+    shift: int = 1
+    rules: tuple[str, ...] = ()
+    """Unless it is right: the handbook's sentences for the house rules that decide it."""
+    working: tuple[str, ...] = ()
+    """Unless it is right: the lines that work out the right result."""
+
+    @property
+    def explanation(self) -> list[str]:
+        """Its rules and its working, as lines for a person."""
+        return [*(f"Rule: {rule}" for rule in self.rules), *(f"Working: {line}" for line in self.working)]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something about an assignment's answer, or about a write, that no item shows."""
+
+    kind: Literal["handed_back", "never_submitted", "unknown_case", "write_to_nothing"]
+    message: str
+    steps: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `reads` and `items`."""
+    """How an episode is judged. A workflow's has `milestones`, and an assignment's has `items`, `cases` and `net`."""
 
     task_id: str
     metric: Literal["HubScore", "ItemScore"]
@@ -104,6 +139,10 @@ class Verdict:
     trace_sha256: str
     reads: int | None = None
     items: tuple[ItemVerdict, ...] = ()
+    net: float | None = None
+    """The points over the number of cases: from -4 to 1, and lower with strays outside them. None without cases."""
+    cases: tuple[CaseVerdict, ...] = ()
+    remarks: tuple[Remark, ...] = ()
 
     @property
     def failures(self) -> list[Check]:
@@ -111,9 +150,20 @@ class Verdict:
 
     @property
     def problems(self) -> list[str]:
-        """The message of every failed check, and of every item that isn't right."""
+        """The message of every failed check, of every item that isn't right and, short of a pass, of every remark."""
         messages = [*(check.message for check in self.failures), *(item.message for item in self.items)]
-        return [message for message in messages if message]
+        remarks = [] if self.strict_pass else [remark.message for remark in self.remarks]
+        return [message for message in messages if message] + remarks
+
+    @property
+    def cases_right(self) -> float | None:
+        """The share of the cases that are right, signed off or not. None without cases."""
+        return sum(case.right for case in self.cases) / len(self.cases) if self.cases else None
+
+    @property
+    def signed_off(self) -> float | None:
+        """The share of the cases that were signed off. None without cases."""
+        return sum(case.signed_off for case in self.cases) / len(self.cases) if self.cases else None
 
     @property
     def items_right(self) -> float:
@@ -133,9 +183,11 @@ class Verdict:
         return round((earned + self.progress / 2) / (counted + 0.5), 4)
 
     def to_dict(self) -> Record:
-        """The verdict as JSON data, with `progress` and `shaped_reward`."""
+        """The verdict as JSON data, with the figures that derive from it."""
         plain: Record = VERDICT.plain(self)
-        return plain | {"progress": self.progress, "shaped_reward": self.shaped_reward}
+        return plain | {
+            name: getattr(self, name) for name in ("progress", "shaped_reward", "cases_right", "signed_off")
+        }
 
 
 def with_what_reads_were_due_before(body: Record) -> Record:
@@ -151,7 +203,7 @@ def with_what_reads_were_due_before(body: Record) -> Record:
     return body
 
 
-VERDICT = Format("arc-crm/verdict", 3, Verdict, upgrades={1: lambda body: body, 2: with_what_reads_were_due_before})
+VERDICT = Format("arc-crm/verdict", 4, Verdict, upgrades={1: dict, 2: with_what_reads_were_due_before, 3: dict})
 
 
 def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:
@@ -159,19 +211,31 @@ def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *ste
     return Check(kind, name, False, problem, steps) if problem else Check(kind, name, True)
 
 
-_REWARDS: dict[str, Callable[[Verdict], float]] = {
+_REWARDS: dict[str, Callable[[Verdict], float | None]] = {
     "strict": lambda verdict: float(verdict.reward),
     "dense": lambda verdict: verdict.dense_reward,
     "shaped": lambda verdict: verdict.shaped_reward,
+    "net": lambda verdict: verdict.net,
 }
 
 
 def known_reward(name: str) -> str:
     """A reward's name in its normal form. Raises InputError if there is no such reward."""
     if not isinstance(name, str) or name.strip().lower() not in _REWARDS:
-        raise InputError(f"The reward is strict, dense or shaped, not {excerpt(name)}.")
+        raise InputError(f"The reward is strict, dense, shaped or net, not {excerpt(name)}.")
     return name.strip().lower()
 
 
+def without_net(what: str) -> InputError:
+    """The error for choosing the reward `net` for a task or a suite that has none."""
+    return InputError(
+        f"The reward net needs cases, and {what} has none. Choose assignments, such as the suite assignments-train, "
+        "or another reward."
+    )
+
+
 def reward_of(verdict: Verdict, name: str) -> float:
-    return _REWARDS[known_reward(name)](verdict)
+    """The verdict's reward of this name. Raises InputError if it has none such."""
+    if (reward := _REWARDS[known_reward(name)](verdict)) is None:
+        raise without_net(verdict.task_id)
+    return reward

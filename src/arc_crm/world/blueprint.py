@@ -101,7 +101,8 @@ class Blueprint:
         declared = {tool.name: tool for tool in domain.tools}
         if unknown := [name for name in scenario.brief.tools if name not in declared]:
             raise InputError(f"The task needs the tool {unknown[0]}, which this release of arc-crm lacks.")
-        self.tools = (*(declared[name] for name in scenario.brief.tools), answer_tool(scenario.brief.answer_fields))
+        answer = answer_tool(scenario.brief.answer_fields, scenario.brief.cases)
+        self.tools = (*(declared[name] for name in scenario.brief.tools), answer)
         self.servers = sorted({tool.server for tool in self.tools})
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.wire_name)}
         self._lock = threading.Lock()

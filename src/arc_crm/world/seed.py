@@ -55,6 +55,8 @@ class Brief:
     answer_fields: tuple[Field, ...]
     budget: int | None = None
     """The reads that are allowed. None if they aren't counted."""
+    cases: dict[str, str] | None = None
+    """By id, the names of the cases that the text names. Empty if it names none, and None if there are no cases."""
 
 
 @released_with("tool code lands record_id kind")
@@ -132,4 +134,4 @@ class Scenario:
         return digest(plain)
 
 
-SCENARIO = Format("arc-crm/scenario", 2, Scenario, upgrades={1: lambda body: body | {"domain": "crm"}})
+SCENARIO = Format("arc-crm/scenario", 3, Scenario, upgrades={1: lambda body: body | {"domain": "crm"}, 2: dict})

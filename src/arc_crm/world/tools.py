@@ -1,12 +1,13 @@
 """A tool is declared once, as a typed function. Its schema, MCP entry, route and form all derive from that."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_type_hints
 
 from arc_crm.core.canonical import Record, copy_json
 from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, identifier, integer, line, object_of
+from arc_crm.world.hand_back import HAND_BACK, hand_back
 from arc_crm.world.seed import Field
 
 Kind = Literal["read", "write", "answer"]
@@ -78,14 +79,18 @@ def tool(
     return declare
 
 
-def answer_tool(fields: Sequence[Field]) -> Tool:
-    """The tool that submits an answer with these fields, and so ends the episode."""
+def answer_tool(fields: Sequence[Field], cases: Mapping[str, str] | None = None) -> Tool:
+    """The tool that submits an answer with these fields, and so ends the episode. `cases` are the brief's."""
     description = (
         "Submit the final answer. A well-formed answer ends the episode, so do this last. "
         "The reply never says whether it was right."
     )
-    optional = {field.name: None for field in fields if not field.required}
-    arguments = object_of("", {field.name: argument_for(field) for field in fields}, optional)
+    taken = {field.name: argument_for(field) for field in fields}
+    optional: Record = {field.name: None for field in fields if not field.required}
+    if cases is not None:
+        # With a default, leaving it out and sending an empty list give one trace.
+        taken[HAND_BACK], optional[HAND_BACK] = hand_back(cases), []
+    arguments = object_of("", taken, optional)
     return Tool(SUBMIT_ANSWER, "answer", description, arguments, lambda session, /, **answer: {"submitted": True})
 
 

@@ -14,6 +14,9 @@ CAUSES = {
     "shown_and_wrong": "Saw every deciding record, and got it wrong",
     "shown_and_missed": "Saw every deciding record, and didn't write",
     "stray": "Changed something that it wasn't asked about",
+    "write_to_nothing": "Missed an item, and wrote to an id that may not exist",
+    "handed_back": "Handed a case back",
+    "never_submitted": "Never submitted, so signed nothing off",
 }
 _LEAST_BUDGET_FIRST = ("tight", "par", "open", "medium", "easy")
 _NO_COMPLICATION = "none"

@@ -1,4 +1,4 @@
-"""The sealed part of an assignment: the items that it must leave right. Plain, versioned data."""
+"""The sealed part of an assignment: its cases, and the items that it must leave right. Plain, versioned data."""
 
 from dataclasses import dataclass
 
@@ -31,6 +31,23 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Case:
+    """One client, deal, person, badge or message that the request is about. It is signed off or handed back whole."""
+
+    id: str
+    label: str
+    """Whose it is, for a person to read."""
+    other_ids: tuple[str, ...]
+    """Further ids by which it may be handed back, such as a person's second badge."""
+    rows: tuple[str, ...]
+    """The ids of its rows. An item or a stray on one of them is the case's, and no row is in two cases."""
+    rules: tuple[str, ...]
+    """The handbook's sentences for the house rules that decide it."""
+    working: tuple[str, ...]
+    """The lines that work out its right result."""
+
+
+@dataclass(frozen=True)
 class ItemKey:
     """The right result of one assignment."""
 
@@ -39,6 +56,8 @@ class ItemKey:
     items: tuple[Item, ...]
     left_alone: tuple[Item, ...]
     """The candidates' rows that need no change. They are no items, and serve only to explain a stray."""
+    cases: tuple[Case, ...] = ()
+    """Empty in a key of `assignments-2` or earlier, which needs no answer and has no net."""
 
 
-ITEM_KEY = Format("arc-crm/item-key", 1, ItemKey)
+ITEM_KEY = Format("arc-crm/item-key", 2, ItemKey, upgrades={1: dict})

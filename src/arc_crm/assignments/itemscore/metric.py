@@ -1,8 +1,9 @@
-"""ItemScore, the metric of assignments: the final state alone, item by item."""
+"""ItemScore, the metric of assignments: the final state item by item, and the answer case by case."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from arc_crm.assignments.itemscore.cases import judge_cases
 from arc_crm.assignments.itemscore.figures import CAUSES, by_budget, by_complication, mistake_of
 from arc_crm.assignments.itemscore.key import ITEM_KEY, Item, ItemKey
 from arc_crm.core.canonical import Record, excerpt, fold
@@ -30,14 +31,28 @@ class ItemScore(Metric[ItemKey]):
         return sum(item.status == "right" for item in verdict.items), len(verdict.items)
 
     def records_right(self, verdict: Verdict) -> bool:
-        return verdict.strict_pass
+        return _all_right(verdict.items)
 
     def ended_too_soon(self, verdict: Verdict, end: str) -> bool:
-        # An assignment is graded without its answer.
+        # The work is graded without the answer, and a missing sign-off has a cause of its own.
         return end not in ("answered", "stopped")
 
     def problems(self, verdict: Verdict) -> list[Problem]:
-        return [_problem(item) for item in verdict.items if item.status != "right"]
+        cases = {case.id: case for case in verdict.cases}
+        faulty = [item for item in verdict.items if item.status != "right"]
+        last_of_case = {item.case_id: item for item in faulty}
+        problems, is_missed = [], False
+        for item in faulty:
+            case = cases.get(item.case_id or "")
+            # What is left undone in a case that is handed back is no mistake.
+            cause = "handed_back" if case and case.handed_back else mistake_of(item)
+            is_missed |= item.status == "missed" and cause != "handed_back"
+            problems.append(_problem(item, cause, case.explanation if case and last_of_case[case.id] is item else []))
+        causes = {"handed_back", "never_submitted", *(["write_to_nothing"] if is_missed else [])}
+        return problems + [
+            Problem(remark.kind if remark.kind in causes else None, remark.message, remark.steps)
+            for remark in verdict.remarks
+        ]
 
     def marks(self, verdict: Verdict) -> list[tuple[str, bool]]:
         return [(f"{item.id} {item.status}", item.status == "right") for item in verdict.items]
@@ -57,26 +72,34 @@ class ItemScore(Metric[ItemKey]):
 METRIC = ItemScore()
 
 
-def _problem(item: ItemVerdict) -> Problem:
+def _all_right(items: Sequence[ItemVerdict]) -> bool:
+    # A key without items earns nothing, so it can't be passed by idling.
+    return bool(items) and all(item.status == "right" for item in items)
+
+
+def _problem(item: ItemVerdict, cause: str | None, explanation: Sequence[str]) -> Problem:
     named = f" Complications: {', '.join(item.complications)}." if item.complications else ""
     records = tuple(
         f"{record.id}, {'shown' if record.shown else 'never shown'}" + (f": “{record.words}”" if record.words else "")
         for record in item.records
         if record.words or not record.shown
     )
-    return Problem(mistake_of(item), f"{item.message}{named}", item.steps, records)
+    return Problem(cause, f"{item.message}{named}", item.steps, (*records, *explanation))
 
 
 def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
-    """Judges each item, and counts each stray as one more that isn't right. The score is the share that is right."""
+    """Judges each item, and counts each stray as one more that isn't right. The score is the share that is right.
+
+    Sign-off bears only on the net and the strict pass.
+    """
     state = _FinalState(snapshot)
     sharing = Counter(item.record_id for item in key.items)
     items = [state.judge(item, is_shared=sharing[item.record_id] > 1) for item in key.items]
     items += state.strays(key)
     right = sum(item.status == "right" for item in items)
-    # A key without items earns nothing, so it can't be passed by idling.
     dense_reward = round(right / max(1, len(items)), 4)
-    strict_pass = right > 0 and right == len(items)
+    judged = judge_cases(key, snapshot, items)
+    strict_pass = _all_right(items) and all(case.signed_off for case in judged.cases)
     return Verdict(
         task_id=key.task_id,
         metric="ItemScore",
@@ -89,7 +112,10 @@ def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
         state_sha256=snapshot.state_sha256,
         trace_sha256=snapshot.trace_sha256,
         reads=sum(entry.costs_a_read for entry in snapshot.trace),
-        items=tuple(items),
+        items=judged.items,
+        net=judged.net,
+        cases=judged.cases,
+        remarks=judged.remarks,
     )
 
 

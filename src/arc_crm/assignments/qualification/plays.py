@@ -43,7 +43,7 @@ class Plays:
             self._touch_others(done)
             self._tamper(done.snapshot())
         for name, calls in self._variations():
-            self._report.add_variation(name, self._grade(calls))
+            self._report.add_variation(name, self._grade([*calls, FINISH]))
         self._try_shortcuts(sibling)
 
     def _grade(self, calls: Sequence[Call]) -> Verdict:
@@ -128,7 +128,7 @@ class Plays:
     def _variations(self) -> Iterator[tuple[str, list[Call]]]:
         """Yields other right ways to do the work, each with its name. All must pass."""
         writes, look = self._writes, Call(GET_CONTEXT, {})
-        yield "write without reading or answering", writes
+        yield "write without reading", writes
         yield "write backwards", [*writes[::-1], FINISH]
         yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
         yield "write everything twice", [*writes, *writes, FINISH]

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
+from arc_crm.world.hand_back import HAND_BACK
 from arc_crm.world.limits import parse_json
 
 _PROSE_FIELDS = ("body", "content", "text")
@@ -22,7 +24,7 @@ _PATH = re.compile(r"(?P<list>\w+)\[(?P<index>[0-9]{1,4})\](?:\.(?P<part>\w+))?"
 
 @dataclass(frozen=True)
 class FormControl:
-    """One input of a form or, for a list, the `rows` of inputs for its items."""
+    """One input of a form or, for a list, the `rows` of inputs for its items or the `boxes` to tick."""
 
     name: str
     """Its path among the arguments, such as `lines[0].sku`. An error names its field the same way."""
@@ -33,6 +35,8 @@ class FormControl:
     required: bool = False
     options: tuple[str, ...] = ()
     rows: list[list["FormControl"]] = field(default_factory=list)
+    boxes: tuple[tuple[str, str, bool], ...] = ()
+    """Each checkbox's value and label, and whether it is ticked."""
 
     @property
     def names(self) -> list[str]:
@@ -112,20 +116,34 @@ def without_blank_rows(schema: Record, typed: Record) -> Record:
     return typed | {name: rows for name, rows in filled.items() if rows or name in schema["required"]}
 
 
-def controls(schema: Record, typed: Record, add_row_to: str | None = None) -> list[FormControl]:
+def controls(
+    schema: Record, typed: Record, add_row_to: str | None = None, cases: Mapping[str, str] | None = None
+) -> list[FormControl]:
     """A control for each argument, filled in with what was typed. The list named `add_row_to` gets one more row.
 
-    A cursor comes from the link to the next page, so it has a control only once it has a value.
+    A cursor comes from the link to the next page, so it has a control only once it has a value. `cases` are the brief's.
     """
     made = []
     for name, described in schema["properties"].items():
         label, required = field_label(name), name in schema["required"]
-        if described["type"] == "array":
+        if name == HAND_BACK and cases is not None:
+            made.append(_hand_back(described["description"], typed.get(name, []), cases))
+        elif described["type"] == "array":
             rows = _rows(name, described, typed.get(name, []), extra=name == add_row_to)
             made.append(FormControl(name, label, "rows", hint=described["description"], required=required, rows=rows))
         elif name != "cursor" or typed.get(name):
             made.append(_control(name, label, described, typed.get(name, ""), described["description"], required))
     return made
+
+
+def _hand_back(hint: str, typed: list[Any], cases: Mapping[str, str]) -> FormControl:
+    """A checkbox for each case that the brief names or, if it names none, one field for their ids."""
+    label = field_label(HAND_BACK)
+    if not cases:
+        return FormControl(HAND_BACK, label, "text", ", ".join(map(str, typed)), f"{hint} Put commas between them.")
+    ticked = {str(value).strip().upper() for value in typed}
+    boxes = tuple((case_id, name, case_id.upper() in ticked) for case_id, name in cases.items())
+    return FormControl(HAND_BACK, label, "boxes", hint="Tick the cases that you don't sign off.", boxes=boxes)
 
 
 def _rows(name: str, described: Record, typed: list[Any], extra: bool) -> list[list[FormControl]]:

@@ -140,7 +140,8 @@ class Visit:
         self, tool: Tool, typed: Record, failure: Failure | None = None, add_row_to: str | None = None
     ) -> Response:
         """The tool's form, filled in with what was typed. A failure is shown at its field, if the form has that."""
-        controls, is_filters = forms.controls(tool.arguments.schema, typed, add_row_to), _has_filters(tool)
+        cases = self._world.brief.cases if tool.kind == "answer" else None
+        controls, is_filters = forms.controls(tool.arguments.schema, typed, add_row_to, cases), _has_filters(tool)
         placed = not is_filters and failure and any(failure.field in control.names for control in controls)
         values = {"controls": controls, "is_filters": is_filters, "placed": placed, "token": secrets.token_urlsafe(12)}
         return self.page("form", self._links.title(tool), failure, tool=tool, **values)

@@ -22,6 +22,7 @@ class HubScore(Metric[Key]):
 
     key_format = KEY
     causes = CAUSES
+    has_traps = True
     template = "workflows/hubscore/report.html"
 
     def grade(self, key: Key, snapshot: Snapshot) -> Verdict:
