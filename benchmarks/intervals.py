@@ -8,12 +8,17 @@ from statistics import NormalDist, fmean
 
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.catalog.suites import Filters, select
-from arc_crm.core.statistics import Estimate, Tries, paired_difference, pass_rate
+from arc_crm.core.statistics import Estimate, Tries, mean_net, net_difference, paired_difference, pass_rate
+from arc_crm.tasks.verdict import WRONG_SIGN_OFF
 
 SIZES = (7, 14, 70, 350)
 RATES = (0.1, 0.3, 0.5, 0.8, 0.95)
 LIKENESSES = (0.1, 0.4)
 """The share of the variance in an attempt's luck that comes with its cluster. A further 0.3 comes with its task."""
+CASES = (1, 20)
+RAMPAGES = (0, 0.05)
+"""The share of the episodes that also make two strays outside the cases for each case, and so lose a further 8."""
+_SIGNED_OFF = 0.9
 _OF_THE_TASK = 0.3
 _RUNS = 1000
 _GAIN = 0.4
@@ -75,6 +80,46 @@ def simulate(clusters: list[str], rate: float, likeness: float, attempts: int, r
     )
 
 
+def simulate_net(
+    clusters: list[str], rate: float, likeness: float, cases: int, rampages: float, runs: int
+) -> tuple[Cell, Cell]:
+    """Like `simulate`, for the net of one attempt at each task. `rate` is the share of the cases that are right."""
+    dice, ability = random.Random(1), _NORMAL.inv_cdf(rate)
+
+    def drawn(right: Tries) -> Tries:
+        points = [1 if case < right.passes else WRONG_SIGN_OFF for case in range(cases)]
+        net = sum(each for each in points if dice.random() < _SIGNED_OFF) / cases
+        return Tries(right.cluster, 1, net + 2 * WRONG_SIGN_OFF * (dice.random() < rampages))
+
+    def truth(share: float) -> float:
+        return _SIGNED_OFF * (share + WRONG_SIGN_OFF * (1 - share)) + 2 * WRONG_SIGN_OFF * rampages
+
+    played = [
+        [(drawn(first), drawn(second)) for first, second in _pairs(dice, clusters, ability, likeness, cases)]
+        for _ in range(runs)
+    ]
+    return (
+        _cell([mean_net([first for first, _ in pairs], WRONG_SIGN_OFF) for pairs in played], truth(rate)),
+        _cell(
+            [net_difference(pairs, WRONG_SIGN_OFF) for pairs in played],
+            truth(_NORMAL.cdf(ability + _GAIN)) - truth(rate),
+        ),
+    )
+
+
+def net_intervals() -> Iterator[str]:
+    for size in SIZES[:3]:
+        of_assignments = [clusters for name, clusters in layouts(size).items() if name != "workflows"]
+        settings = product(of_assignments, RATES[2:], LIKENESSES, CASES, RAMPAGES)
+        cells = [simulate_net(*setting, runs=_RUNS // 5) for setting in settings]
+        for name, found in zip(("A net", "A difference in net"), zip(*cells, strict=True), strict=True):
+            coverages, width = [cell.coverage for cell in found], fmean(cell.width for cell in found)
+            yield (
+                f"{name}, at {size} tasks: covered {fmean(coverages):.1%} of the time, and {min(coverages):.1%} in the "
+                f"worst of {len(found)} settings; {width:.2f} wide"
+            )
+
+
 def intervals() -> Iterator[str]:
     for size in SIZES:
         settings = product(layouts(size).values(), RATES, LIKENESSES, (1, 4))
@@ -87,4 +132,4 @@ def intervals() -> Iterator[str]:
             )
 
 
-BENCHMARKS = (intervals,)
+BENCHMARKS = (intervals, net_intervals)

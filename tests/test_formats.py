@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 
 from arc_crm.agents.transcript import TRANSCRIPT
+from arc_crm.core.canonical import digest
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
 from arc_crm.runs.records import RESULT
@@ -12,7 +14,7 @@ from arc_crm.workflows.hubscore.key import KEY, resolve
 from arc_crm.workflows.hubscore.metric import grade
 from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
-from tests.support import ROOT, cli, cli_json
+from tests.support import ROOT, assert_one_line_error, cli, cli_json, tree
 
 
 def test_every_format_has_a_sample(samples):
@@ -69,7 +71,7 @@ def test_a_run_of_an_assignment_and_its_other_files_open(samples):
     assert SCENARIO.load(folder / "scenario.json").brief.budget == 2000
 
 
-def test_a_run_that_holds_a_key_is_reported_without_it_and_resumed_with_its_cost(samples):
+def test_a_run_that_holds_a_key_is_reported_without_it(samples):
     folder, key = samples / "assignments-2/run", "made-up-key-0001"
     typed = json.loads((folder / "run.json").read_text())["body"]
     assert key in typed["agent"]
@@ -77,8 +79,50 @@ def test_a_run_that_holds_a_key_is_reported_without_it_and_resumed_with_its_cost
     assert key not in reported.stdout + (folder / "r.csv").read_text() + (folder / "r.md").read_text()
     checks = RESULT.load(folder / "episodes/arc-crm-003/1/result.json").verdict.milestones[0].checks
     assert [check.name for check in checks if check.due_before == "note"] == ["the two earlier quotes"]
-    resumed = cli_json("run", *typed["tasks"], "--agent-command", typed["agent"], "-k", 2, "--out", folder)
-    assert (resumed["reused"], resumed["played"], resumed["cost"], resumed["discarded_cost"]) == (2, 2, 1, 0)
+
+
+def test_an_earlier_run_of_workflows_is_resumed_with_its_cost(samples, tmp_path):
+    # The sample, less its assignment.
+    folder = shutil.copytree(samples / "assignments-2/run", tmp_path / "run", ignore=shutil.ignore_patterns("renewal*"))
+    stored = json.loads((folder / "run.json").read_text())
+    body = stored["body"] | {"tasks": ["arc-crm-003"], "tasks_version": "1"}
+    (folder / "run.json").write_text(json.dumps(stored | {"body": body, "sha256": digest(body)}))
+    resumed = cli_json("run", "arc-crm-003", "--agent-command", body["agent"], "-k", 2, "--out", folder)
+    assert (resumed["reused"], resumed["played"], resumed["cost"], resumed["discarded_cost"]) == (1, 1, 0.5, 0)
+
+
+def test_no_id_of_assignments_2_is_taken_for_the_task_that_it_now_means(samples, tmp_path):
+    folder = shutil.copytree(samples / "assignments-2-release/run", tmp_path / "run")
+    shutil.rmtree(folder / "episodes/inbox-easy-1000")
+    before = tree(folder)
+    resumed = cli("run", "credit-holds-easy-1000", "inbox-easy-1000", "--agent", "oracle", "--out", folder)
+    assert_one_line_error(resumed, "assignments-2", "b7cfbd5")
+    assert tree(folder) == before
+    assert_one_line_error(cli("tasks", "--failed-in", samples / "spending/run"), "assignments-2", "b7cfbd5")
+
+
+def test_a_finished_run_of_assignments_2_is_regraded_reported_and_exported(samples, tmp_path):
+    folder = samples / "assignments-2-release/run"
+    regraded = cli_json("grade", folder)
+    (reported,) = cli_json("report", folder, "--out", tmp_path / "r.html")["runs"]
+    assert [(each["strict_passes"], each["net"]) for each in (regraded, reported)] == [(2, None)] * 2
+    stored = [RESULT.load(path).to_dict() for path in sorted(folder.rglob("result.json"))]
+    assert regraded["results"] == stored
+    assert cli_json("export", "--run", folder, "--out", tmp_path / "sft.jsonl")["episodes"] == 2
+    for line in (tmp_path / "sft.jsonl").read_text().splitlines():
+        assert ("which takes no fields" in line, "hand_back" in line) == (True, False)
+
+
+def test_a_freeze_of_assignments_2_verifies(samples):
+    assert cli_json("release", "verify", samples / "assignments-2-release/freeze")["ok"]
+
+
+def test_a_run_with_cases_and_its_other_files_open(samples):
+    folder = samples / "assignments-3"
+    (result,) = cli_json("grade", folder / "run")["results"]
+    assert (result["score"], result["net"], result["signed_off"], result["strict_pass"]) == (100, 1, 1, True)
+    cases = SCENARIO.load(folder / "scenario.json").brief.cases
+    assert {case.id for case in VERDICT.load(folder / "verdict.json").cases} == set(cases) != set()
 
 
 def test_a_run_that_its_cap_cut_short_opens_with_its_spending(samples):

@@ -185,3 +185,10 @@ def test_the_default_suite_is_that_of_the_command_line_and_an_empty_secret_is_re
     monkeypatch.setenv("ARC_SECRET", "")
     with pytest.raises(arc_crm.InputError, match="secret is empty"):
         make()
+
+
+def test_assignments_have_the_net_with_both_shares(evaluate):
+    log = evaluate(task_args={"suite": "assignments-train", "tier": "easy", "count": 1})
+    figures = {score.name: score.metrics for score in log.results.scores}
+    assert [figures[name]["mean"].value for name in ("net", "cases_right", "signed_off")] == [1, 1, 1]
+    assert figures["net"]["net_interval_low"].value == pytest.approx(-2.967, abs=1e-3)

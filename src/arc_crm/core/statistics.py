@@ -138,7 +138,7 @@ def paired_difference(pairs: Sequence[tuple[Tries, Tries]]) -> Estimate:
 
 
 def _stretched_mean(values: Sequence[tuple[str, float]], origin: float, unit: float, is_difference: bool) -> Estimate:
-    """Like `_mean`, for values that lie from 0 to 1, or from -1 to 1, once they are measured from `origin` in `unit`s."""
+    """Like `_mean`, for values that have its range once they are measured from `origin`, in `unit`s."""
     least, discount = (-1.0, _DISCOUNT_FOR_A_DIFFERENCE) if is_difference else (0.0, _DISCOUNT_FOR_A_RATE)
     found = _mean([(cluster, (value - origin) / unit) for cluster, value in values], least, discount)
     low, high = (round(origin + unit * bound, 8) for bound in (found.low, found.high))

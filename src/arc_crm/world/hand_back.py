@@ -17,7 +17,7 @@ def _text_of(value: object, path: str) -> str:
     """One item of the list, as text. Models also put several ids in one string, and a badge's number comes bare."""
     if isinstance(value, str) and not value.strip():
         return ""
-    return _TEXT.read(int(value) if type(value) is float and value.is_integer() else value, path)
+    return str(_TEXT.read(int(value) if type(value) is float and value.is_integer() else value, path))
 
 
 _LIST = list_of("Ids of the cases that you don't sign off.", Argument(_ID.schema, _text_of))

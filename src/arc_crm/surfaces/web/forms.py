@@ -121,7 +121,8 @@ def controls(
 ) -> list[FormControl]:
     """A control for each argument, filled in with what was typed. The list named `add_row_to` gets one more row.
 
-    A cursor comes from the link to the next page, so it has a control only once it has a value. `cases` are the brief's.
+    A cursor comes from the link to the next page, so it has a control only once it has a value.
+    `cases` are the brief's.
     """
     made = []
     for name, described in schema["properties"].items():
