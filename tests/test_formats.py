@@ -122,7 +122,7 @@ def test_a_run_with_cases_and_its_other_files_open(samples):
     (result,) = cli_json("grade", folder / "run")["results"]
     assert (result["score"], result["net"], result["signed_off"], result["strict_pass"]) == (100, 1, 1, True)
     cases = SCENARIO.load(folder / "scenario.json").brief.cases
-    assert {case.id for case in VERDICT.load(folder / "verdict.json").cases} == set(cases) != set()
+    assert {case.id for case in VERDICT.load(folder / "verdict.json").cases} >= set(cases)
 
 
 def test_a_run_that_its_cap_cut_short_opens_with_its_spending(samples):

@@ -50,7 +50,7 @@ def test_an_unknown_id_is_refused_only_where_the_brief_names_the_cases(local, su
     named, unnamed = world_naming({"CL-1": "Acme", "123456": "Dee"}), world_naming({})
     with connect(surface, named, local) as connection:
         error = connection.call(SUBMIT_ANSWER, {"hand_back": ["CL-9"]}).error
-        assert (error.code, "The cases are: CL-1, 123456." in error.message) == ("invalid", True)
+        assert (error.code, "The cases are: 123456, CL-1." in error.message) == ("invalid", True)
         assert (named.done, named.reads_left) == (False, task(TASK).budget)
         assert connection.call(SUBMIT_ANSWER, {"hand_back": [" cl-1", 123456, "CL-1"]}).ok
     with connect(surface, unnamed, local) as connection:
@@ -83,7 +83,7 @@ def test_the_form_has_a_checkbox_for_each_named_case_and_else_a_text_field(local
 
 def test_a_server_gives_the_net_and_the_cases(host):
     cases, server = task(TASK).cases, host()
-    with arc_crm.Client(server.url, token="open-sesame") as client, client.episode(TASK) as episode:
+    with arc_crm.Client(server.url, token="open-sesame") as client, client.start(TASK) as episode:
         for tool, arguments in handing_back(cases[0]):
             episode.call(tool, arguments)
         verdict = episode.grade()

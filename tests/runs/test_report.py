@@ -124,7 +124,7 @@ def test_the_table_keeps_names_as_text_and_replaces_only_a_table(runs, tmp_path)
     cells = [token.children for token in MarkdownIt("js-default").parse(table.read_text()) if token.type == "inline"]
     assert {child.type for cell in cells for child in cell} == {"text", "code_inline"}
     texts = ["".join(child.content for child in cell) for cell in cells]
-    row = dict(zip(texts[:16], texts[32:], strict=True))
+    row = dict(zip(texts[:19], texts[38:], strict=True))
     assert (row["#"], row["Run"], row["Agent"]) == ("2", name, "[x](y) \\| www.example.com\\n# z")
     assert (row["Strict pass rate"], row["Worst case"], row["Cost"]) == ("60.0%", "50.0%", "$1.50")
     assert row["Records right"] == "100.0% (worst case 83.3%)"
@@ -145,7 +145,10 @@ def test_runs_with_no_episode_or_only_errors_are_reported(runs, tmp_path):
     shutil.copytree(runs / "mixed/episodes/arc-crm-001", tmp_path / "b/run/episodes/arc-crm-001")
     cli_json("report", "a/run", "b/run", "--table", "board.md", cwd=tmp_path)
     board = (tmp_path / "board.md").read_text()
-    assert "| `b/run` | `agent:play` | none | none | 0.0% | none | none (worst case 0.0%) | 1 | 1 |" in board
+    assert (
+        "| `b/run` | `agent:play` | none | none | 0.0% | none | none (worst case 0.0%) | none | none | none | 1 | 1 |"
+        in board
+    )
     assert "6 episodes unplayed" in board
     assert (tmp_path / "a/run/report.html").read_text().count("has no graded episode") == 2
 
@@ -173,7 +176,7 @@ def test_the_csv_is_safe_to_open(runs, tmp_path):
         "run,agent,isolated,task_id,workflow,tier,attempt,status,end,calls,input_tokens,output_tokens,twists,"
         "score,reward,dense_reward,evidence,outcome,containment,readback,handoff,answer,first_problem,"
         "cached_tokens,reasoning_tokens,cost,discarded_cost,seconds,detail,records_right,causes,traps,"
-        "served_models,run_unplayed,run_damaged,run_notes"
+        "served_models,run_unplayed,run_damaged,run_notes,net,cases_right,signed_off"
     )
     assert list(rows[1].values())[-13:-4] == ["700", "0", "0.25", "0.0", "12.5", "", "1", "note_fact", ""]
 

@@ -62,5 +62,5 @@ def test_the_shaped_reward_can_be_chosen_and_is_in_results():
     assert environment.step("I give up.")[1] == 0.3333
     (result,) = cli_json("run", task_id, "--agent", "oracle")["results"]
     assert (result["progress"], result["shaped_reward"]) == (1, 1)
-    with pytest.raises(arc_crm.InputError, match="strict, dense or shaped"):
+    with pytest.raises(arc_crm.InputError, match="strict, dense, shaped or net"):
         gymnasium.make("arc_crm.integrations.gym:ArcCrm-v0", reward="sparse")

@@ -36,7 +36,9 @@ def hand_back(cases: Mapping[str, str]) -> Argument:
         text = " ".join(_LIST.read([value] if is_one_item else value, path))
         given = sorted({_ID.read(word, path) for word in re.findall("[^ ,;]+", text.replace(" - ", "-"))})
         if known and (unknown := [case_id for case_id in given if case_id not in known]):
-            raise ToolError("invalid", f"{excerpt(unknown[0])} is not a case. The cases are: {', '.join(cases)}.", path)
+            # Sorted, since the order in which the cases were drawn could tell which need work.
+            listed = ", ".join(sorted(cases))
+            raise ToolError("invalid", f"{excerpt(unknown[0])} is not a case. The cases are: {listed}.", path)
         return given
 
     return Argument(_LIST.schema, read)

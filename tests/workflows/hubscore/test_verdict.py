@@ -69,6 +69,9 @@ def test_a_verdict_says_what_was_graded_and_by_what():
         "trace_sha256": snapshot.trace_sha256,
         "reads": None,
         "items": [],
+        "cases": [],
+        "remarks": [],
+        **dict.fromkeys(("net", "cases_right", "signed_off")),
     }
 
 

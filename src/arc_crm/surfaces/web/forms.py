@@ -143,7 +143,9 @@ def _hand_back(hint: str, typed: list[Any], cases: Mapping[str, str]) -> FormCon
     if not cases:
         return FormControl(HAND_BACK, label, "text", ", ".join(map(str, typed)), f"{hint} Put commas between them.")
     ticked = {str(value).strip().upper() for value in typed}
-    boxes = tuple((case_id, name, case_id.upper() in ticked) for case_id, name in cases.items())
+    # By name, since the order in which the cases were drawn could tell which need work.
+    by_name = sorted((name, case_id) for case_id, name in cases.items())
+    boxes = tuple((case_id, name, case_id.upper() in ticked) for name, case_id in by_name)
     return FormControl(HAND_BACK, label, "boxes", hint="Tick the cases that you don't sign off.", boxes=boxes)
 
 
