@@ -9,7 +9,7 @@ from arc_crm.core.canonical import digest
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
 from arc_crm.runs.records import RESULT
-from arc_crm.tasks.verdict import VERDICT
+from arc_crm.tasks.verdict import GRADER_VERSION, VERDICT
 from arc_crm.workflows.hubscore.key import KEY, resolve
 from arc_crm.workflows.hubscore.metric import grade
 from arc_crm.world.seed import SCENARIO
@@ -107,7 +107,7 @@ def test_a_finished_run_of_assignments_2_is_regraded_reported_and_exported(sampl
     (reported,) = cli_json("report", folder, "--out", tmp_path / "r.html")["runs"]
     assert [(each["strict_passes"], each["net"]) for each in (regraded, reported)] == [(2, None)] * 2
     stored = [RESULT.load(path).to_dict() for path in sorted(folder.rglob("result.json"))]
-    assert regraded["results"] == stored
+    assert regraded["results"] == [each | {"grader_version": GRADER_VERSION} for each in stored]
     assert cli_json("export", "--run", folder, "--out", tmp_path / "sft.jsonl")["episodes"] == 2
     for line in (tmp_path / "sft.jsonl").read_text().splitlines():
         assert ("which takes no fields" in line, "hand_back" in line) == (True, False)

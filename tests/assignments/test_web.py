@@ -130,6 +130,7 @@ def test_chromium_solves_a_task_by_clicking_and_typing(serve, chromium):
     assert "episode is over" in page.get_by_role("status").inner_text()
     # Neither the forms nor going back cost a read: these are the reference's calls, in another order.
     made = [[entry.tool, json.loads(entry.arguments_json)] for entry in saved_trace(server.folder)]
+    pairs[-1][1] = {"hand_back": []}
     assert sorted(map(canonical, made)) == sorted(map(canonical, pairs))
     assert f"Reads left: {2000 - (len(pairs) - 2):,}" in page.get_by_role("main").inner_text()
     verdict = cli_json("grade", server.folder)

@@ -187,7 +187,9 @@ def test_the_default_suite_is_that_of_the_command_line_and_an_empty_secret_is_re
         make()
 
 
-def test_assignments_have_the_net_with_both_shares(evaluate):
+def test_assignments_have_the_net_with_both_shares(evaluate, endpoint):
+    (task_id,) = arc_crm.list_tasks("assignments-train", tier="easy", count=1)
+    endpoint.model = lambda body: says(*((tool.replace(".", "_"), arguments) for tool, arguments in calls(task_id)))
     log = evaluate(task_args={"suite": "assignments-train", "tier": "easy", "count": 1})
     figures = {score.name: score.metrics for score in log.results.scores}
     assert [figures[name]["mean"].value for name in ("net", "cases_right", "signed_off")] == [1, 1, 1]

@@ -178,7 +178,7 @@ def test_the_csv_is_safe_to_open(runs, tmp_path):
         "cached_tokens,reasoning_tokens,cost,discarded_cost,seconds,detail,records_right,causes,traps,"
         "served_models,run_unplayed,run_damaged,run_notes,net,cases_right,signed_off"
     )
-    assert list(rows[1].values())[-13:-4] == ["700", "0", "0.25", "0.0", "12.5", "", "1", "note_fact", ""]
+    assert list(rows[1].values())[-16:-7] == ["700", "0", "0.25", "0.0", "12.5", "", "1", "note_fact", ""]
 
 
 def test_a_run_is_regraded_and_left_as_it_is(runs):
