@@ -103,7 +103,7 @@ def test_a_stray_write_of_each_job_can_be_taken_back(task_id, table, stray, undo
         for call in work:
             episode.call(*call)
         assert episode.call(tool, arguments if undo else arguments | {"amount_minor": 5}).ok
-        assert not episode.grade().strict_pass
+        assert episode.grade().dense_reward < 1
         assert episode.call(*((undo, {key: record_id}) if undo else (tool, arguments | {"amount_minor": 0}))).ok
         assert episode.call("hubbench.submit_answer").ok
         assert episode.grade().strict_pass

@@ -72,7 +72,7 @@ def test_the_other_calls_have_a_limit_that_keeps_the_work(episode):
     for _ in range(500 - writes):
         assert (episode.done, episode.call("crm.renewals.clear", {}).error.code) == (False, "invalid")
     assert (episode.done, episode.call("hubbench.submit_answer").error.code) == (True, "limit")
-    assert episode.grade().strict_pass
+    assert (episode.grade().dense_reward, episode.grade().net) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_episodes_share_a_seed_that_nothing_changes(episode):
     with episode.fork() as fork:
         for call in work:
             fork.call(*call)
-        assert (fork.grade().strict_pass, episode.grade().dense_reward) == (True, 0)
+        assert (fork.grade().dense_reward, episode.grade().dense_reward) == (1, 0)
         assert [branch.call("crm.renewals.search").data["total"] > 0 for branch in (fork, episode)] == [True, False]
     assert episode.call("mail.threads.get", thread).data["messages"]
     assert episode.call("crm.contracts.search").data["records"][0]

@@ -191,6 +191,10 @@ def test_assignments_have_the_net_with_both_shares(evaluate, endpoint):
     (task_id,) = arc_crm.list_tasks("assignments-train", tier="easy", count=1)
     endpoint.model = lambda body: says(*((tool.replace(".", "_"), arguments) for tool, arguments in calls(task_id)))
     log = evaluate(task_args={"suite": "assignments-train", "tier": "easy", "count": 1})
-    figures = {score.name: score.metrics for score in log.results.scores}
-    assert [figures[name]["mean"].value for name in ("net", "cases_right", "signed_off")] == [1, 1, 1]
-    assert figures["net"]["net_interval_low"].value == pytest.approx(-2.967, abs=1e-3)
+    figures = {
+        (score.name, name.rpartition("_")[2]): each.value
+        for score in log.results.scores
+        for name, each in score.metrics.items()
+    }
+    assert [figures[name, "mean"] for name in ("net", "cases_right", "signed_off")] == [1, 1, 1]
+    assert figures["net", "low"] == pytest.approx(-2.967, abs=1e-3)

@@ -7,8 +7,6 @@ from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import ToolError
 from arc_crm.world.arguments import Argument, identifier, line, list_of
 
-HAND_BACK = "hand_back"
-
 _ID = identifier("A case's id.")
 _TEXT = line("Ids, between commas or spaces.", 10_000)
 

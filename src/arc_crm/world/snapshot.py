@@ -17,6 +17,8 @@ Actor = Literal["agent", "event"]
 
 INTERNAL = "internal"
 """The code in the trace of a call that hit a bug of ours."""
+HAND_BACK = "hand_back"
+"""The answer's argument that lists the cases that are not signed off."""
 
 
 class Shown(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Literal, get_type_hints
 
 from arc_crm.core.canonical import Record, copy_json
 from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, identifier, integer, line, object_of
-from arc_crm.world.hand_back import HAND_BACK, hand_back
+from arc_crm.world.hand_back import hand_back
 from arc_crm.world.seed import Field
+from arc_crm.world.snapshot import HAND_BACK
 
 Kind = Literal["read", "write", "answer"]
 Effect = Literal["sets", "adds", "adds_once"]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from arc_crm.assignments.itemscore.key import Case, ItemKey
 from arc_crm.core.canonical import excerpt, in_series
 from arc_crm.tasks.verdict import WRONG_SIGN_OFF, CaseVerdict, ItemVerdict, Remark
-from arc_crm.world.hand_back import HAND_BACK
-from arc_crm.world.snapshot import Entry, Snapshot
+from arc_crm.world.snapshot import HAND_BACK, Entry, Snapshot
 
 _MOST_WRITES_NAMED = 25
 

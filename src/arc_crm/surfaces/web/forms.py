@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl
 
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
-from arc_crm.world.hand_back import HAND_BACK
 from arc_crm.world.limits import parse_json
+from arc_crm.world.snapshot import HAND_BACK
 
 _PROSE_FIELDS = ("body", "content", "text")
 """The fields that hold several lines."""
