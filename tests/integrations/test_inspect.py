@@ -185,3 +185,16 @@ def test_the_default_suite_is_that_of_the_command_line_and_an_empty_secret_is_re
     monkeypatch.setenv("ARC_SECRET", "")
     with pytest.raises(arc_crm.InputError, match="secret is empty"):
         make()
+
+
+def test_assignments_have_the_net_with_both_shares(evaluate, endpoint):
+    (task_id,) = arc_crm.list_tasks("assignments-train", tier="easy", count=1)
+    endpoint.model = lambda body: says(*((tool.replace(".", "_"), arguments) for tool, arguments in calls(task_id)))
+    log = evaluate(task_args={"suite": "assignments-train", "tier": "easy", "count": 1})
+    figures = {
+        (score.name, name.rpartition("_")[2]): each.value
+        for score in log.results.scores
+        for name, each in score.metrics.items()
+    }
+    assert [figures[name, "mean"] for name in ("net", "cases_right", "signed_off")] == [1, 1, 1]
+    assert figures["net", "low"] == pytest.approx(-2.967, abs=1e-3)
