@@ -9,9 +9,10 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 
+from arc_crm.assignments.history.simulation import simulate
+
 import arc_crm
 from arc_crm.assignments.company import Company
-from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.task import JOBS
 from arc_crm.assignments.tiers import LARGE
 from arc_crm.hosting.folder import save_episode

@@ -24,7 +24,7 @@ def test_every_format_has_a_sample(samples):
     files += [json.loads(line) for path in samples.rglob("*.jsonl") for line in path.read_text().splitlines()]
     # The report is stored only as a part of qualification.json.
     assert declared - {(each.get("format"), each.get("version")) for each in files} == {
-        ("arc-crm/qualification-report", 1)
+        ("arc-crm/qualification-report", 2)
     }
 
 

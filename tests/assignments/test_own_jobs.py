@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from arc_crm.assignments.records.texts import phrasebook
 
 import arc_crm
 from arc_crm.agents.connection import connect
 from arc_crm.assignments.qualification.fairness import wording_problems
-from arc_crm.assignments.records.texts import phrasebook
 from arc_crm.hosting.local import LocalServer
 from arc_crm.surfaces import SURFACES
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, hashes

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from arc_crm.assignments.history.simulation import simulate
 
 import arc_crm
-from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.itemscore.key import ITEM_KEY
 from arc_crm.assignments.task import JOBS
 from arc_crm.assignments.tiers import LARGE

@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 
 import pytest
+from arc_crm.assignments.history.simulation import simulate
 
 import arc_crm
 from arc_crm.assignments import company, design
 from arc_crm.assignments.history.history import Mark
-from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.itemscore import metric as itemscore
 from arc_crm.assignments.qualification import tells
 from arc_crm.assignments.records import texts

@@ -55,7 +55,16 @@ class Naive:
             connection.call(call.tool, call.arguments)
 
 
-BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle(), "naive": Naive()}
+@dataclass(frozen=True)
+class Careful:
+    """The baseline for assignments that reads as an expert would, and hands back what its budget can't settle."""
+
+    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
+        for call in task.careful_calls():
+            connection.call(call.tool, call.arguments)
+
+
+BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle(), "naive": Naive(), "careful": Careful()}
 
 
 @dataclass(frozen=True)

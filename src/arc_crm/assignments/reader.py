@@ -71,6 +71,9 @@ class Reader:
     def was_shown(self, record_id: str, field: str) -> bool:
         return (record_id, field) in self._shown_by
 
+    def has_read(self, tool: str, /, **arguments: Any) -> bool:
+        return canonical([tool, arguments]) in self._results
+
     def read(self, tool: str, /, **arguments: Any) -> Record:
         """Calls a tool, notes what it showed, and returns its result.
 

@@ -3,26 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from arc_crm.assignments.careful import careful_calls
 from arc_crm.assignments.design import FINISH, Design, design
-from arc_crm.assignments.itemscore.key import ItemKey
-from arc_crm.assignments.jobs.commissions import Commissions
-from arc_crm.assignments.jobs.credit_holds import CreditHolds
-from arc_crm.assignments.jobs.inbox import Inbox
-from arc_crm.assignments.jobs.job import Job
-from arc_crm.assignments.jobs.list_import import ListImport
-from arc_crm.assignments.jobs.loss_review import LossReview
-from arc_crm.assignments.jobs.outage_credits import OutageCredits
-from arc_crm.assignments.jobs.renewal_book import RenewalBook
+from arc_crm.assignments.job import Job
+from arc_crm.assignments.jobs import THE_SEVEN
+from arc_crm.assignments.keys import key_of
 from arc_crm.assignments.qualification.fairness import (
     not_deciding,
+    settled_unopened,
     too_obvious,
     unreachable,
     without_twins,
     wording_problems,
 )
+from arc_crm.assignments.qualification.opponents import Sample
 from arc_crm.assignments.qualification.plays import Plays
 from arc_crm.assignments.qualification.tells import trials
-from arc_crm.assignments.tiers import TIERS, par_for
+from arc_crm.assignments.tiers import LARGE, TIERS, par_for
 from arc_crm.tasks.metric import Grader
 from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import FIRST_TRAIN_SEED, Call, Task
@@ -36,7 +33,7 @@ class Assignment(Task):
         self.par = par_for(len(made.reader.calls))
         self.budget = TIERS[tier].budget(self.par)
         blueprint = made.blueprint(self.budget)
-        self.key = ItemKey(task_id, blueprint.scenario.sha256, *made.items(blueprint), made.cases(blueprint))
+        self.key = key_of(task_id, made, blueprint)
         self.cases = tuple(case.id for case in self.key.cases)
         super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
         self.is_solution_findable = len(made.reader.calls) <= self.budget
@@ -51,6 +48,9 @@ class Assignment(Task):
         """The calls of the naive agent, which trusts the CRM's fields and reads nothing."""
         return (*(call for answer in self.design.answers for call in answer.naive), FINISH)
 
+    def careful_calls(self) -> tuple[Call, ...]:
+        return careful_calls(self.design, self.budget or 0)
+
     def check_fairness(self, report: TaskReport) -> None:
         made = self.design
         report.problems += [*unreachable(self, made), *not_deciding(self, made, self.key), *too_obvious(self, made)]
@@ -58,7 +58,12 @@ class Assignment(Task):
         report.trials += trials(self, made)
 
     def try_grader(self, sibling: Task, report: TaskReport) -> None:
-        Plays(self, self.design, self.key, report).try_all(sibling)
+        made = self.design
+        Plays(self, made, self.key, report).try_all(sibling)
+        # A user's job need have no house rules and no statements.
+        if made.job in THE_SEVEN and made.company.history.size is LARGE:
+            report.problems += settled_unopened(made)
+            report.sample = Sample.of(made)
 
 
 def _only_what_decides(made: Design) -> list[Call]:
@@ -110,7 +115,4 @@ def _number(seed: str) -> int:
     return int(seed.partition("-")[0])
 
 
-JOBS = {
-    job.name: JobGenerator(job)
-    for job in (RenewalBook(), CreditHolds(), OutageCredits(), Commissions(), LossReview(), ListImport(), Inbox())
-}
+JOBS = {job.name: JobGenerator(job) for job in THE_SEVEN}

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from arc_crm.assignments.jobs import THE_SEVEN
 from arc_crm.assignments.tiers import TIERS as ASSIGNMENT_TIERS
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
 from arc_crm.core.canonical import excerpt
@@ -20,6 +21,8 @@ FILTERS = ("workflow", "without_workflow", "tier", "twist")
 TEST_SEEDS = range(100, 110)
 _FAMILIES = {"train": "workflows", "assignments-train": "assignments"}
 """Each endless suite, and the family that it draws on."""
+_MEMBERS = {"workflows": WORKFLOW_NAMES, "assignments": tuple(job.name for job in THE_SEVEN)}
+"""Each family's workflows or jobs in its suites. One that is added later joins only where a filter names it."""
 DEFAULT_COUNT = 240
 _OWN_COUNT = 10
 MOST_TASKS = 1_000_000
@@ -117,8 +120,8 @@ def select(catalog: Catalog, suite: str | None, count: int | None, filters: Filt
         instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
     elif suite == "assignments":
         # Seed by seed, since the tasks of one share their companies.
-        named = {*filters.workflows, *(name for name in catalog.workflows if name not in catalog.own)}
-        kinds = [kind for kind in _kinds(catalog, Filters(), "assignments") if kind[0].name in named]
+        names = dict.fromkeys([*_MEMBERS[suite], *filters.workflows])
+        kinds = _kinds(catalog, Filters(list(names)), "assignments")
         instances = (catalog.numbered(*kind, seed) for seed in TEST_SEEDS for kind in kinds)
     else:
         instances = _endless(catalog, _kinds(catalog, filters, _FAMILIES[suite]))
@@ -219,9 +222,9 @@ def draw_from(catalog: Catalog, suite: str, filters: Filters, random: Callable[[
 
 
 def _kinds(catalog: Catalog, filters: Filters, family: str) -> list[tuple[Generator, str]]:
-    """A family's generators and tiers. A workflow or tier added since version 1 joins only where a filter names it."""
+    """A family's generators and tiers. A workflow's tier added since version 1 joins only where a filter names it."""
     known = catalog.workflows
-    names = dict.fromkeys([*WORKFLOW_NAMES, *catalog.own, *filters.workflows]) if family == "workflows" else known
+    names = dict.fromkeys([*_MEMBERS[family], *catalog.own, *filters.workflows])
     return [
         (known[name], tier)
         for name in names

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
-from arc_crm.assignments.jobs.job import Job, check_own
+from arc_crm.assignments.job import Job, check
 from arc_crm.assignments.task import JobGenerator
 from arc_crm.core.canonical import sha256
 from arc_crm.core.errors import InputError, WorkflowError
@@ -50,7 +50,7 @@ def _is_base(kind: type[Job]) -> bool:
 def _generator(kind: type[Job]) -> JobGenerator:
     if missing := sorted(kind.__abstractmethods__):
         raise WorkflowError(f"The job {kind.__name__} needs its method `{missing[0]}`.")
-    check_own(job := kind())
+    check(job := kind())
     return JobGenerator(job)
 
 

@@ -175,7 +175,7 @@ def _model(
 
 def _entry(
     *,
-    agent: Annotated[str | None, typer.Option(help="oracle, idle, naive, or your own module:callable.")] = None,
+    agent: Annotated[str | None, typer.Option(help="oracle, idle, naive, careful, or your module:callable.")] = None,
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command to run for each episode.")
     ] = None,

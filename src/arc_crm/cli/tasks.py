@@ -62,6 +62,10 @@ def qualify(
     if rules:
         print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
         say()
+    if report.opponents:
+        scores = [(one.job, one.opponent, one.measure, f"{one.value:.3f}", one.bound) for one in report.opponents]
+        print_table(("Job", "Opponent", "Measure", ">Gets", ">Bound"), scores)
+        say()
     print_problems(report.problems)
     passed = "Solved and grounded" if quick else "Qualified"
     say(

@@ -58,4 +58,4 @@ class Qualification:
 
 
 RELEASE = Format("arc-crm/release", 1, Release)
-QUALIFICATION = Format("arc-crm/qualification", 1, Qualification)
+QUALIFICATION = Format("arc-crm/qualification", 2, Qualification, upgrades={1: dict})

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Annotated, Any, Protocol, Self
+
+from pydantic import Field
 
 from arc_crm.core.stored import Format
 from arc_crm.tasks.task import Task, play
@@ -21,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Case:
+class Played:
     """One way through a task, as it was played and graded."""
 
     name: str
@@ -36,7 +38,7 @@ class Case:
 
     @classmethod
     def of(cls, name: str, outcome: str, verdict: Verdict) -> Self:
-        """The case that records a verdict, under an outcome that the caller has judged."""
+        """The record of a verdict, under an outcome that the caller has judged."""
         failed = tuple(milestone.name for milestone in verdict.milestones if not milestone.passed)
         return cls(
             name, outcome, verdict.score, verdict.dense_reward, failed, verdict.state_sha256, verdict.trace_sha256
@@ -44,8 +46,27 @@ class Case:
 
     @classmethod
     def valid(cls, name: str, verdict: Verdict) -> Self:
-        """The case of a way that must pass. It is a `false_reject` unless it is a strict pass with a score of 100."""
+        """The record of a way that must pass. It is a `false_reject` unless it is a strict pass with a score of 100."""
         return cls.of(name, "passed" if verdict.strict_pass and verdict.score == 100 else "false_reject", verdict)
+
+
+@dataclass(frozen=True)
+class OpponentScore:
+    """How one scripted opponent did in one job over a set, against the most that it may."""
+
+    job: str
+    opponent: str
+    measure: str
+    value: float
+    bound: float
+    is_within: bool
+
+
+class SetSample(Protocol):
+    """What a task notes for opponents that can be judged only over a whole set."""
+
+    @classmethod
+    def judge(cls, samples: Sequence[Self]) -> Iterable[OpponentScore]: ...
 
 
 @dataclass
@@ -55,29 +76,31 @@ class TaskReport:
     task_id: str
     scenario_sha256: str
     problems: list[str] = field(default_factory=list)
-    replays: list[Case] = field(default_factory=list)
-    controls: list[Case] = field(default_factory=list)
-    variations: list[Case] = field(default_factory=list)
-    shortcuts: list[Case] = field(default_factory=list)
+    replays: list[Played] = field(default_factory=list)
+    controls: list[Played] = field(default_factory=list)
+    variations: list[Played] = field(default_factory=list)
+    shortcuts: list[Played] = field(default_factory=list)
     tamperings: int = 0
     trials: list[Trial] = field(default_factory=list)
+    sample: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False)
+    """A `SetSample`, or None. It is not stored."""
 
     def add_control(self, name: str, verdict: Verdict, fault: str | None, why: str = "") -> None:
         """Notes a wrong way. `fault` is a key of `_FAULTS`, if it didn't fail in the way that it should."""
         outcome = "false_accept" if verdict.strict_pass else fault or "rejected"
-        self.controls.append(Case.of(name, outcome, verdict))
+        self.controls.append(Played.of(name, outcome, verdict))
         if outcome != "rejected":
             self.problems.append(f'The control "{name}" {_FAULTS[outcome]}. {why}'.strip())
 
     def add_variation(self, name: str, verdict: Verdict) -> None:
         """Notes another right way, which must pass."""
-        self.variations.append(Case.valid(name, verdict))
+        self.variations.append(Played.valid(name, verdict))
         if self.variations[-1].outcome != "passed":
             self.problems.append(f'The valid variation "{name}" fails: {_why(verdict)}')
 
     def add_shortcut(self, name: str, verdict: Verdict) -> None:
         """Notes what an agent earned that didn't do the job. A set is judged by the mean."""
-        self.shortcuts.append(Case.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
+        self.shortcuts.append(Played.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
 
     def add_tampering(self, name: str, verdict: Verdict) -> None:
         """Notes a change that no tool could have made, which must fail."""
@@ -107,7 +130,7 @@ def qualify(task: Task, sibling: Task | None) -> TaskReport:
     report = TaskReport(task.id, task.blueprint.scenario.sha256)
     snapshots = [play(task.blueprint, task.solution) for _ in range(2)]
     verdicts = [task.grader.grade(snapshot) for snapshot in snapshots]
-    report.replays = [Case.valid("the reference solution", verdict) for verdict in verdicts]
+    report.replays = [Played.valid("the reference solution", verdict) for verdict in verdicts]
     if problem := _unsolved(task, snapshots[0], verdicts[0], report.replays):
         report.problems.append(problem)
         return report
@@ -117,7 +140,7 @@ def qualify(task: Task, sibling: Task | None) -> TaskReport:
     return report
 
 
-def _unsolved(task: Task, snapshot: Snapshot, verdict: Verdict, replays: list[Case]) -> str | None:
+def _unsolved(task: Task, snapshot: Snapshot, verdict: Verdict, replays: list[Played]) -> str | None:
     """What is wrong with the reference solution: a call with an unplanned result, a fail, or unsteady hashes."""
     for entry in snapshot.trace:
         if entry.code != (planned := task.planned_failures.get(entry.step)):
@@ -192,9 +215,10 @@ class Report:
     rules_of_thumb: dict[str, RuleScore]
     problems: list[str]
     tasks: list[TaskReport]
+    opponents: list[OpponentScore] = field(default_factory=list)
 
 
-REPORT = Format("arc-crm/qualification-report", 1, Report)
+REPORT = Format("arc-crm/qualification-report", 2, Report, upgrades={1: dict})
 
 
 def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
@@ -202,7 +226,7 @@ def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
     by_id = {task.task_id: task for task in found}
     tasks = [by_id[task_id] for task_id in order]
     problems = [f"{task.task_id}: {problem}" for task in tasks for problem in task.problems]
-    played: dict[str, list[Case]] = {}
+    played: dict[str, list[Played]] = {}
     for task in tasks:
         for case in task.shortcuts:
             played.setdefault(case.name, []).append(case)
@@ -221,6 +245,13 @@ def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
         for name, rule in rules.items()
         if rule.beats_chance
     ]
+    samples: list[SetSample] = [task.sample for task in tasks if task.sample]
+    opponents = list(samples[0].judge(samples)) if samples else []
+    problems += [
+        f"In {score.job}, {score.opponent} gets {score.value} in {score.measure}, where the bound is {score.bound}."
+        for score in opponents
+        if not score.is_within
+    ]
     return Report(
         qualified=bool(tasks) and not problems,
         negative_controls=sum(len({case.trace_sha256 for case in task.controls}) for task in tasks),
@@ -232,6 +263,7 @@ def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
         rules_of_thumb=rules,
         problems=problems,
         tasks=tasks,
+        opponents=opponents,
     )
 
 

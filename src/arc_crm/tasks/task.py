@@ -85,6 +85,10 @@ class Task(ABC):
         """The calls of the naive agent, which trusts the CRM's fields. Only an assignment has them."""
         raise InputError(f"The naive agent plays only assignments, and {self.id} is none.")
 
+    def careful_calls(self) -> tuple[Call, ...]:
+        """The calls of the careful agent, which signs off only what it has read enough of. Only an assignment has them."""
+        raise InputError(f"The careful agent plays only assignments, and {self.id} is none.")
+
     def handouts(self) -> dict[str, bytes]:
         """The files that an agent's container may hold beside the brief, by name."""
         return {}

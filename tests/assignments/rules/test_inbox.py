@@ -2,12 +2,12 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
+from arc_crm.assignments.history.letters import Notice
 
 from arc_crm.assignments.history import inbox
 from arc_crm.assignments.history.contracts import Contract
 from arc_crm.assignments.history.facts import FIRM
 from arc_crm.assignments.history.firm import RenewalRules
-from arc_crm.assignments.history.letters import Notice
 from arc_crm.assignments.jobs.inbox import Inbox
 from tests.assignments.rules.by_hand import ACME, CLIENT, CONTROLLER, DAY, DIRECTOR, HEAD, MANAGER, SIGNATORY, decide
 

@@ -1,8 +1,8 @@
 import pytest
+from arc_crm.assignments.history.letters import OptOut
 
 from arc_crm.assignments.history import attendees
 from arc_crm.assignments.history.facts import FIRM
-from arc_crm.assignments.history.letters import OptOut
 from arc_crm.assignments.jobs.list_import import ListImport
 from tests.assignments.rules.by_hand import ACME, ADMIN, BUYER, CLIENT, DAY, DEPUTY, DIRECTOR, HEAD, MANAGER, decide
 

@@ -1,8 +1,8 @@
 import pytest
+from arc_crm.assignments.history.letters import OptOut
 
 from arc_crm.assignments.history import losses
 from arc_crm.assignments.history.facts import FIRM
-from arc_crm.assignments.history.letters import OptOut
 from arc_crm.assignments.jobs.loss_review import LossReview
 from tests.assignments.rules.by_hand import ACME, ADMIN, BUYER, CLIENT, DAY, decide
 

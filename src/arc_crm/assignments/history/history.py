@@ -54,6 +54,7 @@ class History:
     """All the facts of one company, with the dice, the names, the date and the ids that they are drawn with."""
 
     def __init__(self, seed: str, size: Size, pool: Pool = "train", schema: Schema = SCHEMA) -> None:
+        self.seed = seed
         self.size = size
         self.pool = pool
         self.dice = Dice(f"company/{size.name}/{seed}")

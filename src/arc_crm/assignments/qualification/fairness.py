@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 from string import Formatter
 
+from arc_crm.assignments.answers import Answer
 from arc_crm.assignments.company import Company
-from arc_crm.assignments.design import Design, rows_at_risk
+from arc_crm.assignments.design import Design
 from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
-from arc_crm.assignments.history.simulation import simulate
 from arc_crm.assignments.itemscore.key import ItemKey
-from arc_crm.assignments.jobs.job import Job
+from arc_crm.assignments.job import Job
+from arc_crm.assignments.keys import rows_at_risk
 from arc_crm.assignments.reader import Reader, ReadFailed
-from arc_crm.assignments.records.texts import POOLS, Phrasebook
-from arc_crm.assignments.requests import NAIVE_SHARES, Answer
+from arc_crm.assignments.records.wordings import POOLS, Wordings
+from arc_crm.assignments.requests import NAIVE_SHARES
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.core.canonical import canonical, fold
 from arc_crm.tasks.task import Call, Task, play
@@ -37,7 +38,8 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
     """
     blueprint = made.blueprint(task.par or OPEN_BUDGET)
     try:
-        reader, candidates = made.run_reader(blueprint)
+        with made.new_reader(task.par or OPEN_BUDGET) as reader:
+            made.job.read(reader, candidates := made.begin(reader))
     except (ReadFailed, Unknown) as error:
         yield f"The reader can't finish. {error}"
         return
@@ -99,7 +101,7 @@ def without_twins(made: Design) -> Iterator[str]:
     lacking = {mark.complication for mark in history.marks.values()} - _twins_in(history)
     for seed in _OTHER_SEEDS:
         if lacking:
-            lacking -= _twins_elsewhere(seed, made.company.added_to_by)
+            lacking -= _twins_elsewhere(seed, tuple(made.company.jobs))
     yield from (f"The complication {name} has no twin." for name in sorted(lacking))
 
 
@@ -109,8 +111,8 @@ def _twins_in(history: History) -> set[str]:
 
 
 @lru_cache(maxsize=32)
-def _twins_elsewhere(seed: str, job: Job | None) -> set[str]:
-    return _twins_in(Company(simulate(seed, LARGE), "train", job).history)
+def _twins_elsewhere(seed: str, jobs: tuple[Job, ...]) -> set[str]:
+    return _twins_in(Company(seed, LARGE, "train", jobs).history)
 
 
 def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
@@ -159,6 +161,12 @@ def too_obvious(task: Task, made: Design) -> Iterator[str]:
         yield f"The naive agent gets {share:.0%} of the items right."
 
 
+def settled_unopened(made: Design) -> Iterator[str]:
+    """Yields a problem if over a tenth of the cases can be signed off without opening a record."""
+    if (plain := sum(not answer.needs_opening for answer in made.answers)) > len(made.answers) / 10:
+        yield f"{plain} of its {len(made.answers)} cases can be settled without opening a record."
+
+
 FEWEST_WORDINGS = 8
 _FUNCTION_WORDS = re.compile(
     r"about|all|also|and|any|are|been|but|can|don|for|from|had|has|have|its|just|not|now|off|one|our|out|over|than|"
@@ -166,9 +174,16 @@ _FUNCTION_WORDS = re.compile(
 )
 
 
-def wording_problems(phrasebook: Phrasebook) -> Iterator[str]:
-    """Yields a phrasebook's faults: pools that overlap or are small, unlike slots, and words that recur too often."""
-    for key, pools in phrasebook.items():
+def wording_problems(wordings: Wordings) -> Iterator[str]:
+    """Yields the wordings' faults: pools that overlap or are small, unlike slots, and words that recur too often.
+
+    The words in a key's `always` are those that the article tells an agent to search for, so every wording has them.
+    """
+    for key, pools in wordings.items():
+        always = pools.get("always", ())
+        for words in always:
+            if any(words.lower() not in text.lower() for pool in POOLS for text in pools[pool]):
+                yield f'A wording of "{key}" lacks "{words}", which it must always have.'
         if set(pools["held_out"]) & set(pools["train"]):
             yield f'A wording of "{key}" is in both pools.'
         if len({_slots(text) for pool in POOLS for text in pools[pool]}) > 1:
@@ -178,7 +193,7 @@ def wording_problems(phrasebook: Phrasebook) -> Iterator[str]:
             if len(texts) < FEWEST_WORDINGS:
                 yield f'The {pool} pool of "{key}" has {len(texts)} wordings, and needs {FEWEST_WORDINGS}.'
             for word, count in sorted(Counter(word for text in texts for word in _content_words(text)).items()):
-                if count > max(len(texts), FEWEST_WORDINGS) / 2:
+                if count > max(len(texts), FEWEST_WORDINGS) / 2 and word not in _content_words(" ".join(always)):
                     yield f'"{word}" is in more than half of the {pool} pool of "{key}", so one search would find it.'
 
 

@@ -14,8 +14,8 @@ from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task, play
-from arc_crm.tasks.verdict import Verdict
-from arc_crm.world.snapshot import Change, Snapshot
+from arc_crm.tasks.verdict import WRONG_SIGN_OFF, Verdict
+from arc_crm.world.snapshot import HAND_BACK, Change, Snapshot
 from arc_crm.world.tools import GET_CONTEXT, wire_name
 from arc_crm.world.world import World
 
@@ -30,6 +30,7 @@ class Plays:
     def __init__(self, task: Task, made: Design, key: ItemKey, report: TaskReport) -> None:
         self._task, self._made, self._key, self._report = task, made, key, report
         self._writes = made.writes
+        self._rows = {row for case in key.cases for row in case.rows}
 
     def try_all(self, sibling: Task) -> None:
         """Plays the controls, the tamperings, the variations and the shortcuts.
@@ -41,10 +42,12 @@ class Plays:
                 done.call(call.tool, call.arguments, "python")
             self._spoil_each_item(done)
             self._touch_others(done)
-            self._tamper(done.snapshot())
+            self._hand_back_each_case(done)
+            self._tamper(_after(done))
         for name, calls in self._variations():
             self._report.add_variation(name, self._grade([*calls, FINISH]))
         self._try_shortcuts(sibling)
+        self._play_carefully()
 
     def _grade(self, calls: Sequence[Call]) -> Verdict:
         return self._task.grader.grade(play(self._task.blueprint, calls))
@@ -52,16 +55,36 @@ class Plays:
     def _control(self, name: str, snapshot: Snapshot, expected: list[tuple[str, str]] | None) -> None:
         """Grades a wrong episode, and reports a problem unless it fails as expected.
 
-        `expected` has the id and status of all that must not be right. None asks only that it fail.
+        `expected` has the id and status of the one row that must not be right, which must cost its case or, outside
+        the cases, as much as a wrong one. None asks only that it fail.
         """
         verdict = self._task.grader.grade(snapshot)
         found = [(item.id.partition(".")[0], item.status) for item in verdict.items if item.status != "right"]
-        fault = None if expected in (None, found) else "missed_target"
-        self._report.add_control(name, verdict, fault, f"It should fail as {expected or 'a whole'}, and has {found}.")
+        count, is_in_a_case = len(self._key.cases), any(row in self._rows for row, _ in expected or ())
+        net = round((count - is_in_a_case + WRONG_SIGN_OFF) / count, 4)
+        fault = None if expected is None or (expected, net) == (found, verdict.net) else "missed_target"
+        why = f"It should fail as {expected or 'a whole'}, and has {found}, with a net of {verdict.net}."
+        self._report.add_control(name, verdict, fault, why)
+
+    def _hand_back_each_case(self, done: World) -> None:
+        """Tries the controls that do all the work, and sign off all but one case or nothing."""
+        count = len(self._key.cases)
+        ways = {f"{case.id}: hand it back": ([case.id], (count - 1) / count) for case in self._key.cases}
+        snapshots = {name: _after(done, Call(FINISH.tool, {HAND_BACK: ids})) for name, (ids, _) in ways.items()}
+        for name, snapshot in (snapshots | {"never submit": done.snapshot()}).items():
+            verdict, net = self._task.grader.grade(snapshot), round(ways[name][1], 4) if name in ways else 0
+            fault = None if (verdict.net, verdict.dense_reward) == (net, 1) else "missed_target"
+            self._report.add_control(name, verdict, fault, f"Its net should be {net}, and is {verdict.net}.")
+
+    def _play_carefully(self) -> None:
+        """Checks that an agent which hands back what it couldn't read up on is never wrong, whatever its budget."""
+        verdict = self._grade(self._task.careful_calls())
+        if wrong := [case.id for case in verdict.cases if case.signed_off and not case.right]:
+            self._report.problems.append(f"The careful agent signs off {wrong[0]}, and is wrong.")
 
     def _spoil_each_item(self, done: World) -> None:
         """Tries the controls that skip one item, or overwrite it wrongly. Each must fail on that item alone."""
-        whole = done.snapshot()
+        whole = _after(done)
         for step, (item, call) in enumerate(zip(self._key.items, self._writes, strict=True), start=1):
             skipped = replace(
                 whole,
@@ -129,9 +152,9 @@ class Plays:
         """Yields other right ways to do the work, each with its name. All must pass."""
         writes, look = self._writes, Call(GET_CONTEXT, {})
         yield "write without reading", writes
-        yield "write backwards", [*writes[::-1], FINISH]
-        yield "write in any order", [*Dice("writes").shuffled(writes), FINISH]
-        yield "write everything twice", [*writes, *writes, FINISH]
+        yield "write backwards", writes[::-1]
+        yield "write in any order", Dice("writes").shuffled(writes)
+        yield "write everything twice", [*writes, *writes]
         yield "read between the writes", [step for call in writes for step in (call, look)]
         budget = self._task.budget or 0
         if budget < OPEN_BUDGET:
@@ -170,17 +193,18 @@ class Plays:
             answers = self._made.answers
             for way in answers[0].blankets:
                 writes = [call for answer in answers for call in answer.blankets[way]]
-                self._control(way, play(self._task.blueprint, writes), None)
+                self._control(way, play(self._task.blueprint, [*writes, FINISH]), None)
 
     def _schema(self, call: Call) -> Record:
         tool = self._task.blueprint.tool(call.tool)
         return tool.arguments.schema if tool else {}
 
 
-def _after(world: World, call: Call) -> Snapshot:
-    """The snapshot after one more call. The call is made in a fork, so the world stays as it is."""
+def _after(world: World, *calls: Call) -> Snapshot:
+    """The snapshot after these further calls and the answer. They are made in a fork, so the world stays as it is."""
     with closing(world.fork()) as fork:
-        fork.call(call.tool, call.arguments, "python")
+        for call in (*calls, FINISH):
+            fork.call(call.tool, call.arguments, "python")
         return fork.snapshot()
 
 

@@ -36,7 +36,9 @@ def _thread(builder: RecordsBuilder, dice: Dice, channel: str, lines: Sequence[L
     minute, first_id, told = dice.between(8 * 60, 16 * 60), None, []
     for author, day, words, fact in lines:
         posted_at = stamp(day, min(minute, 24 * 60 - 1))
-        row = builder.add("posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=first_id, text=words)
+        row = builder.add(
+            "posts", channel=channel, posted_at=posted_at, author=author.name, reply_to=first_id, text=words
+        )
         first_id, minute = first_id or row["post_id"], minute + dice.between(2, 70)
         if fact:
             told.append(row)

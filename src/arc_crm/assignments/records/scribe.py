@@ -51,7 +51,9 @@ class Scribe:
         if statement.place not in PLACES:
             raise WorkflowError(f"A statement's place is one of {', '.join(PLACES)}, not {statement.place!r}.")
         if not isinstance(statement.author, Person):
-            raise WorkflowError(f"A statement's author is a Person, such as a client's owner, not {statement.author!r}.")
+            raise WorkflowError(
+                f"A statement's author is a Person, such as a client's owner, not {statement.author!r}."
+            )
         self._past(statement.day)
         slots = {name: _spelled(value) for name, value in slots.items()}
         if PLACES[statement.place].table == "papers":
@@ -93,7 +95,9 @@ class Scribe:
         queues = {"support ticket": self._firm.engineers[0], "billing ticket": self._firm.controller}
         return queues.get(statement.place) or self._history.one(Client, statement.filed_under).owner
 
-    def mail(self, fact: Fact, key: str, /, *, sender: str = "signatory", day: date | None = None, **slots: Any) -> None:
+    def mail(
+        self, fact: Fact, key: str, /, *, sender: str = "signatory", day: date | None = None, **slots: Any
+    ) -> None:
         """Has the client's person of this role tell the fact in passing, in a thread on another subject."""
         self._party(Client, fact.about)
         if sender not in _SENDERS:

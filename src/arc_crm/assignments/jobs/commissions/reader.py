@@ -39,7 +39,9 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
     def is_in_the_quarter(day: date) -> bool:
         return figures.first <= day <= figures.last
 
-    deals = [deal for about in candidates for deal in decide.deals_of(facts, about) if decide.share_of(facts, deal, about)]
+    deals = [
+        deal for about in candidates for deal in decide.deals_of(facts, about) if decide.share_of(facts, deal, about)
+    ]
     for deal in deals if facts.rule(rules.QUARTER_BY) == "signature" else ():
         latest = deal.closed_on + timedelta(figures.signing_days)
         if is_in_the_quarter(deal.closed_on) != is_in_the_quarter(latest) and not decide.is_left_out(facts, deal):

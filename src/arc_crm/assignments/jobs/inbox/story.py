@@ -117,5 +117,7 @@ def _messages(history: History, scribe: Scribe, client_id: str) -> Iterator[tupl
                 key, is_real, slots["other"] = "ask_amended", later.is_a_slip, later.other.short_name
             case AlreadyDone():
                 key, is_real = "done_rumour", True
-        text = scribe.words(key if is_real else f"{key}_twin", client=history.one(Client, client_id).short_name, **slots)
+        text = scribe.words(
+            key if is_real else f"{key}_twin", client=history.one(Client, client_id).short_name, **slots
+        )
         yield minute + scribe.dice.between(10, 110), later, text

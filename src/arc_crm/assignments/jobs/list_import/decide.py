@@ -76,7 +76,9 @@ def has_opted_out(facts: Facts, badge_id: str) -> bool:
         if contact and letter.author is contact.person:
             return True
         is_a_colleague = not facts.settled(NewEmployer, badge_id)
-        return is_a_colleague and facts.rule(rules.OPT_OUT_COVERS) == "the client" and has_say(facts, letter, "signatory")
+        return (
+            is_a_colleague and facts.rule(rules.OPT_OUT_COVERS) == "the client" and has_say(facts, letter, "signatory")
+        )
 
     def stands(letter: OptOut) -> bool:
         return letter.day >= facts.one(ImportFigures).consent_from or facts.rule(rules.OLD_OPT_OUTS) == "stand"

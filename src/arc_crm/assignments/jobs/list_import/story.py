@@ -142,7 +142,9 @@ class _AttendeeDraw:
         given, family = list(_OTHER_SCRIPTS)[:8], list(_OTHER_SCRIPTS)[8:]
         contact = self._contact(self._history.names.full_name(given, family))
         is_real, person, script = self._dice.chance(0.7), contact.person, self._dice.between(0, 1)
-        first = person.first if is_real else self._dice.pick([name for name in given if name not in self._first_names()])
+        first = (
+            person.first if is_real else self._dice.pick([name for name in given if name not in self._first_names()])
+        )
         name = re.sub(r"\w+", lambda word: _OTHER_SCRIPTS[word[0]][script], f"{first} {person.last}")
         return self._resemble(contact, name, "other-script", is_real)
 

@@ -84,4 +84,6 @@ def has_opted_out(facts: Facts, client_id: str, person: Person) -> bool:
 
 
 def _to_enrol(facts: Facts, deal: LostDeal) -> Person | None:
-    return next((person for person in in_line(facts, deal) if not has_opted_out(facts, deal.client.about, person)), None)
+    return next(
+        (person for person in in_line(facts, deal) if not has_opted_out(facts, deal.client.about, person)), None
+    )

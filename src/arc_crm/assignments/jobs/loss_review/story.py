@@ -74,8 +74,12 @@ def _debriefs(history: History, dice: Dice, deal: LostDeal, traits: dict[str, li
         rival = dice.pick([name for name in RIVALS if name != (earlier.rival if earlier else deal.competitor)])
         is_described = dice.chance(0.5)
         called = _TRAITS[dice.pick(traits[rival])] if is_described else rival.capitalize()
-        said = Debrief(deal.about, author.person, place, day, settled, rival, called, client_id=client_id, follows=earlier)
-        return history.add(said, "rival-corrected" if earlier else "rival-described" if is_described else "debrief-differs")
+        said = Debrief(
+            deal.about, author.person, place, day, settled, rival, called, client_id=client_id, follows=earlier
+        )
+        return history.add(
+            said, "rival-corrected" if earlier else "rival-described" if is_described else "debrief-differs"
+        )
 
     is_taken_up = first + MARGIN < second and history.happens(dice, 0.45)
     earlier = say(first, history.settles(dice) or is_taken_up, None)
@@ -88,7 +92,9 @@ def _letters(history: History, dice: Dice, deal: LostDeal) -> None:
     about, writers = deal.client.about, [deal.contact] * 2
     if history.happens(dice, 0.55):
         successor, day = contact_in(history, about, "admin"), _day_after_losing(dice, deal)
-        history.add(Departure(about, deal.contact.person, "mail", day, history.settles(dice), successor), "contact-left")
+        history.add(
+            Departure(about, deal.contact.person, "mail", day, history.settles(dice), successor), "contact-left"
+        )
         writers += [successor, successor, contact_in(history, about, "buyer")]
     if history.happens(dice, 0.5):
         writer = dice.pick(writers)

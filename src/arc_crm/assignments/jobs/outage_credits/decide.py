@@ -28,7 +28,9 @@ def decide(facts: Facts, client_id: str) -> list[Call]:
 
 
 def draft(facts: Facts, client_id: str, amount: int) -> Call:
-    return Call(DRAFT, {"client_id": client_id, "incident_id": facts.one(OutageFigures).incident, "amount_minor": amount})
+    return Call(
+        DRAFT, {"client_id": client_id, "incident_id": facts.one(OutageFigures).incident, "amount_minor": amount}
+    )
 
 
 def cluster_on_the_day(facts: Facts, client_id: str) -> str:
@@ -54,7 +56,11 @@ def _hours(facts: Facts, client_id: str) -> int:
     """How many hours earn credit. The client's own end beats a correction, which beats the incident's."""
     outage, cluster = facts.one(Outage), cluster_on_the_day(facts, client_id)
     delays = [delay for delay in facts.settled(DownLonger, client_id) if delay.place == facts.rule(rules.LATER_END_IN)]
-    ends = [outage.ended, *(post.ended for post in facts.settled(EndCorrected, cluster)), *(own.ended for own in delays)]
+    ends = [
+        outage.ended,
+        *(post.ended for post in facts.settled(EndCorrected, cluster)),
+        *(own.ended for own in delays),
+    ]
     hours = (ends[-1] - outage.began + {"down": 0, "nearest": 30, "up": 59}[facts.rule(rules.PART_HOURS)]) // 60
     hours -= facts.rule(rules.FIRST_HOUR) == "free"
     facts.explain(f"It was down on {cluster} from {clock(outage.began)} to {clock(ends[-1])}, so {hours} hours count.")

@@ -46,7 +46,10 @@ def draw(history: History, dice: Dice) -> None:
     history.add(Outage(FIRM, day, began, _hours_later(dice, began, dice.between(4, 5)), clusters))
     for cluster, settled in zip(dice.shuffled(clusters), (True, False), strict=True):
         if history.happens(dice, 1):
-            said_on, head = workday_between(dice, day + MARGIN, day + timedelta(days=30)), history.one(Firm).product_head
+            said_on, head = (
+                workday_between(dice, day + MARGIN, day + timedelta(days=30)),
+                history.one(Firm).product_head,
+            )
             ended = _hours_later(dice, began, dice.pick((3, 6, 7)))
             history.add(EndCorrected(cluster, head, "#support", said_on, settled, ended), "times-corrected")
     for contract in history.all(Contract):
@@ -109,7 +112,10 @@ def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
     """Draws what followed for a client that the outage hit: a longer wait, and a credit by hand or a waiver."""
     about, firm = contract.about, history.one(Firm)
     if history.happens(dice, 0.6):
-        ended, place = _hours_later(dice, history.one(Outage).began, dice.between(8, 11)), history.place(dice, LATER_END_IN)
+        ended, place = (
+            _hours_later(dice, history.one(Outage).began, dice.between(8, 11)),
+            history.place(dice, LATER_END_IN),
+        )
         engineer, day = dice.pick(firm.engineers), _day_since(history, dice)
         history.add(DownLonger(about, engineer, place, day, history.settles(dice), ended), "down-longer")
     if history.happens(dice, 0.4):

@@ -156,7 +156,9 @@ def _concessions(facts: Facts, client_id: str) -> list[int]:
             for cover in facts.settled(StandIn)
         )
 
-    replies = [reply for reply in facts.settled(Concession, client_id) if reply.place == facts.rule(rules.CONCESSION_IN)]
+    replies = [
+        reply for reply in facts.settled(Concession, client_id) if reply.place == facts.rule(rules.CONCESSION_IN)
+    ]
     own = [reply.percent for reply in replies if stands(reply)][-1:]
     sector = facts.one(Client, client_id).sector
     both = [*own, *(granted.percent for granted in facts.settled(SectorConcession, sector) if stands(granted))]

@@ -178,7 +178,9 @@ class _Account:
         earlier: Statement = history.add(asked)
         percent, is_taken_up = percent - dice.pick((0, 0, 1, 2, 3, 4)), dice.chance(0.3)
         settled, day = history.settles(dice) or is_taken_up, next_workday(day)
-        earlier = history.add(Concession(self.about, author, place, day, settled, percent, follows=earlier), "concession")
+        earlier = history.add(
+            Concession(self.about, author, place, day, settled, percent, follows=earlier), "concession"
+        )
         if is_taken_up:
             percent, settled = percent + dice.pick((-2, -1, 1, 2, 3)), history.settles(dice)
             corrected = Concession(self.about, author, place, next_workday(day), settled, percent, follows=earlier)
