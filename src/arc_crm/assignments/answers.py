@@ -76,7 +76,7 @@ class Answer:
 
     @cached_property
     def _due_without(self) -> dict[Fact, list[Call] | None]:
-        """For each fact that was consulted, what would be due if it alone were unknown, or None if nothing is certain."""
+        """For each fact that was consulted, what would be due without it, or None if nothing could be decided."""
 
         def without(fact: Fact) -> list[Call] | None:
             try:

@@ -29,8 +29,8 @@ You have **{budget:,} reads**. Every call that looks something up costs one, the
 too, and each result says how many are left. Writes are free, and still work when the reads are gone.
 
 Only what you leave in the records counts. Finish with `hubbench.submit_answer`, which signs off each {case} as a \
-case: a right one earns 1, even where nothing was due, and a wrong one costs 4. Those that you list in `hand_back` earn \
-and cost nothing.
+case: a right one earns 1, even where nothing was due, and a wrong one costs 4. Those that you list in \
+`hand_back` earn and cost nothing.
 """
 _HANDBOOK = (GET_CONTEXT, "handbook.articles.get")
 _READS = (

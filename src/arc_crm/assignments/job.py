@@ -57,7 +57,7 @@ class Job(ABC):
     """The only reads at `easy`, beside the context and the handbook. A rule stands for the tools of its place."""
     rules: Sequence[Rule] = ()
     figures: type[Fact] | None = None
-    """The kind of the one fact, about the firm, whose fields fill the slots of the article, the rules and the request."""
+    """The kind of a fact about the firm, whose fields fill the slots of the article, the rules and the request."""
     wordings: Wordings = MappingProxyType({})
     tables: Sequence[Table] = ()
     writes: Sequence[str] = ()
@@ -102,7 +102,7 @@ class Job(ABC):
         """The sets of clients that a request at `medium` may describe."""
         return iter(())
 
-    def write_inputs(self, history: History, scribe: Scribe, candidates: Sequence[str]) -> None:  # noqa: B027
+    def write_inputs(self, history: History, scribe: Scribe, candidates: Sequence[str], /) -> None:  # noqa: B027
         """Writes what comes with a request and lists its cases, such as a spreadsheet. The brief then names none."""
 
     def case_ids(self, history: History, about: str, /) -> Sequence[str]:

@@ -63,7 +63,10 @@ def _item(made: Design, answer: Answer, call: Call | None, record_id: str, value
 def _working(made: Design, answer: Answer) -> tuple[str, ...]:
     """The job's own lines on how the result is reached, after one for each twin that could have misled."""
     marks = made.company.history.marks
-    twins = [fact for fact in answer.consulted if fact in marks and marks[fact].is_twin]
-    last_sources = [sources[-1] for fact in twins if (sources := made.records.sources.get(fact))]
-    notes = [f"{source.record_id} changes nothing: “{source.words}”" for source in last_sources if source.words]
+    twins = [fact for fact in answer.consulted if fact.in_passing and fact in marks and marks[fact].is_twin]
+    notes = [
+        f"{source.record_id} {'is not signed' if source.table == 'papers' else 'changes nothing'}: “{source.words}”"
+        for twin in twins
+        for source in [source for source in made.records.sources.get(twin, ()) if source.words][-1:]
+    ]
     return (*notes, *answer.working)

@@ -5,8 +5,9 @@ alike, a fact and its twin are as likely as they were drawn to be.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, product
 
 from arc_crm.assignments.answers import Answer
@@ -22,7 +23,7 @@ NAIVE_SHARES = (0.2, 0.6)
 _LISTS_TRIED = 200
 _MOST_SIZED_UP = 70
 """How many of the cases that need a record opened are ranked for a large request."""
-_FEWEST_TO_CHOOSE_FROM = 8
+_FEWEST_TO_CHOOSE_FROM = 6
 _STRANGERS = 6
 
 
@@ -94,6 +95,10 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Itera
     All but a tenth of their cases need a record opened. A job that has few such cases, as one without statements, takes
     those that have a complication or a twin first.
     """
+
+    def strictly(chosen: Sequence[Answer]) -> float:
+        return _shortfall(chosen, tier) + max(0, sum(not answer.needs_opening for answer in chosen) - len(chosen) // 10)
+
     count, unsettled, plain = dice.pick(job.large_request), list[Answer](), list[Answer]()
     for answer in answers:
         (unsettled if answer.needs_opening else plain).append(answer)
@@ -106,10 +111,10 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Itera
         # Some complications can be seen from the rows alone, and come up nowhere else.
         plain.sort(key=lambda answer: (answer.kinds <= known, answer.naive == answer.right))
         few = plain[: dice.between(0, count // 10 + 1)][: count // 10]
-        if request := _fitted([*few, *ranked[: count - len(few)]], ranked[count - len(few) :], tier, dice):
+        if request := _fitted([*few, *ranked[: count - len(few)]], ranked[count - len(few) :], dice, strictly):
             yield request
     ranked = sorted(answers, key=_interest, reverse=True)
-    if request := _fitted(ranked[:count], ranked[count:], tier, dice):
+    if request := _fitted(ranked[:count], ranked[count:], dice, partial(_shortfall, tier=tier)):
         yield request
 
 
@@ -145,15 +150,16 @@ def _varied(merits: dict[Answer, float], dice: Dice) -> list[Answer]:
     return ranked
 
 
-def _fitted(chosen: list[Answer], spare: Sequence[Answer], tier: Tier, dice: Dice) -> Request | None:
-    """The request for these cases, after as few changes as make it suit the tier. The last are the first to go."""
-    while sum(len(answer.right) for answer in chosen) > tier.items[-1]:
-        chosen.pop()
-    shortfall = _shortfall(chosen, tier)
-    for answer in spare:
-        if not shortfall:
-            break
-        swaps = ([answer, *chosen[:position], *chosen[position + 1 :]] for position in reversed(range(len(chosen))))
-        if better := next((swapped for swapped in swaps if _shortfall(swapped, tier) < shortfall), None):
-            chosen, shortfall = better, _shortfall(better, tier)
-    return None if shortfall else Request(dice.shuffled(chosen))
+def _fitted(
+    chosen: list[Answer], spare: Sequence[Answer], dice: Dice, shortfall: Callable[[Sequence[Answer]], float]
+) -> Request | None:
+    """The request for these cases, after as few changes as bring its shortfall to 0.
+
+    It tries each spare case in place of another, and then leaving cases out. The last are the first to go.
+    """
+    for added in (*([answer] for answer in spare), *([] for _ in chosen)):
+        if not (now := shortfall(chosen)):
+            return Request(dice.shuffled(chosen))
+        changes = ([*added, *chosen[:position], *chosen[position + 1 :]] for position in reversed(range(len(chosen))))
+        chosen = next((changed for changed in changes if shortfall(changed) < now), chosen)
+    return None

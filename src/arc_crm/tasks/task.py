@@ -86,7 +86,7 @@ class Task(ABC):
         raise InputError(f"The naive agent plays only assignments, and {self.id} is none.")
 
     def careful_calls(self) -> tuple[Call, ...]:
-        """The calls of the careful agent, which signs off only what it has read enough of. Only an assignment has them."""
+        """The calls of the careful agent, which hands back what it can't settle. Only an assignment has them."""
         raise InputError(f"The careful agent plays only assignments, and {self.id} is none.")
 
     def handouts(self) -> dict[str, bytes]:

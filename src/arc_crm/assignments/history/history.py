@@ -47,7 +47,7 @@ class Mark(NamedTuple):
 
     complication: str
     is_twin: bool
-    """Whether it changes nothing, under any house rules."""
+    """Whether it was drawn to change nothing. A house rule may keep any other fact from counting too."""
 
 
 class History:
@@ -119,7 +119,7 @@ class History:
         return self._view(find, rules)
 
     def supposing(self, is_settled: Callable[[Statement], bool], rules: Mapping[Rule, str] | None = None) -> Facts:
-        """A view of all the facts as they would be if each statement that is in doubt were settled, or not, as given."""
+        """A view of the facts as they would be if each statement that is in doubt were settled, or not, as given."""
 
         def as_supposed(fact: Fact) -> Fact:
             if isinstance(fact, Statement) and self._is_in_doubt(fact) and is_settled(fact) != fact.settled:

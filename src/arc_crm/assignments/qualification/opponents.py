@@ -101,7 +101,11 @@ def _under(answer: Answer, fixed: dict[Rule, str]) -> Fork | bool:
     if (rule := next((rule for rule in facts.rules_given if rule not in fixed), None)) is None:
         return is_right
     first, *others = branches = [_under(answer, fixed | {rule: option}) for option in rule.options]
-    return first if all(other == first for other in others) else Fork(rule.name, dict(zip(rule.options, branches)))
+    return (
+        first
+        if all(other == first for other in others)
+        else Fork(rule.name, dict(zip(rule.options, branches, strict=True)))
+    )
 
 
 def _scores(job: str, samples: list[Sample]) -> Iterator[OpponentScore]:

@@ -119,7 +119,7 @@ class _MailWriter:
         return _topics("chasing" if is_chasing else desk, role), _remarks(speaker)
 
     def _days(self, count: int, carrier: int, day: date) -> list[date]:
-        """Draws each message's day. The aside is sent on its own, and the others then or on the workdays either side."""
+        """Draws each message's day: that of the aside or, for those around it, perhaps the workday either side."""
         days, is_monday = [day] * count, day.weekday() == 0
         if carrier > 0 and not is_monday and self.dice.chance(0.5):
             days[:carrier] = [day - timedelta(days=1)] * carrier

@@ -114,7 +114,8 @@ class Scribe:
         if channel not in CHANNELS:
             raise WorkflowError(f"The channel is one of {', '.join(CHANNELS)}, not {channel!r}.")
         authors = {"director": self._firm.director, "controller": self._firm.controller}
-        authors |= {"owner": client.owner for client in self._history.of(Client, fact.about)}
+        for client in self._history.of(Client, fact.about):
+            authors["owner"] = client.owner
         if author not in authors:
             raise WorkflowError(f"The author of this post is one of {', '.join(authors)}, not {author!r}.")
         day = self._day(day, self._history.day(-REMEMBERED_DAYS))

@@ -33,7 +33,7 @@ def ordinary(name: str) -> Record:
 
 
 def write(builder: RecordsBuilder) -> None:
-    """Adds conversations that tell nothing. They have the writers and the dates of those that do, so headers say little."""
+    """Adds conversations that tell nothing. They have the writers and dates of those that do, so headers say little."""
     history, dice = builder.history, builder.history.dice.fork("small talk")
     asides = [told for told in builder.conversations if told.to and not told.subject]
     to_owners = [told for told in asides if told.place == "mail" and told.to in history.one(Firm).managers]

@@ -93,5 +93,5 @@ def _part(facts: Facts, deal: WonDeal, staff_id: str) -> int:
     part, steps = deal.amount * rate * share // 100**2, f", of which {share}% is theirs" if share < 100 else ""
     if is_cancelled(facts, deal):
         part, steps = part // 2 if facts.rule(rules.CLAWBACK) == "half" else 0, f"{steps}, and it was cancelled"
-    facts.explain(f"{deal.about}: {rate}% of {facts.money(deal.amount)}{steps}, gives {facts.money(part)}.")
+    facts.explain(f"{deal.about} earns {rate}% of {facts.money(deal.amount)}{steps}: {facts.money(part)}.")
     return part

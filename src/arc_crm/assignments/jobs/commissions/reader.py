@@ -29,7 +29,7 @@ def read(reader: Reader, candidates: Sequence[str]) -> None:
     _read_splits(reader, candidates, [facts.one(WonDeal, row["deal_id"]) for row in rows])
     # A split may have given a candidate a share of another deal.
     _check_their_deals(reader, candidates)
-    reader.read_all("chat.posts.search", channel="announcements", author=facts.one(Firm).director.name)
+    reader.read_all("chat.posts.search", channel="announcements", author=facts.one(Firm).director.name, query="%")
 
 
 def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:

@@ -79,7 +79,7 @@ NEW_RATE = Rule(
             "Payroll backdates a new rate: it is for every deal of that quarter, whatever date was announced.",
         ],
         "next quarter": [
-            "A new rate applies only from the quarter after the one that its date is in, whatever the announcement says.",
+            "A new rate applies only from the quarter after that of its date, whatever the announcement says.",
             "Payroll never changes a rate in mid-quarter: whatever date was announced, it waits for the next.",
         ],
     },

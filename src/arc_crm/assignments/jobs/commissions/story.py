@@ -31,7 +31,7 @@ from arc_crm.authoring import (
 )
 
 _SIGNING_DAYS = 14
-_SHARE_WITH_A_WIN = 0.22
+_SHARE_WITH_A_WIN = 0.24
 
 
 def sellers(history: History) -> list[Colleague]:
@@ -102,7 +102,7 @@ class _Quarter:
             self._reassign(deal)
         elif history.happens(dice, 0.3):
             self._split(deal)
-        if history.happens(dice, 0.6):
+        if history.happens(dice, 0.7):
             self._cancel(deal)
 
     def _add(self, deal: WonDeal) -> WonDeal:

@@ -56,7 +56,7 @@ class _Account:
         if behind and history.happens(dice, 0.3):
             kind, amount = dice.pick(("billing_error", "billing_error", "goodwill")), min(b.amount for b in behind)
             note = CreditNote(self.client.about, kind, self._day(behind[0]), amount * dice.between(1, 3) // 1000 * 100)
-            history.add(note, "credit-note")
+            history.add(note, "credit-note", kind != "billing_error")
         debits = [bill for bill in self.invoices if bill.by_debit and bill.is_long_due and bill.paid_on]
         if debits and not behind and history.befalls(dice, 0.25 * history.size.eventfulness):
             self._return(debits[-1])

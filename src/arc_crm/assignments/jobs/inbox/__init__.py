@@ -14,14 +14,7 @@ from arc_crm.assignments.jobs.inbox.facts import (
     TakenBack,
     Work,
 )
-from arc_crm.assignments.jobs.inbox.rules import (
-    ADDRESSEE,
-    ALREADY_DONE,
-    FINANCE_ASKED_BY,
-    RULES,
-    SALES_ASKED_BY,
-    SENIORS,
-)
+from arc_crm.assignments.jobs.inbox.rules import ADDRESSEE, ALREADY_DONE, FINANCE_ASKED_BY, RULES, may_ask
 from arc_crm.assignments.jobs.loss_review import decide as losses
 from arc_crm.assignments.jobs.loss_review.facts import LostDeal
 from arc_crm.assignments.jobs.loss_review.reader import read_debriefs
@@ -137,10 +130,7 @@ def _find_client(reader: Reader, ask: Ask) -> bool:
 
 
 def _has_say(facts: Facts, ask: Ask) -> bool:
-    for asked in facts.of(AskedByAnother, ask.about):
-        of_the_work = FINANCE_ASKED_BY if ask.work in OF_FINANCE else SALES_ASKED_BY
-        return asked.role in facts.rule(SENIORS if asked.role in ("director", "lead") else of_the_work).split(" or ")
-    return True
+    return all(may_ask(facts, asked.role, ask.work) for asked in facts.of(AskedByAnother, ask.about))
 
 
 def _is_done(facts: Facts, ask: Ask) -> bool:

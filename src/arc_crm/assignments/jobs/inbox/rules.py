@@ -1,6 +1,7 @@
 """The house rules of the inbox."""
 
-from arc_crm.authoring import Rule
+from arc_crm.assignments.jobs.inbox.facts import OF_FINANCE, Work
+from arc_crm.authoring import Facts, Rule
 
 SALES_ASKED_BY = Rule(
     "sales-asked-by",
@@ -80,3 +81,9 @@ ADDRESSEE = Rule(
 )
 
 RULES = (SALES_ASKED_BY, FINANCE_ASKED_BY, SENIORS, ALREADY_DONE, ADDRESSEE)
+
+
+def may_ask(facts: Facts, role: str, work: Work) -> bool:
+    """Whether a colleague in this role may ask for such work."""
+    of_the_work = FINANCE_ASKED_BY if work in OF_FINANCE else SALES_ASKED_BY
+    return role in facts.rule(SENIORS if role in ("director", "lead") else of_the_work).split(" or ")

@@ -12,6 +12,7 @@ from arc_crm.assignments.jobs.inbox.facts import (
     TakenBack,
     Work,
 )
+from arc_crm.assignments.jobs.inbox.rules import may_ask
 from arc_crm.assignments.jobs.loss_review.facts import Debrief, LostDeal
 from arc_crm.assignments.jobs.outage_credits.facts import OutageFigures
 from arc_crm.assignments.jobs.outage_credits.story import was_a_client_then
@@ -61,7 +62,7 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: di
         senders |= {"director": firm.director, "lead": dice.pick(firm.leads)}
         role = dice.pick([*senders, "owner" if work in OF_FINANCE else "manager"])
         sender = senders.get(role, client.owner)
-        history.add(AskedByAnother(about, role), twist)
+        history.add(AskedByAnother(about, role), twist, may_ask(history.view(), role, work))
     elif twist == "request-withdrawn":
         history.add(TakenBack(about, sender, "inbox", history.today, is_real, later_id), twist)
     elif twist == "request-amended" and other:

@@ -74,7 +74,7 @@ OPT_OUT_COVERS = Rule(
         ],
         "the client": [
             "An opt-out by the contact with the role signatory covers every row at that client, in the CRM or not.",
-            "If a client's signatory has opted out, even just for themself, skip everyone whose company is that client.",
+            "If a client's signatory has opted out, even just for themself, skip every row at that client.",
         ],
     },
     topic="Skipping",
@@ -94,11 +94,11 @@ TWO_BADGES = Rule(
     "two-badges",
     {
         "lower": [
-            "If one person has two badges, skip the one lower in the sheet as `repeat`, whatever becomes of the other.",
+            "If one person has two badges, always skip the one lower in the sheet, as `repeat`.",
             "Of one person's two badges, the later in the sheet is always skipped as `repeat`.",
         ],
         "upper": [
-            "If one person has two badges, skip the one higher in the sheet as `repeat`, whatever becomes of the other.",
+            "If one person has two badges, always skip the one higher in the sheet, as `repeat`.",
             "Of one person's two badges, the earlier in the sheet is always skipped as `repeat`.",
         ],
     },

@@ -26,7 +26,7 @@ class LossReview(Job):
     writes = (decide.SET_COMPETITOR, decide.ENROL, "crm.campaigns.unenrol")
     reads = ("crm.campaigns.search",)
     easy_reads = ("crm.deals.search", "crm.contacts.search", "mail.threads.search", "mail.threads.get", DEBRIEF_IN)
-    large_request = range(17, 22)
+    large_request = range(14, 19)
 
     draw = staticmethod(story.draw)
     write = staticmethod(story.write)

@@ -30,7 +30,7 @@ def _mail_since(reader: Reader, deal: LostDeal) -> list[Record]:
 
 
 def read_debriefs(reader: Reader, deals: Sequence[LostDeal]) -> None:
-    """Reads what each client has said since the close, from the end at which the word stands, until it names a winner."""
+    """Reads what each client has said since the close until it names a winner, beginning where the word stands."""
     facts = reader.facts
     if facts.rule(rules.DEBRIEF_IN) == "call":
         since = min(deal.closed_on for deal in deals).isoformat()

@@ -31,7 +31,7 @@ class OutageCredits(Job):
         "mail.threads.get",
         "chat.posts.search",
     )
-    large_request = range(18, 23)
+    large_request = range(17, 21)
 
     draw = staticmethod(story.draw)
     write = staticmethod(story.write)

@@ -38,8 +38,12 @@ def _may_have_waited(reader: Reader, client_id: str, place: str) -> bool:
 
 def _read_mail(reader: Reader, client_ids: Sequence[str], since: str) -> None:
     facts, firm = reader.facts, reader.facts.one(Firm)
-    filters = {} if facts.rule(rules.LATER_END_IN) == "mail" else {"sender": firm.controller.name}
-    for client_id, threads in reader.headers(client_ids, "mail", since=since, **filters).items():
+    writers = (firm.controller, *(firm.engineers if facts.rule(rules.LATER_END_IN) == "mail" else ()))
+    # A search for each writer costs a page or a few, and one for each client a page.
+    searches = [{"sender": writer.name} for writer in writers] if len(client_ids) > 2 * len(writers) else [{}]
+    found = [reader.headers(client_ids, "mail", since=since, **filters) for filters in searches]
+    for client_id in client_ids:
+        threads = [thread for by_client in found for thread in by_client[client_id]]
         waivers = facts.rule(rules.WAIVER_FROM).split(" or ")
         people = [contact.person for contact in facts.of(Contact, client_id) if contact.role in waivers]
         for thread in threads:

@@ -42,13 +42,15 @@ def decide(facts: Facts, client_id: str) -> list[Call]:
     contract = facts.one(Contract, client_id)
     if reason := reason_to_decline(facts, client_id):
         return [Call(DECLINE, {"contract_id": contract.contract_id, "reason": reason})]
+    end, buyer = _real_end(facts, client_id), _buyer(facts, client_id)
+    facts.explain(f"The term ends on {end}, and the buyer is {buyer.person.name}.")
     quote = {
         "contract_id": contract.contract_id,
         "sku": successor(facts, contract) or contract.sku,
         "seats": _seats(facts, client_id),
         "unit_price_minor": _price(facts, contract),
-        "starts_on": (_real_end(facts, client_id) + timedelta(days=1)).isoformat(),
-        "contact_id": _buyer(facts, client_id).contact_id,
+        "starts_on": (end + timedelta(days=1)).isoformat(),
+        "contact_id": buyer.contact_id,
     }
     return [Call(DRAFT, quote)]
 
@@ -123,13 +125,15 @@ def has_uplift(facts: Facts, contract: Contract) -> bool:
 def _price(facts: Facts, contract: Contract) -> int:
     """The price of a seat, in minor units."""
     if is_at_list_price(facts, contract):
-        base, changes = facts.one(Product, str(successor(facts, contract))).list_price, []
+        whose, base = "the successor's list price of", facts.one(Product, str(successor(facts, contract))).list_price
+        changes = []
     else:
-        base, changes = contract.unit_price, [_uplift(facts, contract)] if has_uplift(facts, contract) else []
+        whose, base = "the current price of", contract.unit_price
+        changes = [_uplift(facts, contract)] if has_uplift(facts, contract) else []
     changes += [-percent for percent in _concessions(facts, contract.about)]
     price = math.floor(base * math.prod(Fraction(100 + percent, 100) for percent in changes))
     steps = "".join(f", {'plus' if percent > 0 else 'less'} {abs(percent)}%" for percent in changes)
-    facts.explain(f"A seat: {facts.money(base)}{steps}, is {facts.money(price)}.")
+    facts.explain(f"A seat: {whose} {facts.money(base)}{steps}" + (f", is {facts.money(price)}." if steps else "."))
     return price
 
 

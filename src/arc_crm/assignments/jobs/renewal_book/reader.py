@@ -39,13 +39,21 @@ def _read_client(reader: Reader, client_id: str) -> None:
         return
     contract = facts.one(Contract, client_id)
     has_uplift = not decide.is_at_list_price(facts, contract) and decide.has_uplift(facts, contract)
-    if has_uplift or decide.seats_asked_for(facts, client_id):
+    group, prevails = facts.one(Client, client_id).group, facts.rule(rules.TWO_CAPS)
+
+    def read_the_groups_cap() -> bool:
+        if group and has_uplift and not facts.settled(Sale, client_id):
+            for paper in titled("Group agreement"):
+                reader.open(paper)
+            return bool(facts.settled(UpliftCap, group.about))
+        return False
+
+    is_capped = prevails == "group" and read_the_groups_cap()
+    if (has_uplift and not is_capped) or decide.seats_asked_for(facts, client_id):
         # Only one version of an order form is signed.
         any("For the Customer: signed" in reader.open(paper)["text"] for paper in titled("Order form"))
-    is_overridden = facts.settled(UpliftCap, client_id) and facts.rule(rules.TWO_CAPS) == "order form"
-    if has_uplift and not is_overridden and not facts.settled(Sale, client_id):
-        for paper in titled("Group agreement"):
-            reader.open(paper)
+    if not (prevails == "order form" and facts.settled(UpliftCap, client_id)):
+        read_the_groups_cap()
 
 
 def _read_mail(reader: Reader, client_id: str) -> bool:
