@@ -9,7 +9,7 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 
-from arc_crm.assignments.history.simulation import simulate
+from arc_crm.assignments.jobs import THE_SEVEN
 
 import arc_crm
 from arc_crm.assignments.company import Company
@@ -53,7 +53,7 @@ def open_episodes() -> Iterator[str]:
 def searches() -> Iterator[str]:
     def times_at(scale: int) -> tuple[int, list[float]]:
         size = replace(LARGE, clients=LARGE.clients * scale)
-        seed, template = Company(simulate("0", size), "train").records.seed, arc_crm.load_task(OPEN).blueprint
+        seed, template = Company("0", size, "train", THE_SEVEN).records.start, arc_crm.load_task(OPEN).blueprint
         client, times = seed.rows["clients"][0], []
         blueprint = Blueprint(template.domain, replace(template.scenario, seed=seed), {})
         filters = {

@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from arc_crm.assignments.history.simulation import simulate
 
 import arc_crm
 from arc_crm.assignments.itemscore.key import ITEM_KEY
 from arc_crm.assignments.task import JOBS
-from arc_crm.assignments.tiers import LARGE
 from arc_crm.core.canonical import digest
+from tests.assignments.companies import marks_in_large_companies
 from tests.support import ROOT, slow
 
 PINNED_ASSIGNMENTS = ROOT / f"tests/fixtures/tasks-{JOBS['inbox'].version}.json"
@@ -32,4 +31,4 @@ def test_the_suite_is_pinned(seed):
 def test_every_complication_decides_something_in_the_large_tasks():
     keys = [arc_crm.load_task(task_id).key for task_id in arc_crm.list_tasks("assignments", tier="open")]
     deciding = {name for key in keys for item in (*key.items, *key.left_alone) for name in item.complications}
-    assert deciding == {mark.complication for seed in "012" for mark in simulate(seed, LARGE).marks.values()}
+    assert deciding == {mark.complication for mark in marks_in_large_companies()}

@@ -9,15 +9,15 @@ import pytest
 from arc_crm.assignments.history.simulation import simulate
 
 import arc_crm
-from arc_crm.assignments import company, design
+from arc_crm.assignments import design
 from arc_crm.assignments.history.history import Mark
 from arc_crm.assignments.itemscore import metric as itemscore
 from arc_crm.assignments.qualification import tells
-from arc_crm.assignments.records import texts
 from arc_crm.assignments.systems import lookup
-from arc_crm.assignments.tiers import LARGE, MEDIUM
+from arc_crm.assignments.tiers import MEDIUM
 from arc_crm.tasks.qualification import Trial, qualify, summarize, tally
 from arc_crm.world.rows import text_of
+from tests.assignments.companies import WORDINGS, marks_in_large_companies
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 
 JOBS = ("renewal-book", "credit-holds", "outage-credits", "commissions", "loss-review", "list-import", "inbox")
@@ -99,7 +99,7 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
 
 def fragments(pool):
     """The longest stretch of each wording that has no slot in it."""
-    return [max(re.split(r"\{\w+\}", text), key=len) for pools in texts.phrasebook().values() for text in pools[pool]]
+    return [max(re.split(r"\{\w+\}", text), key=len) for pools in WORDINGS.values() for text in pools[pool]]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_contracts_invoices_and_payments_agree():
 
 
 def test_there_are_over_forty_complications_and_each_has_a_twin():
-    marks = {mark for seed in "012" for mark in simulate(seed, LARGE).marks.values()}
+    marks = marks_in_large_companies()
     real, twins = ({mark.complication for mark in marks if mark.is_twin == is_twin} for is_twin in (False, True))
     documented = set(re.findall(r"`([a-z-]+)`", " ".join(re.findall(r"\| (`.*) \|\n", jobs_table()))))
     assert real == twins == documented - set(JOBS)
@@ -151,7 +151,7 @@ def test_no_rule_of_thumb_finds_a_deciding_thread():
     trials = []
     for drawn in (
         task("renewal-book-open-1000").design.company,
-        *(company.large_company(seed, "held_out") for seed in "123"),
+        *(design.large_company(seed, "held_out") for seed in "123"),
     ):
         told = {one.record_id for sources in drawn.records.sources.values() for one in sources}
         # The handbook tells an agent whose mail to read, so a thread hides among those between the same two.

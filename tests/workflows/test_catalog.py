@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arc_crm
-from arc_crm.assignments import company
+from arc_crm.assignments import design
 from arc_crm.catalog.catalog import Catalog, load_shared
 from tests.support import ROOT, assert_one_line_error, cli, cli_json
 
@@ -42,8 +42,8 @@ def test_sixteen_attempts_at_once_generate_their_task_once(tmp_path):
 
 
 def test_threads_that_ask_for_different_tasks_of_a_company_generate_it_once(monkeypatch):
-    simulated, simulate, together = [], company.simulate, threading.Barrier(4)
-    monkeypatch.setattr(company, "simulate", lambda seed, size: simulated.append(seed) or simulate(seed, size))
+    simulated, draw, together = [], design.Company, threading.Barrier(4)
+    monkeypatch.setattr(design, "Company", lambda seed, *rest: simulated.append(seed) or draw(seed, *rest))
 
     def load(task_id):
         together.wait()

@@ -8,6 +8,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import CITIES, SECTORS, Person
 from arc_crm.core.dice import Dice
+from arc_crm.core.errors import WorkflowError
 
 Role = Literal["signatory", "buyer", "admin", "user"]
 _TITLES: dict[Role, tuple[str, ...]] = {
@@ -16,6 +17,7 @@ _TITLES: dict[Role, tuple[str, ...]] = {
     "admin": ("IT Manager", "Systems Administrator", "Planning Lead"),
     "user": ("Operations Manager", "Contracts Officer", "Site Manager", "Finance Manager"),
 }
+_ROLES = (*_TITLES, "director", "controller", "product_head", "lead", "engineer", "manager", "owner")
 _SHARE_IN_GROUPS = 0.3
 
 
@@ -116,6 +118,8 @@ def has_say(facts: Facts, statement: Statement, who: str) -> bool:
     if who == "anyone":
         return True
     roles, author = who.split(" or "), statement.author
+    if unknown := [role for role in roles if role not in _ROLES]:
+        raise WorkflowError(f'There is no role "{unknown[0]}". The roles are: {", ".join(_ROLES)}.')
     role = facts.one(Firm).roles.get(author) or contact_of(facts, statement.filed_under, author).role
     if role == "manager" and "owner" in roles and role not in roles:
         return facts.one(Client, statement.filed_under).owner is author

@@ -1,18 +1,12 @@
-"""The phrasebook's pools are separate, and no keyword finds a fact or tells it from its twin."""
+"""The wordings' pools are separate, and no keyword finds a fact or tells it from its twin."""
 
 import re
-import tomllib
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parents[2] / "src/arc_crm/assignments/records/phrasebook"
-BOOK = {
-    key: table
-    for path in sorted(FOLDER.glob("*.toml"))
-    for key, table in tomllib.loads(path.read_text(encoding="utf-8")).items()
-}
+from tests.assignments.companies import WORDINGS as BOOK
+
 POOLS = ("held_out", "train")
 SLOTS = {
     "notice": "",
@@ -34,7 +28,7 @@ SLOTS = {
     "credited": "amount",
     "waived": "",
     "outage_end": "cluster time",
-    "split": "client percent",
+    "split": "client percent person",
     "cancelled": "",
     "rate": "person percent date",
     "rival": "rival",
@@ -53,6 +47,15 @@ SLOTS = {
     "ask_withdrawn": "client",
     "ask_amended": "client other",
     "addressee": "client person",
+}
+CLAUSES = {
+    "uplift_cap": "percent",
+    "seat_floor": "seats",
+    "end_moved": "date",
+    "renewed_early": "",
+    "seats_added": "seats",
+    "longer_terms": "days",
+    "better_level": "percent",
 }
 TWINNED = [key for key in SLOTS if not key.endswith(("_ask", "_raised", "_rumour"))]
 
@@ -93,9 +96,9 @@ def test_forms_of_a_word_count_as_one():
 
 
 def test_every_fact_and_twin_has_a_table():
-    assert set(BOOK) == {*SLOTS, *(f"{key}_twin" for key in TWINNED)}
+    assert set(BOOK) == {*SLOTS, *CLAUSES, *(f"{key}_twin" for key in TWINNED)}
     for table in BOOK.values():
-        assert set(table) == {"means", *POOLS}
+        assert set(table) - {"subjects", "always"} == {"means", *POOLS}
 
 
 @pytest.mark.parametrize("pool", POOLS)
@@ -112,7 +115,7 @@ def test_no_held_out_sentence_is_trained_on_under_any_key():
 
 @pytest.mark.parametrize("key", BOOK)
 def test_every_wording_has_the_slots_of_its_key_and_no_other_braces(key):
-    expected = set(SLOTS[key.removesuffix("_twin")].split())
+    expected = set((SLOTS | CLAUSES)[key.removesuffix("_twin")].split())
     for wording in BOOK[key]["held_out"] + BOOK[key]["train"]:
         assert set(SLOT.findall(wording)) == expected, wording
         assert not re.search(r"[{}]", SLOT.sub("", wording)), wording
@@ -121,8 +124,8 @@ def test_every_wording_has_the_slots_of_its_key_and_no_other_braces(key):
 @pytest.mark.parametrize("pool", POOLS)
 @pytest.mark.parametrize("key", BOOK)
 def test_no_content_word_is_in_more_than_half_of_a_pool(key, pool):
-    wordings = BOOK[key][pool]
-    assert {word: count for word, count in wordings_per_word(wordings).items() if count > len(wordings) / 2} == {}
+    wordings, always = BOOK[key][pool], content_words(" ".join(BOOK[key].get("always", ())))
+    assert {word for word, count in wordings_per_word(wordings).items() if count > len(wordings) / 2} == always
 
 
 @pytest.mark.parametrize("pool", POOLS)
