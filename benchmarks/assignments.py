@@ -9,10 +9,9 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 
-from arc_crm.assignments.jobs import THE_SEVEN
-
 import arc_crm
 from arc_crm.assignments.company import Company
+from arc_crm.assignments.jobs import THE_SEVEN
 from arc_crm.assignments.task import JOBS
 from arc_crm.assignments.tiers import LARGE
 from arc_crm.hosting.folder import save_episode

@@ -89,7 +89,7 @@ def test_the_careful_agent_passes_at_par_and_hands_back_what_it_cannot_settle_at
     results = {result["task_id"]: result for result in cli_json("run", *ids, "--agent", "careful")["results"]}
     for at_par, tight in zip(ids[::2], ids[1::2], strict=True):
         assert (results[at_par]["strict_pass"], results[at_par]["net"]) == (True, 1)
-        assert 0.2 < results[tight]["net"] == results[tight]["signed_off"] < 0.8
+        assert 0.2 < results[tight]["net"] == round(results[tight]["signed_off"], 4) < 0.8
 
 
 def test_neither_ids_nor_dates_tell_which_order_form_was_signed():

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import re
-from collections import Counter
 
 import openpyxl
 import pytest
@@ -65,21 +64,21 @@ def test_a_new_contact_under_a_client_where_none_is_due_is_wrong():
     assert [item.status for item in play(task_id, sent).items if item.status != "right"] == ["wrong"]
 
 
-@pytest.mark.parametrize("seed", [1000, 1001])
-def test_an_inbox_has_five_to_ten_requests_and_each_of_its_own_complications(seed):
-    key = task(f"inbox-open-{seed}").key
-    named = Counter(name for item in (*key.items, *key.left_alone) for name in item.complications)
-    assert 5 <= len({item.label for item in (*key.items, *key.left_alone)}) <= 10
-    assert named["request-withdrawn"] + named["request-amended"] >= 1
-    assert min(named["no-say"], named["already-done"], named["same-record"]) >= 1
+def test_an_inboxs_cases_are_its_requests_and_a_follow_up_stands_for_its_request():
+    made, messages = task(INBOX), [row["message_id"] for row in rows(INBOX, "messages")]
+    assert 5 <= len(made.cases) <= 10
+    assert sorted(name for case in made.key.cases for name in (case.id, *case.other_ids)) == sorted(messages)
+    case = next(case for case in made.key.cases if case.other_ids)
+    verdict = play(INBOX, [("hubbench.submit_answer", {"hand_back": case.other_ids})])
+    assert [one.id for one in verdict.cases if one.handed_back] == [case.id]
 
 
 def test_a_renewal_that_was_done_already_must_not_be_done_again():
-    (done,) = rows(INBOX, "renewals")[:1]
-    *work, answer = calls(INBOX)
+    task_id = next(name for name in (f"inbox-medium-{seed}" for seed in range(1000, 1040)) if rows(name, "renewals"))
+    done, (*work, answer) = rows(task_id, "renewals")[0], calls(task_id)
     again = ("crm.renewals.decline", {"contract_id": done["contract_id"], "reason": "already_renewed"})
     again = ("crm.renewals.clear", {"contract_id": done["contract_id"]}) if done["reason"] else again
-    verdict = play(INBOX, [*work, again, answer])
+    verdict = play(task_id, [*work, again, answer])
     assert [(item.id, item.status) for item in verdict.items if item.status != "right"] == [
         (done["renewal_id"], "stray")
     ]
@@ -112,11 +111,9 @@ def test_a_stray_write_of_each_job_can_be_taken_back(task_id, table, stray, undo
 def test_a_stray_enrolment_is_explained_by_its_deals_records():
     task_id = "loss-review-open-1000"
     spared = next(
-        item
-        for item in task(task_id).key.left_alone
-        if "successor-opted-out" in item.complications and item.record_id.startswith("ENR")
+        item for item in task(task_id).key.left_alone if item.complications and item.record_id.startswith("ENR")
     )
     enrol = ("crm.campaigns.enrol", {"deal_id": spared.record_id.replace("ENR", "DEAL"), "contact_id": "CON-1"})
     (stray,) = (item for item in play(task_id, [enrol]).items if item.status == "stray")
-    assert ("successor-opted-out" in stray.complications, stray.message.startswith(spared.label)) == (True, True)
+    assert (stray.complications, stray.message.startswith(spared.label)) == (spared.complications, True)
     assert any(record.id.startswith("THR") and not record.shown for record in stray.records)

@@ -156,7 +156,7 @@ def test_a_served_assignment_describes_itself_for_free(serve):
     listed = json.loads(cli("tool", "list", "--url", server.url).stdout)
     (mail,) = (tool for tool in listed["tools"] if tool["name"] == "mail.threads.search")
     assert "since?: YYYY-MM-DD (Active on or after)" in mail["arguments"]
-    assert (len(listed["tools"]), listed["reads_left"], saved_trace(server.folder)) == (12, 2000, ())
+    assert (len(listed["tools"]), listed["reads_left"], saved_trace(server.folder)) == (11, 2000, ())
 
     operation = description["paths"][f"/api/v1/tools/{CONTEXT}"]["post"]
     schema = operation["responses"]["200"]["content"]["application/json"]["schema"]

@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 
 import pytest
-from arc_crm.assignments.history.simulation import simulate
 
 import arc_crm
 from arc_crm.assignments import design
@@ -193,7 +192,10 @@ def test_fresh_seeds_qualify_at_every_tier(job):
 def test_the_reader_is_not_clairvoyant(job, table, monkeypatch):
     task_id, prefix = f"{job}-open-1000", lookup.SCHEMA.layouts[table].table.prefix
     hidden = next(
-        row.record_id for item in task(task_id).key.items for row in item.records if row.record_id.startswith(prefix)
+        row.record_id
+        for item in (*task(task_id).key.items, *task(task_id).key.left_alone)
+        for row in item.records
+        if row.record_id.startswith(prefix)
     )
     assert problems(task(task_id)) == ""
     # A design that was kept has its reader's calls from before.

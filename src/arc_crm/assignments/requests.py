@@ -25,6 +25,8 @@ _MOST_SIZED_UP = 70
 """How many of the cases that need a record opened are ranked for a large request."""
 _FEWEST_TO_CHOOSE_FROM = 6
 _STRANGERS = 6
+_ENOUGH = 0.6
+"""A case that other rules get wrong more often than this is no better for it, which leaves room for variety."""
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,13 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Itera
             break
     if len(unsettled) >= _FEWEST_TO_CHOOSE_FROM:
         strangers = _strangers(job, dice)
-        ranked = _varied({answer: _depends_on_rules(answer, strangers, dice) for answer in unsettled}, dice)
-        count, known = min(count, len(ranked)), {kind for answer in ranked[:count] for kind in answer.kinds}
-        # Some complications can be seen from the rows alone, and come up nowhere else.
-        plain.sort(key=lambda answer: (answer.kinds <= known, answer.naive == answer.right))
-        few = plain[: dice.between(0, count // 10 + 1)][: count // 10]
+        ranked = _varied(
+            {answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in unsettled}, dice
+        )
+        count = min(count, len(ranked))
+        # Some complications can be seen from the rows alone, and come up nowhere else. The job's own go first.
+        plain.sort(key=lambda answer: (answer.naive == answer.right, not set(answer.rules_consulted) <= set(job.rules)))
+        few = plain[: count // 10 - dice.chance(0.25) if count >= 10 else 0]
         if request := _fitted([*few, *ranked[: count - len(few)]], ranked[count - len(few) :], dice, strictly):
             yield request
     ranked = sorted(answers, key=_interest, reverse=True)

@@ -60,15 +60,19 @@ class Inbox(Job):
     def decide(self, facts: Facts, client_id: str) -> list[Call]:
         ask = facts.one(Ask, client_id)
         if not _has_say(facts, ask):
+            facts.explain(f"{ask.sender.name} may not ask for this.")
             return [_decline(ask, "no_say")]
         if _is_done(facts, ask):
+            facts.explain("The renewal has been dealt with already.")
             return [_decline(ask, "already_done")] if facts.rule(ALREADY_DONE) == "declined" else []
         if facts.settled(TakenBack, client_id):
+            facts.explain("The request was taken back.")
             return []
         is_amended = any(misnaming.is_a_slip for misnaming in facts.of(Misnamed, client_id))
         calls = self._work(facts, ask, client_id if is_amended else ask.named.about)
         for addressee in facts.settled(Addressee, client_id):
             if "contact_id" in calls[0].arguments and facts.rule(ADDRESSEE) == "as asked":
+                facts.explain(f"The sender wants the quote to go to {addressee.contact.person.name} instead.")
                 return [Call(calls[0].tool, calls[0].arguments | {"contact_id": addressee.contact.contact_id})]
         return calls
 
@@ -77,7 +81,10 @@ class Inbox(Job):
         if ask.work in self._jobs:
             return self._jobs[ask.work].decide(facts, client_id)
         deal = facts.one(LostDeal, client_id)
-        return [losses.set_competitor(deal, ask.rival)] if ask.rival else losses.correction(facts, deal)
+        if not ask.rival:
+            return losses.correction(facts, deal)
+        facts.explain(f"The sender says that it was lost to {ask.rival.capitalize()}.")
+        return [losses.set_competitor(deal, ask.rival)]
 
     def blanket(self, facts: Facts, client_id: str) -> dict[str, list[Call]]:
         return {"decline them all": [_decline(facts.one(Ask, client_id), "no_say")]}

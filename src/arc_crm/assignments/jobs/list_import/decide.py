@@ -35,6 +35,7 @@ def _outcome(facts: Facts, badge_id: str) -> tuple[str, dict[str, str]]:
     contact = who_it_is(facts, badge_id)
     facts.explain(f"The row is {contact.person.name}, {contact.contact_id}." if contact else "The row is no contact.")
     if has_opted_out(facts, badge_id):
+        facts.explain("An opt-out covers it.")
         return SKIP, {"reason": "opted_out"}
     if contact is None:
         return ADD, as_a_new_contact(facts, badge_id)

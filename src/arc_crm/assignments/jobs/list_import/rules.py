@@ -59,7 +59,7 @@ NEW_CONTACTS = Rule(
         ],
         "the analyst": [
             "A new contact at a client is owned by {analyst}, until it has been checked.",
-            "{analyst} owns a client's new contacts, and not its account manager.",
+            "A client's new contacts go to {analyst} for checking, and not to its account manager.",
         ],
     },
     held_out="the analyst",

@@ -98,7 +98,7 @@ class _AttendeeDraw:
     def draw(self) -> None:
         history, dice = self._history, self._dice
         plain: dict[Callable[[], Contact | None], int] = {self._known: 3, self._newcomer: 2, self._prospect: 1}
-        hard: dict[Callable[[], Contact | None], int] = {self._nickname: 2, self._other_script: 2, self._namesakes: 1}
+        hard: dict[Callable[[], Contact | None], int] = {self._nickname: 2, self._other_script: 2, self._namesakes: 2}
         hard |= {self._new_surname: 2, self._new_employer: 2, self._old_name: 8 if self._client.former_name else 0}
         add_attendee = dice.weighted(hard if history.happens(dice, 0.7) else plain)
         contact = add_attendee()

@@ -128,7 +128,7 @@ def _price(facts: Facts, contract: Contract) -> int:
         whose, base = "the successor's list price of", facts.one(Product, str(successor(facts, contract))).list_price
         changes = []
     else:
-        whose, base = "the current price of", contract.unit_price
+        whose, base = "the contract's price of", contract.unit_price
         changes = [_uplift(facts, contract)] if has_uplift(facts, contract) else []
     changes += [-percent for percent in _concessions(facts, contract.about)]
     price = math.floor(base * math.prod(Fraction(100 + percent, 100) for percent in changes))

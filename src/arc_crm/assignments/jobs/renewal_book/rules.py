@@ -95,7 +95,7 @@ SUCCESSOR_PRICE = Rule(
     {
         "list": [
             "A successor is quoted at its list price, with no uplift or cap.",
-            "For a withdrawn product, the successor's list price replaces the current price and the uplift.",
+            "For a withdrawn product, the successor's list price replaces the contract's price and the uplift.",
         ],
         "carried over": [
             "A successor is priced just as the withdrawn product would have been, and not at list price.",
