@@ -5,8 +5,7 @@ It adds a table of visits, whose tool `apps.visits.book` books one. The CRM's ci
 
 from dataclasses import dataclass
 
-from arc_crm import Call
-from arc_crm.authoring import Client, Fact, Field, Job, Table
+from arc_crm.authoring import Call, Client, Fact, Field, Job, Table
 
 CITIES = ("Aberdeen", "Bristol", "Cork", "Derby", "Ghent", "Leeds", "Lyon", "Porto")
 

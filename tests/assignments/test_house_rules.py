@@ -137,7 +137,7 @@ def test_a_complication_in_a_row_of_the_jobs_own_table_qualifies(trials):
         ('["{director} or {controller} can grant more days, and nobody else."]', '"Either."', "a dict of lists"),
         ('"#sales", day', '"sales", day', "place is one of mail, call"),
         ("client.owner,", '"owner",', "author is a Person"),
-        ("history.all(Question):", "():", "hasn't been said yet"),
+        ("history.all(Question):", "():", "trials.py: This Reply follows a statement that hasn't been said yet"),
         ("facts.rule(GRANTED_BY)", '"boss"', 'There is no role "boss"'),
         ("trials.toml", "trial.toml", "trial.toml"),
     ],

@@ -108,10 +108,10 @@ class Answer:
         return list(filter(decides, self.rules_consulted))
 
     @cached_property
-    def _met(self) -> tuple[list[Statement], list[Fact]]:
-        """The statements in doubt that the case may turn on, and all the facts that it may, however they came out."""
+    def _met(self) -> tuple[list[Statement], frozenset[str | Rule]]:
+        """The case's `doubts` and its `kinds`, which are what `decide` meets if none is settled, and if all are."""
         doubts: dict[Statement, None] = {}
-        facts: dict[Fact, None] = {}
+        marks, kinds = self.history.marks, set[str | Rule]()
 
         def suppose(is_settled: bool, statement: Statement) -> bool:
             doubts[statement] = None
@@ -120,19 +120,20 @@ class Answer:
         for is_settled in (False, True):
             view = self.history.supposing(partial(suppose, is_settled))
             self.job.decide(view, self.about)
-            facts |= view.given
-        return list(doubts)[:_MOST_DOUBTS], [*doubts, *facts]
+            kinds.update(
+                view.rules_given, (marks[fact].complication for fact in (*doubts, *view.given) if fact in marks)
+            )
+        return list(doubts)[:_MOST_DOUBTS], frozenset(kinds)
 
     @property
     def doubts(self) -> list[Statement]:
         """The statements that the case may turn on, and of which only their records tell whether they are settled."""
         return self._met[0]
 
-    @cached_property
-    def kinds(self) -> frozenset[str]:
-        """The names of the complications that it has, or has a twin of."""
-        marks = self.history.marks
-        return frozenset(marks[fact].complication for fact in self._met[1] if fact in marks)
+    @property
+    def kinds(self) -> frozenset[str | Rule]:
+        """The complications and the rules that it may turn on, however its statements came out."""
+        return self._met[1]
 
     def supposing(self, outcomes: Sequence[bool], rules: Mapping[Rule, str] | None = None) -> list[Call]:
         """What would be due if each of the `doubts` were settled or not, as given, and under these rules."""

@@ -29,7 +29,7 @@ from arc_crm.world.world import World
 
 FINISH = Call(SUBMIT_ANSWER, {})
 _LARGE_COMPANIES_KEPT = 2
-_MOST_COMPANIES_DRAWN = 100
+_MOST_COMPANIES_DRAWN, _MOST_LARGE_COMPANIES_DRAWN = 100, 4
 _MOST_EASY_CHARACTERS = 14_500
 """With a chat template round it, this is under 6,000 tokens of a small model's."""
 
@@ -135,7 +135,9 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     for company in _companies(job, tier, seed, pool):
         if request := choose(job, company.history, tier, is_complicated):
             made = Design(job, company, request)
-            if tier.size is not SMALL or made.characters_in_context() <= _MOST_EASY_CHARACTERS:
+            is_too_long = tier.size is SMALL and made.characters_in_context() > _MOST_EASY_CHARACTERS
+            is_too_plain = tier.size is LARGE and job in THE_SEVEN and request.excess_plain
+            if not (is_too_long or is_too_plain):
                 return made
     if tier.size is SMALL:
         needs = f"a case with one item and {'one' if is_complicated else 'no'} complication, in a short episode"
@@ -148,12 +150,9 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
 def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
     """Yields the companies to try for a seed.
 
-    A smaller company may happen to have no such work, and is then drawn again. A large one is drawn once. The smallest
-    has only what its own job needs.
+    A company may happen to have no such work, and is then drawn again. The smallest has only what its own job needs.
     """
-    if tier.size is LARGE and job in THE_SEVEN:
-        yield large_company(seed, pool)
-        return
     jobs = list(dict.fromkeys([*(() if tier.size is SMALL else THE_SEVEN), *job.builds_on, job]))
-    for attempt in range(1 if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
-        yield Company(f"{seed}/{attempt}", tier.size, pool, jobs)
+    for attempt in range(_MOST_LARGE_COMPANIES_DRAWN if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
+        is_shared = tier.size is LARGE and job in THE_SEVEN and attempt == 0
+        yield large_company(seed, pool) if is_shared else Company(f"{seed}/{attempt}", tier.size, pool, jobs)

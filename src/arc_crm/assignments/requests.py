@@ -40,6 +40,11 @@ class Request:
     def candidates(self) -> list[str]:
         return [answer.about for answer in self.answers]
 
+    @property
+    def excess_plain(self) -> int:
+        """How many cases over a tenth can be settled without opening a record."""
+        return max(0, sum(not answer.needs_opening for answer in self.answers) - len(self.answers) // 10)
+
 
 def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> Request | None:
     """A request that suits the tier, or None if the company allows none.
@@ -99,7 +104,7 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Itera
     """
 
     def strictly(chosen: Sequence[Answer]) -> float:
-        return _shortfall(chosen, tier) + max(0, sum(not answer.needs_opening for answer in chosen) - len(chosen) // 10)
+        return _shortfall(chosen, tier) + Request(list(chosen)).excess_plain
 
     count, unsettled, plain = dice.pick(job.large_request), list[Answer](), list[Answer]()
     for answer in answers:
@@ -141,9 +146,9 @@ def _depends_on_rules(answer: Answer, strangers: Sequence[dict[Rule, str]], dice
 
 
 def _varied(merits: dict[Answer, float], dice: Dice) -> list[Answer]:
-    """The cases by merit, save that a kind of complication counts for less each time that it has come up."""
+    """The cases by merit, save that a complication or a rule counts for less each time that it has come up."""
     left = {answer: merit + dice.between(0, 20) / 100 for answer, merit in merits.items()}
-    ranked, seen = [], Counter[str]()
+    ranked, seen = [], Counter[str | Rule]()
     while left:
         best = max(
             left, key=lambda answer: left[answer] + 0.4 / (1 + min(map(seen.__getitem__, answer.kinds), default=9))

@@ -10,7 +10,7 @@ OPEN_BUDGET = 2000
 
 SMALL = Size("small", clients=10, managers=2, eventfulness=0.4, chatter=0.2)
 MEDIUM = Size("medium", clients=60, managers=5)
-LARGE = Size("large", clients=540, managers=27, prevalence=0.42)
+LARGE = Size("large", clients=540, managers=45, prevalence=0.42)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Workflows and jobs that a user wrote. Their file is Python, and runs with the user's rights."""
 
+import contextlib
+import functools
 import inspect
 import sys
 import traceback
 from abc import ABC
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Literal
@@ -21,7 +21,7 @@ from arc_crm.workflows.kit.workflow import Workflow
 _PACKAGE = str(Path(__file__).parents[1])
 
 
-@cache
+@functools.cache
 def load_workflows(name: str, source: bytes) -> tuple[Generator, ...]:
     """Runs a user's file, and gives the workflows that it holds and the jobs that it defines."""
     module = ModuleType(f"arc_crm_workflows_{sha256(source)[:12]}")
@@ -54,7 +54,7 @@ def _generator(kind: type[Job]) -> JobGenerator:
     return JobGenerator(job)
 
 
-@contextmanager
+@contextlib.contextmanager
 def faults_blamed_on(culprit: str | Literal[False]) -> Iterator[None]:
     """Turns an exception in a user's code into one line that says where it was. With no culprit it stays our bug."""
     try:
@@ -63,10 +63,13 @@ def faults_blamed_on(culprit: str | Literal[False]) -> Iterator[None]:
         # That takes in SystemExit, with which their code would end the command as if all were well.
         if not culprit or isinstance(error, KeyboardInterrupt):
             raise
-        theirs = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)
-        ]
+        theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
         lines = [frame.lineno for frame in theirs if frame.filename == theirs[0].filename]
         where = f" at line {lines[-1]} of {theirs[0].filename}" if theirs else ""
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise WorkflowError(f"{culprit} failed{where}: {cause}") from error
+
+
+def _is_ours(filename: str) -> bool:
+    """Whether code is this package's, or that of the standard library through which it calls a user's."""
+    return filename.startswith(_PACKAGE) or filename in (functools.__file__, contextlib.__file__)

@@ -41,6 +41,7 @@ USUAL = {
     house.OTHER_SPELLINGS: "match",
     house.FORMER_NAME: "counts",
     house.MOVERS: "match",
+    house.RENAMED: "match",
     house.NEW_CONTACTS: "the client's owner",
     house.OPT_OUT_COVERS: "the writer",
     house.OLD_OPT_OUTS: "stand",
@@ -87,19 +88,27 @@ NAMESAKES = [
     Resembles(ROW, NAMESAKE, True),
 ]
 FORMERLY = [*row("Sam Stone", "Oldname Ltd"), OldName(ROW, ACME, True)]
+KNOWN_FORMERLY = [*row("Joanna Reed", "Oldname Ltd"), OldName(ROW, ACME, True), Resembles(ROW, JOANNA, True)]
 
 PROSPECT, NEWCOMER = added(LEAD), added(MANAGER, client_id=CLIENT)
-BY_ORDER = added(OTHER_MANAGER, client_id=CLIENT)
+BY_ORDER, FOR_CHECKING = added(OTHER_MANAGER, client_id=CLIENT), [{"badge": 7, "owner": "Operations"}]
 MATCHED, SKIPPED = [{"badge": 7, "contact_id": "CON-8"}], [{"badge": 7, "reason": "opted_out"}]
 THE_NAMESAKE = [{"badge": 7, "contact_id": "CON-9"}]
 
 CASES = [
-    Case(house.OTHER_SPELLINGS, NICKNAME, {"match": MATCHED, "another person": NEWCOMER}),
+    Case(house.OTHER_SPELLINGS, NICKNAME, {"match": MATCHED, "another person": NEWCOMER, "checked": FOR_CHECKING}),
     # Another person "in every way" has not opted out.
-    Case(house.OTHER_SPELLINGS, [*NICKNAME, opted_out()], {"match": SKIPPED, "another person": NEWCOMER}),
+    Case(
+        house.OTHER_SPELLINGS,
+        [*NICKNAME, opted_out()],
+        {"match": SKIPPED, "another person": NEWCOMER, "checked": SKIPPED},
+    ),
     # A namesake is spelt the same, so the job title decides either way.
-    Case(house.OTHER_SPELLINGS, NAMESAKES, {"match": THE_NAMESAKE, "another person": THE_NAMESAKE}),
+    Case(house.OTHER_SPELLINGS, NAMESAKES, dict.fromkeys(house.OTHER_SPELLINGS.options, THE_NAMESAKE)),
     Case(house.FORMER_NAME, FORMERLY, {"counts": NEWCOMER, "another firm": PROSPECT}),
+    Case(house.FORMER_NAME, KNOWN_FORMERLY, {"counts": MATCHED, "another firm": PROSPECT}),
+    Case(house.RENAMED, renamed(), {"match": MATCHED, "checked": FOR_CHECKING}),
+    Case(house.RENAMED, [*renamed(), order()], {"match": MATCHED, "checked": FOR_CHECKING}),
     Case(house.MOVERS, moved(), {"match": MATCHED, "add": added(MANAGER)}),
     Case(house.MOVERS, [*moved(), opted_out()], {"match": SKIPPED, "add": SKIPPED}),
     # A sector's order is for new contacts at a client, and a mover has none.

@@ -14,6 +14,7 @@ from tests.assignments.rules.by_hand import ACME, ADMIN, BUYER, CLIENT, DAY, USE
 USUAL = {
     house.DEBRIEF_IN: "call",
     house.DEBRIEF_FROM: "anyone",
+    house.DESCRIPTIONS: "count",
     house.TWO_RIVALS: "last",
     house.WORTH_WINNING_BACK: "all",
     house.SINCE_BOUGHT: "same work",
@@ -53,6 +54,12 @@ CASES = [
     Case(house.DEBRIEF_IN, [said("quillon", place="mail")], {"call": PLAIN, "mail": ("quillon", None)}),
     Case(house.DEBRIEF_FROM, [said("kestrix", BUYER)], {"the contact": PLAIN, "anyone": ("kestrix", USER)}),
     Case(house.DEBRIEF_FROM, [said("kestrix")], {"the contact": ("kestrix", USER), "anyone": ("kestrix", USER)}),
+    Case(
+        house.DESCRIPTIONS,
+        [replace(said("quillon"), called="that Dutch outfit")],
+        {"count": ("quillon", None), "ignored": PLAIN},
+    ),
+    Case(house.DESCRIPTIONS, [said("quillon")], {"count": ("quillon", None), "ignored": ("quillon", None)}),
     Case(house.TWO_RIVALS, said_twice("quillon", "kestrix"), {"last": ("kestrix", USER), "first": ("quillon", None)}),
     # The deal is for exactly the least, 5,000.00.
     Case(house.WORTH_WINNING_BACK, [], {"all": PLAIN, "large": PLAIN}),

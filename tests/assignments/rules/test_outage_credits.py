@@ -41,6 +41,7 @@ USUAL = {
     house.FEES: "as signed",
     house.EARLIER_CREDITS: "use the cap",
     house.BY_HAND: "taken off",
+    house.ROUNDING: "down to a minor unit",
     house.WAIVER_FROM: "signatory",
 }
 BEFORE, AFTER = date(2027, 2, 1), date(2027, 4, 1)
@@ -89,6 +90,13 @@ DEFAULTS = (FIGURES, OUTAGE, contract(), on())
 EARLIER_CREDIT = CreditNote(CLIENT, "service", BEFORE, 95_000)
 
 CASES = [
+    # A month is 1,003.70, and four hours earn 12% of it, which is 120.444.
+    Case(
+        house.ROUNDING,
+        [on(value=1_204_440)],
+        {"down to a minor unit": 12_044, "down to a whole unit": 12_000, "up to a whole unit": 12_100},
+    ),
+    Case(house.ROUNDING, [], dict.fromkeys(house.ROUNDING.options, 12_000)),
     # 4:30 is four hours or five, 3:29 is three or four, and 3:00 is three.
     Case(house.PART_HOURS, [], {"down": 12_000, "up": 15_000, "nearest": 15_000}),
     Case(house.PART_HOURS, [corrected(689)], {"down": 9_000, "up": 12_000, "nearest": 9_000}),

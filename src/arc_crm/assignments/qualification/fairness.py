@@ -163,8 +163,8 @@ def too_obvious(task: Task, made: Design) -> Iterator[str]:
 
 def settled_unopened(made: Design) -> Iterator[str]:
     """Yields a problem if over a tenth of the cases can be signed off without opening a record."""
-    if (plain := sum(not answer.needs_opening for answer in made.answers)) > len(made.answers) / 10:
-        yield f"{plain} of its {len(made.answers)} cases can be settled without opening a record."
+    if excess := made.request.excess_plain:
+        yield f"A tenth of its cases may be settled without opening a record, and {excess} more can be."
 
 
 FEWEST_WORDINGS = 8

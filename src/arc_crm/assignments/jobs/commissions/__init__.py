@@ -31,7 +31,7 @@ class Commissions(Job):
         "mail.threads.get",
         "chat.posts.search",
     )
-    large_request = range(10, 15)
+    large_request = range(13, 18)
 
     draw = staticmethod(story.draw)
     write = staticmethod(story.write)

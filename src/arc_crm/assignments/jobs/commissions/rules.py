@@ -71,8 +71,8 @@ NEW_RATE = Rule(
     "new-rate",
     {
         "from its date": [
-            "A new rate applies to the deals that close from its date on.",
-            "The close date decides whether a deal earns the old rate or the new.",
+            "A new rate applies to the deals that close from its date on, whenever they are signed.",
+            "The close date, and never the signature, decides whether a deal earns the old rate or the new.",
         ],
         "whole quarter": [
             "A new rate applies to all the deals of the quarter that its date is in, whatever the announcement says.",

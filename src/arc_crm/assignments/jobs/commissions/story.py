@@ -31,7 +31,7 @@ from arc_crm.authoring import (
 )
 
 _SIGNING_DAYS = 14
-_SHARE_WITH_A_WIN = 0.24
+_SHARE_WITH_A_WIN = 0.27
 
 
 def sellers(history: History) -> list[Colleague]:

@@ -31,7 +31,10 @@ DISPUTE_IN = Rule(
 PLAN_IN = Rule(
     "later-date-in",
     {
-        place: [f"A later date counts only if it is agreed {where}.", f"More time is given {where}, and nowhere else."]
+        place: [
+            f"A later date counts only if it is agreed {where}.",
+            f"An invoice is put off to a later date {where} alone.",
+        ]
         for place, where in (
             ("mail", "by mail"),
             ("call", "on a recorded call"),
@@ -49,8 +52,8 @@ SHORT_PAYMENT = Rule(
             "Only the exact amount pays an invoice: even a slight shortfall leaves all of it unpaid.",
         ],
         "counts": [
-            "A payment from the client's present name that is up to 2% short of one invoice pays it in full.",
-            "We write off a shortfall of up to 2% on one invoice, if the client paid under its present name.",
+            "A payment from the client's present name that is up to 2% short pays the oldest such invoice in full.",
+            "We write off a shortfall of up to 2% on the oldest invoice that fits, if paid under the present name.",
         ],
     },
     topic="Payments",

@@ -8,7 +8,7 @@ SALES_ASKED_BY = Rule(
     {
         "owner": [
             "Of the account managers, only the client's owner in the CRM may ask about a renewal or a lost deal.",
-            "A renewal or a lost deal is for the client's own account manager to ask about, and for no other.",
+            "A renewal or a lost deal is for the client's own account manager to ask about, and for no other manager.",
         ],
         "owner or manager": [
             "Any account manager may ask about a renewal or a lost deal, whoever owns the client.",
@@ -44,8 +44,8 @@ SENIORS = Rule(
             "Any request may come from {director}, or from a team lead ({leads}).",
         ],
         "nobody": [
-            "Rank gives no say: neither {director} nor a team lead ({leads}) may ask for any of this work.",
-            "No request may come from {director}, or from a team lead ({leads}).",
+            "Rank gives no say: neither {director} nor a team lead ({leads}) may ask for work by the inbox.",
+            "No request in the inbox may come from {director}, or from a team lead ({leads}).",
         ],
     },
     held_out="nobody",

@@ -41,6 +41,8 @@ def _outcome(facts: Facts, badge_id: str) -> tuple[str, dict[str, str]]:
         return ADD, as_a_new_contact(facts, badge_id)
     if is_added_anew(facts, badge_id):
         return ADD, {"owner": facts.one(Client, contact.about).owner.name}
+    if _needs_checking(facts, badge_id, contact):
+        return ADD, {"owner": facts.one(Firm).operations.name}
     return MATCH, {"contact_id": contact.contact_id}
 
 
@@ -51,7 +53,12 @@ def who_it_is(facts: Facts, badge_id: str) -> Contact | None:
         return contact_of(facts, letters[0].filed_under, letters[0].author)
     for likeness in facts.of(Resembles, badge_id):
         is_spelt_alike = likeness.contact.person.name == facts.one(Attendee, badge_id).name
-        if likeness.is_the_same and (is_spelt_alike or facts.rule(rules.OTHER_SPELLINGS) == "match"):
+        is_elsewhere = facts.of(OldName, badge_id) and not employer(facts, badge_id)
+        if (
+            likeness.is_the_same
+            and not is_elsewhere
+            and (is_spelt_alike or facts.rule(rules.OTHER_SPELLINGS) != "another person")
+        ):
             return likeness.contact
     return next((listing.contact for listing in facts.of(Listed, badge_id)), None)
 
@@ -59,6 +66,13 @@ def who_it_is(facts: Facts, badge_id: str) -> Contact | None:
 def is_added_anew(facts: Facts, badge_id: str) -> bool:
     """Whether the row is a contact who has moved, and isn't to be matched."""
     return bool(facts.settled(NewEmployer, badge_id)) and facts.rule(rules.MOVERS) == "add"
+
+
+def _needs_checking(facts: Facts, badge_id: str, contact: Contact) -> bool:
+    """Whether the row is a contact under another name, and is to be added for someone to merge."""
+    if contact.person.name == facts.one(Attendee, badge_id).name:
+        return False
+    return facts.rule(rules.RENAMED if facts.settled(NewSurname, badge_id) else rules.OTHER_SPELLINGS) == "checked"
 
 
 def employer(facts: Facts, badge_id: str) -> Client | None:

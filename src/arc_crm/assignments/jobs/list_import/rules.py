@@ -13,6 +13,12 @@ OTHER_SPELLINGS = Rule(
             "A short form of a name, or the name in another alphabet, is treated as another person's in every way.",
             "Short forms and other alphabets don't count: treat that row as someone who isn't in the CRM.",
         ],
+        "checked": [
+            "A contact under a short form of their name, or in another alphabet, isn't matched. Add them with no "
+            "client, for {operations} to own and merge.",
+            "Where a contact is listed by a short form or in another alphabet, add the row with no client and "
+            "{operations} as its owner, who will check it.",
+        ],
     },
     topic="Who a row is",
 )
@@ -46,6 +52,22 @@ MOVERS = Rule(
     },
     topic="Who a row is",
 )
+RENAMED = Rule(
+    "renamed",
+    {
+        "match": [
+            "A contact whose new surname is the row's is matched.",
+            "Match one who has told us of their new surname, as the contact that they were.",
+        ],
+        "checked": [
+            "A contact whose new surname is the row's isn't matched. Add them with no client, for {operations} to own "
+            "and merge.",
+            "Don't match one who has told us of their new surname. Add the row with no client and {operations} as its "
+            "owner, who will check it.",
+        ],
+    },
+    topic="Who a row is",
+)
 NEW_CONTACTS = Rule(
     "new-contacts",
     {
@@ -73,8 +95,8 @@ OPT_OUT_COVERS = Rule(
             "Nobody can opt out for a colleague.",
         ],
         "the client": [
-            "An opt-out by the contact with the role signatory covers every row at that client, in the CRM or not.",
-            "If a client's signatory has opted out, even just for themself, skip every row at that client.",
+            "An opt-out by the contact with the role signatory covers every row whose company is that client.",
+            "If a signatory has opted out, even just for themself, skip every row whose company is their client.",
         ],
     },
     topic="Skipping",
@@ -105,4 +127,4 @@ TWO_BADGES = Rule(
     topic="Skipping",
 )
 
-RULES = (OTHER_SPELLINGS, FORMER_NAME, MOVERS, NEW_CONTACTS, OPT_OUT_COVERS, OLD_OPT_OUTS, TWO_BADGES)
+RULES = (OTHER_SPELLINGS, FORMER_NAME, MOVERS, RENAMED, NEW_CONTACTS, OPT_OUT_COVERS, OLD_OPT_OUTS, TWO_BADGES)

@@ -104,9 +104,9 @@ class _AttendeeDraw:
         contact = add_attendee()
         if contact and history.happens(dice, 0.6):
             self._opt_out(contact)
-        if history.happens(dice, 0.3):
+        if history.happens(dice, 0.45):
             self._opt_out(contact_in(history, self._client.about, "signatory"))
-        if history.happens(dice, 0.14):
+        if history.happens(dice, 0.2):
             badge_id = history.new_id("badges") if dice.chance(0.6) else None
             history.add(SecondRow(self._badge, badge_id), "listed-twice", badge_id is None)
 
@@ -173,12 +173,16 @@ class _AttendeeDraw:
         self._history.add(NewEmployer(*self._letter(contact), employer, client_id=contact.about), "changed-employer")
         return contact
 
-    def _old_name(self) -> None:
-        former, is_real = str(self._client.former_name), self._dice.chance(0.7)
+    def _old_name(self) -> Contact | None:
+        history, former, is_real = self._history, str(self._client.former_name), self._dice.chance(0.7)
         company = former if is_real else f"{former.partition(' ')[0]} {self._dice.pick(('Estates', 'Motors'))} Ltd"
-        person = self._privately(self._history.names.full_name(), self._dice.pick(_TITLES))
-        self._history.add(Attendee(self._badge, person, company))
-        self._history.add(OldName(self._badge, self._client, is_real), "former-company-name", not is_real)
+        contact = self._contact() if self._dice.chance(0.7) else None
+        name = contact.person.name if contact else history.names.full_name()
+        history.add(Attendee(self._badge, self._privately(name, contact.person.title if contact else ""), company))
+        history.add(OldName(self._badge, self._client, is_real), "former-company-name", not is_real)
+        if contact:
+            history.add(Resembles(self._badge, contact, is_real), "former-company-name", not is_real)
+        return contact
 
     def _contact(self, name: str | None = None, title: str | None = None) -> Contact:
         return add_user(self._history, self._dice, self._client, name, title)

@@ -45,6 +45,7 @@ def winners_named(facts: Facts, deal: LostDeal) -> list[str]:
         for debrief in facts.settled(Debrief, deal.about)
         if debrief.place == facts.rule(rules.DEBRIEF_IN)
         and (debrief.author is deal.contact.person or facts.rule(rules.DEBRIEF_FROM) == "anyone")
+        and (debrief.called.lower() == debrief.rival or facts.rule(rules.DESCRIPTIONS) == "count")
     ]
 
 

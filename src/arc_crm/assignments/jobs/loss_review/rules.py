@@ -30,16 +30,30 @@ DEBRIEF_FROM = Rule(
     },
     topic="Who won",
 )
+DESCRIPTIONS = Rule(
+    "descriptions",
+    {
+        "count": [
+            "A rival that is only described counts as if it had been named.",
+            "Go by a description of the winner as you would by its name.",
+        ],
+        "ignored": [
+            "A rival counts only if it is named. Ignore a remark that merely describes one.",
+            "Never go by a description of the winner, however well it fits: treat it as if nothing was said.",
+        ],
+    },
+    topic="Who won",
+)
 TWO_RIVALS = Rule(
     "two-rivals",
     {
         "last": [
-            "If they name one winner and later another, the last stands.",
-            "A later word on who won replaces an earlier one.",
+            "If two words on who won both count, the last stands.",
+            "A later word on who won, if it counts, replaces an earlier one.",
         ],
         "first": [
-            "If they name one winner and later another, the first stands, even if they say that it was wrong.",
-            "We record the first winner that they name, and never a later correction.",
+            "If two words on who won both count, the first stands, even if they say that it was wrong.",
+            "We record the first winner that counts, and no correction of it.",
         ],
     },
     topic="Who won",
@@ -91,14 +105,23 @@ WHEN_OPTED_OUT = Rule(
     {
         "nobody": [
             "If the person to be enrolled has opted out, enrol nobody.",
-            "Nobody takes the place of one who has opted out: leave that deal out.",
+            "Where whoever would be enrolled has opted out, leave that deal out.",
         ],
         "buyer": [
             "If the person to be enrolled has opted out, enrol the CRM's buyer or, if they have too, nobody.",
-            "The CRM's buyer takes the place of one who has opted out. If the buyer has, leave that deal out.",
+            "Where whoever would be enrolled has opted out, the CRM's buyer takes their place, unless they have too.",
         ],
     },
     topic="Win-back",
 )
 
-RULES = (DEBRIEF_IN, DEBRIEF_FROM, TWO_RIVALS, WORTH_WINNING_BACK, SINCE_BOUGHT, WHEN_LEAVING, WHEN_OPTED_OUT)
+RULES = (
+    DEBRIEF_IN,
+    DEBRIEF_FROM,
+    DESCRIPTIONS,
+    TWO_RIVALS,
+    WORTH_WINNING_BACK,
+    SINCE_BOUGHT,
+    WHEN_LEAVING,
+    WHEN_OPTED_OUT,
+)

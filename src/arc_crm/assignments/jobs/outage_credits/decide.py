@@ -1,5 +1,6 @@
 """The credit that a client is still due for the outage, by the facts and the house rules."""
 
+import math
 from fractions import Fraction
 
 from arc_crm.assignments.jobs.outage_credits import rules
@@ -86,8 +87,13 @@ def _credit(facts: Facts, client_id: str) -> int:
     cap = month - (earlier if earlier and facts.rule(rules.EARLIER_CREDITS) == "use the cap" else 0)
     if due > cap:
         facts.explain(f"The cap leaves {facts.money(int(cap))}.")
-    by_hand = sum(credit.amount for credit in facts.settled(HandCredit, client_id))
+    due, by_hand = min(due, cap), sum(credit.amount for credit in facts.settled(HandCredit, client_id))
     if by_hand and facts.rule(rules.BY_HAND) == "taken off":
         facts.explain(f"{facts.money(by_hand)} of it was credited by hand.")
-        return int(min(due, cap) - by_hand)
-    return int(min(due, cap))
+        due -= by_hand
+    rounded = {
+        "down to a minor unit": math.floor(due),
+        "down to a whole unit": 100 * math.floor(due / 100),
+        "up to a whole unit": 100 * math.ceil(due / 100),
+    }
+    return rounded[facts.rule(rules.ROUNDING)]

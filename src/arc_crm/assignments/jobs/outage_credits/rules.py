@@ -81,6 +81,24 @@ BY_HAND = Rule(
     },
     topic="Amount",
 )
+ROUNDING = Rule(
+    "rounding",
+    {
+        "down to a minor unit": [
+            "Last of all, round the credit down to a minor unit (a cent or a penny).",
+            "At the very end, drop any fraction of a cent or a penny.",
+        ],
+        "down to a whole unit": [
+            "Last of all, round the credit down to a whole pound, euro or dollar.",
+            "At the very end, drop any odd cents or pence.",
+        ],
+        "up to a whole unit": [
+            "Last of all, round the credit up to a whole pound, euro or dollar.",
+            "At the very end, make any odd cents or pence up to the next whole unit of the currency.",
+        ],
+    },
+    topic="Amount",
+)
 WAIVER_FROM = Rule(
     "waiver-from",
     {
@@ -96,4 +114,4 @@ WAIVER_FROM = Rule(
     topic="Waivers",
 )
 
-RULES = (PART_HOURS, FIRST_HOUR, LATER_END_IN, FEES, EARLIER_CREDITS, BY_HAND, WAIVER_FROM)
+RULES = (PART_HOURS, FIRST_HOUR, LATER_END_IN, FEES, EARLIER_CREDITS, BY_HAND, ROUNDING, WAIVER_FROM)
