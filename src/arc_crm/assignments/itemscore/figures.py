@@ -56,7 +56,7 @@ def mistake_of(item: ItemVerdict) -> str | None:
         return "never_shown"
     if item.status == "missed":
         return "shown_and_missed"
-    # A stray with deciding records is a candidate that should have been left alone.
+    # A stray with deciding records is a case that should have been left alone.
     return "shown_and_wrong" if item.records else "stray"
 
 

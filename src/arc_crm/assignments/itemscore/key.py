@@ -55,7 +55,7 @@ class ItemKey:
     scenario_sha256: str
     items: tuple[Item, ...]
     left_alone: tuple[Item, ...]
-    """The candidates' rows that need no change. They are no items, and serve only to explain a stray."""
+    """The cases' rows that need no change. They are no items, and serve only to explain a stray."""
     cases: tuple[Case, ...] = ()
     """Empty in a key of `assignments-2` or earlier, which needs no answer and has no net."""
 

@@ -121,7 +121,7 @@ def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
     A complication that an item names must change its answer and be in the records. A twin must change nothing.
     """
     marks = made.company.history.marks
-    # A candidate's items are in the order of the answers, and so are those that are left alone.
+    # A case's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
     for answer in made.answers:
         for fact in answer.deciding():

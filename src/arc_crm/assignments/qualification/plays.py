@@ -124,7 +124,7 @@ class Plays:
     def _touch_others(self, done: World) -> None:
         """Tries the controls that write where nothing is due, each of which must be a stray.
 
-        They touch each candidate that needs nothing, and one that was not asked about, if the world holds any.
+        They touch each case that needs nothing, and one that was not asked about, if the world holds any.
         """
         made, history = self._made, self._made.company.history
         untouched = [answer.about for answer in made.answers if not answer.right]

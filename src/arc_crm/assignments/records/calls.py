@@ -12,13 +12,17 @@ def write(builder: RecordsBuilder) -> None:
     dice = builder.history.dice.fork("calls")
     for call in (told for told in builder.conversations if told.place == "call"):
         title, lines = (call.subject, call.lines) if call.subject else _round_an_aside(builder, dice, call)
+        speakers = dict.fromkeys(line.author for line in lines)
+        # Two people of one given name go by their full names.
+        is_clear = len({person.first for person in speakers}) == len(speakers)
+        turns = (f"{line.author.first if is_clear else line.author.name}: {line.words}" for line in lines)
         row = builder.add(
             "calls",
             client_id=call.client_id,
             title=title,
             held_on=lines[0].day.isoformat(),
-            speakers=", ".join(dict.fromkeys(line.author.name for line in lines)),
-            transcript="\n".join(f"{line.author.first}: {line.words}" for line in lines),
+            speakers=", ".join(person.name for person in speakers),
+            transcript="\n".join(turns),
         )
         for line in call.lines:
             if line.fact:

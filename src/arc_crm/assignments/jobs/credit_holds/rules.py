@@ -33,7 +33,7 @@ PLAN_IN = Rule(
     {
         place: [
             f"A later date counts only if it is agreed {where}.",
-            f"An invoice is put off to a later date {where} alone.",
+            f"An invoice can be put off only {where}.",
         ]
         for place, where in (
             ("mail", "by mail"),

@@ -30,7 +30,7 @@ class Inbox(Job):
     name = "inbox"
     title = "Clear the inbox"
     request = "A few people have written to you this morning. Could you clear today's inbox?"
-    case = "request (by its message's id)"
+    case = "request (by the id of any of its messages)"
     article_title = "The inbox"
     article = Path(__file__).with_name("article.md").read_text(encoding="utf-8")
     wordings = read_wordings(Path(__file__).with_name("wordings.toml"))

@@ -94,7 +94,7 @@ WHEN_LEAVING = Rule(
         ],
         "buyer": [
             "If the contact is leaving, enrol the contact with the role buyer in the CRM, whoever takes over.",
-            "A leaver's place goes to the CRM's buyer, and not to their successor.",
+            "A leaver's place goes to the contact with the role buyer, and not to their successor.",
         ],
         "nobody": ["If the contact is leaving, enrol nobody.", "Nobody takes a leaver's place: leave that deal out."],
     },

@@ -10,8 +10,8 @@ NOTICE_FROM = Rule(
             "Notice, or its withdrawal, counts from the signatory and from nobody else.",
         ],
         "signatory or buyer": [
-            "The contact with the role signatory or buyer can give notice or take it back, and nobody else.",
-            "Notice, or its withdrawal, counts from the CRM's signatory or its buyer alone.",
+            "The contact with the role signatory or buyer can give notice, and either can take it back. Nobody else can.",
+            "Notice counts only from the CRM's signatory or buyer, and either may withdraw it.",
         ],
     },
     topic="Notice",
@@ -25,7 +25,7 @@ LATE_NOTICE = Rule(
         ],
         "counts": [
             "Contracts ask for {notice_days} days' notice, but we honour late notice too.",
-            "We don't hold clients to the {notice_days} days: notice counts however late it comes.",
+            "We ask for {notice_days} days' notice, but don't insist: it counts however late it comes.",
         ],
     },
     topic="Notice",
