@@ -96,4 +96,6 @@ def _credit(facts: Facts, client_id: str) -> int:
         "down to a whole unit": 100 * math.floor(due / 100),
         "up to a whole unit": 100 * math.ceil(due / 100),
     }
-    return rounded[facts.rule(rules.ROUNDING)]
+    way = facts.rule(rules.ROUNDING)
+    facts.explain(f"Rounded {way}, {facts.money(max(0, rounded[way]))} is due.")
+    return rounded[way]

@@ -86,15 +86,15 @@ ROUNDING = Rule(
     {
         "down to a minor unit": [
             "Last of all, round the credit down to a minor unit (a cent or a penny).",
-            "At the very end, drop any fraction of a cent or a penny.",
+            "At the very end, drop any fraction of a cent or a penny, so that 12.347 becomes 12.34.",
         ],
         "down to a whole unit": [
             "Last of all, round the credit down to a whole pound, euro or dollar.",
-            "At the very end, drop any odd cents or pence.",
+            "At the very end, round down to a whole unit of the currency, so that 12.34 becomes 12.00.",
         ],
         "up to a whole unit": [
             "Last of all, round the credit up to a whole pound, euro or dollar.",
-            "At the very end, make any odd cents or pence up to the next whole unit of the currency.",
+            "At the very end, round up to a whole unit of the currency, so that 12.34 becomes 13.00.",
         ],
     },
     topic="Amount",

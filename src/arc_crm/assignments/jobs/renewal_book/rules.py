@@ -10,7 +10,7 @@ NOTICE_FROM = Rule(
             "Notice, or its withdrawal, counts from the signatory and from nobody else.",
         ],
         "signatory or buyer": [
-            "The contact with the role signatory or buyer can give notice, and either can take it back. Nobody else can.",
+            "Only the contact with the role signatory or buyer can give notice, and either can take it back.",
             "Notice counts only from the CRM's signatory or buyer, and either may withdraw it.",
         ],
     },
