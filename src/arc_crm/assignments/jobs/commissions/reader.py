@@ -53,11 +53,11 @@ def _check_their_deals(reader: Reader, candidates: Sequence[str]) -> None:
         for thread in threads:
             is_in_time = deal.closed_on.isoformat() <= thread["last_on"] and thread["began_on"] <= last
             is_internal = reader.may_be_from(thread, *facts.one(Firm).managers)
-            if is_in_time and not is_internal and not facts.settled(Cancelled, deal.about):
+            if is_in_time and not is_internal and not decide.is_cancelled(facts, deal):
                 reader.open(thread)
-        needs_a_role = facts.settled(Cancelled, deal.about) and facts.rule(rules.CANCELLED_BY) != "anyone"
-        if needs_a_role and not facts.of(Contact, client_id):
-            reader.read_all("crm.contacts.search", client_id=client_id)
+                needs_a_role = facts.settled(Cancelled, deal.about) and facts.rule(rules.CANCELLED_BY) != "anyone"
+                if needs_a_role and not facts.of(Contact, client_id):
+                    reader.read_all("crm.contacts.search", client_id=client_id)
 
 
 def _read_splits(reader: Reader, candidates: Sequence[str], deals: Sequence[WonDeal]) -> None:
@@ -70,8 +70,8 @@ def _read_splits(reader: Reader, candidates: Sequence[str], deals: Sequence[WonD
             reader.read_all("chat.posts.search", channel="sales", author=author.name, query="%")
             continue
         for thread in reader.read_all("mail.threads.search", sender=author.name, query="%"):
-            deal, is_internal = by_client.get(thread["client_id"]), reader.may_be_from(thread, *firm.managers)
-            if not deal or not is_internal or thread["last_on"] < deal.closed_on.isoformat():
+            deal = by_client.get(thread["client_id"])
+            if not deal or thread["last_on"] < deal.closed_on.isoformat():
                 continue
             if decide.earner(facts, deal).about in candidates:
                 is_gone = decide.is_cancelled(facts, deal) and facts.rule(rules.CLAWBACK) == "whole"

@@ -19,7 +19,6 @@ def read(reader: Reader, candidates: Sequence[str]) -> None:
 
     for ticket in chain(*reader.headers(candidates, "support ticket", since=since).values()):
         client_id = ticket["client_id"]
-        # A tenant moves once at most.
         if not facts.settled(ClusterMove, client_id) or _may_have_waited(reader, client_id, "support ticket"):
             reader.open(ticket)
     _read_mail(reader, owed(), since)
