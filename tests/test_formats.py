@@ -8,6 +8,7 @@ from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.core.canonical import digest
 from arc_crm.hosting.folder import open_episode
 from arc_crm.release.admit import RECEIPT
+from arc_crm.release.records import QUALIFICATION
 from arc_crm.runs.records import RESULT
 from arc_crm.tasks.verdict import GRADER_VERSION, VERDICT
 from arc_crm.workflows.hubscore.key import KEY, resolve
@@ -123,6 +124,7 @@ def test_a_run_with_cases_and_its_other_files_open(samples):
     assert (result["score"], result["net"], result["signed_off"], result["strict_pass"]) == (100, 1, 1, True)
     cases = SCENARIO.load(folder / "scenario.json").brief.cases
     assert {case.id for case in VERDICT.load(folder / "verdict.json").cases} >= set(cases)
+    assert QUALIFICATION.load(folder / "qualification.json").report.qualified
 
 
 def test_a_run_that_its_cap_cut_short_opens_with_its_spending(samples):
