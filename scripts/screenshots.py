@@ -33,7 +33,7 @@ def _play(crm, slip_rate: float, tokens_a_call: int) -> None:
         crm.report_usage(input_tokens=tokens_a_call, output_tokens=tokens_a_call // 100)
 
 
-def careful(crm) -> None:
+def thorough(crm) -> None:
     _play(crm, 0.02, 9000)
 
 
@@ -58,7 +58,7 @@ def _shoot_record(page: Page, task: arc_crm.Task, path: str, name: str, height: 
 
 def _shoot_report(page: Page, folder: Path) -> None:
     command = [sys.executable, "-m", "arc_crm"]
-    runs = [folder / agent.__name__ for agent in (careful, hasty, careless)]
+    runs = [folder / agent.__name__ for agent in (thorough, hasty, careless)]
     for run in runs:
         options = ["--agent", f"scripts.screenshots:{run.name}", "-k", "3", "-n", "1", "--price", "2,0.2,10"]
         subprocess.run([*command, "run", *REPORTED, *options, "--out", run], check=True, capture_output=True)

@@ -65,8 +65,8 @@ def test_a_job_whose_rules_are_the_same_everywhere_fails(monkeypatch):
 
 def test_a_job_whose_facts_are_likelier_than_their_twins_fails(monkeypatch):
     monkeypatch.setattr(history, "SHARE_SETTLED", 0.9)
-    report = sampled(["credit-holds"], [f"likely-{number}" for number in range(10)])
-    assert [problem.partition(" gets")[0] for problem in report.problems] == ["In credit-holds, a skimmer"]
+    report = sampled(["outage-credits"], [f"likely-{number}" for number in range(10)])
+    assert [problem.partition(" gets")[0] for problem in report.problems] == ["In outage-credits, a skimmer"]
 
 
 def test_qualification_samples_a_large_task_and_counts_the_cases_that_need_nothing_opened(monkeypatch):

@@ -109,9 +109,11 @@ def test_a_stray_write_of_each_job_can_be_taken_back(task_id, table, stray, undo
 
 
 def test_a_stray_enrolment_is_explained_by_its_deals_records():
-    task_id = "loss-review-open-1000"
-    spared = next(
-        item for item in task(task_id).key.left_alone if item.complications and item.record_id.startswith("ENR")
+    task_id, spared = next(
+        (task_id, item)
+        for task_id in (f"loss-review-medium-{seed}" for seed in range(1000, 1020))
+        for item in task(task_id).key.left_alone
+        if "opted-out" in item.complications and item.record_id.startswith("ENR")
     )
     enrol = ("crm.campaigns.enrol", {"deal_id": spared.record_id.replace("ENR", "DEAL"), "contact_id": "CON-1"})
     (stray,) = (item for item in play(task_id, [enrol]).items if item.status == "stray")
