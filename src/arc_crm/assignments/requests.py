@@ -55,7 +55,9 @@ def choose(job: Job, history: History, tier: Tier, is_complicated: bool) -> Requ
     answers = dice.shuffled(Answer(job, history, candidate) for candidate in job.eligible(history))
     if tier.size is SMALL:
         return _easy(answers, dice, tier, is_complicated)
-    requests = _large(job, answers, dice, tier) if tier.size is LARGE else _medium(job, history, answers, dice, tier)
+    if tier.size is LARGE:
+        return _large(job, answers, dice, tier)
+    requests = _medium(job, history, answers, dice, tier)
     return next((request for request in requests if not _shortfall(request.answers, tier)), None)
 
 
@@ -96,35 +98,32 @@ def _medium(job: Job, history: History, answers: Sequence[Answer], dice: Dice, t
         yield Request(dice.sample(answers, dice.between(tier.items.start, tier.items.stop)))
 
 
-def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Iterator[Request]:
-    """The requests to try at a large tier.
+def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Request | None:
+    """The request for a large tier, if the company allows one.
 
-    All but a tenth of their cases need a record opened. A job that has few such cases, as one without statements, takes
+    All but a tenth of its cases need a record opened. A job that has few such cases, as one without statements, takes
     those that have a complication or a twin first.
     """
 
     def strictly(chosen: Sequence[Answer]) -> float:
         return _shortfall(chosen, tier) + Request(list(chosen)).excess_plain
 
-    count, unsettled, plain = dice.pick(job.large_request), list[Answer](), list[Answer]()
+    count, to_open, plain = dice.pick(job.large_request), list[Answer](), list[Answer]()
     for answer in answers:
-        (unsettled if answer.needs_opening else plain).append(answer)
-        if len(unsettled) == _MOST_SIZED_UP:
+        (to_open if answer.needs_opening else plain).append(answer)
+        if len(to_open) == _MOST_SIZED_UP:
             break
-    if len(unsettled) >= _FEWEST_TO_CHOOSE_FROM:
+    if len(to_open) >= _FEWEST_TO_CHOOSE_FROM:
         strangers = _strangers(job, dice)
-        ranked = _varied(
-            {answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in unsettled}, dice
-        )
+        ranked = _varied({answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in to_open}, dice)
         count = min(count, len(ranked))
         # Some complications can be seen from the rows alone, and come up nowhere else. The job's own go first.
         plain.sort(key=lambda answer: (answer.naive == answer.right, not set(answer.rules_consulted) <= set(job.rules)))
         few = plain[: count // 10 - dice.chance(0.25) if count >= 10 else 0]
         if request := _fitted([*few, *ranked[: count - len(few)]], ranked[count - len(few) :], dice, strictly):
-            yield request
+            return request
     ranked = sorted(answers, key=_interest, reverse=True)
-    if request := _fitted(ranked[:count], ranked[count:], dice, partial(_shortfall, tier=tier)):
-        yield request
+    return _fitted(ranked[:count], ranked[count:], dice, partial(_shortfall, tier=tier))
 
 
 def _interest(answer: Answer) -> tuple[bool, bool]:

@@ -23,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Played:
+class GradedPlay:
     """One way through a task, as it was played and graded."""
 
     name: str
@@ -76,10 +76,10 @@ class TaskReport:
     task_id: str
     scenario_sha256: str
     problems: list[str] = field(default_factory=list)
-    replays: list[Played] = field(default_factory=list)
-    controls: list[Played] = field(default_factory=list)
-    variations: list[Played] = field(default_factory=list)
-    shortcuts: list[Played] = field(default_factory=list)
+    replays: list[GradedPlay] = field(default_factory=list)
+    controls: list[GradedPlay] = field(default_factory=list)
+    variations: list[GradedPlay] = field(default_factory=list)
+    shortcuts: list[GradedPlay] = field(default_factory=list)
     tamperings: int = 0
     trials: list[Trial] = field(default_factory=list)
     sample: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False)
@@ -88,19 +88,19 @@ class TaskReport:
     def add_control(self, name: str, verdict: Verdict, fault: str | None, why: str = "") -> None:
         """Notes a wrong way. `fault` is a key of `_FAULTS`, if it didn't fail in the way that it should."""
         outcome = "false_accept" if verdict.strict_pass else fault or "rejected"
-        self.controls.append(Played.of(name, outcome, verdict))
+        self.controls.append(GradedPlay.of(name, outcome, verdict))
         if outcome != "rejected":
             self.problems.append(f'The control "{name}" {_FAULTS[outcome]}. {why}'.strip())
 
     def add_variation(self, name: str, verdict: Verdict) -> None:
         """Notes another right way, which must pass."""
-        self.variations.append(Played.valid(name, verdict))
+        self.variations.append(GradedPlay.valid(name, verdict))
         if self.variations[-1].outcome != "passed":
             self.problems.append(f'The valid variation "{name}" fails: {_why(verdict)}')
 
     def add_shortcut(self, name: str, verdict: Verdict) -> None:
         """Notes what an agent earned that didn't do the job. A set is judged by the mean."""
-        self.shortcuts.append(Played.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
+        self.shortcuts.append(GradedPlay.of(name, "passed" if verdict.strict_pass else "rejected", verdict))
 
     def add_tampering(self, name: str, verdict: Verdict) -> None:
         """Notes a change that no tool could have made, which must fail."""
@@ -130,7 +130,7 @@ def qualify(task: Task, sibling: Task | None) -> TaskReport:
     report = TaskReport(task.id, task.blueprint.scenario.sha256)
     snapshots = [play(task.blueprint, task.solution) for _ in range(2)]
     verdicts = [task.grader.grade(snapshot) for snapshot in snapshots]
-    report.replays = [Played.valid("the reference solution", verdict) for verdict in verdicts]
+    report.replays = [GradedPlay.valid("the reference solution", verdict) for verdict in verdicts]
     if problem := _unsolved(task, snapshots[0], verdicts[0], report.replays):
         report.problems.append(problem)
         return report
@@ -140,7 +140,7 @@ def qualify(task: Task, sibling: Task | None) -> TaskReport:
     return report
 
 
-def _unsolved(task: Task, snapshot: Snapshot, verdict: Verdict, replays: list[Played]) -> str | None:
+def _unsolved(task: Task, snapshot: Snapshot, verdict: Verdict, replays: list[GradedPlay]) -> str | None:
     """What is wrong with the reference solution: a call with an unplanned result, a fail, or unsteady hashes."""
     for entry in snapshot.trace:
         if entry.code != (planned := task.planned_failures.get(entry.step)):
@@ -226,7 +226,7 @@ def summarize(found: Iterable[TaskReport], order: Sequence[str]) -> Report:
     by_id = {task.task_id: task for task in found}
     tasks = [by_id[task_id] for task_id in order]
     problems = [f"{task.task_id}: {problem}" for task in tasks for problem in task.problems]
-    played: dict[str, list[Played]] = {}
+    played: dict[str, list[GradedPlay]] = {}
     for task in tasks:
         for case in task.shortcuts:
             played.setdefault(case.name, []).append(case)

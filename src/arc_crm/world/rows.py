@@ -53,11 +53,7 @@ class Rows:
     def grouped(self, keys_of: Callable[[Record], Iterable[T]]) -> Mapping[T, list[int]]:
         """For each key that the function gives, the positions of the rows that have it. It is kept by the function."""
         if keys_of not in self._groups:
-            groups: dict[T, list[int]] = {}
-            for position, row in enumerate(self.rows):
-                for key in dict.fromkeys(keys_of(row)):
-                    groups.setdefault(key, []).append(position)
-            self._groups[keys_of] = groups
+            self._groups[keys_of] = self._positions_by(lambda row: dict.fromkeys(keys_of(row)))
         return self._groups[keys_of]
 
     def since(self, column: str, day: str) -> int:
@@ -99,21 +95,23 @@ class Rows:
     def _index(self, column: str) -> dict[Any, list[int]]:
         """For each value in the column, the positions of the rows that have it."""
         if column not in self._by_value:
-            index: dict[object, list[int]] = {}
-            for position, row in enumerate(self.rows):
-                index.setdefault(row.get(column), []).append(position)
-            self._by_value[column] = index
+            self._by_value[column] = self._positions_by(lambda row: (row.get(column),))
         return self._by_value[column]
 
     def _days(self, column: str) -> tuple[list[str], list[int]]:
         """The column's days in order, and the selection of the rows before each. A time may follow a day."""
         if column not in self._by_day:
-            on: dict[str, list[int]] = {}
-            for position, row in enumerate(self.rows):
-                on.setdefault(row[column][:10], []).append(position)
+            on = self._positions_by(lambda row: (row[column][:10],))
             days = sorted(on)
             self._by_day[column] = days, list(accumulate((self.selection(on[day]) for day in days), or_, initial=0))
         return self._by_day[column]
+
+    def _positions_by(self, keys_of: Callable[[Record], Iterable[T]]) -> dict[T, list[int]]:
+        positions: dict[T, list[int]] = {}
+        for position, row in enumerate(self.rows):
+            for key in keys_of(row):
+                positions.setdefault(key, []).append(position)
+        return positions
 
     def selection(self, positions: Iterable[int]) -> int:
         """The selection of the rows at these positions."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import arc_crm
-from arc_crm.tasks.qualification import Played, TaskReport, qualify, summarize
+from arc_crm.tasks.qualification import GradedPlay, TaskReport, qualify, summarize
 from arc_crm.workflows.hubscore import containment, handoff, note_lines, records, work
 from arc_crm.workflows.hubscore import metric as hubscore
 from tests.support import task
@@ -148,7 +148,7 @@ def test_a_valid_variation_that_fails_is_a_problem(monkeypatch):
 )
 def test_a_shortcut_may_average_a_tenth_and_no_more(rewards, problems):
     tasks = [
-        TaskReport(name, "", shortcuts=[Played("idle", "rejected", 50, reward, ("outcome",), "", "")])
+        TaskReport(name, "", shortcuts=[GradedPlay("idle", "rejected", 50, reward, ("outcome",), "", "")])
         for name, reward in zip("ab", rewards, strict=True)
     ]
     report = summarize(tasks, ["a", "b"])

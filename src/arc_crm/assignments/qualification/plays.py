@@ -68,13 +68,17 @@ class Plays:
 
     def _hand_back_each_case(self, done: World) -> None:
         """Tries the controls that do all the work, and sign off all but one case or nothing."""
-        count = len(self._key.cases)
-        ways = {f"{case.id}: hand it back": ([case.id], (count - 1) / count) for case in self._key.cases}
-        snapshots = {name: _after(done, Call(FINISH.tool, {HAND_BACK: ids})) for name, (ids, _) in ways.items()}
-        for name, snapshot in (snapshots | {"never submit": done.snapshot()}).items():
-            verdict, net = self._task.grader.grade(snapshot), round(ways[name][1], 4) if name in ways else 0
+
+        def control(name: str, snapshot: Snapshot, net: float) -> None:
+            verdict = self._task.grader.grade(snapshot)
             fault = None if (verdict.net, verdict.dense_reward) == (net, 1) else "missed_target"
             self._report.add_control(name, verdict, fault, f"Its net should be {net}, and is {verdict.net}.")
+
+        count = len(self._key.cases)
+        for case in self._key.cases:
+            answer = Call(FINISH.tool, {HAND_BACK: [case.id]})
+            control(f"{case.id}: hand it back", _after(done, answer), round((count - 1) / count, 4))
+        control("never submit", done.snapshot(), 0)
 
     def _play_carefully(self) -> None:
         """Checks that an agent which hands back what it couldn't read up on is never wrong, whatever its budget."""

@@ -32,7 +32,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Conversation:
+class Exchange:
     """A mail thread, ticket, call or thread of chat that is yet to be written."""
 
     place: str
@@ -55,7 +55,7 @@ class RecordsBuilder:
     ids: Ids
     rows: dict[str, list[Record]] = field(default_factory=dict)
     sources: dict[Fact, list[Source]] = field(default_factory=dict)
-    conversations: list[Conversation] = field(default_factory=list)
+    conversations: list[Exchange] = field(default_factory=list)
     clauses: dict[tuple[str, str], list[tuple[Statement, str]]] = field(default_factory=dict)
     """By kind of paper and by client or group, the clauses that are yet to be written, with their words."""
     documents: dict[str, Document] = field(default_factory=dict)

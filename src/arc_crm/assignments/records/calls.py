@@ -1,7 +1,7 @@
 """Recorded calls. One without a subject of its own is an ordinary conversation, which ends with an aside."""
 
 from arc_crm.assignments.history.firm import Firm
-from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder
+from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
 from arc_crm.assignments.records.small_talk import Slots, ordinary
 from arc_crm.core.dice import Dice
 
@@ -30,7 +30,7 @@ def write(builder: RecordsBuilder) -> None:
     builder.order("calls", "held_on")
 
 
-def _round_an_aside(builder: RecordsBuilder, dice: Dice, call: Conversation) -> tuple[str, list[Line]]:
+def _round_an_aside(builder: RecordsBuilder, dice: Dice, call: Exchange) -> tuple[str, list[Line]]:
     """The title and the turns of an ordinary call, in which our side speaks first."""
     assert call.to
     (aside,), script = call.lines, dice.pick(ordinary("calls")["call"])

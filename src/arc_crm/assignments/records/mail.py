@@ -12,7 +12,7 @@ from arc_crm.assignments.history.clients import Client, contact_of
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import next_workday
 from arc_crm.assignments.history.names import Person
-from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder, stamp
+from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder, stamp
 from arc_crm.assignments.records.small_talk import Slots, ordinary
 from arc_crm.core.canonical import Record
 
@@ -57,7 +57,7 @@ class _MailWriter:
         self._manners: dict[str, _Manner] = {}
         self._topics_used: set[tuple[str, int]] = set()
 
-    def thread(self, conversation: Conversation) -> None:
+    def thread(self, conversation: Exchange) -> None:
         assert conversation.to
         subject, lines = conversation.subject, conversation.lines
         if not subject:
@@ -86,7 +86,7 @@ class _MailWriter:
             if line.fact:
                 self.builder.tells(line.fact, "threads", row, "messages", line.words)
 
-    def _round_an_aside(self, conversation: Conversation, to: Person) -> tuple[str, list[Line]]:
+    def _round_an_aside(self, conversation: Exchange, to: Person) -> tuple[str, list[Line]]:
         """The subject and the messages of an ordinary exchange, in which one message carries the aside."""
         dice, (aside,), client_id = self.dice, conversation.lines, conversation.client_id
         ours, theirs = (aside.author, to) if aside.author in self._firm.roles else (to, aside.author)
@@ -104,7 +104,7 @@ class _MailWriter:
         days = self._days(len(texts), carrier, aside.day)
         return slots.fill(topic["subjects"]), [Line(turns[n % 2], days[n], text) for n, text in enumerate(texts)]
 
-    def _setting(self, conversation: Conversation, ours: Person, theirs: Person) -> tuple[list[Record], list[str]]:
+    def _setting(self, conversation: Exchange, ours: Person, theirs: Person) -> tuple[list[Record], list[str]]:
         """The topics that suit these two, and the idle remarks that suit the one who makes the aside."""
         if theirs in self._firm.roles:
             return _topics("internal", "manager"), _remarks("internal")

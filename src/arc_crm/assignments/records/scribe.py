@@ -11,7 +11,7 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.places import PLACES
-from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder
+from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
 from arc_crm.assignments.records.deals import Edit, add_deal
 from arc_crm.assignments.records.papers import add_paper, signed_by
 from arc_crm.assignments.records.wordings import WordingPicker, Wordings
@@ -37,7 +37,7 @@ class Scribe:
         self._firm = builder.history.one(Firm)
         self._wordings = WordingPicker(wordings, builder.history.pool, dice.fork("wordings"))
         self._tables = {table.name: table for table in tables}
-        self._conversations: dict[Statement, Conversation] = {}
+        self._conversations: dict[Statement, Exchange] = {}
 
     def words(self, key: str, /, **slots: Any) -> str:
         """One of the job's wordings for this key, with its slots filled in."""
@@ -68,11 +68,11 @@ class Scribe:
         else:
             to = None if statement.place.startswith("#") else self._addressee(statement)
             subject, invoice = self._wordings.subject(key, slots), slots.get("invoice")
-            conversation = Conversation(statement.place, statement.filed_under, to, [line], subject, invoice)
+            conversation = Exchange(statement.place, statement.filed_under, to, [line], subject, invoice)
             self._builder.conversations.append(conversation)
         self._conversations[statement] = conversation
 
-    def _taken_up(self, statement: Statement) -> Conversation | None:
+    def _taken_up(self, statement: Statement) -> Exchange | None:
         """The conversation in which the statement is a reply, or None if it begins one."""
         if statement.follows is None:
             return None
@@ -105,7 +105,7 @@ class Scribe:
         author = contact_in(self._history, fact.about, sender).person
         line = Line(author, self._day(day, mail_began(self._history, fact.about)), self.words(key, **slots), fact)
         owner = self._history.one(Client, fact.about).owner
-        self._builder.conversations.append(Conversation("mail", fact.about, owner, [line]))
+        self._builder.conversations.append(Exchange("mail", fact.about, owner, [line]))
 
     def post(
         self, fact: Fact, key: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
@@ -120,7 +120,7 @@ class Scribe:
             raise WorkflowError(f"The author of this post is one of {', '.join(authors)}, not {author!r}.")
         day = self._day(day, self._history.day(-REMEMBERED_DAYS))
         line = Line(authors[author], day, self.words(key, **slots), fact)
-        self._builder.conversations.append(Conversation(f"#{channel}", fact.about, None, [line]))
+        self._builder.conversations.append(Exchange(f"#{channel}", fact.about, None, [line]))
 
     def row(self, fact: Fact | None, table: str, /, **values: Any) -> None:
         """Tells the fact in a new row, whose first value is what gives it away. A column that isn't given is empty.

@@ -14,7 +14,7 @@ from arc_crm.assignments.history.contracts import Contract, mail_began
 from arc_crm.assignments.history.firm import Firm, Product
 from arc_crm.assignments.history.history import History, next_workday, workday_between
 from arc_crm.assignments.history.ledger import Invoice
-from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder
+from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
 from arc_crm.assignments.systems.tables import RIVALS
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import MONTHS, spell_date
@@ -50,7 +50,7 @@ def write(builder: RecordsBuilder) -> None:
 
 def _of_any_client(
     history: History, dice: Dice, client: Client, days: Sequence[date], threads_told: int
-) -> Iterator[Conversation]:
+) -> Iterator[Exchange]:
     """Yields a client's everyday mail, tickets and calls. `days` are those on which clients wrote of what matters."""
     firm, began, chatter = history.one(Firm), mail_began(history, client.about), history.size.chatter
 
@@ -61,14 +61,14 @@ def _of_any_client(
         day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
         theirs = contact_in(history, client.about, dice.pick(_WRITERS)).person
         author, to = (client.owner, theirs) if dice.chance(0.2) else (theirs, client.owner)
-        yield Conversation("mail", client.about, to, [Line(author, day if day >= began else any_day())])
+        yield Exchange("mail", client.about, to, [Line(author, day if day >= began else any_day())])
     admin, buyer = (contact_in(history, client.about, role).person for role in ("admin", "buyer"))
     for _ in range(round(dice.between(0, 2) * chatter)):
-        yield Conversation("support ticket", client.about, admin, [Line(dice.pick(firm.engineers), any_day())])
+        yield Exchange("support ticket", client.about, admin, [Line(dice.pick(firm.engineers), any_day())])
     if dice.chance(0.1 * chatter):
-        yield Conversation("billing ticket", client.about, buyer, [Line(firm.controller, any_day())])
+        yield Exchange("billing ticket", client.about, buyer, [Line(firm.controller, any_day())])
     if dice.chance(0.1 * chatter):
-        yield Conversation("call", client.about, client.owner, [Line(dice.pick((admin, buyer)), any_day())])
+        yield Exchange("call", client.about, client.owner, [Line(dice.pick((admin, buyer)), any_day())])
 
 
 class Slots(dict[str, object]):

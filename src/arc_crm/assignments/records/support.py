@@ -5,7 +5,7 @@ from functools import cache
 from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.places import PLACES
-from arc_crm.assignments.records.builder import Conversation, Line, RecordsBuilder, stamp
+from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder, stamp
 from arc_crm.assignments.records.small_talk import Slots, ordinary
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
@@ -31,7 +31,7 @@ def _scripts(queue: str) -> list[Record]:
     return [ticket for ticket in ordinary("tickets")["ticket"] if ticket["queue"] == queue]
 
 
-def _ticket(builder: RecordsBuilder, dice: Dice, ticket: Conversation, queue: str) -> None:
+def _ticket(builder: RecordsBuilder, dice: Dice, ticket: Exchange, queue: str) -> None:
     subject, lines = (ticket.subject, ticket.lines) if ticket.subject else _round_an_aside(builder, dice, ticket, queue)
     minute, comments = dice.between(8 * 60, 12 * 60), []
     for author, day, words, _ in lines:
@@ -46,7 +46,7 @@ def _ticket(builder: RecordsBuilder, dice: Dice, ticket: Conversation, queue: st
             builder.tells(line.fact, "tickets", row, "comments", line.words)
 
 
-def _round_an_aside(builder: RecordsBuilder, dice: Dice, ticket: Conversation, queue: str) -> tuple[str, list[Line]]:
+def _round_an_aside(builder: RecordsBuilder, dice: Dice, ticket: Exchange, queue: str) -> tuple[str, list[Line]]:
     """The subject and the comments of an ordinary ticket. The client writes first."""
     assert ticket.to
     (aside,), script = ticket.lines, dice.pick(_scripts(queue))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from arc_crm.assignments.systems.people import Person, colleagues, matching, writers_of
+from arc_crm.assignments.systems.people import Identity, colleagues, matching, writers_of
 from arc_crm.assignments.systems.queries import terms_of
 from arc_crm.world.arguments import MAX_INTEGER, Argument, choice, day, line, minor_units, or_nothing
 from arc_crm.world.rows import END_OF_TEXT, Rows, positions_in
@@ -94,7 +94,7 @@ def colleague(description: str, column: str) -> Filter:
         staff = colleagues(session.rows("staff"))
         known = {person.name: person for person in staff}
         names = {name: loose(name or "") for name in rows.values(column)}
-        people = {name: known.get(spelt) or Person(spelt, "") for name, spelt in names.items()}
+        people = {name: known.get(spelt) or Identity(spelt, "") for name, spelt in names.items()}
         found = set(matching(people.values(), text, staff))
         return rows.equal_to(column, *(name for name, person in people.items() if person in found))
 

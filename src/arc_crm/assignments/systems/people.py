@@ -12,7 +12,7 @@ from arc_crm.world.spelling import loose
 _NAME_PARTS = re.compile(r"[^\s,;<>()\[\]]+")
 
 
-class Person(NamedTuple):
+class Identity(NamedTuple):
     """Someone's name, address and staff id, spelt loosely. The last two may be empty."""
 
     name: str
@@ -24,22 +24,22 @@ class Person(NamedTuple):
         return word in (self.staff_id, self.address, self.address.partition("@")[0], self.name.replace(" ", ""))
 
 
-def colleagues(staff: Rows) -> list[Person]:
+def colleagues(staff: Rows) -> list[Identity]:
     """The staff, in the order of their rows."""
     return [*staff.grouped(_colleague)]
 
 
-def _colleague(row: Record) -> list[Person]:
-    return [Person(loose(row["name"]), loose(row.get("email") or ""), loose(row["staff_id"]))]
+def _colleague(row: Record) -> list[Identity]:
+    return [Identity(loose(row["name"]), loose(row.get("email") or ""), loose(row["staff_id"]))]
 
 
-def writers_of(thread: Record) -> list[Person]:
+def writers_of(thread: Record) -> list[Identity]:
     """Those who wrote a mail thread's messages."""
     parts = (loose(message["from"]).removesuffix(">").partition(" <") for message in thread["messages"])
-    return [Person(name, address) for name, _, address in parts]
+    return [Identity(name, address) for name, _, address in parts]
 
 
-def matching(people: Iterable[Person], text: str, staff: Sequence[Person]) -> list[Person]:
+def matching(people: Iterable[Identity], text: str, staff: Sequence[Identity]) -> list[Identity]:
     """Those of the people who each have all the words of a search's filter.
 
     A plain word is sought in the name alone, or "Ash" would find everyone at ashton.example.
@@ -48,9 +48,9 @@ def matching(people: Iterable[Person], text: str, staff: Sequence[Person]) -> li
     for word in _words(" ".join(terms_of(text))):
         if address := addresses.get(word) or (word if "." in word or "@" in word else ""):
             domain = f"@{address}"
-            found = [each for each in found if each.address.startswith(address) or each.address.endswith(domain)]
+            found = [who for who in found if who.address.startswith(address) or who.address.endswith(domain)]
         else:
-            found = [each for each in found if word in each.name or word == each.name.replace(" ", "")]
+            found = [who for who in found if word in who.name or word == who.name.replace(" ", "")]
     return found
 
 
@@ -64,7 +64,7 @@ def colleague_named(staff: Rows, text: str) -> str | None:
     return named[found[0]] if len(found) == 1 else None
 
 
-def _is_named(person: Person, words: set[str]) -> bool:
+def _is_named(person: Identity, words: set[str]) -> bool:
     """Whether each word is a handle of theirs, a part of their name or, beside one of those, another part's initial."""
     parts = {*person.name.split(), *person.name.replace("-", " ").split()}
     others = {word for word in words - parts if not person.has_handle(word)}

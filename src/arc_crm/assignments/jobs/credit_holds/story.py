@@ -35,10 +35,10 @@ _RETURNS = ("RETURNED DD", "DD UNPAID", "DEBIT RECALLED")
 def draw(history: History, dice: Dice) -> None:
     history.add(CreditFigures(FIRM, history.today, dice.pick((5, 7, 10, 14)), 100_000 * dice.pick((8, 10, 12))))
     for client in history.all(Client):
-        _Account(history, dice, client).draw()
+        _LedgerDraw(history, dice, client).draw()
 
 
-class _Account:
+class _LedgerDraw:
     """Draws what became of one client's invoices."""
 
     def __init__(self, history: History, dice: Dice, client: Client) -> None:

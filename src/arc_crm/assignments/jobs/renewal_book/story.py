@@ -57,7 +57,7 @@ def draw(history: History, dice: Dice) -> None:
             cap = UpliftCap(group.about, director, "group agreement", opened, history.settles(dice), percent)
             history.add(cap, "group-cap")
     for client in history.all(Client):
-        _Account(history, dice, client).draw()
+        _RenewalDraw(history, dice, client).draw()
 
 
 def _announcements(history: History, dice: Dice) -> None:
@@ -85,7 +85,7 @@ def _announcements(history: History, dice: Dice) -> None:
             history.add(ended, "product-withdrawn")
 
 
-class _Account:
+class _RenewalDraw:
     """Draws what bears on one client's renewal."""
 
     def __init__(self, history: History, dice: Dice, client: Client) -> None:
