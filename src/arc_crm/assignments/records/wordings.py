@@ -4,23 +4,40 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from arc_crm.assignments.history.history import Pool
+from arc_crm.assignments.records.composing import compose, is_composed
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 
 POOLS: tuple[Pool, ...] = ("held_out", "train")
-Wordings = Mapping[str, Mapping[str, Sequence[str]]]
-"""By what they convey, the two pools and any `subjects` and `always`."""
+SETTINGS = ("subject", "prompt", "background")
+"""The tables within a key's that make a record about it. Its twin shares them, so they tell nothing of the outcome."""
+Wordings = Mapping[str, Any]
+"""By key, a table with the two pools. A text in place of a table is a part."""
+Wording = str | Sequence[str]
+"""What is said, or a pair of that and the reply to it."""
 
 
-def read_wordings(path: str | PathLike[str]) -> Wordings:
-    """The wordings in a TOML file, which has a table for each key."""
-    return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+def read_wordings(*paths: str | PathLike[str]) -> Wordings:
+    """The wordings in one or more TOML files, which have a table for each key."""
+    wordings: dict[str, Any] = {}
+    for path in paths:
+        found = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        if twice := found.keys() & wordings.keys():
+            raise WorkflowError(f'"{min(twice)}" is in {path}, and in an earlier file of wordings too.')
+        wordings |= found
+    return wordings
 
 
-SHARED_WORDINGS = read_wordings(Path(__file__).with_name("wordings.toml"))
-"""Those of the facts that several jobs use."""
+def keys_of(wordings: Wordings) -> dict[str, Any]:
+    """The tables of the wordings, without the parts."""
+    return {key: table for key, table in wordings.items() if not isinstance(table, str)}
+
+
+def turns_of(wording: Wording) -> Sequence[str]:
+    return (wording,) if isinstance(wording, str) else wording
 
 
 class WordingPicker:
@@ -30,24 +47,33 @@ class WordingPicker:
         self._wordings = wordings
         self._pool = pool
         self._dice = dice
-        self._unused: dict[str, list[str]] = {}
+        self._unused: dict[str, list[Wording]] = {}
 
-    def pick(self, key: str, slots: Mapping[str, object]) -> str:
-        """The next wording for this key, with its slots filled in."""
-        if key not in self._wordings:
-            raise WorkflowError(f'There are no wordings for "{key}". There are for: {", ".join(self._wordings)}.')
+    def table(self, key: str) -> Mapping[str, Any]:
+        if isinstance(table := self._wordings.get(key, ""), str):
+            known = ", ".join(keys_of(self._wordings))
+            raise WorkflowError(f'There are no wordings for "{key}". There are for: {known}.')
+        return dict(table)
+
+    def pick(self, key: str, slots: Mapping[str, object]) -> list[str]:
+        """The next wording for this key and then any reply to it, composed and filled in."""
         if not self._unused.get(key):
-            self._unused[key] = self._dice.shuffled(self._wordings[key][self._pool])
-        return _filled(key, self._unused[key].pop(), slots)
+            self._unused[key] = self._dice.shuffled(self.table(key)[self._pool])
+        return [self._composed(key, turn, slots) for turn in turns_of(self._unused[key].pop())]
 
-    def subject(self, key: str, slots: Mapping[str, object]) -> str:
-        """A subject for a record that is about this key, or "" if it is only ever said in passing."""
-        subjects = self._wordings[key].get("subjects")
-        return _filled(key, self._dice.pick(subjects), slots) if subjects else ""
+    def several(self, key: str, count: int, slots: Mapping[str, object], setting: str = "") -> list[str]:
+        """Up to so many different wordings of the key, or of one of its `SETTINGS` if it has that."""
+        table = self.table(key).get(setting) if setting else self.table(key)
+        wordings = self._dice.sample(table[self._pool], count) if table and count else ()
+        return [self._composed(key, wording, slots) for wording in wordings]
 
+    def may_be_reworded(self, key: str) -> bool:
+        """Whether a writer's own habits may change the key's words. A plain list is kept to the letter."""
+        table = self.table(key)
+        return "always" not in table and is_composed(turns_of(table[self._pool][0])[0])
 
-def _filled(key: str, text: str, slots: Mapping[str, object]) -> str:
-    try:
-        return text.format_map(slots)
-    except KeyError as error:
-        raise WorkflowError(f'A wording of "{key}" has the slot {error}, which was given no value.') from None
+    def _composed(self, key: str, wording: str, slots: Mapping[str, object]) -> str:
+        try:
+            return compose(wording, self._wordings, self._dice).format_map(slots)
+        except KeyError as error:
+            raise WorkflowError(f'A wording of "{key}" has the slot {error}, which was given no value.') from None
