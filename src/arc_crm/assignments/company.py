@@ -1,8 +1,8 @@
 """One company: its history, and the records that are written from it."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 
 from arc_crm.assignments.history import clients, contracts, firm, ledger
 from arc_crm.assignments.history.facts import Fact, Rule
@@ -11,8 +11,8 @@ from arc_crm.assignments.job import Job
 from arc_crm.assignments.records import calls, chat, crm, deals, handbook, mail, papers, small_talk, support
 from arc_crm.assignments.records import ledger as ledger_rows
 from arc_crm.assignments.records.builder import RecordsBuilder, Source
+from arc_crm.assignments.records.composing import shared_words
 from arc_crm.assignments.records.scribe import Scribe
-from arc_crm.assignments.records.wordings import SHARED_WORDINGS
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.systems.own_tables import with_tables
 from arc_crm.core.errors import WorkflowError
@@ -38,7 +38,9 @@ class Records:
     sources: dict[Fact, list[Source]]
     """For each fact, every record that is needed to make sense of it."""
     rules: dict[Rule, Source]
-    documents: dict[str, Document] = field(default_factory=dict)
+    documents: dict[str, Document]
+    about_their_news: Set[str]
+    """The ids of the threads, tickets and calls whose subject is that of a fact or a twin."""
 
 
 class Company:
@@ -71,7 +73,7 @@ class Company:
         tables = (*_TABLES, *(table.name for table in self.tables))
         builder = RecordsBuilder(history, self.schema, history.ids, {table: [] for table in tables})
         crm.write(builder)
-        scribe = Scribe(builder, history.dice.fork("scribe"), SHARED_WORDINGS)
+        scribe = Scribe(builder, history.dice.fork("scribe"), shared_words("clauses") | shared_words("opt_out"))
         for added in history.all(contracts.SeatsAdded):
             scribe.say(added, "seats_added", seats=added.total)
         for opt_out in history.all(clients.OptOut):
@@ -81,7 +83,8 @@ class Company:
             job.write(history, Scribe(builder, history.dice.fork(f"scribe/{job.name}"), job.wordings, job.tables))
         for writer in _WRITTEN_LAST:
             writer.write(builder)
-        return Records(StartingState(builder.rows), builder.sources, rules, builder.documents)
+        start = StartingState(builder.rows)
+        return Records(start, builder.sources, rules, builder.documents, builder.about_their_news)
 
     def records_for(self, job: Job, candidates: Sequence[str]) -> Records:
         """The company's records, and what comes with one request, such as a spreadsheet."""

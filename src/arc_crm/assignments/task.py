@@ -14,11 +14,11 @@ from arc_crm.assignments.qualification.fairness import (
     too_obvious,
     unreachable,
     without_twins,
-    wording_problems,
 )
 from arc_crm.assignments.qualification.opponents import Sample
 from arc_crm.assignments.qualification.plays import Plays
 from arc_crm.assignments.qualification.tells import trials
+from arc_crm.assignments.qualification.wordings import problems_of
 from arc_crm.assignments.tiers import LARGE, TIERS, par_for
 from arc_crm.tasks.metric import Grader
 from arc_crm.tasks.qualification import TaskReport
@@ -54,7 +54,7 @@ class Assignment(Task):
     def check_fairness(self, report: TaskReport) -> None:
         made = self.design
         report.problems += [*unreachable(self, made), *not_deciding(self, made, self.key), *too_obvious(self, made)]
-        report.problems += [*without_twins(made), *wording_problems(made.job.wordings)]
+        report.problems += [*without_twins(made), *problems_of(made.job)]
         report.trials += trials(self, made)
 
     def try_grader(self, sibling: Task, report: TaskReport) -> None:

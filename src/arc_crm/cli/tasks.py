@@ -7,6 +7,8 @@ import typer
 from arc_crm.cli.options import Chosen, Json, Known, TaskId, Workers
 from arc_crm.cli.output import print_json, print_problems, print_table, progress, say
 
+_RULES_LISTED = 10
+
 
 def tasks(chosen: Chosen, as_json: Json = False) -> None:
     """List the tasks of a suite."""
@@ -60,6 +62,9 @@ def qualify(
         say(f"{report.tamperings:,} changes injected into snapshots\n")
     rules = [(name, rule.decisions, rule.right, rule.by_chance) for name, rule in report.rules_of_thumb.items()]
     if rules:
+        if len(rules) > _RULES_LISTED:
+            say(f"Of {len(rules)} rules of thumb, these did best. --json has them all.")
+            rules = sorted(rules, key=lambda rule: rule[3] - rule[2])[:_RULES_LISTED]
         print_table(("Rule of thumb", ">Decisions", ">Right", ">By chance"), rules)
         say()
     if report.opponents:

@@ -29,6 +29,8 @@ class View:
     time: str = ""
     channel: str = ""
     reply_to: str = ""
+    readers: tuple[str, ...] = ()
+    """For mail, the fields that say to whom a message went."""
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ class Contact(Fact):
 class OptOut(Statement):
     """A contact's word that they want no more marketing."""
 
+    ends_talk_of = ("marketing",)
+
 
 def draw(history: History) -> None:
     """Draws the groups, the clients and their contacts. The account managers get clients in turn."""

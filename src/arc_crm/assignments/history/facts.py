@@ -30,6 +30,11 @@ class Statement(Fact):
     """Something that a person said, wrote or was asked to sign."""
 
     in_passing = True
+    ends_talk_of: ClassVar[tuple[str, ...]] = ()
+    """What nobody brings up with the client after it, of "renewal", "plans" and "marketing".
+
+    That goes for a twin too, or later records would tell the two apart.
+    """
     author: Person
     place: str
     """Where it is recorded: a key of `PLACES`."""

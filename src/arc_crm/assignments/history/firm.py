@@ -27,6 +27,10 @@ class Firm(Fact):
     """Others speak of them, and they write nothing themselves."""
     managers: tuple[Person, ...]
 
+    @property
+    def short_name(self) -> str:
+        return self.name.partition(" ")[0]
+
     @cached_property
     def roles(self) -> dict[Person, str]:
         """All the staff, each with the role by which a rule names them."""

@@ -66,6 +66,7 @@ class History:
         self._index: dict[tuple[type[Fact], str], list[Fact]] = {}
         self._by_kind: dict[type[Fact], list[Fact]] = {}
         self._followed: set[Statement] = set()
+        self._talk_ended: dict[tuple[str, str], date] = {}
         self._options: dict[Rule, str] = {}
         self._opposites: dict[Statement, Statement] = {}
 
@@ -82,6 +83,9 @@ class History:
             is_twin = is_twin or not fact.settled
             if fact.follows:
                 self._followed.add(fact.follows)
+            for topic in fact.ends_talk_of:
+                about = topic, fact.filed_under
+                self._talk_ended[about] = min(fact.day, self._talk_ended.get(about, date.max))
         if complication:
             self.marks[fact] = Mark(complication, is_twin)
         return fact
@@ -101,6 +105,13 @@ class History:
     def one(self, kind: type[F], about: str = FIRM) -> F:
         """The first fact that `of` gives. There must be one."""
         return self.of(kind, about)[0]
+
+    def is_followed(self, statement: Statement) -> bool:
+        return statement in self._followed
+
+    def may_talk_of(self, topic: str, client_id: str, day: date) -> bool:
+        """Whether no statement up to this day has ended the talk of a topic with the client."""
+        return day < self._talk_ended.get((topic, client_id), date.max)
 
     def rule(self, rule: Rule) -> str:
         """The option of this rule that the company has. Each rule has dice of its own."""
@@ -122,7 +133,7 @@ class History:
         """A view of the facts as they would be if each statement that is in doubt were settled, or not, as given."""
 
         def as_supposed(fact: Fact) -> Fact:
-            if isinstance(fact, Statement) and self._is_in_doubt(fact) and is_settled(fact) != fact.settled:
+            if isinstance(fact, Statement) and self.is_in_doubt(fact) and is_settled(fact) != fact.settled:
                 return self._opposite(fact)
             return fact
 
@@ -131,7 +142,7 @@ class History:
     def _view(self, find: Callable[[type[Fact], str], list[Fact]], rules: Mapping[Rule, str] | None) -> Facts:
         return Facts(find, (lambda rule: rules.get(rule) or self.rule(rule)) if rules else self.rule, self.currency)
 
-    def _is_in_doubt(self, statement: Statement) -> bool:
+    def is_in_doubt(self, statement: Statement) -> bool:
         """Whether only opening its record tells if it is settled.
 
         A search shows the whole text of a post, and nobody takes up what wasn't settled.

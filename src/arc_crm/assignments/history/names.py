@@ -1,5 +1,6 @@
 """Invented people, firms, places and products."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -82,6 +83,15 @@ class Person:
     @property
     def last(self) -> str:
         return self.name.partition(" ")[2]
+
+    @property
+    def address(self) -> str:
+        """As in the header of a mail. Their many messages share one copy of it."""
+        return sys.intern(f"{self.name} <{self.email}>")
+
+    @property
+    def byline(self) -> str:
+        return sys.intern(f"{self.name}, {self.title}")
 
 
 class Names:

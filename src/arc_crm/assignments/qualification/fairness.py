@@ -1,10 +1,7 @@
-"""Whether an assignment is fair: its answer can be found by reading, isn't obvious, and has no tell-tale wording."""
+"""Whether an assignment is fair: its answer can be found by reading, and isn't obvious."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from string import Formatter
 
 from arc_crm.assignments.answers import Answer
 from arc_crm.assignments.company import Company
@@ -15,7 +12,6 @@ from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.assignments.job import Job
 from arc_crm.assignments.keys import rows_at_risk
 from arc_crm.assignments.reader import Reader, ReadFailed
-from arc_crm.assignments.records.wordings import POOLS, Wordings
 from arc_crm.assignments.requests import NAIVE_SHARES
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.core.canonical import canonical, fold
@@ -165,43 +161,3 @@ def settled_unopened(made: Design) -> Iterator[str]:
     """Yields a problem if over a tenth of the cases can be signed off without opening a record."""
     if excess := made.request.excess_plain:
         yield f"A tenth of its cases may be settled without opening a record, and {excess} more can be."
-
-
-FEWEST_WORDINGS = 8
-_FUNCTION_WORDS = re.compile(
-    r"about|all|also|and|any|are|been|but|can|don|for|from|had|has|have|its|just|not|now|off|one|our|out|over|than|"
-    r"that|the|their|them|then|there|they|this|too|was|were|what|when|which|who|will|with|won|would|you|your"
-)
-
-
-def wording_problems(wordings: Wordings) -> Iterator[str]:
-    """Yields the wordings' faults: pools that overlap or are small, unlike slots, and words that recur too often.
-
-    The words in a key's `always` are those that the article tells an agent to search for, so every wording has them.
-    """
-    for key, pools in wordings.items():
-        always = pools.get("always", ())
-        for words in always:
-            if any(words.lower() not in text.lower() for pool in POOLS for text in pools[pool]):
-                yield f'A wording of "{key}" lacks "{words}", which it must always have.'
-        if set(pools["held_out"]) & set(pools["train"]):
-            yield f'A wording of "{key}" is in both pools.'
-        if len({_slots(text) for pool in POOLS for text in pools[pool]}) > 1:
-            yield f'The wordings of "{key}" don\'t all have the same slots.'
-        for pool in POOLS:
-            texts = set(pools[pool])
-            if len(texts) < FEWEST_WORDINGS:
-                yield f'The {pool} pool of "{key}" has {len(texts)} wordings, and needs {FEWEST_WORDINGS}.'
-            for word, count in sorted(Counter(word for text in texts for word in _content_words(text)).items()):
-                if count > max(len(texts), FEWEST_WORDINGS) / 2 and word not in _content_words(" ".join(always)):
-                    yield f'"{word}" is in more than half of the {pool} pool of "{key}", so one search would find it.'
-
-
-def _slots(text: str) -> frozenset[str]:
-    return frozenset(name for _, name, _, _ in Formatter().parse(text) if name)
-
-
-def _content_words(text: str) -> set[str]:
-    """The rough stems of a wording's words of three letters or more, without its slots and function words."""
-    words = set(re.findall(r"[^\W\d_]{3,}", re.sub(r"\{\w+\}", " ", text).lower()))
-    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word) for word in words if not _FUNCTION_WORDS.fullmatch(word)}

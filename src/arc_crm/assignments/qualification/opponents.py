@@ -1,4 +1,5 @@
-"""Two opponents who must do badly: a stranger, who lacks the company's rules, and a skimmer, who opens no record.
+"""Three opponents who must do badly: a stranger, who lacks the company's rules, a skimmer, who opens no record, and a
+memoriser, who knows only the sentences of other companies.
 
 Each task notes how they would fare in it, and a job is judged over all its companies in a set. What they learn from
 some companies, they use only in others.
@@ -14,12 +15,13 @@ from typing import NamedTuple, Self
 from arc_crm.assignments.answers import SURE_ENOUGH, Answer
 from arc_crm.assignments.design import Design
 from arc_crm.assignments.history.facts import Rule
+from arc_crm.assignments.qualification.memoriser import Sentences, share_known
 from arc_crm.tasks.qualification import OpponentScore
 from arc_crm.tasks.verdict import WRONG_SIGN_OFF
 
 FEWEST_COMPANIES = 10
 """Over fewer, luck would decide."""
-_MOST_CASES_RIGHT, _MOST_STRICT_PASSES, _MOST_NET = 0.7, 0.05, 0.15
+_MOST_CASES_RIGHT, _MOST_STRICT_PASSES, _MOST_NET, _MOST_KNOWN = 0.7, 0.05, 0.15, 0.2
 
 RuleSet = Mapping[str, str]
 """By each rule's name, an option."""
@@ -58,6 +60,7 @@ class Sample:
     rules: dict[str, str]
     under_other_rules: list[Fork | bool]
     skimmed: list[Skimmed]
+    sentences: Sentences
 
     @classmethod
     def of(cls, made: Design) -> Self:
@@ -71,7 +74,8 @@ class Sample:
             )
             for answer in made.answers
         ]
-        return cls(made.job.name, history.seed, rules, [_under(answer, {}) for answer in made.answers], skimmed)
+        under_other_rules = [_under(answer, {}) for answer in made.answers]
+        return cls(made.job.name, history.seed, rules, under_other_rules, skimmed, Sentences.of(made))
 
     def right_under(self, rules: RuleSet) -> list[bool]:
         """Whether a stranger with these rules gets each case right."""
@@ -124,6 +128,8 @@ def _scores(job: str, samples: list[Sample]) -> Iterator[OpponentScore]:
         yield OpponentScore(job, name, "strict passes", share, _MOST_STRICT_PASSES, is_rare)
     net = fmean(points for fitted, played in halves for points in _skim(_chances(fitted), played))
     yield OpponentScore(job, "a skimmer", "net", round(net, 3), _MOST_NET, net <= _MOST_NET)
+    known = share_known([task.sentences for task in samples])
+    yield OpponentScore(job, "a memoriser", "sentences known", round(known, 3), _MOST_KNOWN, known < _MOST_KNOWN)
 
 
 def _best_rules(samples: Sequence[Sample]) -> RuleSet:

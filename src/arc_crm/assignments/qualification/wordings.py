@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from string import Formatter
 
 from arc_crm.assignments.history.history import Pool
+from arc_crm.assignments.job import Job
 from arc_crm.assignments.records.composing import compose
 from arc_crm.assignments.records.wordings import POOLS, Wordings, keys_of, turns_of
 from arc_crm.core.dice import Dice
@@ -24,6 +26,12 @@ def drawn_from(wordings: Wordings, key: str, pool: Pool, turn: int = 0) -> list[
     texts = dict.fromkeys(text for wording in wordings[key][pool] for text in turns_of(wording)[turn : turn + 1])
     dice = Dice(f"{key}/{pool}/{turn}")
     return [compose(text, wordings, dice) for text in texts for _ in range(_DRAWS)]
+
+
+@lru_cache(maxsize=32)
+def problems_of(job: Job) -> tuple[str, ...]:
+    """The faults of a job's wordings, which are the same for all its tasks."""
+    return tuple(wording_problems(job.wordings))
 
 
 def wording_problems(wordings: Wordings) -> Iterator[str]:

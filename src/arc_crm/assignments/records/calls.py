@@ -1,45 +1,35 @@
-"""Recorded calls. One without a subject of its own is an ordinary conversation, which ends with an aside."""
+"""Recorded calls, each with its hellos and goodbyes."""
+
+from itertools import groupby
 
 from arc_crm.assignments.history.firm import Firm
-from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
-from arc_crm.assignments.records.small_talk import Slots, ordinary
-from arc_crm.core.dice import Dice
-
-_OPENINGS = ("Oh, one more thing.", "While I've got you.", "By the way.", "Before you go.", "Different subject.")
+from arc_crm.assignments.records.builder import RecordsBuilder
 
 
 def write(builder: RecordsBuilder) -> None:
-    dice = builder.history.dice.fork("calls")
-    for call in (told for told in builder.conversations if told.place == "call"):
-        title, lines = (call.subject, call.lines) if call.subject else _round_an_aside(builder, dice, call)
-        speakers = dict.fromkeys(line.author for line in lines)
+    firm, framing = builder.history.one(Firm), builder.framing(builder.history.dice.fork("calls"))
+    for call in (exchange for exchange in builder.conversations if exchange.place == "call"):
+        author, to, day, *_ = call.lines[0]
+        assert to
+        pair = (author, to) if author in firm.roles else (to, author)
+        slots = {"me": pair[0].first, "first": pair[1].first, "firm": firm.short_name}
+        hello, goodbye = (zip(pair, framing.pick(key, slots), strict=True) for key in ("hello", "goodbye"))
+        turns = [*hello, *((line.author, line.words) for line in call.lines), *goodbye]
+        speakers = dict.fromkeys(speaker for speaker, _ in turns)
         # Two people of one given name go by their full names.
         is_clear = len({person.first for person in speakers}) == len(speakers)
-        turns = (f"{line.author.first if is_clear else line.author.name}: {line.words}" for line in lines)
+        transcript = "\n".join(
+            f"{speaker.first if is_clear else speaker.name}: {' '.join(words for _, words in theirs)}"
+            for speaker, theirs in groupby(turns, key=lambda turn: turn[0])
+        )
+        names = ", ".join(person.name for person in speakers)
         row = builder.add(
             "calls",
             client_id=call.client_id,
-            title=title,
-            held_on=lines[0].day.isoformat(),
-            speakers=", ".join(person.name for person in speakers),
-            transcript="\n".join(turns),
+            title=call.subject,
+            held_on=day,
+            speakers=names,
+            transcript=transcript,
         )
-        for line in call.lines:
-            if line.fact:
-                builder.tells(line.fact, "calls", row, "transcript", line.words)
+        builder.tells_all(call, "calls", row, "transcript")
     builder.order("calls", "held_on")
-
-
-def _round_an_aside(builder: RecordsBuilder, dice: Dice, call: Exchange) -> tuple[str, list[Line]]:
-    """The title and the turns of an ordinary call, in which our side speaks first."""
-    assert call.to
-    (aside,), script = call.lines, dice.pick(ordinary("calls")["call"])
-    is_ours = aside.author in builder.history.one(Firm).roles
-    turns = (aside.author, call.to) if is_ours else (call.to, aside.author)
-    slots = Slots(builder.history, dice, call.client_id, aside.day, call.invoice)
-    lines = [Line(turns[n % 2], aside.day, slots.fill(variants)) for n, variants in enumerate(script["messages"])]
-    remarks = ordinary("remarks")["finance" if is_ours else dice.pick(("caller", "rivals"))]
-    words = f"{dice.pick(_OPENINGS)} {aside.words or slots.fill(remarks)}"
-    if lines[-1].author is aside.author:
-        words = f"{lines.pop().words} {words}"
-    return slots.fill(script["titles"]), [*lines, Line(aside.author, aside.day, words)]

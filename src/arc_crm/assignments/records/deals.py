@@ -9,7 +9,7 @@ from arc_crm.assignments.history.contracts import Contract
 from arc_crm.assignments.history.firm import Product
 from arc_crm.assignments.history.history import workday_between
 from arc_crm.assignments.history.names import PROJECTS
-from arc_crm.assignments.records.builder import RecordsBuilder
+from arc_crm.assignments.records.builder import RecordsBuilder, as_stored
 from arc_crm.assignments.systems.tables import STAGES
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
@@ -29,7 +29,8 @@ def write(builder: RecordsBuilder) -> None:
         won_on = workday_between(dice, contract.starts_on - timedelta(days=3), contract.starts_on)
         value = contract.seats * contract.unit_price
         add_deal(builder, dice, client, what, "closed_won", value, won_on)["kind"] = "subscription"
-        if client.about not in busy and dice.chance(0.4 * history.size.chatter):
+        has_plans = client.about not in busy and history.may_talk_of("plans", client.about, history.today)
+        if has_plans and dice.chance(0.4 * history.size.chatter):
             closes_on, amount = workday_between(dice, history.day(10), history.day(90)), 50_000 * dice.between(3, 30)
             add_deal(builder, dice, client, dice.pick(PROJECTS), dice.pick(_OPEN_STAGES), amount, closes_on)
     builder.order("deals", "close_date")
@@ -65,14 +66,14 @@ def add_deal(
         owner=client.owner.name,
         stage=stage,
         amount_minor=amount,
-        close_date=closes_on.isoformat(),
-        changed_on=last_changed.isoformat(),
+        close_date=closes_on,
+        changed_on=last_changed,
         paper_id=None,
         contact_id=None,
         contact=None,
         competitor=None,
         history=[
-            {"changed_on": day.isoformat(), "field": field, "from": old, "to": new}
+            as_stored({"changed_on": day, "field": field, "from": old, "to": new})
             for day, field, old, new in sorted(changes, key=lambda edit: edit[0])
         ],
     )

@@ -18,7 +18,7 @@ def write(builder: RecordsBuilder) -> None:
             if invoice.paid_on:
                 builder.add(
                     "bank",
-                    booked_on=invoice.paid_on.isoformat(),
+                    booked_on=invoice.paid_on,
                     payer=client.name.upper(),
                     reference=("DD " if invoice.by_debit else method) + invoice.invoice_id,
                     amount_minor=invoice.amount,
@@ -29,7 +29,7 @@ def write(builder: RecordsBuilder) -> None:
             "credits",
             client_id=note.about,
             kind=note.kind,
-            issued_on=note.issued_on.isoformat(),
+            issued_on=note.issued_on,
             incident_id=None,
             amount_minor=note.amount,
         )
@@ -52,10 +52,10 @@ def _invoice(builder: RecordsBuilder, invoice: Invoice, terms: timedelta) -> Non
         invoice.invoice_id,
         client_id=invoice.about,
         description=invoice.description,
-        issued_on=invoice.issued_on.isoformat(),
-        due_on=due_on.isoformat(),
+        issued_on=invoice.issued_on,
+        due_on=due_on,
         amount_minor=invoice.amount,
         status=status,
-        paid_on=invoice.paid_on.isoformat() if invoice.paid_on else None,
+        paid_on=invoice.paid_on,
     )
     builder.tells(invoice, "invoices", row, "status")

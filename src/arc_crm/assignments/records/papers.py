@@ -9,25 +9,13 @@ from arc_crm.assignments.history.facts import Fact
 from arc_crm.assignments.history.firm import Firm, Product
 from arc_crm.assignments.history.history import workday_between
 from arc_crm.assignments.records.builder import RecordsBuilder
+from arc_crm.assignments.records.composing import shared_words
+from arc_crm.assignments.records.wordings import WordingPicker
 from arc_crm.core.canonical import Record
 from arc_crm.core.dates import spell_date
 from arc_crm.core.dice import Dice
 from arc_crm.core.money import spell_money
 
-_ROUTINE_CLAUSES = (
-    "Support is given on working days, from 8:00 to 18:00.",
-    "The Supplier aims at 99.5% availability in each month.",
-    "Either party's liability is capped at 125% of a year's fees.",
-    "A seat may pass to another named user once in any 30 days.",
-    "Training is charged separately, at 10% below the day rate.",
-    "Data is returned within 60 days of the end of the last term.",
-)
-_ROUTINE_AMENDMENTS = (
-    "The data processing schedule is replaced by the Supplier's current one.",
-    "The Customer's address for formal documents is changed to its registered office.",
-    "A test environment is added at no charge, for the rest of the term.",
-    "Backups are to be kept for 90 days, in place of 30.",
-)
 _UNSIGNED = ("", "(awaiting signature)", "____________")
 
 Clause = tuple[Fact | None, str]
@@ -67,7 +55,7 @@ def add_paper(
         client_id=party.about if is_client else None,
         group_id=None if is_client else party.about,
         title=f"{title}, {party.short_name if isinstance(party, Client) else party.name}",
-        dated=dated.isoformat(),
+        dated=dated,
         text="\n".join(text),
     )
     for fact, words in clauses:
@@ -80,16 +68,17 @@ def signed_by(builder: RecordsBuilder, client: Client) -> str:
     return f"signed by {contact_in(builder.history, client.about, 'signatory').person.name}"
 
 
-def _routine(dice: Dice) -> list[Clause]:
-    """Draws one or two clauses that tell no fact."""
-    return [(None, text) for text in dice.sample(_ROUTINE_CLAUSES, dice.between(1, 2))]
+def _routine(builder: RecordsBuilder, dice: Dice, key: str = "routine_clause", most: int = 2) -> list[Clause]:
+    """Draws one clause or more that tell no fact."""
+    wordings = WordingPicker(shared_words("clauses"), builder.history.pool, dice)
+    return [(None, text) for text in wordings.several(key, dice.between(1, most), {})]
 
 
 def _group_agreement(builder: RecordsBuilder, dice: Dice, group: ClientGroup) -> None:
     told = builder.clauses.get(("group agreement", group.about), [])
     dated = workday_between(dice, builder.history.day(-700), builder.history.day(-420))
     scope: Clause = (None, "These terms apply to each of the Customer's subsidiaries, for as long as it is one.")
-    routine = _routine(dice)
+    routine = _routine(builder, dice)
     for is_signed in dict.fromkeys([clause.settled for clause, _ in told] or [True]):
         clauses = dice.shuffled([*routine, *(clause for clause in told if clause[0].settled == is_signed)])
         signature = "signed by the Company Secretary" if is_signed else dice.pick(_UNSIGNED)
@@ -108,7 +97,7 @@ def _order_forms(builder: RecordsBuilder, dice: Dice, client: Client) -> None:
         f"{spell_money(contract.unit_price, history.currency)} each a year, from {spell_date(contract.starts_on)} to "
         f"{spell_date(contract.ends_on)}. Invoiced quarterly, at {history.one(Firm).terms_days} days."
     )
-    routine = _routine(dice)
+    routine = _routine(builder, dice)
     for is_signed in (True, False) if told else (True,):
         dated = workday_between(dice, contract.starts_on - timedelta(days=20), contract.starts_on - timedelta(days=4))
         clauses = dice.shuffled([*routine, *(clause for clause in told if clause[0].settled == is_signed)])
@@ -123,7 +112,7 @@ def _amendments(builder: RecordsBuilder, dice: Dice, client: Client) -> None:
     changes: list[tuple[date, bool, Clause]] = [(fact.day, fact.settled, (fact, words)) for fact, words in told]
     if dice.chance(0.25 * history.size.chatter):
         dated = workday_between(dice, contract.starts_on + timedelta(days=20), history.day(-2))
-        changes.append((dated, dice.chance(0.75), (None, dice.pick(_ROUTINE_AMENDMENTS))))
+        changes.append((dated, dice.chance(0.75), _routine(builder, dice, "routine_amendment", 1)[0]))
     rest: Clause = (None, f"In all else, contract {contract.contract_id} stands.")
     for number, (dated, is_signed, clause) in enumerate(sorted(changes, key=lambda change: change[0]), start=1):
         signature = signed_by(builder, client) if is_signed else dice.pick(_UNSIGNED)

@@ -11,9 +11,10 @@ from arc_crm.assignments.history.firm import Firm
 from arc_crm.assignments.history.history import REMEMBERED_DAYS, workday_between
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.places import PLACES
-from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
+from arc_crm.assignments.records.builder import Exchange, RecordsBuilder, as_stored
 from arc_crm.assignments.records.deals import Edit, add_deal
 from arc_crm.assignments.records.papers import add_paper, signed_by
+from arc_crm.assignments.records.scenes import Scenes
 from arc_crm.assignments.records.wordings import WordingPicker, Wordings
 from arc_crm.assignments.systems.own_tables import parent_key, row_id
 from arc_crm.assignments.systems.tables import CHANNELS
@@ -37,11 +38,11 @@ class Scribe:
         self._firm = builder.history.one(Firm)
         self._wordings = WordingPicker(wordings, builder.history.pool, dice.fork("wordings"))
         self._tables = {table.name: table for table in tables}
-        self._conversations: dict[Statement, Exchange] = {}
+        self._scenes = Scenes(builder, dice.fork("scenes"), self._wordings)
 
     def words(self, key: str, /, **slots: Any) -> str:
         """One of the job's wordings for this key, with its slots filled in."""
-        return self._wordings.pick(key, slots)
+        return self._wordings.pick(key, slots)[0]
 
     def say(self, statement: Statement, key: str, /, **slots: Any) -> None:
         """Records a statement in its place, in a wording of the key or, if it isn't settled, of `<key>_twin`.
@@ -56,44 +57,13 @@ class Scribe:
             )
         self._past(statement.day)
         slots = {name: _spelled(value) for name, value in slots.items()}
-        if PLACES[statement.place].table == "papers":
+        if not statement.place.startswith("#"):
             self._party(ClientGroup if statement.place == "group agreement" else Client, statement.filed_under)
+        if PLACES[statement.place].table == "papers":
             clauses = self._builder.clauses.setdefault((statement.place, statement.filed_under), [])
             clauses.append((statement, self.words(key, **slots)))
-            return
-        key = key if statement.settled else f"{key}_twin"
-        line = Line(statement.author, statement.day, self.words(key, **slots), statement)
-        if conversation := self._taken_up(statement):
-            conversation.lines.append(line)
         else:
-            to = None if statement.place.startswith("#") else self._addressee(statement)
-            subject, invoice = self._wordings.subject(key, slots), slots.get("invoice")
-            conversation = Exchange(statement.place, statement.filed_under, to, [line], subject, invoice)
-            self._builder.conversations.append(conversation)
-        self._conversations[statement] = conversation
-
-    def _taken_up(self, statement: Statement) -> Exchange | None:
-        """The conversation in which the statement is a reply, or None if it begins one."""
-        if statement.follows is None:
-            return None
-        kind = type(statement).__name__
-        if (earlier := self._conversations.get(statement.follows)) is None:
-            raise WorkflowError(f"This {kind} follows a statement that hasn't been said yet. Say that one first.")
-        if statement.day < statement.follows.day:
-            raise WorkflowError(f"This {kind} of {statement.day} follows a statement of {statement.follows.day}.")
-        has_ended = statement.place == "call" and statement.day != statement.follows.day
-        takes_replies = earlier.subject or statement.place.startswith("#")
-        return earlier if earlier.place == statement.place and takes_replies and not has_ended else None
-
-    def _addressee(self, statement: Statement) -> Person:
-        self._party(Client, statement.filed_under)
-        if statement.to:
-            return statement.to
-        if statement.author in self._firm.roles:
-            role = "admin" if statement.author in self._firm.engineers else "buyer"
-            return contact_in(self._history, statement.filed_under, role).person
-        queues = {"support ticket": self._firm.engineers[0], "billing ticket": self._firm.controller}
-        return queues.get(statement.place) or self._history.one(Client, statement.filed_under).owner
+            self._scenes.add(statement, key, slots)
 
     def mail(
         self, fact: Fact, key: str, /, *, sender: str = "signatory", day: date | None = None, **slots: Any
@@ -103,9 +73,9 @@ class Scribe:
         if sender not in _SENDERS:
             raise WorkflowError(f"The sender of mail is one of {', '.join(_SENDERS)}, not {sender!r}.")
         author = contact_in(self._history, fact.about, sender).person
-        line = Line(author, self._day(day, mail_began(self._history, fact.about)), self.words(key, **slots), fact)
-        owner = self._history.one(Client, fact.about).owner
-        self._builder.conversations.append(Exchange("mail", fact.about, owner, [line]))
+        day, owner = self._day(day, mail_began(self._history, fact.about)), self._history.one(Client, fact.about).owner
+        lines = self._scenes.lines(fact, key, slots, "mail", author, owner, day)
+        self._builder.conversations.append(Exchange("mail", fact.about, lines))
 
     def post(
         self, fact: Fact, key: str, /, *, author: str, channel: str, day: date | None = None, **slots: Any
@@ -119,8 +89,8 @@ class Scribe:
         if author not in authors:
             raise WorkflowError(f"The author of this post is one of {', '.join(authors)}, not {author!r}.")
         day = self._day(day, self._history.day(-REMEMBERED_DAYS))
-        line = Line(authors[author], day, self.words(key, **slots), fact)
-        self._builder.conversations.append(Exchange(f"#{channel}", fact.about, None, [line]))
+        lines = self._scenes.lines(fact, key, slots, f"#{channel}", authors[author], None, day)
+        self._builder.conversations.append(Exchange(f"#{channel}", fact.about, lines))
 
     def row(self, fact: Fact | None, table: str, /, **values: Any) -> None:
         """Tells the fact in a new row, whose first value is what gives it away. A column that isn't given is empty.
@@ -186,7 +156,7 @@ class Scribe:
         """The values as a row holds them. Raises WorkflowError for one that the table has no column for."""
         if unknown := values.keys() - (columns := self._columns(table)):
             raise WorkflowError(f"The table {table} has no field {min(unknown)}. It has: {', '.join(columns)}.")
-        return {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
+        return as_stored(values)
 
     def _party(self, kind: type[Client | ClientGroup], party_id: str) -> None:
         if not self._history.of(kind, party_id):

@@ -1,51 +1,48 @@
-"""Ordinary traffic, which decides nothing: its scripts, their details, and who has it with whom."""
+"""Ordinary mail, tickets and calls: who has them with whom, and how what is said in passing is woven into them."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
-from importlib.resources import files
-from typing import Any
 
-from arc_crm.assignments.history.clients import Client, contact_in
-from arc_crm.assignments.history.contracts import Contract, mail_began
-from arc_crm.assignments.history.firm import Firm, Product
-from arc_crm.assignments.history.history import History, next_workday, workday_between
-from arc_crm.assignments.history.ledger import Invoice
+from arc_crm.assignments.history.clients import Client, contact_in, contact_of
+from arc_crm.assignments.history.contracts import mail_began
+from arc_crm.assignments.history.firm import Firm
+from arc_crm.assignments.history.history import History, workday_between
+from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.records.builder import Exchange, Line, RecordsBuilder
-from arc_crm.assignments.systems.tables import RIVALS
-from arc_crm.core.canonical import Record
-from arc_crm.core.dates import MONTHS, spell_date
+from arc_crm.assignments.records.scripts import Script, scripts_between
 from arc_crm.core.dice import Dice
 
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
-_WRITERS = ("signatory", "signatory", "signatory", "buyer", "buyer", "admin")
+_WRITERS = ("signatory", "signatory", "buyer", "buyer", "admin")
 _FEWEST_DAYS_TO_DRAW_ON = 30
 _NEAR = timedelta(days=14)
-
-
-@cache
-def ordinary(name: str) -> Record:
-    """The contents of one file of ordinary traffic, such as "mail" or "chat"."""
-    return tomllib.loads((files(__package__) / "ordinary" / f"{name}.toml").read_text(encoding="utf-8"))
+_SHARE_WITH_TWO_MATTERS = 0.15
 
 
 def write(builder: RecordsBuilder) -> None:
-    """Adds conversations that tell nothing. They have the writers and dates of those that do, so headers say little."""
-    history, dice = builder.history, builder.history.dice.fork("small talk")
-    asides = [told for told in builder.conversations if told.to and not told.subject]
-    to_owners = [told for told in asides if told.place == "mail" and told.to in history.one(Firm).managers]
-    days, counts = [told.lines[0].day for told in to_owners], Counter(told.client_id for told in to_owners)
-    for told in asides:
+    """Adds exchanges that tell nothing, and gives a script to each that has no subject yet."""
+    dice = builder.history.dice.fork("small talk")
+    builder.conversations += list(_idle(builder.history, dice, builder.conversations))
+    weaver = _Weaver(builder, dice)
+    for exchange in builder.conversations:
+        if not exchange.is_about_its_news:
+            weaver.give_a_script(exchange)
+
+
+def _idle(history: History, dice: Dice, told: Sequence[Exchange]) -> Iterator[Exchange]:
+    """Yields empty exchanges. They have the writers and dates of those that tell something, so headers say little."""
+    days, counts, managers = [], Counter[str](), history.one(Firm).managers
+    for exchange in (exchange for exchange in told if not exchange.is_chat):
+        author, to, day, *_ = next(line for line in exchange.lines if line.fact)
+        if exchange.place == "mail" and to in managers:
+            days.append(day)
+            counts[exchange.client_id] += 1
         if dice.chance(0.3 * history.size.chatter):
-            author, day, *_ = told.lines[0]
-            first, last = max(day - _NEAR, mail_began(history, told.client_id)), min(day + _NEAR, history.day(-1))
+            first, last = max(day - _NEAR, mail_began(history, exchange.client_id)), min(day + _NEAR, history.day(-1))
             near = workday_between(dice, first, last) if (last - first).days > 2 else day
-            builder.conversations.append(replace(told, lines=[Line(author, near)]))
+            yield Exchange(exchange.place, exchange.client_id, [Line(author, to, near)])
     for client in history.all(Client):
-        builder.conversations += _of_any_client(history, dice, client, days, counts[client.about])
+        yield from _of_any_client(history, dice, client, days, counts[client.about])
 
 
 def _of_any_client(
@@ -54,67 +51,80 @@ def _of_any_client(
     """Yields a client's everyday mail, tickets and calls. `days` are those on which clients wrote of what matters."""
     firm, began, chatter = history.one(Firm), mail_began(history, client.about), history.size.chatter
 
-    def any_day() -> date:
-        return workday_between(dice, began, history.day(-1))
+    def exchange(place: str, ours: Person, role: str, day: date = date.min) -> Exchange:
+        day = day if day >= began else workday_between(dice, began, history.day(-1))
+        return Exchange(place, client.about, [Line(contact_in(history, client.about, role).person, ours, day)])
 
     for _ in range(max(1, round(dice.between(1, 3) * chatter)) - threads_told):
         day = dice.pick(days) if len(days) >= _FEWEST_DAYS_TO_DRAW_ON else date.min
-        theirs = contact_in(history, client.about, dice.pick(_WRITERS)).person
-        author, to = (client.owner, theirs) if dice.chance(0.2) else (theirs, client.owner)
-        yield Exchange("mail", client.about, to, [Line(author, day if day >= began else any_day())])
-    admin, buyer = (contact_in(history, client.about, role).person for role in ("admin", "buyer"))
+        yield exchange("mail", client.owner, dice.pick(_WRITERS), day)
     for _ in range(round(dice.between(0, 2) * chatter)):
-        yield Exchange("support ticket", client.about, admin, [Line(dice.pick(firm.engineers), any_day())])
+        yield exchange("support ticket", dice.pick(firm.engineers), "admin")
     if dice.chance(0.1 * chatter):
-        yield Exchange("billing ticket", client.about, buyer, [Line(firm.controller, any_day())])
+        yield exchange("billing ticket", firm.controller, "buyer")
     if dice.chance(0.1 * chatter):
-        yield Exchange("call", client.about, client.owner, [Line(dice.pick((admin, buyer)), any_day())])
+        yield exchange("call", client.owner, dice.pick(("admin", "buyer")))
 
 
-class Slots(dict[str, object]):
-    """The details of one ordinary exchange. Each is drawn when a text first asks for it, and then stays."""
+class _Weaver:
+    """Gives exchanges their scripts. A client has none twice, for as long as there are others."""
 
-    def __init__(self, history: History, dice: Dice, client_id: str, day: date, invoice: str | None = None) -> None:
-        super().__init__({"invoice": invoice} if invoice else {})
-        self._history, self._dice, self._client, self._day = history, dice, history.one(Client, client_id), day
+    def __init__(self, builder: RecordsBuilder, dice: Dice) -> None:
+        self._history, self._voices, self._dice = builder.history, builder.voices, dice
+        self._roles = builder.history.one(Firm).roles
+        self._used: set[tuple[str, Script]] = set()
 
-    def __missing__(self, name: str) -> object:
-        self[name] = value = self._draw(name)
-        return value
+    def give_a_script(self, exchange: Exchange) -> None:
+        """Makes an exchange an ordinary one, in which whatever it held comes as a further matter."""
+        first = exchange.lines[0]
+        exchange.subject, lines = self._scripted(exchange, *self._pick(exchange, self._suitable(exchange)))
+        further = exchange.lines if first.words else self._second_matter(exchange)
+        turns = [number for number, line in enumerate(lines) if line.author is first.author]
+        # On a call, one matter is finished before the next is raised.
+        start = len(lines) if exchange.place == "call" else self._dice.pick(turns)
+        for number, line in enumerate(further, start):
+            if number < len(lines):
+                lines[number] = line._replace(words=f"{lines[number].words}\n\n{line.words}")
+            else:
+                lines.append(line)
+        exchange.lines, exchange.has_a_script = lines, True
 
-    def _draw(self, name: str) -> object:
-        history, dice, client = self._history, self._dice, self._client
-        match name:
-            case "firm":
-                return history.one(Firm).name.partition(" ")[0]
-            case "client":
-                return client.short_name
-            case "product":
-                return history.one(Product, history.one(Contract, client.about).sku).name
-            case "invoice":
-                invoices = history.of(Invoice, client.about)
-                return next((bill for bill in invoices[::-1] if bill.issued_on <= self._day), invoices[0]).invoice_id
-            case "city":
-                return client.city
-            case "weekday":
-                return dice.pick(_WEEKDAYS)
-            case "soon":
-                soon = next_workday(self._day + timedelta(days=dice.between(10, 22)))
-                return f"{soon.day} {MONTHS[soon.month - 1]}"
-            case "ahead":
-                return spell_date(workday_between(dice, history.day(6), history.day(45)))
-            case "rival":
-                return dice.pick(RIVALS).capitalize()
-            case "number":
-                return dice.between(3, 9)
-            case "percent":
-                return f"{dice.between(5, 15)}%"
-            case "colleague":
-                return dice.pick(history.one(Firm).consultants).first
-            case "po":
-                return f"PO-{dice.between(10_000, 99_999)}"
-        raise KeyError(name)
+    def _second_matter(self, exchange: Exchange) -> list[Line]:
+        if exchange.place == "mail" and self._dice.chance(_SHARE_WITH_TWO_MATTERS):
+            short = [(script, True) for script, starts in self._suitable(exchange) if starts and len(script.turns) == 2]
+            if fresh := [choice for choice in short if (exchange.client_id, choice[0]) not in self._used]:
+                return self._scripted(exchange, *self._pick(exchange, fresh))[1]
+        return []
 
-    def fill(self, variants: Sequence[Any]) -> str:
-        """Draws one of the variants, and fills it in."""
-        return str(self._dice.pick(variants)).format_map(self)
+    def _suitable(self, exchange: Exchange) -> list[tuple[Script, bool]]:
+        """The scripts that suit an exchange, each with whether the author of its first line starts it."""
+        author, to, day, *_ = exchange.lines[0]
+        assert to
+        # Of two colleagues, the account manager takes the client's side.
+        is_ours = author in self._roles and not (to in self._roles and self._roles[author] == "manager")
+        ours, theirs = (author, to) if is_ours else (to, author)
+        role = "manager" if theirs in self._roles else contact_of(self._history, exchange.client_id, theirs).role
+        # Those who only use the product write of what its administrators do.
+        pair = self._roles.get(ours, "manager"), role.replace("user", "admin")
+        return [
+            (script, we_start == is_ours)
+            for script, we_start in scripts_between(self._history.pool, exchange.place, *pair)
+            if script.suits(self._history, exchange.client_id, day)
+        ]
+
+    def _pick(self, exchange: Exchange, choices: Sequence[tuple[Script, bool]]) -> tuple[Script, bool]:
+        fresh = [choice for choice in choices if (exchange.client_id, choice[0]) not in self._used]
+        script, starts = self._dice.pick(fresh or choices)
+        self._used.add((exchange.client_id, script))
+        return script, starts
+
+    def _scripted(self, exchange: Exchange, script: Script, author_starts: bool) -> tuple[str, list[Line]]:
+        one, other, day, *_ = exchange.lines[0]
+        assert other
+        one, other = (one, other) if author_starts else (other, one)
+        subject, *turns = script.composed(self._history, self._dice, exchange.client_id, day)
+        lines = []
+        for words in turns:
+            lines.append(Line(one, other, day, self._voices.reworded(one, exchange.place, words)))
+            one, other = other, one
+        return subject, lines

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from arc_crm.assignments.history.history import Pool
 from arc_crm.assignments.records.composing import compose, is_composed
@@ -53,7 +53,7 @@ class WordingPicker:
         if isinstance(table := self._wordings.get(key, ""), str):
             known = ", ".join(keys_of(self._wordings))
             raise WorkflowError(f'There are no wordings for "{key}". There are for: {known}.')
-        return dict(table)
+        return cast(Mapping[str, Any], table)
 
     def pick(self, key: str, slots: Mapping[str, object]) -> list[str]:
         """The next wording for this key and then any reply to it, composed and filled in."""
@@ -77,3 +77,5 @@ class WordingPicker:
             return compose(wording, self._wordings, self._dice).format_map(slots)
         except KeyError as error:
             raise WorkflowError(f'A wording of "{key}" has the slot {error}, which was given no value.') from None
+        except RecursionError:
+            raise WorkflowError(f'A part of "{key}" contains itself.') from None

@@ -32,7 +32,7 @@ SCREENS = Screens(
     views={
         "articles": View("markdown", text="text"),
         "papers": View("paper", text="text"),
-        "threads": View("mail", messages="messages", text="body", author="from", time="sent_at"),
+        "threads": View("mail", messages="messages", text="body", author="from", time="sent_at", readers=("to", "cc")),
         "tickets": View("comments", messages="comments", text="text", author="author", time="posted_at"),
         "posts": View("chat", text="text", author="author", time="posted_at", channel="channel", reply_to="reply_to"),
     },

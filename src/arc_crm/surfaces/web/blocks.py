@@ -1,6 +1,7 @@
 """A tool's result as the blocks of a page. Every value in it is shown, since the trace says that it was."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from arc_crm.surfaces.web.links import Link, Links
 from arc_crm.world.blueprint import View
 
 _LONGEST_FACT = 160
+_QUOTED = re.compile(r"\n\n(.+:(?:\n>.*)+)\Z")
 _NAMES = ("name", "subject", "title", "file_name")
 
 
@@ -48,6 +50,10 @@ class Message:
     time: str
     text: str
     others: list[Value]
+    readers: Sequence[Value] = ()
+    """To whom a mail was sent, and who was in copy."""
+    quoted: str = ""
+    """The earlier mail that is repeated at its end."""
     id: Value | None = None
     channel: str = ""
     reply_to: Value | None = None
@@ -180,8 +186,11 @@ class Arranger:
     def _message(self, message: Record, view: View, currency: str) -> Message:
         drawn = (view.author, view.time, view.text)
         author, time, text = (_as_text(message.get(name, "")) for name in drawn)
-        others = [self._value(name, message, currency) for name in message if name not in drawn]
-        return Message(author, time, text, others)
+        others = [self._value(name, message, currency) for name in message if name not in (*drawn, *view.readers)]
+        readers = [self._value(name, message, currency) for name in view.readers if message.get(name)]
+        if view.look == "mail" and (quoted := _QUOTED.search(text)):
+            return Message(author, time, text[: quoted.start()], others, readers, quoted[1])
+        return Message(author, time, text, others, readers)
 
     def _post(self, post: Record, view: View, currency: str) -> Message:
         """A chat post as a message, with its id, its channel and the post that it replies to."""

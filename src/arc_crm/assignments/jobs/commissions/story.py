@@ -31,7 +31,7 @@ from arc_crm.authoring import (
 )
 
 _SIGNING_DAYS = 14
-_SHARE_WITH_A_WIN = 0.27
+_SHARE_WITH_A_WIN = 0.33
 
 
 def sellers(history: History) -> list[Colleague]:
@@ -49,7 +49,8 @@ def draw(history: History, dice: Dice) -> None:
             quarter.change_rate(seller)
     for client in history.all(Client):
         # Such a client has been one for long enough that all its mail about the deal is kept.
-        if history.one(Contract, client.about).is_ending and dice.chance(_SHARE_WITH_A_WIN):
+        is_of_long_standing = history.one(Contract, client.about).is_ending
+        if is_of_long_standing and history.may_talk_of("plans", client.about, last) and dice.chance(_SHARE_WITH_A_WIN):
             quarter.win(client)
 
 
@@ -98,12 +99,11 @@ class _Quarter:
         elif history.happens(dice, 0.08):
             self._repeat(deal)
             return
+        cancelled_on = self._cancel(deal) if history.happens(dice, 0.7) else date.max
         if history.happens(dice, 0.16):
             self._reassign(deal)
         elif history.happens(dice, 0.3):
-            self._split(deal)
-        if history.happens(dice, 0.7):
-            self._cancel(deal)
+            self._split(deal, cancelled_on)
 
     def _add(self, deal: WonDeal) -> WonDeal:
         return self._history.file_under(self._history.add(deal), deal.owner.about)
@@ -125,16 +125,19 @@ class _Quarter:
         moved = Reassigned(deal.about, self._another(deal.owner), changed_on)
         history.file_under(history.add(moved, "reassigned", not is_after), moved.former.about)
 
-    def _split(self, deal: WonDeal) -> None:
+    def _split(self, deal: WonDeal, cancelled_on: date) -> None:
+        """Adds a share for a colleague, which is asked for before any word of cancelling."""
         history, dice, sharer = self._history, self._dice, self._another(deal.owner)
         author = self._firm.director if dice.chance(0.65) else dice.pick(self._firm.leads)
-        said = (author, history.place(dice, SPLIT_IN), self._day_after_closing(deal), history.settles(dice))
+        last = min(cancelled_on - MARGIN, deal.closed_on + timedelta(days=25))
+        day = workday_between(dice, deal.closed_on + MARGIN, last)
+        said = (author, history.place(dice, SPLIT_IN), day, history.settles(dice))
         percent = dice.pick((20, 30, 40, 50))
         split = Split(deal.about, *said, sharer, percent, client_id=deal.client.about, to=sharer.person)
         history.file_under(history.add(split, "split"), sharer.about)
 
-    def _cancel(self, deal: WonDeal) -> None:
-        """Adds the client's cancellation. A few come too late."""
+    def _cancel(self, deal: WonDeal) -> date:
+        """Adds the client's cancellation, and returns its day. A few come too late."""
         history, dice, client_id = self._history, self._dice, deal.client.about
         too_late = deal.closed_on + timedelta(days=self._figures.clawback_days) + MARGIN
         is_late = too_late < history.day(-4) and dice.chance(0.1)
@@ -142,6 +145,7 @@ class _Quarter:
         author, lead = contact_in(history, client_id, dice.pick(("signatory", "buyer", "admin"))), self._firm.leads[0]
         letter = Cancelled(deal.about, author.person, "mail", day, history.settles(dice), client_id=client_id, to=lead)
         history.add(letter, "cancelled", is_late)
+        return day
 
 
 def write(history: History, scribe: Scribe) -> None:
@@ -157,7 +161,7 @@ def write(history: History, scribe: Scribe) -> None:
         client = history.one(WonDeal, split.about).client.short_name
         scribe.say(split, "split", client=client, person=split.sharer.person, percent=f"{split.percent}%")
     for letter in history.all(Cancelled):
-        scribe.say(letter, "cancelled")
+        scribe.say(letter, "cancelled", project=history.one(WonDeal, letter.about).project)
     for rate in history.all(RateChanged):
         seller = history.one(Colleague, rate.about)
         scribe.say(rate, "rate", person=seller.person, percent=f"{rate.percent}%", date=rate.since)

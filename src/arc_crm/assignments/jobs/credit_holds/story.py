@@ -12,6 +12,7 @@ from arc_crm.assignments.jobs.credit_holds.facts import (
     UnappliedPayment,
 )
 from arc_crm.assignments.jobs.credit_holds.rules import DISPUTE_IN, PLAN_IN
+from arc_crm.assignments.jobs.renewal_book.facts import Sale
 from arc_crm.authoring import (
     FIRM,
     MARGIN,
@@ -106,7 +107,7 @@ class _LedgerDraw:
         """Draws a payment that the ledger couldn't apply. A twin's is for another sum, or from a namesake."""
         dice, client, oldest = self.dice, self.client, self.behind[0]
         weights = {
-            "paid-by-parent": 6 if client.group else 0,
+            "paid-by-parent": 6 if client.group and not self.history.of(Sale, client.about) else 0,
             "paid-under-former-name": 4 if client.former_name else 0,
             "one-payment-for-two": len(self.behind) - 1,
             "paid-short": 3,
@@ -123,7 +124,10 @@ class _LedgerDraw:
             amount += last.amount - (0 if is_real else last.amount // 10 + 5)
         else:
             amount -= amount * (dice.between(3, 15) if is_real else dice.between(40, 90)) // 1000
-        self.history.add(UnappliedPayment(payer, self._day(last), amount), name, not is_real)
+        # Nobody asks for time on an invoice, or contests it, once they have paid it.
+        talks = [said.day for kind in (Complaint, PaymentPlan) for said in self.history.of(kind, client.about)]
+        booked_on = max([self._day(last), *(next_workday(next_workday(day)) for day in talks)])
+        self.history.add(UnappliedPayment(payer, booked_on, amount), name, not is_real)
 
     def _return(self, invoice: Invoice) -> None:
         """Has the bank return an invoice's debit, which the client may then dispute. A twin's is collected again."""

@@ -196,7 +196,7 @@ class _AttendeeDraw:
 
     def _day_before_the_event(self) -> date:
         """Draws a day in a span of a few weeks, early enough for one who changes jobs to have done so by the event."""
-        first = max(mail_began(self._history, self._client.about), self._history.day(-70))
+        first = max(mail_began(self._history, self._client.about), self._history.day(-58))
         return workday_between(self._dice, first, self._history.day(-38))
 
     def _resemble(self, contact: Contact, name: str, complication: str, is_real: bool) -> Contact:

@@ -55,7 +55,7 @@ def draw(history: History, dice: Dice) -> None:
             if history.happens(dice, 0.85):
                 _debriefs(history, dice, deal, traits)
             _letters(history, dice, deal)
-            if history.happens(dice, 0.25):
+            if history.may_talk_of("plans", client.about, history.today) and history.happens(dice, 0.33):
                 _later_deal(history, dice, deal)
 
 
@@ -121,6 +121,7 @@ def write(history: History, scribe: Scribe) -> None:
             scribe.deal(later.deal_id, deal.client, later.project, stage, amount, later.closes_on)
             scribe.needs(later, "deals", later.deal_id, "stage", stage)
     for debrief in history.all(Debrief):
-        scribe.say(debrief, "rival_corrected" if debrief.follows else "rival", rival=debrief.called)
+        key, deal = "rival_corrected" if debrief.follows else "rival", history.one(LostDeal, debrief.about)
+        scribe.say(debrief, key, rival=debrief.called, project=deal.project)
     for departure in history.all(Departure):
         scribe.say(departure, "departure", person=departure.successor.person)

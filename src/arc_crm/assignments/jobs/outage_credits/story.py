@@ -46,10 +46,7 @@ def draw(history: History, dice: Dice) -> None:
     history.add(Outage(FIRM, day, began, _hours_later(dice, began, dice.between(4, 5)), clusters))
     for cluster, settled in zip(dice.shuffled(clusters), (True, False), strict=True):
         if history.happens(dice, 1):
-            said_on, head = (
-                workday_between(dice, day + MARGIN, day + timedelta(days=30)),
-                history.one(Firm).product_head,
-            )
+            said_on, head = _day_soon_after(history, dice), history.one(Firm).product_head
             ended = _hours_later(dice, began, dice.pick((3, 6, 7)))
             history.add(EndCorrected(cluster, head, "#support", said_on, settled, ended), "times-corrected")
     for contract in history.all(Contract):
@@ -71,6 +68,11 @@ def _day_before(history: History, dice: Dice, client_id: str) -> date:
 
 def _day_since(history: History, dice: Dice) -> date:
     return workday_between(dice, history.one(Outage).day + MARGIN, history.day(-1))
+
+
+def _day_soon_after(history: History, dice: Dice) -> date:
+    day = history.one(Outage).day
+    return workday_between(dice, day + MARGIN, day + timedelta(days=35))
 
 
 def _hosting(history: History, dice: Dice, contract: Contract) -> str:
@@ -116,16 +118,19 @@ def _aftermath(history: History, dice: Dice, contract: Contract) -> None:
             _hours_later(dice, history.one(Outage).began, dice.between(8, 11)),
             history.place(dice, LATER_END_IN),
         )
-        engineer, day = dice.pick(firm.engineers), _day_since(history, dice)
+        engineer, day = dice.pick(firm.engineers), _day_soon_after(history, dice)
         history.add(DownLonger(about, engineer, place, day, history.settles(dice), ended), "down-longer")
     if history.happens(dice, 0.4):
         # Up to 3% of a month's fees, in fives of the currency, and so less than any credit that is earned.
         amount = 500 * max(1, contract.seats * contract.unit_price * dice.between(1, 3) // (1200 * 500))
-        credit = HandCredit(about, firm.controller, "mail", _day_since(history, dice), history.settles(dice), amount)
+        day = _day_soon_after(history, dice)
+        credit = HandCredit(about, firm.controller, "mail", day, history.settles(dice), amount)
         history.add(credit, "credited-by-hand")
     elif history.happens(dice, 0.5):
         author = contact_in(history, about, dice.pick(("signatory", "buyer"))).person
-        waiver = Waiver(about, author, "mail", _day_since(history, dice), history.settles(dice), to=firm.controller)
+        waiver = Waiver(
+            about, author, "mail", _day_soon_after(history, dice), history.settles(dice), to=firm.controller
+        )
         history.add(waiver, "credit-waived")
 
 

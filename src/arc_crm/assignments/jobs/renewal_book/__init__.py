@@ -17,7 +17,9 @@ class RenewalBook(Job):
     request = "Could you draft the renewal quote for {clients}? Where there shouldn't be one, log why."
     article_title = "Renewals"
     article = Path(__file__).with_name("article.md").read_text(encoding="utf-8")
-    wordings = read_wordings(Path(__file__).with_name("wordings.toml"))
+    wordings = read_wordings(
+        *(Path(__file__).with_name(f"{name}.toml") for name in ("letters", "colleagues", "clauses"))
+    )
     rules = RULES
     figures = RenewalFigures
     easy_writes = (decide.DRAFT, decide.DECLINE)

@@ -43,10 +43,14 @@ class EndMoved(Statement):
 class RenewedEarly(Statement):
     """An amendment that takes the next term already."""
 
+    ends_talk_of = ("renewal",)
+
 
 @dataclass(frozen=True, eq=False)
 class Notice(Statement):
     """A client's word that it won't renew."""
+
+    ends_talk_of = ("renewal", "plans")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,7 @@ class Withdrawal(Statement):
 class SeatCut(Statement):
     """A client's word that it will renew with only this many seats."""
 
+    ends_talk_of = ("plans",)
     seats: int
 
 
@@ -72,6 +77,7 @@ class Sale(Statement):
 class NewBuyer(Statement):
     """A client's word that another of its people now does the buying."""
 
+    ends_talk_of = ("renewal",)
     buyer: Contact
 
 

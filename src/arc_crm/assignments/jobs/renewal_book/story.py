@@ -44,6 +44,8 @@ from arc_crm.authoring import (
 )
 
 _WRITERS = {"signatory": 4, "buyer": 4, "admin": 1}
+_TALKS_BEGIN = timedelta(days=170)
+"""How long before a contract ends people first speak of its renewal."""
 
 
 def draw(history: History, dice: Dice) -> None:
@@ -96,20 +98,28 @@ class _RenewalDraw:
     def draw(self) -> None:
         history, dice = self.history, self.dice
         self._papers()
-        if not history.of(RenewedEarly, self.about):
-            if history.happens(dice, 0.22):
-                self._notice()
-            elif history.happens(dice, 0.3):
-                self._seat_cut()
-            if self.contract.is_ending and history.happens(dice, 0.3):
-                self._concession()
+        if self.contract.is_ending and not history.of(RenewedEarly, self.about):
+            self._talks()
         if self.client.group and history.happens(dice, 0.4):
             acquirer = f"{history.names.stem()} {dice.pick(('Capital', 'Partners', 'Ventures'))}"
             author = self._person(dice.pick(("signatory", "buyer")))
             history.add(Sale(*self._letter(author, self.began), acquirer), "subsidiary-sold")
-        if history.happens(dice, 0.14):
+
+    def _talks(self) -> None:
+        """Draws what is said of the coming renewal. That begins after the amendments, so that none can overtake it."""
+        history, dice = self.history, self.dice
+        amended = [paper.day + MARGIN for kind in (SeatsAdded, EndMoved) for paper in history.of(kind, self.about)]
+        first = max([self.began, self.contract.ends_on - _TALKS_BEGIN, *amended])
+        if history.happens(dice, 0.25):
+            self._notice(first)
+        elif history.happens(dice, 0.3):
+            self._seat_cut(first)
+        if history.happens(dice, 0.35):
+            self._concession()
+        has_cut = any(cut.author is self._person("buyer") for cut in history.of(SeatCut, self.about))
+        if not (has_cut or history.of(Notice, self.about)) and history.happens(dice, 0.2):
             author, buyer = self._person(dice.pick(("signatory", "buyer"))), history.of(Contact, self.about)[-1]
-            history.add(NewBuyer(*self._letter(author, self.began), buyer), "new-buyer")
+            history.add(NewBuyer(*self._letter(author, first), buyer), "new-buyer")
 
     def _person(self, role: str) -> Person:
         return contact_in(self.history, self.about, role).person
@@ -139,26 +149,26 @@ class _RenewalDraw:
             day = workday_between(dice, history.day(-20), history.day(-2))
             history.add(RenewedEarly(*self._clause("amendment", day)), "renewed-early")
 
-    def _notice(self) -> None:
+    def _notice(self, first: date) -> None:
         """Draws a notice, which may come late or be taken back."""
         history, dice, period = self.history, self.dice, timedelta(days=self.figures.notice_days)
         latest_end = max([self.contract.ends_on, *(moved.ends_on for moved in history.of(EndMoved, self.about))])
         author, too_late = self._person(dice.weighted(_WRITERS)), latest_end - period + MARGIN
         if too_late < history.day(-4) and dice.chance(0.8):
-            history.add(Notice(*self._letter(author, too_late)), "notice")
+            history.add(Notice(*self._letter(author, max(first, too_late))), "notice")
             return
         in_time = min(self.contract.ends_on - period - MARGIN, history.day(-12))
-        _, _, _, day, settled = self._letter(author, self.began, in_time)
+        if in_time - first < MARGIN:
+            return
+        _, _, _, day, settled = self._letter(author, first, in_time)
         is_taken_up = dice.chance(0.35)
         notice = history.add(Notice(self.about, author, "mail", day, settled or is_taken_up), "notice")
         if is_taken_up:
             later = self._letter(self._person(dice.weighted(_WRITERS)), day + timedelta(days=7))
             history.add(Withdrawal(*later, follows=notice), "notice-withdrawn")
 
-    def _seat_cut(self) -> None:
+    def _seat_cut(self, first: date) -> None:
         history, dice = self.history, self.dice
-        # It comes after any amendment to the seats, so that there is no doubt which of the two stands.
-        first = max([self.began, *(added.day + MARGIN for added in history.of(SeatsAdded, self.about))])
         floors = [floor.seats for floor in history.of(SeatFloor, self.about)]
         most = floors[0] if floors and dice.chance(0.8) else self.contract.seats
         author = self._person(dice.pick(list(_WRITERS)))
@@ -174,6 +184,9 @@ class _RenewalDraw:
             author, first, last = cover.person, cover.first, cover.last - timedelta(days=6)
         asker = self.client.owner if dice.chance(0.7) else dice.pick(firm.managers)
         day, percent, by_signatory = workday_between(dice, first, last), dice.between(7, 15), dice.chance(0.3)
+        # Nobody haggles over a renewal that is known to be cancelled.
+        if any(notice.day < day + timedelta(days=7) for notice in history.of(Notice, self.about)):
+            return
         asked = ConcessionAsked(self.about, asker, place, day, True, percent, by_signatory, to=author)
         earlier: Statement = history.add(asked)
         percent, is_taken_up = percent - dice.pick((0, 0, 1, 2, 3, 4)), dice.chance(0.3)
