@@ -4,12 +4,10 @@ from functools import cache
 
 from arc_crm.assignments.company import Company
 from arc_crm.assignments.jobs import THE_SEVEN
-from arc_crm.assignments.records.wordings import SHARED_WORDINGS
+from arc_crm.assignments.records.composing import shared_words
 from arc_crm.assignments.tiers import LARGE
 
-WORDINGS = {
-    key: table for book in (SHARED_WORDINGS, *(job.wordings for job in THE_SEVEN)) for key, table in book.items()
-}
+BOOKS = (shared_words("clauses"), shared_words("opt_out"), *(job.wordings for job in THE_SEVEN))
 
 
 @cache

@@ -37,7 +37,9 @@ def test_the_options_of_a_choice_are_equally_likely():
     assert (260 < counts["a"] < 340, 110 < counts["b"] < 190) == (True, True)
 
 
-@pytest.mark.parametrize("plain", ["See [1] :[", "a | b", "Either (a|b) ]", "{{braces}} and {amount:,}", "", "x [y] | z"])
+@pytest.mark.parametrize(
+    "plain", ["See [1] :[", "a | b", "Either (a|b) ]", "{{braces}} and {amount:,}", "", "x [y] | z"]
+)
 def test_a_plain_wording_stays_as_it_is(plain):
     assert list(all_of(plain)) == [plain]
 

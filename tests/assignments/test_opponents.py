@@ -1,4 +1,4 @@
-"""The stranger, the skimmer and the careful agent, and requests that give nothing away."""
+"""The stranger, the skimmer, the memoriser and the careful agent, and requests that give nothing away."""
 
 import re
 from itertools import pairwise
@@ -8,9 +8,13 @@ import pytest
 
 from arc_crm.assignments.design import design
 from arc_crm.assignments.history import history
+from arc_crm.assignments.qualification.memoriser import Sentences
 from arc_crm.assignments.qualification.opponents import Fork, Sample, Skimmed
+from arc_crm.assignments.records import wordings
+from arc_crm.assignments.records.composing import compose
 from arc_crm.assignments.task import JOBS
 from arc_crm.assignments.tiers import TIERS
+from arc_crm.core.dice import Dice
 from arc_crm.tasks.qualification import TaskReport, qualify, summarize
 from tests.support import cli_json, rows, task
 
@@ -33,9 +37,11 @@ def test_the_scores_worked_out_by_hand():
     """Ten companies of two cases. The first turns on a rule, which six have as "a". The second needs nothing opened."""
     coin = Skimmed(("notice",), {(False,): "quote", (True,): "decline"}, (True,))
     samples = [
-        Sample("job", str(n), {"rule": own}, [Fork("rule", {"a": own == "a", "b": own == "b"}), True], [coin, plain])
+        Sample(
+            "job", str(n), {"rule": own}, [Fork("rule", {"a": own == "a", "b": own == "b"}), True], [coin, plain], said
+        )
         for n, own in enumerate("aaaaaabbbb")
-        for plain in [Skimmed((), {(): "quote"}, ())]
+        for plain, said in [(Skimmed((), {(): "quote"}, ()), Sentences([0, 10 + n], [0, 10 + n, 10 + n, 10 + n]))]
     ]
     assert scores(judged(samples)) == {
         # Of the 90 pairs, 6 x 5 + 4 x 3 = 42 share the option. So (42 + 90) of 180 cases are right.
@@ -46,21 +52,25 @@ def test_the_scores_worked_out_by_hand():
         ("a stranger with the best rules", "strict passes"): 0.6,
         # Five notices in five were settled, which makes the next 6 in 7 likely: enough to sign, and rightly.
         ("a skimmer", "net"): 1,
+        # Of a case's four sentences, one is in every company.
+        ("a memoriser", "sentences known"): 0.25,
     }
     assert judged(samples[:9]).opponents == judged([samples[0]] * 10).opponents == []
 
 
 @pytest.mark.slow
-def test_every_job_keeps_both_within_their_bounds():
+def test_every_job_keeps_all_three_within_their_bounds():
     report = sampled(JOBS, [f"fair-{number}" for number in range(10)])
-    assert (report.problems, len(report.opponents)) == ([], 35)
+    assert (report.problems, len(report.opponents)) == ([], 42)
 
 
-def test_a_job_whose_rules_are_the_same_everywhere_fails(monkeypatch):
+def test_a_job_whose_rules_and_sentences_are_the_same_everywhere_fails(monkeypatch):
+    monkeypatch.setattr(wordings, "compose", lambda wording, parts, dice: compose(wording, parts, Dice("constant")))
     monkeypatch.setattr(history.History, "rule", lambda self, rule: next(iter(rule.options)))
     report = sampled(["credit-holds"], [f"constant-{number}" for number in range(10)])
     assert report.problems[0] == "In credit-holds, a stranger gets 1.0 in cases right, where the bound is 0.7."
-    assert (report.qualified, len(report.problems)) == (False, 4)
+    assert report.problems[-1].startswith("In credit-holds, a memoriser gets")
+    assert (report.qualified, len(report.problems)) == (False, 5)
 
 
 def test_a_job_whose_facts_are_likelier_than_their_twins_fails(monkeypatch):

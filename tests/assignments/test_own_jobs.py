@@ -6,10 +6,9 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.connection import connect
-from arc_crm.assignments.qualification.fairness import wording_problems
+from arc_crm.assignments.qualification.wordings import wording_problems
 from arc_crm.hosting.local import LocalServer
 from arc_crm.surfaces import SURFACES
-from tests.assignments.companies import WORDINGS
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, hashes
 
 EXAMPLE = ROOT / "examples/site_visits.py"
@@ -212,8 +211,7 @@ def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one
     ]
 
 
-def test_our_own_wordings_pass_the_check_and_guessable_ones_do_not():
-    assert list(wording_problems(WORDINGS)) == []
+def test_guessable_wordings_fail_the_check():
     pools = {pool: [f"We moved {pool[0] * count}" for count in range(1, 9)] for pool in ("held_out", "train")}
     assert list(wording_problems({"move": pools})) == [
         f'"mov" is in more than half of the {pool} pool of "move", so one search would find it.' for pool in pools

@@ -78,7 +78,10 @@ def test_quotes_and_forwards_repeat_what_was_written_and_who_is_away_answers_on_
             if message["body"].startswith(("Automatic reply", "Out of office")):
                 seen["away"] += 1
                 answer = messages[number + 1]
-                assert (answer["from"], spell_date(answer["sent_at"][:10]) in message["body"]) == (message["from"], True)
+                assert (answer["from"], spell_date(answer["sent_at"][:10]) in message["body"]) == (
+                    message["from"],
+                    True,
+                )
             seen["copy"] += bool(message["cc"])
     assert min(seen[kind] for kind in ("quote", "forward", "away", "copy")) > 20
 
@@ -128,12 +131,16 @@ def test_ordinary_talk_takes_nothing_for_granted_that_the_news_has_overtaken(mon
     for topic, kinds in (("renewal", (Notice, RenewedEarly, NewBuyer)), ("plans", (Notice,)), ("marketing", (OptOut,))):
         days = [(client_id, day) for its_topic, client_id, day in used if its_topic == topic]
         assert len(days) > 10
-        assert [day for about, day in days for kind in kinds for news in company.history.of(kind, about) if news.day <= day] == []
+        assert [
+            day for about, day in days for kind in kinds for news in company.history.of(kind, about) if news.day <= day
+        ] == []
 
 
 def test_a_test_companys_mail_shares_few_sentences_with_a_training_companys():
     def sentences(task_id):
-        bodies = (message["body"] for thread in threads_of(task(task_id).design.company) for message in thread["messages"])
+        bodies = (
+            message["body"] for thread in threads_of(task(task_id).design.company) for message in thread["messages"]
+        )
         masked = (re.sub(r"(?<=[\w,] )[A-ZÅÖ]\S*|\S*\d\S*", "#", body) for body in bodies)
         return [text for body in masked for text in re.split(r"(?<=[.?!]) |\n", body) if len(text.split()) > 2]
 
@@ -154,7 +161,14 @@ def test_no_field_of_any_header_tells_a_fact_from_its_twin():
     assert [name for name, score in found.items() if score.beats_chance] == []
     tried = {(name.partition(",")[0], name.split()[-1]) for name in found}
     assert {table for table, _ in tried} >= {*SPOKEN, "papers", "posts", "bank", "deals", "credits"}
-    assert {field for table, field in tried if table == "threads"} >= {"id", "subject", "senders", "last_on", "to", "cc"}
+    assert {field for table, field in tried if table == "threads"} >= {
+        "id",
+        "subject",
+        "senders",
+        "last_on",
+        "to",
+        "cc",
+    }
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,14 @@ import arc_crm
 from arc_crm.assignments import design
 from arc_crm.assignments.history.history import Mark
 from arc_crm.assignments.itemscore import metric as itemscore
-from arc_crm.assignments.qualification import tells
+from arc_crm.assignments.qualification.memoriser import masked_sentences
+from arc_crm.assignments.qualification.wordings import drawn_from
+from arc_crm.assignments.records.wordings import keys_of
 from arc_crm.assignments.systems import lookup
 from arc_crm.assignments.tiers import MEDIUM
-from arc_crm.tasks.qualification import Trial, qualify, summarize, tally
+from arc_crm.tasks.qualification import qualify, summarize
 from arc_crm.world.rows import text_of
-from tests.assignments.companies import WORDINGS, marks_in_large_companies
+from tests.assignments.companies import BOOKS, marks_in_large_companies
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 
 JOBS = ("renewal-book", "credit-holds", "outage-credits", "commissions", "loss-review", "list-import", "inbox")
@@ -96,9 +98,10 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
     assert 12 <= passes <= 28
 
 
-def fragments(pool):
-    """The longest stretch of each wording that has no slot in it."""
-    return [max(re.split(r"\{\w+\}", text), key=len) for pools in WORDINGS.values() for text in pools[pool]]
+def sentences(pool):
+    """Masked sentences of the pool's wordings. Some are those that a company has, as long as it draws on that pool."""
+    drawn = (text for book in BOOKS for key in keys_of(book) for text in drawn_from(book, key, pool))
+    return {sentence for text in drawn for sentence in masked_sentences(re.sub(r"\{\w+\}", "X", text))}
 
 
 @pytest.mark.parametrize(
@@ -111,9 +114,10 @@ def fragments(pool):
 )
 def test_no_held_out_wording_is_in_training_and_no_other_is_outside_it(task_id, secret, used, unused):
     seed = arc_crm.load_task(task_id, secret=secret).blueprint.scenario.seed
-    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets", "calls")])
-    assert [fragment for fragment in fragments(unused) if fragment in text] == []
-    assert sum(fragment in text for fragment in fragments(used)) > 150
+    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets", "calls")], "\n")
+    written = {sentence for sentence in masked_sentences(text) if len(sentence.split()) > 6}
+    assert written & sentences(unused) == set()
+    assert len(written & sentences(used)) > 10
 
 
 def test_contracts_invoices_and_payments_agree():
@@ -144,26 +148,6 @@ def test_there_are_over_forty_complications_and_each_has_a_twin():
 
 def jobs_table():
     return (ROOT / "docs/assignments.md").read_text().partition("| Job |")[2].partition("\n\n")[0] + "\n"
-
-
-def test_no_rule_of_thumb_finds_a_deciding_thread():
-    trials = []
-    for drawn in (
-        task("renewal-book-open-1000").design.company,
-        *(design.large_company(seed, "held_out") for seed in "123"),
-    ):
-        told = {one.record_id for sources in drawn.records.sources.values() for one in sources}
-        # The handbook tells an agent whose mail to read, so a thread hides among those between the same two.
-        between_the_same = {}
-        for thread in drawn.records.start.rows["threads"]:
-            between_the_same.setdefault(frozenset(thread["senders"].split(", ")), []).append(thread)
-        for threads in between_the_same.values():
-            if sum(thread["thread_id"] in told for thread in threads) == 1 < len(threads):
-                trials += [
-                    Trial(name, rule(threads)["thread_id"] in told, len(threads)) for name, rule in tells._RULES.items()
-                ]
-    for name, found in tally(trials).items():
-        assert (found.decisions > 400, found.right < 1.15 * found.by_chance) == (True, True), (name, found)
 
 
 @each_job

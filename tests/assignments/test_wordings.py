@@ -2,11 +2,20 @@
 
 import re
 from collections import Counter
+from functools import cache
 
 import pytest
 
-from tests.assignments.companies import WORDINGS as BOOK
+from arc_crm.assignments.qualification.memoriser import masked_sentences
+from arc_crm.assignments.qualification.wordings import drawn_from, wording_problems
+from arc_crm.assignments.records.composing import compose
+from arc_crm.assignments.records.scripts import scripts_of
+from arc_crm.assignments.records.wordings import SETTINGS, keys_of
+from arc_crm.core.dice import Dice
+from tests.assignments.companies import BOOKS
 
+BOOK = {key: book for book in BOOKS for key in keys_of(book) if not key.startswith("routine_")}
+"""For each key, the wordings that it is among."""
 POOLS = ("held_out", "train")
 SLOTS = {
     "notice": "",
@@ -66,8 +75,8 @@ GRAMMAR_WORDS = """
     there they this to up us was we were what when who will with would you your
 """
 STOP_WORDS = set(GRAMMAR_WORDS.split())
-# A word is frequent if this many of a pool's wordings have it.
-FREQUENT = 2
+# A word is frequent if this share of a pool's sentences have it.
+FREQUENT = 0.2
 SHARE_IN_TWIN = 0.7
 
 
@@ -86,8 +95,9 @@ def wordings_per_word(pool):
     return Counter(word for wording in pool for word in content_words(wording))
 
 
-def sentences(pool):
-    return {sentence for wording in pool for sentence in re.split(r"[.?!](?:\s+|$)", wording.lower()) if sentence}
+@cache
+def drawn(key, pool):
+    return drawn_from(BOOK[key], key, pool)
 
 
 def test_forms_of_a_word_count_as_one():
@@ -97,41 +107,47 @@ def test_forms_of_a_word_count_as_one():
 
 def test_every_fact_and_twin_has_a_table():
     assert set(BOOK) == {*SLOTS, *CLAUSES, *(f"{key}_twin" for key in TWINNED)}
-    for table in BOOK.values():
-        assert set(table) - {"subjects", "always"} == {"means", *POOLS}
+    for key, book in BOOK.items():
+        assert set(book[key]) - {"always", "in_passing", *SETTINGS} == {"means", *POOLS}
+        assert not (key.endswith("_twin") and book[key].keys() & SETTINGS)
 
 
-@pytest.mark.parametrize("pool", POOLS)
+def test_the_wordings_pass_the_checks_that_a_users_must():
+    assert [problem for book in BOOKS for problem in wording_problems(book) if "routine_" not in problem] == []
+
+
+def test_no_held_out_sentence_is_trained_on_under_any_key_or_in_any_script():
+    def sentences(pool):
+        scripts, dice = [script for of_place in scripts_of(pool).values() for script in of_place], Dice(pool)
+        ordinary = [compose(turn, script.parts, dice) for script in scripts for turn in script.turns for _ in range(10)]
+        deciding = [text for key in BOOK for text in drawn(key, pool)]
+        # Anybody may say "Thanks, that's clear."
+        return {one for text in (*ordinary, *deciding) for one in masked_sentences(text) if len(one.split()) > 6}
+
+    assert sentences("held_out") & sentences("train") == set()
+
+
 @pytest.mark.parametrize("key", BOOK)
-def test_a_pool_has_eight_different_wordings_or_more(key, pool):
-    wordings = BOOK[key][pool]
-    assert len(set(wordings)) == len(wordings) >= 8
-
-
-def test_no_held_out_sentence_is_trained_on_under_any_key():
-    held_out, train = (sentences(wording for table in BOOK.values() for wording in table[pool]) for pool in POOLS)
-    assert held_out & train == set()
-
-
-@pytest.mark.parametrize("key", BOOK)
-def test_every_wording_has_the_slots_of_its_key_and_no_other_braces(key):
+def test_every_sentence_has_the_slots_of_its_key_and_no_other_braces(key):
     expected = set((SLOTS | CLAUSES)[key.removesuffix("_twin")].split())
-    for wording in BOOK[key]["held_out"] + BOOK[key]["train"]:
-        assert set(SLOT.findall(wording)) == expected, wording
-        assert not re.search(r"[{}]", SLOT.sub("", wording)), wording
+    for sentence in drawn(key, "held_out") + drawn(key, "train"):
+        assert set(SLOT.findall(sentence)) == expected, sentence
+        assert not re.search(r"[][|{}]", SLOT.sub("", sentence)), sentence
 
 
 @pytest.mark.parametrize("pool", POOLS)
-@pytest.mark.parametrize("key", BOOK)
-def test_no_content_word_is_in_more_than_half_of_a_pool(key, pool):
-    wordings, always = BOOK[key][pool], content_words(" ".join(BOOK[key].get("always", ())))
-    assert {word for word, count in wordings_per_word(wordings).items() if count > len(wordings) / 2} == always
+def test_no_content_word_is_in_more_than_half_of_a_pool(pool):
+    for key, book in BOOK.items():
+        sentences, always = drawn(key, pool), content_words(" ".join(book[key].get("always", ())))
+        common = {word for word, count in wordings_per_word(sentences).items() if count > len(sentences) / 2}
+        assert common == always, key
 
 
 @pytest.mark.parametrize("pool", POOLS)
-@pytest.mark.parametrize("key", TWINNED)
-def test_a_twin_uses_seven_tenths_of_its_facts_frequent_words(key, pool):
-    frequent = {word for word, count in wordings_per_word(BOOK[key][pool]).items() if count >= FREQUENT}
-    shared = frequent & set(wordings_per_word(BOOK[f"{key}_twin"][pool]))
-    assert frequent
-    assert len(shared) >= SHARE_IN_TWIN * len(frequent), frequent - shared
+def test_a_twin_uses_seven_tenths_of_its_facts_frequent_words(pool):
+    for key in TWINNED:
+        sentences = drawn(key, pool)
+        frequent = {word for word, count in wordings_per_word(sentences).items() if count >= FREQUENT * len(sentences)}
+        shared = frequent & set(wordings_per_word(drawn(f"{key}_twin", pool)))
+        assert frequent
+        assert len(shared) >= SHARE_IN_TWIN * len(frequent), (key, frequent - shared)

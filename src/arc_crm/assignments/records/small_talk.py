@@ -17,6 +17,8 @@ _WRITERS = ("signatory", "signatory", "buyer", "buyer", "admin")
 _FEWEST_DAYS_TO_DRAW_ON = 30
 _NEAR = timedelta(days=14)
 _SHARE_WITH_TWO_MATTERS = 0.15
+_SHARE_OF_CALLS_THAT_GO_ON = 0.35
+"""Otherwise the calls that are about their news would be the shortest."""
 
 
 def write(builder: RecordsBuilder) -> None:
@@ -27,6 +29,8 @@ def write(builder: RecordsBuilder) -> None:
     for exchange in builder.conversations:
         if not exchange.is_about_its_news:
             weaver.give_a_script(exchange)
+        elif exchange.place == "call" and dice.chance(_SHARE_OF_CALLS_THAT_GO_ON):
+            weaver.go_on(exchange)
 
 
 def _idle(history: History, dice: Dice, told: Sequence[Exchange]) -> Iterator[Exchange]:
@@ -88,6 +92,10 @@ class _Weaver:
             else:
                 lines.append(line)
         exchange.lines, exchange.has_a_script = lines, True
+
+    def go_on(self, call: Exchange) -> None:
+        """Has a call turn to an ordinary matter, after the one that it is about."""
+        call.lines += self._scripted(call, *self._pick(call, self._suitable(call)))[1]
 
     def _second_matter(self, exchange: Exchange) -> list[Line]:
         if exchange.place == "mail" and self._dice.chance(_SHARE_WITH_TWO_MATTERS):
