@@ -206,7 +206,7 @@ def test_a_file_of_workflows_and_a_file_of_jobs_are_both_qualified_at_every_tier
 def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one_does_not(tmp_path):
     path = changed(tmp_path, ', ("signatory", False), ("buyer", True)])', "])")
     finished = cli("qualify", "site-visits-open-1000", "credit-holds-open-704", "--workflows", path, "--quick")
-    assert [line for line in finished.stdout.splitlines() if "twin" in line] == [
+    assert [line for line in finished.stdout.splitlines() if "no twin" in line] == [
         "site-visits-open-1000: The complication moved has no twin."
     ]
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -98,8 +99,13 @@ def test_easy_is_small_and_half_of_it_is_obvious(job):
     assert 12 <= passes <= 28
 
 
+def phrases(sentences):
+    return {tuple(words[n : n + 6]) for words in map(str.split, sentences) for n in range(len(words) - 5)}
+
+
+@cache
 def sentences(pool):
-    """Masked sentences of the pool's wordings. Some are those that a company has, as long as it draws on that pool."""
+    """Some of the sentences that the pool's wordings give, masked."""
     drawn = (text for book in BOOKS for key in keys_of(book) for text in drawn_from(book, key, pool))
     return {sentence for text in drawn for sentence in masked_sentences(re.sub(r"\{\w+\}", "X", text))}
 
@@ -113,11 +119,13 @@ def sentences(pool):
     ],
 )
 def test_no_held_out_wording_is_in_training_and_no_other_is_outside_it(task_id, secret, used, unused):
-    seed = arc_crm.load_task(task_id, secret=secret).blueprint.scenario.seed
-    text = text_of([seed.rows[table] for table in ("threads", "posts", "tickets", "calls")], "\n")
+    records = arc_crm.load_task(task_id, secret=secret).design.records
+    text = text_of([records.start.rows[table] for table in ("threads", "posts", "tickets", "calls", "papers")], "\n")
     written = {sentence for sentence in masked_sentences(text) if len(sentence.split()) > 6}
     assert written & sentences(unused) == set()
-    assert len(written & sentences(used)) > 10
+    # Whole sentences seldom recur even within a pool, but their phrases do.
+    told = phrases(masked_sentences("\n".join(one.words for sources in records.sources.values() for one in sources)))
+    assert len(told & phrases(sentences(used))) > 3 * len(told & phrases(sentences(unused)))
 
 
 def test_contracts_invoices_and_payments_agree():

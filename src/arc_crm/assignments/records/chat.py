@@ -51,8 +51,12 @@ def _ordinary(builder: RecordsBuilder, dice: Dice, script: Script) -> None:
     client = dice.pick(history.all(Client))
     day = workday_between(dice, mail_began(history, client.about), history.day(-1))
     if script.suits(history, client.about, day):
-        cast = {"manager": client.owner, "lead": dice.pick(firm.leads), "engineer": dice.pick(firm.engineers)}
-        authors = (cast.get(role) or getattr(firm, role) for role in script.speakers)
+        cast, engineers = {"manager": client.owner, "lead": dice.pick(firm.leads)}, dice.sample(firm.engineers, 2)
+        # An engineer who answers an engineer is another one.
+        authors = (
+            engineers[turn % 2] if role == "engineer" else cast.get(role) or getattr(firm, role)
+            for turn, role in enumerate(script.speakers)
+        )
         _, *turns = script.composed(history, dice, client.about, day)
         lines = [
             Line(author, None, day, builder.voices.reworded(author, script.place, words))

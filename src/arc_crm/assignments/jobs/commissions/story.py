@@ -159,7 +159,8 @@ def write(history: History, scribe: Scribe) -> None:
             _write_order(history, scribe, deal)
     for split in history.all(Split):
         client = history.one(WonDeal, split.about).client.short_name
-        scribe.say(split, "split", client=client, person=split.sharer.person, percent=f"{split.percent}%")
+        person = "you" if split.place == "mail" else split.sharer.person
+        scribe.say(split, "split", client=client, person=person, percent=f"{split.percent}%")
     for letter in history.all(Cancelled):
         scribe.say(letter, "cancelled", project=history.one(WonDeal, letter.about).project)
     for rate in history.all(RateChanged):
