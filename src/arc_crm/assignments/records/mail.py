@@ -58,7 +58,7 @@ class _MailWriter:
             sender, absent, day, *_ = mails[away_after]
             (body,) = self._framing.pick("out_of_office", {"back": spell_date(lines[-1].day)})
             mails.insert(away_after + 1, _Mail(absent, sender, day, body, is_automatic=True))
-        if self._dice.chance(0.08 * self._history.size.chatter):
+        if self._dice.chance((0.25 if exchange.is_about_its_news else 0.01) * self._history.size.chatter):
             mails += self._forward(client, lines)
         row = self._builder.add(
             "threads",

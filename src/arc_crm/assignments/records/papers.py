@@ -95,7 +95,8 @@ def _order_forms(builder: RecordsBuilder, dice: Dice, client: Client) -> None:
     order = (
         f"{history.one(Product, contract.sku).name}, {contract.seats} seats at "
         f"{spell_money(contract.unit_price, history.currency)} each a year, from {spell_date(contract.starts_on)} to "
-        f"{spell_date(contract.ends_on)}. Invoiced quarterly, at {history.one(Firm).terms_days} days."
+        f"{spell_date(contract.ends_on)}. Invoiced quarterly, at {history.one(Firm).terms_days} days. "
+        "It then renews for a year, unless notice is given."
     )
     routine = _routine(builder, dice)
     for is_signed in (True, False) if told else (True,):

@@ -12,7 +12,7 @@ from arc_crm.assignments.records.wordings import WordingPicker
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 
-_SHARE_IN_PASSING = 0.3
+_SHARE_IN_PASSING = 0.22
 
 
 class Scenes:
@@ -33,8 +33,10 @@ class Scenes:
             if to and exchange.is_about_its_news and self._dice.chance(0.5):
                 for prompt in self._wordings.several(key, 1, slots, "prompt"):
                     exchange.lines.append(Line(to, author, day, self._builder.voices.reworded(to, place, prompt)))
-        most = self._builder.voices.of(author).most_background if exchange.is_about_its_news else 0
+        most = self._builder.voices.of(author).most_background
         count = self._dice.between(0, most if place == "mail" else min(most, 1))
+        # What comes in passing has no subject to introduce it.
+        count = count if exchange.is_about_its_news else min(most, 1)
         background = " ".join(self._wordings.several(key, count, slots, "background"))
         told = key if statement.settled else f"{key}_twin"
         said, *reply = self.lines(statement, told, slots, place, author, to, day)

@@ -104,7 +104,8 @@ class _Slots(dict[str, object]):
             case "city":
                 return client.city
             case "weekday":
-                return dice.pick(_WEEKDAYS)
+                # Neither the day of writing nor one beside it, which a reply may fall on.
+                return _WEEKDAYS[(self._day.weekday() + dice.between(2, 3)) % 5]
             case "soon":
                 soon = next_workday(self._day + timedelta(days=dice.between(12, 22)))
                 return f"{soon.day} {MONTHS[soon.month - 1]}"

@@ -76,6 +76,7 @@ class _Weaver:
     def __init__(self, builder: RecordsBuilder, dice: Dice) -> None:
         self._history, self._voices, self._dice = builder.history, builder.voices, dice
         self._roles = builder.history.one(Firm).roles
+        self._framing = builder.framing(dice)
         self._used: set[tuple[str, Script]] = set()
 
     def give_a_script(self, exchange: Exchange) -> None:
@@ -83,19 +84,31 @@ class _Weaver:
         first = exchange.lines[0]
         exchange.subject, lines = self._scripted(exchange, *self._pick(exchange, self._suitable(exchange)))
         further = exchange.lines if first.words else self._second_matter(exchange)
-        turns = [number for number, line in enumerate(lines) if line.author is first.author]
-        # On a call, one matter is finished before the next is raised.
-        start = len(lines) if exchange.place == "call" else self._dice.pick(turns)
-        for number, line in enumerate(further, start):
-            if number < len(lines):
-                lines[number] = line._replace(words=f"{lines[number].words}\n\n{line.words}")
-            else:
-                lines.append(line)
+        if exchange.place == "call":
+            lines = self._one_after_the_other(lines, further)
+        else:
+            turns = [number for number, line in enumerate(lines) if line.author is first.author]
+            for number, line in enumerate(further, self._dice.pick(turns)):
+                if number < len(lines):
+                    lines[number] = line._replace(words=f"{lines[number].words}\n\n{line.words}")
+                else:
+                    lines.append(line)
         exchange.lines, exchange.has_a_script = lines, True
 
     def go_on(self, call: Exchange) -> None:
         """Has a call turn to an ordinary matter, after the one that it is about."""
-        call.lines += self._scripted(call, *self._pick(call, self._suitable(call)))[1]
+        # Routine talk of an invoice would ignore what has just been said of it.
+        choices = [choice for choice in self._suitable(call) if "{invoice}" not in "".join(choice[0].turns)]
+        call.lines = self._one_after_the_other(call.lines, self._scripted(call, *self._pick(call, choices))[1])
+
+    def _one_after_the_other(self, first: list[Line], second: list[Line]) -> list[Line]:
+        """Two matters of a call, of which the second is invited by whoever is to hear it."""
+        if not second:
+            return first
+        speaker, listener, day, *_ = second[0]
+        assert listener
+        (question,) = self._framing.pick("further", {})
+        return [*first, Line(listener, speaker, day, question), *second]
 
     def _second_matter(self, exchange: Exchange) -> list[Line]:
         if exchange.place == "mail" and self._dice.chance(_SHARE_WITH_TWO_MATTERS):

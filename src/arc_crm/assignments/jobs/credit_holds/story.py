@@ -74,7 +74,8 @@ class _LedgerDraw:
         history, about, ours = self.history, self.client.about, self._colleague()
         buyer, place = contact_in(history, about, "buyer").person, history.place(self.dice, DISPUTE_IN)
         raised = history.add(Complaint(about, buyer, place, self._day(invoice), True, invoice, to=ours))
-        answer = Dispute(about, ours, place, raised.day, history.settles(self.dice), invoice, follows=raised)
+        day = raised.day if place == "call" else next_workday(raised.day)
+        answer = Dispute(about, ours, place, day, history.settles(self.dice), invoice, follows=raised)
         history.add(answer, "dispute-accepted")
 
     def _plan(self, invoice: Invoice) -> None:
