@@ -38,7 +38,7 @@ SLOTS = {
     "waived": "",
     "outage_end": "cluster time",
     "split": "client percent person",
-    "cancelled": "",
+    "cancelled": "project",
     "rate": "person percent date",
     "rival": "rival",
     "rival_corrected": "rival",
