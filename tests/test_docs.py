@@ -55,7 +55,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_worked_assignment_is_todays():
-    made = task("renewal-book-easy-1163")
+    made = task("renewal-book-easy-1311")
     (item,) = play(made.id, [(call.tool, call.arguments) for call in made.naive_calls()]).items
     request = next(line for line in made.brief.splitlines() if line.startswith(">"))
     for page in (PAGES[0], ROOT / "docs/assignments.md"):

@@ -19,7 +19,7 @@ from arc_crm.world.tools import tool
 from arc_crm.world.world import World
 from tests.support import arguments_of, calls, cli_json, hashes, play, request, rows, saved_trace, task
 
-EASY, MEDIUM = "renewal-book-easy-203", "renewal-book-medium-201"
+EASY, MEDIUM = "renewal-book-easy-201", "renewal-book-medium-201"
 MARKUP = '"></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7*7 }}">'
 
 
@@ -40,6 +40,22 @@ def test_new_filters_start_again_and_the_next_page_keeps_the_old_ones(local):
         reply = next(post for post in posts[20:40] if post["reply_to"])
         assert f"[{reply['post_id']}] reply to [{reply['reply_to']}]" in second.text
         assert "Nothing matches" in browser.submit({"query": "zzzz"}).text
+
+
+def test_mail_shows_its_readers_and_sets_what_it_quotes_apart(local, chromium):
+    thread = next(
+        thread
+        for thread in rows(MEDIUM, "threads")
+        if len(thread["messages"]) == 2 and thread["messages"][1]["cc"] and "\n> " in thread["messages"][1]["body"]
+    )
+    reply, page = thread["messages"][1], chromium.new_page()
+    with local.hosting(World(task(MEDIUM).blueprint)) as url:
+        page.goto(f"{url}/view/{thread['thread_id']}")
+        shown = page.get_by_role("article").last
+        assert shown.locator(".readers").inner_text().split() == f"To {reply['to']} Cc {reply['cc']}".split()
+        own, quoted = shown.locator("pre").first.inner_text(), shown.get_by_role("blockquote").inner_text()
+        assert (f"{own}\n\n{quoted}", ">" in own) == (reply["body"], False)
+        assert all(words in Browser(url).open(f"/view/{thread['thread_id']}").text for words in (reply["cc"], own[-9:]))
 
 
 def test_a_table_and_tools_that_nobody_declared_a_view_for_get_pages(local):
