@@ -7,6 +7,7 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -66,11 +67,17 @@ def _shoot_report(page: Page, folder: Path) -> None:
     _shoot(page, (folder / "report.html").as_uri(), "report.png", 1280, 1500)
 
 
+def _shows_off_mail(thread: dict[str, Any]) -> bool:
+    """Whether a thread is about a renewal, fits the picture, and has somebody in copy and a quotation."""
+    first, *replies = thread["messages"]
+    return "renewal" in thread["subject"].lower() and len(replies) == 1 and bool(first["cc"]) and "\n> " in replies[0]["body"]
+
+
 def main() -> None:
     workflow, assignment = arc_crm.load_task("arc-crm-004"), arc_crm.load_task("renewal-book-par-17")
     quote_id = next(call.arguments["quote_id"] for call in workflow.solution if call.tool == "arccrm.quotes.cancel")
-    seat_cuts = (item for item in assignment.key.items if "seat-cut" in item.complications)
-    thread_id = next(each.record_id for item in seat_cuts for each in item.records if each.record_id.startswith("THR"))
+    threads = assignment.blueprint.scenario.seed.rows["threads"]
+    thread_id = next(thread["thread_id"] for thread in threads if _shows_off_mail(thread))
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline).new_page()
