@@ -35,7 +35,7 @@ class Records:
     """All that an agent can read, and where in it each fact and rule is told."""
 
     start: StartingState
-    sources: dict[Fact, list[Source]]
+    sources: dict[Fact, tuple[Source, ...]]
     """For each fact, every record that is needed to make sense of it."""
     rules: dict[Rule, Source]
     documents: dict[str, Document]
@@ -99,6 +99,6 @@ class Company:
         start = StartingState(rows | {table: [*rows.get(table, ()), *added] for table, added in builder.rows.items()})
         for table in rows.keys() - builder.rows.keys():
             start.indexes[table] = start_rows(self.schema, shared.start, table)
-        sources = {fact: [*shared.sources.get(fact, ()), *added] for fact, added in builder.sources.items()}
+        sources = {fact: (*shared.sources.get(fact, ()), *added) for fact, added in builder.sources.items()}
         documents = shared.documents | builder.documents
         return replace(shared, start=start, sources=shared.sources | sources, documents=documents)

@@ -1,5 +1,6 @@
 """The history of one company while it is drawn: its facts, its rules, its calendar and its ids."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class History:
         self.currency = self.dice.pick(("GBP", "EUR", "USD"))
         self.ids = Ids(schema, self.dice.fork("ids"), size)
         self.marks: dict[Fact, Mark] = {}
-        self._index: dict[tuple[type[Fact], str], list[Fact]] = {}
+        self._index: dict[type[Fact], dict[str, list[Fact]]] = defaultdict(dict)
         self._by_kind: dict[type[Fact], list[Fact]] = {}
         self._followed: set[Statement] = set()
         self._talk_ended: dict[tuple[str, str], date] = {}
@@ -77,7 +78,7 @@ class History:
         """
         if not isinstance(fact, Fact) or type(fact).__eq__ is not object.__eq__:
             raise WorkflowError(f"{type(fact).__name__} must be a Fact, under @dataclass(frozen=True, eq=False).")
-        self._index.setdefault((type(fact), fact.about), []).append(fact)
+        self.file_under(fact, fact.about)
         self._by_kind.setdefault(type(fact), []).append(fact)
         if isinstance(fact, Statement):
             is_twin = is_twin or not fact.settled
@@ -92,7 +93,7 @@ class History:
 
     def file_under(self, fact: F, about: str) -> F:
         """Lets a fact that has been added be looked up by something else too, as a deal is by its owner."""
-        self._index.setdefault((type(fact), about), []).append(fact)
+        self._index[type(fact)].setdefault(about, []).append(fact)
         return fact
 
     def all(self, kind: type[F]) -> list[F]:
@@ -100,7 +101,7 @@ class History:
 
     def of(self, kind: type[F], about: str = FIRM) -> list[F]:
         """The facts of exactly this kind that are about this id, or are filed under it."""
-        return cast(list[F], self._index.get((kind, about), []))
+        return cast(list[F], self._index[kind].get(about, []))
 
     def one(self, kind: type[F], about: str = FIRM) -> F:
         """The first fact that `of` gives. There must be one."""
@@ -124,7 +125,7 @@ class History:
         """A view of the facts that `knows` accepts, or of them all. `rules` take the place of the company's own."""
 
         def find(kind: type[Fact], about: str) -> list[Fact]:
-            found = self._index.get((kind, about), [])
+            found = self._index[kind].get(about, [])
             return list(filter(knows, found)) if found and knows else found
 
         return self._view(find, rules)
@@ -137,7 +138,7 @@ class History:
                 return self._opposite(fact)
             return fact
 
-        return self._view(lambda kind, about: list(map(as_supposed, self._index.get((kind, about), ()))), rules)
+        return self._view(lambda kind, about: list(map(as_supposed, self._index[kind].get(about, ()))), rules)
 
     def _view(self, find: Callable[[type[Fact], str], list[Fact]], rules: Mapping[Rule, str] | None) -> Facts:
         return Facts(find, (lambda rule: rules.get(rule) or self.rule(rule)) if rules else self.rule, self.currency)

@@ -68,7 +68,7 @@ class RecordsBuilder:
     schema: Schema
     ids: Ids
     rows: dict[str, list[Record]] = field(default_factory=dict)
-    sources: dict[Fact, list[Source]] = field(default_factory=dict)
+    sources: dict[Fact, tuple[Source, ...]] = field(default_factory=dict)
     conversations: list[Exchange] = field(default_factory=list)
     clauses: dict[tuple[str, str], list[tuple[Statement, str]]] = field(default_factory=dict)
     """By kind of paper and by client or group, the clauses that are yet to be written, with their words."""
@@ -95,7 +95,8 @@ class RecordsBuilder:
 
     def tells(self, fact: Fact, table: str, row: Record, field: str, words: str = "") -> None:
         """Notes that this field of the row must be seen to know the fact, and in what words it tells it, if any."""
-        self.sources.setdefault(fact, []).append(Source(table, row[self.schema.layouts[table].key], field, words))
+        source = Source(table, row[self.schema.layouts[table].key], field, words)
+        self.sources[fact] = (*self.sources.get(fact, ()), source)
 
     def tells_all(self, exchange: Exchange, table: str, row: Record, field: str) -> None:
         """Notes that this field of the row tells each fact of the exchange."""

@@ -10,7 +10,7 @@ from arc_crm.assignments.records.builder import RecordsBuilder
 def write(builder: RecordsBuilder) -> None:
     history = builder.history
     # The handbook names whoever has a say, so knowing who is who takes no record.
-    builder.sources[history.one(Firm)] = []
+    builder.sources[history.one(Firm)] = ()
     for colleague in history.all(Colleague):
         person = colleague.person
         row = builder.add("staff", colleague.about, name=person.name, title=person.title, email=person.email)
