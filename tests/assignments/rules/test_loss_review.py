@@ -62,13 +62,18 @@ CASES = [
     Case(house.DESCRIPTIONS, [said("quillon")], {"count": ("quillon", None), "ignored": ("quillon", None)}),
     Case(house.TWO_RIVALS, said_twice("quillon", "kestrix"), {"last": ("kestrix", USER), "first": ("quillon", None)}),
     # The deal is for exactly the least, 5,000.00.
-    Case(house.WORTH_WINNING_BACK, [], {"all": PLAIN, "large": PLAIN}),
-    Case(house.WORTH_WINNING_BACK, [replace(DEAL, amount=450_000)], {"all": PLAIN, "large": NOTHING}),
+    Case(house.WORTH_WINNING_BACK, [], {"all": PLAIN, "large": PLAIN, "not training": PLAIN}),
+    Case(
+        house.WORTH_WINNING_BACK,
+        [replace(DEAL, project="training package")],
+        {"all": PLAIN, "large": PLAIN, "not training": NOTHING},
+    ),
+    Case(house.WORTH_WINNING_BACK, [replace(DEAL, amount=450_000)], {"all": PLAIN, "large": NOTHING, "not training": PLAIN}),
     # A deal that is too small to enrol is corrected all the same.
     Case(
         house.WORTH_WINNING_BACK,
         [replace(DEAL, amount=450_000), said("kestrix")],
-        {"all": ("kestrix", USER), "large": ("kestrix", None)},
+        {"all": ("kestrix", USER), "large": ("kestrix", None), "not training": ("kestrix", USER)},
     ),
     Case(house.SINCE_BOUGHT, [bought()], {"same work": NOTHING, "any work": NOTHING, "no bar": PLAIN}),
     Case(house.SINCE_BOUGHT, [bought("training package")], {"same work": PLAIN, "any work": NOTHING, "no bar": PLAIN}),

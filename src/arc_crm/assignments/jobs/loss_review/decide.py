@@ -58,7 +58,8 @@ def may_be_won_back(facts: Facts, deal: LostDeal) -> bool:
     figures = facts.one(LossFigures)
     if _winner(facts, deal).capitalize() not in figures.beatable:
         return False
-    if deal.amount < figures.least_minor and facts.rule(rules.WORTH_WINNING_BACK) == "large":
+    is_left_out = {"large": deal.amount < figures.least_minor, "not training": deal.project == "training package"}
+    if any(is_left_out.values()) and is_left_out.get(facts.rule(rules.WORTH_WINNING_BACK)):
         return False
     return not any(
         {"same work": later.project == deal.project, "any work": True}.get(facts.rule(rules.SINCE_BOUGHT))

@@ -63,6 +63,10 @@ WORTH_WINNING_BACK = Rule(
     {
         "all": ["No deal is too small to enrol.", "A deal is enrolled whatever its amount."],
         "large": ["Don't enrol a deal of under {least_minor}.", "Only deals of {least_minor} or more are enrolled."],
+        "not training": [
+            "Don't enrol a training package. Other work is enrolled whatever its amount.",
+            "No deal is too small to enrol, but a training package is never enrolled.",
+        ],
     },
     topic="Win-back",
 )
