@@ -70,7 +70,12 @@ def _shoot_report(page: Page, folder: Path) -> None:
 def _shows_off_mail(thread: dict[str, Any]) -> bool:
     """Whether a thread is about a renewal, fits the picture, and has somebody in copy and a quotation."""
     first, *replies = thread["messages"]
-    return "renewal" in thread["subject"].lower() and len(replies) == 1 and bool(first["cc"]) and "\n> " in replies[0]["body"]
+    return (
+        "renewal" in thread["subject"].lower()
+        and len(replies) == 1
+        and bool(first["cc"])
+        and "\n> " in replies[0]["body"]
+    )
 
 
 def main() -> None:

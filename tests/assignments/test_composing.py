@@ -9,7 +9,7 @@ from arc_crm.assignments.qualification.memoriser import Sentences, masked_senten
 from arc_crm.assignments.qualification.wordings import wording_problems
 from arc_crm.assignments.records.composing import compose
 from arc_crm.assignments.records.voices import Voices
-from arc_crm.assignments.records.wordings import WordingPicker, read_wordings
+from arc_crm.assignments.records.wordings import WordingPicker, check_wordings, read_wordings
 from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 
@@ -62,6 +62,22 @@ def test_what_fills_a_slot_is_never_composed():
 def test_a_faulty_wording_is_named(wording, words):
     with pytest.raises(WorkflowError, match=words):
         WordingPicker({"loop": "a {@loop}", "key": {"train": [wording]}}, "train", Dice("faults")).pick("key", {})
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (["a"], '"key" are two lists'),
+        ({"train": ["a"]}, '"key" are two lists'),
+        ({"held_out": ["a"], "train": [["a", "b", "c"]]}, "or a pair of a text and its reply, not"),
+        ({"held_out": ["a"], "train": [["a", 1]]}, "or a pair of a text and its reply, not"),
+        ({"held_out": ["a"], "train": ["b"], "subject": ["c"]}, '"key.subject" are two lists'),
+        ({"held_out": ["a"], "train": ["b"], "prompt": {"held_out": ["c"], "train": [["d", "e"]]}}, "a text, not"),
+    ],
+)
+def test_a_table_of_the_wrong_shape_is_named(table, words):
+    with pytest.raises(WorkflowError, match=words):
+        check_wordings({"part": "[a|b]", "key": table})
 
 
 def test_two_files_may_not_have_one_name(tmp_path):

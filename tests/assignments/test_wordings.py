@@ -108,7 +108,7 @@ def test_forms_of_a_word_count_as_one():
 def test_every_fact_and_twin_has_a_table():
     assert set(BOOK) == {*SLOTS, *CLAUSES, *(f"{key}_twin" for key in TWINNED)}
     for key, book in BOOK.items():
-        assert set(book[key]) - {"always", "in_passing", *SETTINGS} == {"means", *POOLS}
+        assert set(book[key]) - {"always", "own_record", *SETTINGS} == {"means", *POOLS}
         assert not (key.endswith("_twin") and book[key].keys() & SETTINGS)
 
 

@@ -12,7 +12,7 @@ from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.places import PLACES
 from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.records.scribe import Scribe
-from arc_crm.assignments.records.wordings import POOLS, Wordings, keys_of
+from arc_crm.assignments.records.wordings import Wordings, check_wordings
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.core.canonical import Record
 from arc_crm.core.dice import Dice
@@ -148,11 +148,7 @@ def check(job: Job) -> None:
             raise WorkflowError(f"`{attribute}` of {job.name} is a list of {kind.__name__}.")
     _check_tools(job)
     _check_rules(job)
-    for key, pools in keys_of(job.wordings).items():
-        if not (
-            isinstance(pools, dict) and all(pools.get(pool) and not isinstance(pools[pool], str) for pool in POOLS)
-        ):
-            raise WorkflowError(f'The wordings of "{key}" are two lists, as in {{"held_out": [...], "train": [...]}}.')
+    check_wordings(job.wordings)
 
 
 def _check_tools(job: Job) -> None:

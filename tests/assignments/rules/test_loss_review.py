@@ -68,7 +68,11 @@ CASES = [
         [replace(DEAL, project="training package")],
         {"all": PLAIN, "large": PLAIN, "not training": NOTHING},
     ),
-    Case(house.WORTH_WINNING_BACK, [replace(DEAL, amount=450_000)], {"all": PLAIN, "large": NOTHING, "not training": PLAIN}),
+    Case(
+        house.WORTH_WINNING_BACK,
+        [replace(DEAL, amount=450_000)],
+        {"all": PLAIN, "large": NOTHING, "not training": PLAIN},
+    ),
     # A deal that is too small to enrol is corrected all the same.
     Case(
         house.WORTH_WINNING_BACK,

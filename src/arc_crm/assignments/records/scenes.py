@@ -65,8 +65,8 @@ class Scenes:
 
     def _subject(self, statement: Statement, key: str, slots: Mapping[str, object]) -> str:
         """The subject of the record that a statement begins, or "" if it comes in passing."""
-        stands_alone = not (statement.follows or self._history.is_followed(statement))
-        if stands_alone and self._wordings.table(key).get("in_passing", True) and self._dice.chance(_SHARE_IN_PASSING):
+        is_in_a_series = statement.follows or self._history.is_followed(statement)
+        if not (is_in_a_series or self._wordings.table(key).get("own_record")) and self._dice.chance(_SHARE_IN_PASSING):
             return ""
         return "".join(self._wordings.several(key, 1, slots, "subject"))
 

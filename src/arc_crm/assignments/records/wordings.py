@@ -40,6 +40,25 @@ def turns_of(wording: Wording) -> Sequence[str]:
     return (wording,) if isinstance(wording, str) else wording
 
 
+def check_wordings(wordings: Wordings) -> None:
+    """Raises WorkflowError for the first table that has the wrong shape."""
+
+    def check(name: str, table: object, most_turns: int) -> None:
+        pools = [table.get(pool) for pool in POOLS] if isinstance(table, Mapping) else [None]
+        if not all(pool and isinstance(pool, list | tuple) for pool in pools):
+            raise WorkflowError(f'The wordings of "{name}" are two lists, as in {{"held_out": [...], "train": [...]}}.')
+        for wording in (wording for pool in pools for wording in pool or ()):
+            turns = wording if isinstance(wording, list | tuple) and len(wording) == most_turns > 1 else [wording]
+            if not all(isinstance(turn, str) for turn in turns):
+                pair = ", or a pair of a text and its reply" if most_turns > 1 else ""
+                raise WorkflowError(f'A wording of "{name}" is a text{pair}, not {wording!r}.')
+
+    for key, table in keys_of(wordings).items():
+        check(key, table, 2)
+        for setting in (setting for setting in SETTINGS if setting in table):
+            check(f"{key}.{setting}", table[setting], 1)
+
+
 class WordingPicker:
     """Picks wordings from one pool at random, and repeats none until it has used them all."""
 
