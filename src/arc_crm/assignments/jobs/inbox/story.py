@@ -54,7 +54,7 @@ def _ask(history: History, dice: Dice, client: Client, work: Work, strangers: di
     sender = firm.controller if work in OF_FINANCE else client.owner
     other = next((stranger for stranger, works in strangers.items() if work in works), None)
     twists = {"no-say": 2, "request-withdrawn": 2, "request-amended": 1 if other else 0}
-    twists |= dict.fromkeys(("already-done", "same-record"), 3 if work == "renewal" else 0)
+    twists |= {"already-done": 3, "same-record": 6} if work == "renewal" else {}
     twist = dice.weighted(twists) if history.happens(dice, 0.6) else None
     later_id, is_real = history.new_id("messages"), history.settles(dice)
     if twist == "no-say":
