@@ -31,7 +31,7 @@ class Statement(Fact):
 
     in_passing = True
     ends_talk_of: ClassVar[tuple[str, ...]] = ()
-    """What nobody brings up with the client after it, of "renewal", "plans" and "marketing".
+    """What nobody brings up with the client after it, of "renewal", "plans", "marketing" and "visits".
 
     That goes for a twin too, or later records would tell the two apart.
     """

@@ -62,7 +62,7 @@ PRODUCTS = {
     "DSP": "Dispatch",
     "DSL": "Dispatch Lite",
 }
-PROJECTS = ("training package", "integration project", "report pack", "onboarding for a new site")
+PROJECTS = ("training package", "integration project", "report pack", "site onboarding")
 """The one-off services that the firm sells."""
 SUCCESSORS = {"RTA": "RTP", "FLD": "FLP", "INC": "INS", "DSL": "DSP"}
 """The older products, and what could take each one's place."""

@@ -13,6 +13,7 @@ from arc_crm.core.dice import Dice
 from arc_crm.core.errors import WorkflowError
 
 _SHARE_IN_PASSING = 0.22
+_SHARE_PROMPTED = 0.7
 
 
 class Scenes:
@@ -21,28 +22,35 @@ class Scenes:
     def __init__(self, builder: RecordsBuilder, dice: Dice, wordings: WordingPicker) -> None:
         self._builder, self._history, self._dice, self._wordings = builder, builder.history, dice, wordings
         self._firm = builder.history.one(Firm)
+        self._framing = builder.framing(dice.fork("framing"))
         self._exchanges: dict[Statement, Exchange] = {}
 
     def add(self, statement: Statement, key: str, slots: Mapping[str, object]) -> None:
         """Adds a statement, in a wording of the key or of its twin."""
         place, author, day, to = statement.place, statement.author, statement.day, self._addressee(statement)
-        exchange = self._taken_up(statement, key)
+        exchange, is_prompted = self._taken_up(statement, key), False
         if exchange is None:
             exchange = Exchange(place, statement.filed_under, [], self._subject(statement, key, slots))
             self._builder.conversations.append(exchange)
-            if to and exchange.is_about_its_news and self._dice.chance(0.5):
+            # What comes in passing has no subject to introduce it, so it is always asked about.
+            if to and (not exchange.is_about_its_news or self._dice.chance(_SHARE_PROMPTED)):
                 for prompt in self._wordings.several(key, 1, slots, "prompt"):
                     exchange.lines.append(Line(to, author, day, self._builder.voices.reworded(to, place, prompt)))
+                    is_prompted = True
+        elif place == "call" and to and exchange.lines[-1].author is to:
+            # Nobody has checked the papers before they have heard the question.
+            asks, agrees, returns = self._framing.pick("holding", {})
+            exchange.lines += [Line(author, to, day, asks), Line(to, author, day, agrees)]
+            exchange.lines.append(Line(author, to, day, returns))
         most = self._builder.voices.of(author).most_background
-        count = self._dice.between(0, most if place == "mail" else min(most, 1))
-        # What comes in passing has no subject to introduce it.
-        count = count if exchange.is_about_its_news else min(most, 1)
+        count = self._dice.between(0, most if place == "mail" else min(most, 1)) if exchange.is_about_its_news else 0
         background = " ".join(self._wordings.several(key, count, slots, "background"))
         told = key if statement.settled else f"{key}_twin"
         said, *reply = self.lines(statement, told, slots, place, author, to, day)
         if background:
-            background = self._builder.voices.reworded(author, place, background)
-            said = said._replace(words=background + ("\n\n" if count > 1 else " ") + said.words)
+            parts = [self._builder.voices.reworded(author, place, background), said.words]
+            # A question gets its answer first.
+            said = said._replace(words=("\n\n" if count > 1 else " ").join(parts[::-1] if is_prompted else parts))
         exchange.lines += [said, *reply]
         self._exchanges[statement] = exchange
 

@@ -70,6 +70,8 @@ class Split(Statement):
 class Cancelled(Statement):
     """A client's word that it calls off its services order. It is about the deal."""
 
+    ends_talk_of = ("visits",)
+
 
 @dataclass(frozen=True, eq=False)
 class RateChanged(Statement):

@@ -189,8 +189,10 @@ class _RenewalDraw:
             return
         asked = ConcessionAsked(self.about, asker, place, day, True, percent, by_signatory, to=author)
         earlier: Statement = history.add(asked)
-        percent, is_taken_up = percent - dice.pick((0, 0, 1, 2, 3, 4)), dice.chance(0.3)
+        less, is_taken_up = dice.pick((0, 0, 1, 2, 3, 4)), dice.chance(0.3)
         settled, day = history.settles(dice) or is_taken_up, next_workday(day)
+        # What is refused or left open is what was asked for.
+        percent -= less if settled else 0
         earlier = history.add(
             Concession(self.about, author, place, day, settled, percent, follows=earlier), "concession"
         )
