@@ -15,8 +15,12 @@ from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import InputError, ToolError
 from arc_crm.hosting.episode import Episode
 from arc_crm.world.limits import parse_json
+from arc_crm.world.weeks import without_memory
 
 End = Literal["answered", "stopped", "turns", "calls", "tokens", "time", "context", "output_limit", "filtered"]
+
+MEMORIES = ("notebook", "context", "none")
+"""What a model keeps between a week's shifts: its notebook and the review, the whole conversation, or neither."""
 
 _SYSTEM = (
     "You work in a CRM through tools, on your own: nobody will answer a message. {guide} "
@@ -31,20 +35,34 @@ def system_prompt(kind: type[Toolkit]) -> str:
     return _SYSTEM.format(guide=kind.guide)
 
 
+def known_memory(name: str) -> str:
+    """A memory's name in its normal form. Raises InputError if there is no such memory."""
+    if not isinstance(name, str) or name.strip().lower() not in MEMORIES:
+        raise InputError(f"The memory is notebook, context or none, not {excerpt(name)}.")
+    return name.strip().lower()
+
+
 class Conversation:
     """The messages of one episode, in the OpenAI chat format, and how it ended."""
 
-    def __init__(self, toolkit: Toolkit, max_turns: int, prompt: str | None = None) -> None:
+    def __init__(self, toolkit: Toolkit, max_turns: int, prompt: str | None = None, memory: str = "notebook") -> None:
+        self._memory, self._shift = known_memory(memory), toolkit.crm.shift
         self._toolkit = toolkit
         self._max_turns = max_turns
         self.tools = toolkit.tools()
         self.messages: list[Record] = [
             {"role": "system", "content": prompt or system_prompt(type(toolkit))},
-            {"role": "user", "content": toolkit.crm.brief},
+            self._briefing(),
         ]
+        self.earlier_shifts: list[list[Record]] = []
+        """The messages of each shift that has ended, and that `messages` no longer has."""
         self.turns = 0
         self._call_ids: set[str] = set()
         self.end: End | None = None
+
+    def _briefing(self) -> Record:
+        brief = self._toolkit.crm.brief
+        return {"role": "user", "content": without_memory(brief) if self._memory == "none" else brief}
 
     @property
     def done(self) -> bool:
@@ -84,6 +102,9 @@ class Conversation:
             self.end = "stopped"
         elif self.turns >= self._max_turns:
             self.end = "turns"
+        if not self.done and self._memory != "context" and (shift := self._toolkit.crm.shift) != self._shift:
+            self.earlier_shifts.append(self.messages)
+            self._shift, self.messages = shift, [dict(self.messages[0]), self._briefing()]
         return [dict(reply) for reply in replies]
 
     def step_as_ruled(self, message: Any, ruling: Ruling | None) -> None:
@@ -132,12 +153,17 @@ class Chat(Conversation):
     Send `messages` and `tools` to a model, and pass its reply to `step`, until `done`. Then grade the episode.
     """
 
-    def __init__(self, episode: Episode | RemoteEpisode, *, max_turns: int | None = None) -> None:
-        """Starts the conversation. `max_turns` is by default the limit that `arc-crm run` gives the task."""
+    def __init__(
+        self, episode: Episode | RemoteEpisode, *, max_turns: int | None = None, memory: str = "notebook"
+    ) -> None:
+        """Starts the conversation. `max_turns` is by default the limit that `arc-crm run` gives the task.
+
+        In a week, `messages` starts afresh at each shift, unless `memory` is "context".
+        """
         if not isinstance(episode, Episode | RemoteEpisode):
             raise TypeError(f"Chat takes an arc_crm.Episode, not {type(episode).__name__}.")
-        fitting = Limits.given().fitted(episode.task_id, episode.budget).turns
-        super().__init__(Functions(episode), fitting if max_turns is None else max_turns)
+        fitting = Limits.given().fitted(episode.task_id, episode.budget, episode.shifts).turns
+        super().__init__(Functions(episode), fitting if max_turns is None else max_turns, memory=memory)
         self.episode = episode
 
     def step(self, message: Any) -> list[Record]:
@@ -147,7 +173,8 @@ class Chat(Conversation):
     def fork(self) -> Self:
         """An independent copy of the conversation and its episode."""
         twin = copy(self)
-        twin.episode, twin.messages = self.episode.fork(), deepcopy(self.messages)
+        twin.episode = self.episode.fork()
+        twin.messages, twin.earlier_shifts = deepcopy((self.messages, self.earlier_shifts))
         twin._toolkit, twin._call_ids = Functions(twin.episode), set(self._call_ids)
         return twin
 

@@ -133,7 +133,11 @@ class AsyncEpisode:
         assert isinstance(chat.episode, RemoteEpisode)
         self._run, self._episode = run, chat.episode
         self.chat = chat
-        self.id, self.url, self.brief = chat.episode.id, chat.episode.url, chat.episode.brief
+        self.id, self.url = chat.episode.id, chat.episode.url
+
+    @property
+    def brief(self) -> str:
+        return self._episode.last_brief
 
     async def __aenter__(self) -> Self:
         return self

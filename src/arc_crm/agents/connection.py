@@ -30,7 +30,7 @@ _MCP_ENVELOPE_BYTES = 4096
 
 
 class Connection(ABC):
-    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `reads_left` and `report_usage()`.
+    """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `shift`, `reads_left` and `report_usage()`.
 
     On a network it also has a `url`.
     """
@@ -38,8 +38,17 @@ class Connection(ABC):
     def __init__(self, world: World, url: str = "") -> None:
         self._world = world
         self.url = url
-        self.brief = world.brief.text
         self._meter = Meter(Transcript())
+
+    @property
+    def brief(self) -> str:
+        """What the agent is told. In a week, it is the present shift's brief."""
+        return self._world.present.brief
+
+    @property
+    def shift(self) -> int:
+        """The present shift, counted from 1. Any task but a week has just the one."""
+        return self._world.present.shift
 
     @property
     def done(self) -> bool:

@@ -2,7 +2,7 @@
 
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from arc_crm.agents.providers.prices import Price
 from arc_crm.agents.toolkits import toolkit_kind
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import InputError
-from arc_crm.tasks.task import Task
+from arc_crm.tasks.task import Call, Task
 
 
 class Agent(Protocol):
@@ -29,42 +29,27 @@ class Agent(Protocol):
         """Plays one episode. Raises InputError if no episode could be played, which stops the run."""
 
 
+_SCRIPTS: dict[str, Callable[[Task], Sequence[Call]]] = {
+    "oracle": lambda task: task.solution,
+    "idle": lambda task: (),
+    "naive": lambda task: task.naive_calls(),
+    "careful": lambda task: task.careful_calls(),
+    "apprentice": lambda task: task.apprentice_calls(),
+}
+
+
 @dataclass(frozen=True)
-class Oracle:
-    """The baseline that plays the task's reference solution."""
+class Baseline:
+    """A scripted agent, whose calls the task works out."""
+
+    name: str
 
     def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        for call in task.solution:
+        for call in _SCRIPTS[self.name](task):
             connection.call(call.tool, call.arguments)
 
 
-@dataclass(frozen=True)
-class Idle:
-    """The baseline that makes no calls."""
-
-    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        """Does nothing, which must score nothing."""
-
-
-@dataclass(frozen=True)
-class Naive:
-    """The baseline for assignments that trusts the CRM's own fields, and reads nothing else."""
-
-    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        for call in task.naive_calls():
-            connection.call(call.tool, call.arguments)
-
-
-@dataclass(frozen=True)
-class Careful:
-    """The baseline for assignments that reads as an expert would, and hands back what its budget can't settle."""
-
-    def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        for call in task.careful_calls():
-            connection.call(call.tool, call.arguments)
-
-
-BASELINES: dict[str, Agent] = {"oracle": Oracle(), "idle": Idle(), "naive": Naive(), "careful": Careful()}
+BASELINES: dict[str, Agent] = {name: Baseline(name) for name in _SCRIPTS}
 
 
 @dataclass(frozen=True)
@@ -77,14 +62,24 @@ class Model:
     price: Price | None
     prompt: str | None
     """The system prompt, if it isn't this release's."""
+    memory: str
     served_as: str | None = None
     """The server's name for the model in the episodes that the run has already."""
 
     def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
         toolkit = toolkit_kind(self.surface)(connection)
-        limits = self.limits.fitted(task.id, task.budget)
+        limits = self.limits.fitted(task.id, task.budget, task.shifts)
         endpoint = self.endpoint.for_attempt(attempt)
-        converse(endpoint, toolkit, limits, meter, self.price, prompt=self.prompt, served_as=self.served_as)
+        converse(
+            endpoint,
+            toolkit,
+            limits,
+            meter,
+            self.price,
+            prompt=self.prompt,
+            served_as=self.served_as,
+            memory=self.memory,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,7 +90,7 @@ class Program:
     limits: Limits
 
     def play(self, task: Task, attempt: int, connection: Connection, meter: Meter) -> None:
-        run_command(self.command, self.limits.fitted(task.id, task.budget).seconds, connection, meter)
+        run_command(self.command, self.limits.fitted(task.id, task.budget, task.shifts).seconds, connection, meter)
 
 
 @dataclass(frozen=True)

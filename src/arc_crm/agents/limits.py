@@ -34,15 +34,19 @@ class Limits:
         defaults = tuple(name for name, limit in limits.items() if limit is None)
         return cls(turns or cls.turns, tokens or cls.tokens, seconds or cls.seconds, defaults)
 
-    def fitted(self, task_id: str, budget: int | None) -> "Limits":
-        """These limits for one task: in an assignment, which has a budget, the defaults are those of its tier."""
+    def fitted(self, task_id: str, budget: int | None, shifts: int = 1) -> "Limits":
+        """These limits for one task: in an assignment, which has a budget, the defaults are those of its tier.
+
+        A week's are for all its shifts, and leave room for each to send those before it again.
+        """
         if budget is None:
             return self
         # A Harbor package may have been renamed.
         tier = _TIER_IN_AN_ID.search(task_id)
         reads, tokens = _READS_AND_TOKENS[tier[1] if tier else "open"]
-        reads = min(reads, budget)
-        fitting = Limits(reads + _TURNS_BESIDE_READS, tokens, Limits.seconds + reads * _SECONDS_A_READ)
+        reads, tokens = min(reads * shifts, budget), tokens * shifts * (shifts + 1) // 2
+        seconds = Limits.seconds * shifts + reads * _SECONDS_A_READ
+        fitting = Limits(reads + _TURNS_BESIDE_READS * shifts, tokens, seconds)
         return replace(self, **{name: getattr(fitting, name) for name in self.defaults}, defaults=())
 
     def resuming(self, stored: "Limits") -> "Limits":

@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import closing
+from itertools import chain
 
 from arc_crm.agents.chat import Conversation
 from arc_crm.agents.limits import Limits
@@ -25,6 +26,7 @@ def converse(
     patience: float = math.inf,
     prompt: str | None = None,
     served_as: str | None = None,
+    memory: str = "notebook",
 ) -> None:
     """Lets a model play one episode, and fills in the meter's transcript.
 
@@ -33,7 +35,7 @@ def converse(
     """
     remember([endpoint.key])
     redact_setting([endpoint.url, endpoint.arguments])
-    chat, transcript = Conversation(toolkit, limits.turns, prompt), meter.transcript
+    chat, transcript = Conversation(toolkit, limits.turns, prompt, memory), meter.transcript
     transcript.messages, transcript.tools, transcript.endpoint = chat.messages, chat.tools, endpoint.address
     transcript.seconds = 0.0
     with closing(Asker(endpoint, price, meter, patience)) as asker:
@@ -46,6 +48,8 @@ def converse(
                 )
             started = time.monotonic()
             chat.step_as_ruled(turn.message, turn.ruling)
+            if chat.earlier_shifts:
+                transcript.messages = [*chain(*chat.earlier_shifts), *chat.messages]
             transcript.seconds += turn.seconds + time.monotonic() - started
             if chat.done and turn.ruling:
                 # The asker notes every ruling as an incident, so the last one is this turn's.

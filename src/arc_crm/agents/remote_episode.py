@@ -11,6 +11,7 @@ from arc_crm.core.errors import ToolError
 from arc_crm.tasks.verdict import VERDICT, Verdict
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Result
+from arc_crm.world.snapshot import NEXT_SHIFT
 
 Send = Callable[[str, str, bytes | None], tuple[int, Record]]
 """Takes the method, the path and the body. Gives the status and the JSON."""
@@ -28,7 +29,10 @@ class RemoteEpisode:
         self.url = f"{server}{self._path}/"
         """The episode's own address, which is all that an agent needs. It leads to no verdict."""
         described = control("GET", self._path)
-        self.brief: str = described["brief"]
+        self.last_brief: str = described["brief"]
+        """As the server last gave it."""
+        self.shifts: int = described["shifts"]
+        self._shift = 1
         self.task_id: str = described["task_id"]
         self.budget: int | None = described["budget"]
         self._tools: list[Record] = described["tools"]
@@ -51,6 +55,18 @@ class RemoteEpisode:
     def _state(self, name: str) -> Any:
         # It is asked for each time, since an agent with the `url` may have gone on.
         return self._control("GET", f"{self._path}/state")[name]
+
+    @property
+    def brief(self) -> str:
+        if self.shifts > 1 and not self._is_closed:
+            self.last_brief = self._control("GET", self._path)["brief"]
+        return self.last_brief
+
+    @property
+    def shift(self) -> int:
+        if self.shifts > 1 and not self._is_closed:
+            self._shift = self._state("shift")
+        return self._shift
 
     @property
     def done(self) -> bool:
@@ -78,7 +94,7 @@ class RemoteEpisode:
             result = call_by_route(self._post, name, arguments)
         except ToolError as error:
             return failed_early(error, self.reads_left)
-        self._reads_left = result.reads_left
+        self._reads_left, self.last_brief = result.reads_left, result.data.get(NEXT_SHIFT, self.last_brief)
         return result
 
     def _post(self, name: str, arguments: bytes) -> Record:

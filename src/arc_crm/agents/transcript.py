@@ -28,7 +28,7 @@ class Transcript:
     """An episode's conversation. It is filled in as the episode goes, so one that ends in error keeps what it had."""
 
     messages: list[Record] = field(default_factory=list)
-    """In the OpenAI chat format, whichever API carried them."""
+    """In the OpenAI chat format, whichever API carried them. A shift that starts afresh has its own system message."""
     tools: list[Record] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     """One for each of a model's turns, or for each report by a user's own agent."""

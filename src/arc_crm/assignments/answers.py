@@ -98,14 +98,28 @@ class Answer:
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding(call) if fact in marks))
 
     @cached_property
+    def _other_ways(self) -> list[tuple[Rule, str]]:
+        """The options, each with its rule, that would give another answer."""
+        ways = [(rule, option) for rule in self.rules_consulted for option in rule.options]
+        return [way for way in ways if self.job.decide(self.history.view(rules=dict([way])), self.about) != self.right]
+
+    @cached_property
     def deciding_rules(self) -> list[Rule]:
         """The rules of which another option would give another answer."""
+        return list(dict.fromkeys(rule for rule, _ in self._other_ways))
 
-        def decides(rule: Rule) -> bool:
-            views = (self.history.view(rules={rule: option}) for option in rule.options)
-            return any(self.job.decide(facts, self.about) != self.right for facts in views)
+    @cached_property
+    def telling(self) -> list[Fact]:
+        """The facts that decide the answer, or that would under another option of one rule."""
 
-        return list(filter(decides, self.rules_consulted))
+        def would_decide(fact: Fact, rules: Mapping[Rule, str]) -> bool:
+            views = (self.history.view(knows, rules) for knows in (None, lambda other: other is not fact))
+            with_it, without = (self.job.decide(facts, self.about) for facts in views)
+            return with_it != without
+
+        deciding, ways = self.deciding(), [dict([way]) for way in self._other_ways]
+        marked = (fact for fact in self.consulted if fact in self.history.marks)
+        return [fact for fact in marked if fact in deciding or any(would_decide(fact, rules) for rules in ways)]
 
     @cached_property
     def _met(self) -> tuple[list[Statement], frozenset[str | Rule]]:

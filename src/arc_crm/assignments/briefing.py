@@ -19,9 +19,7 @@ from arc_crm.world.tools import GET_CONTEXT
 _TEXT = """\
 # {title}
 
-You are {agent}, a sales operations analyst at {firm}. Today is {today}. {requester}, the {position}, writes:
-
-> {request}
+You are {agent}, a sales operations analyst at {firm}. Today is {today}. {request}
 
 The handbook has this firm's own rules, and `hubbench.context.get` lists it. Records can be out of date.
 
@@ -50,28 +48,28 @@ def named_in(job: Job, request: Request) -> dict[str, str]:
     return {answer.about: answer.candidate.short_name for answer in request.answers}
 
 
+def request_in(job: Job, history: History, request: Request) -> str:
+    """Who asks, and what they write."""
+    slots, requester = slots_of(history, job.figures_in(history)), getattr(history.one(Firm), job.requester)
+    if names := [f"{name} ({about})" for about, name in named_in(job, request).items()]:
+        slots["clients"] = in_series(names)
+    elif request.listing:
+        slots["clients"] = request.listing.words
+    return f"{requester.name}, the {requester.title}, writes:\n\n> {filled(job.request, slots)}"
+
+
 def brief_for(job: Job, history: History, request: Request, budget: int) -> Brief:
-    """Writes what the agent is told, and chooses its tools. At `easy`, those are only the few that the job needs."""
-    firm, named = history.one(Firm), named_in(job, request)
-    slots, requester = slots_of(history, job.figures_in(history)), getattr(firm, job.requester)
-    if request.listing or named:
-        names = [f"{name} ({about})" for about, name in named.items()]
-        slots["clients"] = request.listing.words if request.listing else in_series(names)
+    """Writes what the agent is told, and chooses its tools."""
+    firm = history.one(Firm)
     text = _TEXT.format(
         title=job.title,
         agent=firm.analyst.name,
         firm=firm.name,
         today=spell_date(history.today),
-        requester=requester.name,
-        position=requester.title,
-        request=filled(job.request, slots),
+        request=request_in(job, history, request),
         budget=budget,
         case=job.case,
     )
-    if history.size is SMALL:
-        offered = (*_HANDBOOK, *_easy_reads(job, history), *job.easy_writes)
-    else:
-        offered = (*_HANDBOOK, *_READS, *job.reads, *_easy_reads(job, history), *job.writes)
     return Brief(
         title=job.title,
         text=text,
@@ -79,16 +77,27 @@ def brief_for(job: Job, history: History, request: Request, budget: int) -> Brie
         currency=history.currency,
         agent_id="",
         start_at="",
-        tools=tuple(dict.fromkeys([*offered, *(name for table in job.tables for name in tool_names(table))])),
+        tools=tools_for(job, history),
         answer_fields=(),
         budget=budget,
-        cases=named,
+        cases=named_in(job, request),
     )
 
 
-def _easy_reads(job: Job, history: History) -> Iterator[str]:
+def tools_for(job: Job, history: History, for_any_rules: bool = False) -> tuple[str, ...]:
+    """The tools on offer. At `easy`, those are only the few that the job needs under this company's rules, or any's."""
+    needed = list(_easy_reads(job, history, for_any_rules))
+    if history.size is SMALL:
+        offered = (*_HANDBOOK, *needed, *job.easy_writes)
+    else:
+        offered = (*_HANDBOOK, *_READS, *job.reads, *needed, *job.writes)
+    return tuple(dict.fromkeys([*offered, *(name for table in job.tables for name in tool_names(table))]))
+
+
+def _easy_reads(job: Job, history: History, for_any_rules: bool) -> Iterator[str]:
     for entry in job.easy_reads:
         if isinstance(entry, Rule):
-            yield from (f"{PLACES[history.rule(entry)].tools}.{action}" for action in ("search", "get"))
+            for place in entry.options if for_any_rules else [history.rule(entry)]:
+                yield from (f"{PLACES[place].tools}.{action}" for action in ("search", "get"))
         else:
             yield entry

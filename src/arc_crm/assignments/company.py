@@ -15,6 +15,7 @@ from arc_crm.assignments.records.composing import shared_words
 from arc_crm.assignments.records.scribe import Scribe
 from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.systems.own_tables import with_tables
+from arc_crm.core.canonical import Record
 from arc_crm.core.errors import WorkflowError
 from arc_crm.evidence.model import Document
 from arc_crm.world.seed import StartingState
@@ -96,9 +97,15 @@ class Company:
         if builder.conversations or builder.clauses:
             raise WorkflowError("What comes with a request is rows and spreadsheets. Say anything else in `write`.")
         rows = shared.start.rows
-        start = StartingState(rows | {table: [*rows.get(table, ()), *added] for table, added in builder.rows.items()})
-        for table in rows.keys() - builder.rows.keys():
-            start.indexes[table] = start_rows(self.schema, shared.start, table)
+        start = self.start_with({table: [*rows.get(table, ()), *added] for table, added in builder.rows.items()})
         sources = {fact: (*shared.sources.get(fact, ()), *added) for fact, added in builder.sources.items()}
         documents = shared.documents | builder.documents
         return replace(shared, start=start, sources=shared.sources | sources, documents=documents)
+
+    def start_with(self, tables: dict[str, list[Record]]) -> StartingState:
+        """The company's rows, with these tables in place of its own. The other tables' indexes are shared."""
+        shared = self.records.start
+        start = StartingState(shared.rows | tables)
+        for table in shared.rows.keys() - tables.keys():
+            start.indexes[table] = start_rows(self.schema, shared, table)
+        return start

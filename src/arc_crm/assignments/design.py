@@ -1,7 +1,7 @@
 """The design of an assignment: its company, its request, and the reads that find its right answers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from arc_crm.assignments.answers import Answer
 from arc_crm.assignments.briefing import brief_for, named_in
 from arc_crm.assignments.company import Company, Records
-from arc_crm.assignments.history.history import Pool
+from arc_crm.assignments.history.history import Pool, Size
 from arc_crm.assignments.job import Job
 from arc_crm.assignments.jobs import THE_SEVEN
 from arc_crm.assignments.reader import Reader
@@ -106,6 +106,11 @@ class Design:
         return [self.records.rules[rule] for rule in answer.deciding_rules]
 
 
+def answers_in(requests: Sequence[Design]) -> list[tuple[Design, Answer]]:
+    """The answer of each case of these requests, with its design."""
+    return [(made, answer) for made in requests for answer in made.answers]
+
+
 def design(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     """The design of one task. A job's three large tiers share theirs, which is kept as long as its company is."""
     if tier.size is not LARGE or job not in THE_SEVEN:
@@ -132,7 +137,7 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     """Draws companies until one allows a request that suits the tier. Raises WorkflowError if none does."""
     # It is settled before any company is drawn, so that half of `easy` has a complication however rare they are.
     is_complicated = Dice(f"{job.name}/{seed}/complicated").chance(0.5)
-    for company in _companies(job, tier, seed, pool):
+    for company in companies(job, tier.size, seed, pool):
         if request := choose(job, company.history, tier, is_complicated):
             made = Design(job, company, request)
             is_too_long = tier.size is SMALL and made.characters_in_context() > _MOST_EASY_CHARACTERS
@@ -147,12 +152,12 @@ def _draw(job: Job, tier: Tier, seed: str, pool: Pool) -> Design:
     raise WorkflowError(f"The job {job.name} finds no request for a {tier.size.name} company. It needs {needs}.")
 
 
-def _companies(job: Job, tier: Tier, seed: str, pool: Pool) -> Iterator[Company]:
+def companies(job: Job, size: Size, seed: str, pool: Pool) -> Iterator[Company]:
     """Yields the companies to try for a seed.
 
     A company may happen to have no such work, and is then drawn again. The smallest has only what its own job needs.
     """
-    jobs = list(dict.fromkeys([*(() if tier.size is SMALL else THE_SEVEN), *job.builds_on, job]))
-    for attempt in range(_MOST_LARGE_COMPANIES_DRAWN if tier.size is LARGE else _MOST_COMPANIES_DRAWN):
-        is_shared = tier.size is LARGE and job in THE_SEVEN and attempt == 0
-        yield large_company(seed, pool) if is_shared else Company(f"{seed}/{attempt}", tier.size, pool, jobs)
+    jobs = list(dict.fromkeys([*(() if size is SMALL else THE_SEVEN), *job.builds_on, job]))
+    for attempt in range(_MOST_LARGE_COMPANIES_DRAWN if size is LARGE else _MOST_COMPANIES_DRAWN):
+        is_shared = size is LARGE and job in THE_SEVEN and attempt == 0
+        yield large_company(seed, pool) if is_shared else Company(f"{seed}/{attempt}", size, pool, jobs)

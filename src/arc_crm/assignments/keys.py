@@ -1,10 +1,10 @@
 """Making an assignment's key from its design: its items, the rows to leave alone, and its cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from arc_crm.assignments.answers import Answer
 from arc_crm.assignments.design import Design
-from arc_crm.assignments.itemscore.key import Case, DecidingRecord, Item, ItemKey
+from arc_crm.assignments.itemscore.key import Case, DecidingRecord, Item
 from arc_crm.assignments.systems.own_tables import row_id
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import WorkflowError
@@ -12,10 +12,13 @@ from arc_crm.tasks.task import Call, play
 from arc_crm.world.blueprint import Blueprint
 
 
-def key_of(task_id: str, made: Design, blueprint: Blueprint) -> ItemKey:
-    items, left_alone, cases = list[Item](), list[Item](), list[Case]()
-    changes, taken = _changes(made, blueprint), set[str]()
-    for answer in made.answers:
+def parts_of_key(
+    shifts: Sequence[Sequence[Design]], blueprint: Blueprint
+) -> tuple[tuple[Item, ...], tuple[Item, ...], tuple[Case, ...]]:
+    """The items, the rows to leave alone and the cases of each shift's requests."""
+    items, left_alone, cases, taken = list[Item](), list[Item](), list[Case](), set[str]()
+    requests = [(number, made, _changes(made, blueprint)) for number, shift in enumerate(shifts, 1) for made in shift]
+    for number, made, changes, answer in ((*request, answer) for request in requests for answer in request[1].answers):
         due = [_item(made, answer, call, *next(changes)) for call in answer.right]
         at_risk = [_item(made, answer, None, row, {}) for row in rows_at_risk(blueprint, answer)]
         case_id, *other_ids = made.job.case_ids(made.company.history, answer.about)
@@ -25,10 +28,10 @@ def key_of(task_id: str, made: Design, blueprint: Blueprint) -> ItemKey:
             raise WorkflowError(f"Two cases of {made.job.name} have the row {min(shared)}, which must be one's alone.")
         own = tuple(row for row in dict.fromkeys(rows) if row not in taken)
         rules = tuple(source.words for source in made.rules(answer))
-        cases.append(Case(case_id, answer.candidate.name, tuple(other_ids), own, rules, _working(made, answer)))
+        cases.append(Case(case_id, answer.candidate.name, tuple(other_ids), own, rules, _working(made, answer), number))
         items, left_alone = items + due, left_alone + at_risk
         taken.update(own)
-    return ItemKey(task_id, blueprint.scenario.sha256, tuple(items), tuple(left_alone), tuple(cases))
+    return tuple(items), tuple(left_alone), tuple(cases)
 
 
 def rows_at_risk(blueprint: Blueprint, answer: Answer) -> list[str]:

@@ -1,10 +1,10 @@
 """The reader: a scripted agent that solves a job with real tool calls, and tracks what they have shown it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from arc_crm.assignments.history.facts import Fact, Facts
+from arc_crm.assignments.history.facts import Fact, Facts, Rule
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.history.names import Person
 from arc_crm.assignments.history.places import PLACES
@@ -13,6 +13,7 @@ from arc_crm.assignments.systems.lookup import PAGE_SIZE
 from arc_crm.core.canonical import Record, canonical
 from arc_crm.core.errors import WorkflowError
 from arc_crm.tasks.task import Call
+from arc_crm.world.snapshot import Entry
 from arc_crm.world.tools import GET_CONTEXT
 from arc_crm.world.world import World
 
@@ -45,8 +46,10 @@ class Reader:
         self._sources = sources
         self._shown_by: dict[tuple[str, str], int] = {}
         """By record and field, the position in `calls` of the first call that showed it."""
-        self._results: dict[str, Record] = {}
+        self._replies: dict[str, tuple[Record, Entry]] = {}
         self._read_whole: set[str] = set()
+        self._option_of: Callable[[Rule], str] = history.rule
+        self._lender: Reader | None = None
         self.calls: list[Call] = []
         self.characters = 0
         """The total length of its calls and their results."""
@@ -54,9 +57,23 @@ class Reader:
     @property
     def facts(self) -> Facts:
         """A view of the history that holds only the facts that the reader knows."""
-        return self._history.view(self._knows)
+        return self._history.view(self.knows).under(self._option_of)
 
-    def _knows(self, fact: Fact) -> bool:
+    @property
+    def trace(self) -> list[Entry]:
+        """Its calls, as the world has traced them."""
+        return [entry for _, entry in self._replies.values()]
+
+    def supposing(self, option_of: Callable[[Rule], str]) -> "Reader":
+        """A reader under other rules, who has been shown nothing yet.
+
+        It makes its calls through this one, so any that this one has made costs nothing.
+        """
+        other = Reader(self._world, self._history, self._sources, self.named)
+        other._option_of, other._lender, other._read_whole = option_of, self, self._read_whole
+        return other
+
+    def knows(self, fact: Fact) -> bool:
         sources = self._sources.get(fact)
         return sources is not None and all((source.record_id, source.field) in self._shown_by for source in sources)
 
@@ -72,7 +89,7 @@ class Reader:
         return (record_id, field) in self._shown_by
 
     def has_read(self, tool: str, /, **arguments: Any) -> bool:
-        return canonical([tool, arguments]) in self._results
+        return canonical([tool, arguments]) in self._replies
 
     def read(self, tool: str, /, **arguments: Any) -> Record:
         """Calls a tool, notes what it showed, and returns its result.
@@ -80,22 +97,27 @@ class Reader:
         Raises ReadFailed on an error. A call that was made before is answered from memory, so a group's agreement that
         two clients share is read once.
         """
-        if (known := self._results.get(canonical([tool, arguments]))) is not None:
-            return known
+        return self._reply(tool, arguments, canonical([tool, arguments]))[0]
+
+    def _reply(self, tool: str, arguments: Record, call: str) -> tuple[Record, Entry]:
+        if call not in self._replies:
+            data, entry = self._lender._reply(tool, arguments, call) if self._lender else self._call(tool, arguments)
+            for _, record_ids, fields in entry.shown:
+                for key in product(record_ids, fields):
+                    self._shown_by.setdefault(key, len(self.calls))
+            self.characters += len(entry.tool) + len(entry.arguments_json) + len(entry.result_json)
+            self.calls.append(Call(tool, arguments))
+            self._replies[call] = data, entry
+        return self._replies[call]
+
+    def _call(self, tool: str, arguments: Record) -> tuple[Record, Entry]:
         result = self._world.call(tool, arguments, "python")
         if result.error:
             hint = "" if self.is_offered(tool) else " At `easy`, only the job's `easy_reads` are offered."
             failure = OutOfReads if result.error.code == "limit" else ReadFailed
             raise failure(f"The reader's call of {tool} came back {result.error.code}: {result.error.message}{hint}")
         with self._world.viewing() as store:
-            entry = store.journal.trace[-1]
-        for _, record_ids, fields in entry.shown:
-            for key in product(record_ids, fields):
-                self._shown_by.setdefault(key, len(self.calls))
-        self.characters += len(entry.tool + entry.arguments_json + entry.result_json)
-        self.calls.append(Call(tool, arguments))
-        self._results[canonical([tool, arguments])] = result.data
-        return result.data
+            return result.data, store.journal.trace[-1]
 
     def each(self, tool: str, /, **filters: Any) -> Iterator[Record]:
         """Yields a search's records one by one. A further page is read only when it is reached."""
@@ -110,8 +132,10 @@ class Reader:
         return list(self.each(tool, **filters))
 
     def read_all_if_cheaper(self, than: int, tool: str, /, **filters: Any) -> list[Record] | None:
-        """Every page of a wide search, or None if its first shows that `than` narrow ones would cost less."""
+        """Every page of a wide search, or None if it isn't offered or `than` narrow ones would cost less."""
         search = canonical([tool, filters])
+        if not self.is_offered(tool):
+            return None
         if search not in self._read_whole and (
             than < _FEWEST_READS_TO_SAVE or self.read(tool, **filters)["total"] > PAGE_SIZE * (than + 1)
         ):
@@ -144,7 +168,7 @@ class Reader:
         names = header.get("senders") or header.get("speakers")
         return names is None or any(person.name in names.split(", ") for person in people)
 
-    def open_article(self, title: str) -> None:
-        """Reads the handbook's article of this title, after finding its id in the context."""
+    def open_article(self, title: str) -> str:
+        """Reads the handbook's article of this title, after finding its id in the context. Returns its text."""
         listed = next(article for article in self.read(GET_CONTEXT)["handbook"] if article["title"] == title)
-        self.read("handbook.articles.get", article_id=listed["article_id"])
+        return str(self.read("handbook.articles.get", article_id=listed["article_id"])["text"])

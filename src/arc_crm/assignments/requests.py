@@ -108,14 +108,9 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Reque
     def strictly(chosen: Sequence[Answer]) -> float:
         return _shortfall(chosen, tier) + Request(list(chosen)).excess_plain
 
-    count, to_open, plain = dice.pick(job.large_request), list[Answer](), list[Answer]()
-    for answer in answers:
-        (to_open if answer.needs_opening else plain).append(answer)
-        if len(to_open) == _MOST_SIZED_UP:
-            break
+    count, (to_open, plain) = dice.pick(job.large_request), sized_up(answers)
     if len(to_open) >= _FEWEST_TO_CHOOSE_FROM:
-        strangers = _strangers(job, dice)
-        ranked = _varied({answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in to_open}, dice)
+        ranked = by_merit(job, to_open, dice)
         count = min(count, len(ranked))
         # Some complications can be seen from the rows alone, and come up nowhere else. The job's own go first.
         plain.sort(key=lambda answer: (answer.naive == answer.right, not set(answer.rules_consulted) <= set(job.rules)))
@@ -124,6 +119,22 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Reque
             return request
     ranked = sorted(answers, key=_interest, reverse=True)
     return _fitted(ranked[:count], ranked[count:], dice, partial(_shortfall, tier=tier))
+
+
+def sized_up(answers: Sequence[Answer]) -> tuple[list[Answer], list[Answer]]:
+    """Enough of the cases that need a record opened, and the plain ones that were met on the way."""
+    to_open, plain = list[Answer](), list[Answer]()
+    for answer in answers:
+        (to_open if answer.needs_opening else plain).append(answer)
+        if len(to_open) == _MOST_SIZED_UP:
+            break
+    return to_open, plain
+
+
+def by_merit(job: Job, answers: Sequence[Answer], dice: Dice) -> list[Answer]:
+    """The cases, with those first that turn most on the company's rules and add most variety."""
+    strangers = _strangers(job, dice)
+    return _varied({answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in answers}, dice)
 
 
 def _interest(answer: Answer) -> tuple[bool, bool]:

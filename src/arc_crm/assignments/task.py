@@ -1,13 +1,15 @@
 """An assignment as a task, and a job as a generator of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from arc_crm.assignments.careful import careful_calls
 from arc_crm.assignments.design import FINISH, Design, design
+from arc_crm.assignments.history.history import Pool
+from arc_crm.assignments.itemscore.key import ItemKey
 from arc_crm.assignments.job import Job
 from arc_crm.assignments.jobs import THE_SEVEN
-from arc_crm.assignments.keys import key_of
+from arc_crm.assignments.keys import parts_of_key
 from arc_crm.assignments.qualification.fairness import (
     not_deciding,
     settled_unopened,
@@ -19,6 +21,7 @@ from arc_crm.assignments.qualification.opponents import Sample
 from arc_crm.assignments.qualification.plays import Plays
 from arc_crm.assignments.qualification.tells import trials
 from arc_crm.assignments.qualification.wordings import problems_of
+from arc_crm.assignments.reader import Reader
 from arc_crm.assignments.tiers import LARGE, TIERS, par_for
 from arc_crm.tasks.metric import Grader
 from arc_crm.tasks.qualification import TaskReport
@@ -33,12 +36,11 @@ class Assignment(Task):
         self.par = par_for(len(made.reader.calls))
         self.budget = TIERS[tier].budget(self.par)
         blueprint = made.blueprint(self.budget)
-        self.key = key_of(task_id, made, blueprint)
+        self.key = ItemKey(task_id, blueprint.scenario.sha256, *parts_of_key([[made]], blueprint))
         self.cases = tuple(case.id for case in self.key.cases)
         super().__init__(task_id, made.job.name, tier, (), blueprint, Grader(self.key))
         self.is_solution_findable = len(made.reader.calls) <= self.budget
-        reads = made.reader.calls if self.is_solution_findable else _only_what_decides(made)[: self.budget]
-        self._solution = (*reads, *made.writes, FINISH)
+        self._solution = (*reads_within(self.budget, made.reader, [made]), *made.writes, FINISH)
 
     @property
     def solution(self) -> tuple[Call, ...]:
@@ -53,7 +55,7 @@ class Assignment(Task):
 
     def check_fairness(self, report: TaskReport) -> None:
         made = self.design
-        report.problems += [*unreachable(self, made), *not_deciding(self, made, self.key), *too_obvious(self, made)]
+        report.problems += [*unreachable(self, made), *not_deciding(self, [made], self.key), *too_obvious(self, made)]
         report.problems += [*without_twins(made), *problems_of(made.job)]
         report.trials += trials(self, made)
 
@@ -66,27 +68,21 @@ class Assignment(Task):
             report.sample = Sample.of(made)
 
 
-def _only_what_decides(made: Design) -> list[Call]:
-    """Those of the reader's calls that showed an item's deciding record. No agent could know which they are."""
-    reader = made.reader
-    needed = {
-        reader.call_that_showed(source) for answer in made.answers if answer.right for source in made.sources(answer)
-    }
-    return [call for position, call in enumerate(reader.calls) if position in needed]
+def reads_within(budget: int, reader: Reader, requests: Sequence[Design]) -> list[Call]:
+    """The reader's calls or, if they are too many, those that showed a deciding record, which no agent could know."""
+    if len(reader.calls) <= budget:
+        return reader.calls
+    sources = (made.sources(answer) for made in requests for answer in made.answers if answer.right)
+    needed = {reader.call_that_showed(source) for found in sources for source in found}
+    return [call for position, call in enumerate(reader.calls) if position in needed][:budget]
 
 
-@dataclass(frozen=True)
-class JobGenerator:
-    """Generates a job's assignments, one for each tier and seed."""
+class CompanyGenerator:
+    """What the generators of this family share: a seed stands for a company."""
 
-    job: Job
-    tiers: tuple[str, ...] = tuple(TIERS)
-    family: str = "assignments"
-    version: str = "assignments-3"
-
-    @property
-    def name(self) -> str:
-        return self.job.name
+    tiers = tuple(TIERS)
+    family = "assignments"
+    version = "assignments-3"
 
     def cluster_of(self, tier: str, seed: str) -> str:
         """Names a task's company by its size and number, which the tasks of every job and tier of that size share."""
@@ -105,9 +101,23 @@ class JobGenerator:
         """
         return f"{number}-{sign(f'company-{TIERS[tier].size.name}-p{number}')}"
 
+
+@dataclass(frozen=True)
+class JobGenerator(CompanyGenerator):
+    """Generates a job's assignments, one for each tier and seed."""
+
+    job: Job
+
+    @property
+    def name(self) -> str:
+        return self.job.name
+
     def task(self, task_id: str, tier: str, seed: str) -> Assignment:
-        is_held_out = _number(seed) < FIRST_TRAIN_SEED
-        return Assignment(task_id, tier, design(self.job, TIERS[tier], seed, "held_out" if is_held_out else "train"))
+        return Assignment(task_id, tier, design(self.job, TIERS[tier], seed, pool_of(seed)))
+
+
+def pool_of(seed: str) -> Pool:
+    return "held_out" if _number(seed) < FIRST_TRAIN_SEED else "train"
 
 
 def _number(seed: str) -> int:

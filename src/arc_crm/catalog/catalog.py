@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from arc_crm.assignments.task import JOBS
+from arc_crm.assignments.weeks.task import WEEKS
 from arc_crm.catalog.user_files import faults_blamed_on, load_workflows
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import InputError
@@ -28,6 +29,7 @@ CORE = {
     for number, name in enumerate(version_1.WORKFLOW_NAMES[:6], start=1)
 }
 
+_BUILT_IN: dict[str, Generator] = {**WORKFLOWS, **JOBS, **WEEKS}
 _GENERATED = re.compile(
     r"(?P<workflow>[a-z-]+)-(?P<tier>[a-z]+)-(?:0*(?P<seed>[0-9]{1,100})|p(?P<index>[0-9]{1,20})-(?P<tag>[0-9a-f]{6}))"
 )
@@ -92,7 +94,7 @@ class Catalog:
                     # The file only imports this built-in workflow.
                     continue
                 clashes = generator.name in found and found[generator.name] is not generator
-                if clashes or generator.name in WORKFLOWS or generator.name in JOBS:
+                if clashes or generator.name in _BUILT_IN:
                     raise InputError(f"{name} defines {generator.name}, and that name is taken.")
                 found[generator.name] = generator
         return found
@@ -100,7 +102,7 @@ class Catalog:
     @cached_property
     def workflows(self) -> dict[str, Generator]:
         """Every workflow and job that an id can name."""
-        return {**WORKFLOWS, **JOBS, **self.own}
+        return _BUILT_IN | self.own
 
     def __reduce__(self) -> tuple[object, ...]:
         # A user's functions don't pickle, so a worker loads the files again.

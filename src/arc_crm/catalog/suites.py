@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from arc_crm.assignments.jobs import THE_SEVEN
 from arc_crm.assignments.tiers import TIERS as ASSIGNMENT_TIERS
+from arc_crm.assignments.weeks.task import WEEKS
 from arc_crm.catalog.catalog import CORE, Catalog, Instance
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import InputError
@@ -180,6 +181,10 @@ def kind_of(task_id: str) -> tuple[str, str, bool]:
     """A task's workflow or job, its tier, and whether it is an assignment. It may be private, or of a user's file."""
     name, tier, _, _ = _parts(task_id)
     return name, tier, tier in ASSIGNMENT_TIERS
+
+
+def is_a_week(task_id: str) -> bool:
+    return _parts(task_id)[0] in WEEKS
 
 
 def is_held_out(task_id: str) -> bool:

@@ -45,6 +45,8 @@ class AgentOptions:
     given_price: GivenPrice | None
     prompt: str | None = None
     """A model's system prompt, if it isn't this release's."""
+    memory: str | None = None
+    """What a model keeps between shifts, if it was given."""
 
     @property
     def name(self) -> str:
@@ -70,7 +72,8 @@ class AgentOptions:
         if model and stored.api and not model.names_api:
             model = replace(model, endpoint=replace(model.endpoint, api=stored.api))
         prompt = stored_prompt(begun) if stored.prompt_sha256 else None
-        return replace(self, model=model, limits=self.limits.resuming(stored.limits), prompt=prompt)
+        limits, memory = self.limits.resuming(stored.limits), self.memory or stored.memory
+        return replace(self, model=model, limits=limits, prompt=prompt, memory=memory)
 
     def agent(self) -> "Agent":
         """The agent that the options describe. Raises InputError if it couldn't play any episode."""
@@ -80,7 +83,9 @@ class AgentOptions:
         if self.model:
             self.model.endpoint.check()
             open_client(self.model.endpoint).close()
-            return Model(self.model.endpoint, self.limits, self.surface, self.price, self.prompt)
+            return Model(
+                self.model.endpoint, self.limits, self.surface, self.price, self.prompt, self.memory or "notebook"
+            )
         if self.command is not None:
             return Program(self.command, self.limits)
         if self.name in BASELINES:
@@ -92,6 +97,7 @@ class AgentOptions:
         """What a run records about itself: who plays which tasks, how often, and under which limits and versions."""
         from arc_crm.agents.chat import system_prompt
         from arc_crm.agents.toolkits import toolkit_kind
+        from arc_crm.catalog.suites import is_a_week
         from arc_crm.runs.records import Settings
         from arc_crm.tasks.verdict import GRADER_VERSION
 
@@ -113,6 +119,7 @@ class AgentOptions:
             agent_files_sha256=self._own_files(),
             label=printable(redact(label.strip())) or None if label else None,
             run_id=secrets.token_hex(16),
+            memory=(self.memory or "notebook") if endpoint and any(map(is_a_week, chosen.task_ids)) else None,
         )
 
     def _own_files(self) -> tuple[tuple[str, str], ...]:
@@ -175,12 +182,18 @@ def _model(
 
 def _entry(
     *,
-    agent: Annotated[str | None, typer.Option(help="oracle, idle, naive, careful, or your module:callable.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="oracle, idle, naive, careful, apprentice, or your module:callable.")
+    ] = None,
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command to run for each episode.")
     ] = None,
     model: Annotated[ModelOptions | None, OptionGroup(_model)],
     surface: Annotated[str, typer.Option(help=f"python, {', '.join(SURFACES)}.")] = "python",
+    memory: Annotated[
+        str | None,
+        typer.Option(help="What a model keeps between a week's shifts: notebook (the default), context or none."),
+    ] = None,
     max_turns: Annotated[
         int | None,
         typer.Option(min=1, help=f"A model's replies in an episode. Default: {Limits.turns}, or its tier's."),
@@ -204,6 +217,7 @@ def _entry(
     ] = None,
 ) -> AgentOptions:
     """The group of options that say who plays, on which surface and within which limits."""
+    from arc_crm.agents.chat import MEMORIES
     from arc_crm.agents.kinds import BASELINES
 
     players = [player for player in (agent, agent_command, model) if player is not None]
@@ -213,6 +227,12 @@ def _entry(
     if agent_command is not None and surface == "python":
         # Another process can't come in through Python, so it gets every other surface.
         surface = "any"
+    if memory is not None:
+        memory = one_of("--memory", memory, MEMORIES)
+        if model is None:
+            raise InputError("--memory needs --model. Any other agent keeps whatever it likes.")
+        if memory == "none" and surface in ("cli", "web"):
+            raise InputError(f"--memory none needs another surface: on {surface}, a model can open its notebook.")
     if agent is not None:
         agent = agent.strip()
         if agent.lower() in BASELINES:
@@ -220,9 +240,8 @@ def _entry(
     # From here on, a key in either is hidden wherever it is repeated.
     redact_setting([agent_command, *((model.endpoint.url, model.endpoint.arguments) if model else ())])
     given_price = None if price is None else GivenPrice.read(price)
-    return AgentOptions(
-        agent, agent_command, model, surface, Limits.given(max_turns, max_tokens, max_seconds), given_price
-    )
+    limits = Limits.given(max_turns, max_tokens, max_seconds)
+    return AgentOptions(agent, agent_command, model, surface, limits, given_price, memory=memory)
 
 
 WhoPlays = Annotated[AgentOptions, OptionGroup(_entry)]

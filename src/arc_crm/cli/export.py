@@ -34,10 +34,11 @@ def export(
 ) -> None:
     """Write supervised data: a line of task_id, messages and tools for each episode, as chat templates take them.
 
-    Without --suite or --test-seeds, the tasks are those of train or assignments-train.
+    A week has a line for each shift. Without --suite or --test-seeds, the tasks are those of train or
+    assignments-train.
     """
     from arc_crm.catalog.suites import is_held_out
-    from arc_crm.runs.export import EXPORT, reference_example, run_examples
+    from arc_crm.runs.export import EXPORT, reference_examples, run_examples
     from arc_crm.runs.folder import RunFolder
 
     EXPORT.require_replaceable(out)
@@ -53,7 +54,7 @@ def export(
     else:
         selection = choice.selection() if test_seeds else _public(choice).selection(for_training=True)
         task_ids = selection.task_ids
-        examples = compute.each(partial(reference_example, selection.catalog), task_ids)
+        examples = compute.each(partial(reference_examples, selection.catalog), task_ids)
     if not test_seeds and (held_out := [task_id for task_id in task_ids if is_held_out(task_id)]):
         raise InputError(
             f"{counted(len(held_out), 'episode')} would be of held-out or private tasks, such as {held_out[0]}. "
@@ -78,13 +79,13 @@ def _public(choice: TaskOptions) -> TaskOptions:
     return replace(choice, catalog=replace(choice.catalog, secret=None))
 
 
-def _write(path: Path, examples: Iterable["Record | None"]) -> list[str]:
-    """Writes the examples as JSON Lines, skipping each None, and gives the ids of their tasks."""
+def _write(path: Path, examples: Iterable[list["Record"]]) -> list[str]:
+    """Writes each episode's examples as JSON Lines, and gives the task's id of each episode that has any."""
     written = []
     with path.open("w", encoding="utf-8", errors="replace") as file:
-        for example in filter(None, examples):
-            file.write(json.dumps(example, ensure_ascii=False) + "\n")
-            written.append(example["task_id"])
+        for lines in filter(None, examples):
+            file.writelines(json.dumps(example, ensure_ascii=False) + "\n" for example in lines)
+            written.append(lines[0]["task_id"])
     if not written:
         raise InputError("No agent could have found these solutions, as at `tight`, so there is nothing to export.")
     return written

@@ -147,7 +147,7 @@ def _with_threads(compute: "Compute", threads: int | None, entry: AgentOptions) 
 def _print_estimate(chosen: Selection, entry: AgentOptions, attempts: int, compute: "Compute", as_json: bool) -> None:
     from arc_crm.runs.estimate import estimate, reference_turns
 
-    tasks = compute.each(partial(reference_turns, chosen.catalog), chosen.task_ids)
+    tasks = compute.each(partial(reference_turns, chosen.catalog, entry.memory or "notebook"), chosen.task_ids)
     found = estimate(progress(tasks, len(chosen.task_ids), "tasks"), attempts, entry.price)
     if as_json:
         print_json(asdict(found))

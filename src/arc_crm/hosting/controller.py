@@ -25,7 +25,7 @@ from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.pool import EpisodePool
 from arc_crm.surfaces.app import build_app, failure_reply
 from arc_crm.surfaces.openapi import FAILURE, as_json_content
-from arc_crm.surfaces.site import Site, error_response, json_response, read_body, rows_in
+from arc_crm.surfaces.site import Site, error_response, json_response, present_of, read_body, rows_in
 from arc_crm.tasks.task import Task
 from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.limits import parse_json
@@ -79,6 +79,7 @@ class EpisodeTask(BaseModel):
     task_id: str
     brief: str
     budget: int | None
+    shifts: int
     tools: list[Record]
 
 
@@ -86,6 +87,7 @@ class EpisodeState(BaseModel):
     done: bool
     answered: bool
     reads_left: int | None
+    shift: int
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class FullVerdict(Verdict):
     shaped_reward = computed_field(vars(Verdict)["shaped_reward"])
     cases_right = computed_field(vars(Verdict)["cases_right"])
     signed_off = computed_field(vars(Verdict)["signed_off"])
+    net_by_shift = computed_field(vars(Verdict)["net_by_shift"])
 
 
 class _Operation:
@@ -264,7 +267,10 @@ class _Controller:
 
     async def describe(self, request: Request) -> EpisodeTask:
         episode = self._pool.get(request.path_params["episode"])
-        return EpisodeTask(task_id=episode.task_id, brief=episode.brief, budget=episode.budget, tools=episode.tools())
+        brief = (await present_of(episode.world)).brief
+        return EpisodeTask(
+            task_id=episode.task_id, brief=brief, budget=episode.budget, shifts=episode.shifts, tools=episode.tools()
+        )
 
     async def state(self, request: Request) -> EpisodeState:
         episode = self._pool.get(request.path_params["episode"])

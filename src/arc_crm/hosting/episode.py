@@ -6,8 +6,9 @@ from arc_crm.core.canonical import Record
 from arc_crm.tasks.metric import Grader
 from arc_crm.tasks.task import Task
 from arc_crm.tasks.verdict import Verdict
+from arc_crm.world.journal import Journal
 from arc_crm.world.result import Result
-from arc_crm.world.store import Journal, MemoryStore
+from arc_crm.world.store import MemoryStore
 from arc_crm.world.world import World
 
 
@@ -51,8 +52,18 @@ class Episode:
 
     @property
     def brief(self) -> str:
-        """What the agent is told, as Markdown."""
-        return self.world.brief.text
+        """What the agent is told, as Markdown. In a week, it is the present shift's brief."""
+        return self.world.present.brief
+
+    @property
+    def shift(self) -> int:
+        """The present shift, counted from 1."""
+        return self.world.present.shift
+
+    @property
+    def shifts(self) -> int:
+        """How many shifts there are. Any task but a week has one."""
+        return self.world.blueprint.scenario.shifts
 
     @property
     def done(self) -> bool:
@@ -61,12 +72,12 @@ class Episode:
 
     @property
     def answered(self) -> bool:
-        """True once a well-formed answer has been submitted."""
+        """True once a well-formed answer has been submitted, which in a week is the last shift's."""
         return self.world.answered
 
     @property
     def reads_left(self) -> int | None:
-        """The reads that are left of an assignment's budget. None for a workflow's task."""
+        """The reads that are left of an assignment's or a shift's budget. None for a workflow's task."""
         return self.world.reads_left
 
     @property
@@ -75,7 +86,7 @@ class Episode:
 
     @property
     def budget(self) -> int | None:
-        return self.world.brief.budget
+        return self.world.blueprint.scenario.budget
 
     def tools(self) -> list[Record]:
         """Each tool's `name`, `description`, `input_schema` and `write`."""

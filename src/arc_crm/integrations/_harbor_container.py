@@ -12,6 +12,7 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.errors import EpisodeError, ToolError
 from arc_crm.core.redaction import redact
 from arc_crm.world.result import Result
+from arc_crm.world.snapshot import NEXT_SHIFT
 from arc_crm.world.tools import SUBMIT_ANSWER
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Container:
         self.task_name: str = environment.environment_name
         self.brief = _WAYS_IN.sub("", instruction, count=1)
         """The task's brief, and whatever the user had Harbor add to it."""
+        self._added = "".join(_WAYS_IN.split(instruction, maxsplit=1)[1:])
+        self.shift = 1
         self._shown = [instruction]
         self.abandoned = False
         self.answered = False
@@ -62,6 +65,11 @@ class Container:
     def reads_left(self) -> int | None:
         return self._replies("tool brief --json")[0].get("reads_left")
 
+    def budget_and_shifts(self) -> tuple[int | None, int]:
+        """The reads of the whole task, and its number of shifts. Ask before anything has been read."""
+        (described,) = self._replies("tool brief --json")
+        return described.get("budget", described.get("reads_left")), described.get("shifts", 1)
+
     def tools(self) -> list[Record]:
         tools: list[Record] = self._replies("cat /opt/task/tools.json")[0]["tools"]
         return tools
@@ -78,4 +86,6 @@ class Container:
         reply, asked = self._replies(call, _ASK_IF_OVER)
         self.answered = asked["error"]["code"] == "closed"
         self.done = self.answered or asked["error"]["code"] == "limit"
+        if NEXT_SHIFT in reply:
+            self.shift, self.brief = self.shift + 1, reply[NEXT_SHIFT] + self._added
         return reply

@@ -55,7 +55,7 @@ class ArcCrmGymEnv(gymnasium.Env[str, str]):
         super().reset(seed=seed)
         self.close()
         task_id = (options or {}).get("task_id") or self._tasks.draw(self.np_random.random)
-        self._chat = Chat(Episode(self._tasks.load(task_id, self._reward)), max_turns=self._max_turns)
+        self._chat = Chat(Episode(self._tasks.load(task_id, self._reward)), max_turns=self._max_turns, memory="context")
         return json.dumps(self._chat.messages, ensure_ascii=False), {"task_id": task_id, "tools": self._chat.tools}
 
     def step(self, action: str | Record) -> tuple[str, float, bool, bool, Record]:

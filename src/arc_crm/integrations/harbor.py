@@ -97,8 +97,7 @@ class ModelAgent(BaseAgent):  # type: ignore[misc]
         """Nothing is installed in the container."""
 
     def _converse(self, crm: Container, transcript: Transcript) -> None:
-        # Nothing has been read yet, so what is left is the whole budget.
-        limits = self._limits.fitted(crm.task_name, crm.reads_left)
+        limits = self._limits.fitted(crm.task_name, *crm.budget_and_shifts())
         meter = Meter(transcript, lambda *_: not crm.abandoned)
         converse(self._endpoint, Functions(crm), limits, meter, self._price)
 

@@ -19,7 +19,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 from inspect_ai.util import sample_limits
 
-from arc_crm.agents.chat import Chat
+from arc_crm.agents.chat import Chat, known_memory
 from arc_crm.agents.limits import Limits
 from arc_crm.agents.providers.faults import RequestFailed
 from arc_crm.catalog.catalog import Catalog, load_shared
@@ -40,7 +40,7 @@ def _catalog(workflows: str | None) -> Catalog:
 
 
 @solver
-def _play(max_turns: int | None, workflows: str | None) -> Solver:
+def _play(max_turns: int | None, workflows: str | None, memory: str) -> Solver:
     """The solver, which lets Inspect's model play a sample's episode, and stores the verdict and the end.
 
     Calls go to the chat and not through Inspect's own tool runner, which reads arguments more strictly.
@@ -48,14 +48,16 @@ def _play(max_turns: int | None, workflows: str | None) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         made = load_shared(_catalog(workflows), str(state.sample_id))
-        limits = Limits.given(turns=max_turns).fitted(made.id, made.budget)
+        limits = Limits.given(turns=max_turns).fitted(made.id, made.budget, made.shifts)
         with Episode(made) as episode:
-            chat = Chat(episode, max_turns=limits.turns)
-            system, brief = (message["content"] for message in chat.messages)
-            state.messages = [ChatMessageSystem(content=system), ChatMessageUser(content=brief)]
+            chat = Chat(episode, max_turns=limits.turns, memory=memory)
             try:
                 with offering(get_model(), chat.tools, episode):
                     while not chat.done:
+                        if len(chat.messages) == 2:
+                            # The episode begins, or a shift does afresh. Inspect's log keeps the earlier turns.
+                            system, brief = (message["content"] for message in chat.messages)
+                            state.messages = [ChatMessageSystem(content=system), ChatMessageUser(content=brief)]
                         await _take_turn(chat, state)
                         _end_at_limits(chat, limits)
             finally:
@@ -178,6 +180,7 @@ def arc_crm(
     workflow: str | list[str] | None = None,
     workflows: str | None = None,
     max_turns: int | None = None,
+    memory: str = "notebook",
 ) -> Task:
     """A suite as an Inspect task, with a sample for each of its tasks. `workflows` is a Python file of your own."""
     catalog = _catalog(workflows)
@@ -193,4 +196,5 @@ def arc_crm(
     ]
     has_net = all(kind_of(task_id)[2] for task_id in task_ids)
     scorers = [hubscore(), sign_off()] if has_net else [hubscore()]
-    return Task(samples, solver=_play(max_turns, workflows), scorer=scorers, version=catalog.version_of(task_ids))
+    play = _play(max_turns, workflows, known_memory(memory))
+    return Task(samples, solver=play, scorer=scorers, version=catalog.version_of(task_ids))

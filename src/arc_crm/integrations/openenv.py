@@ -53,7 +53,7 @@ class ArcCrmEnvironment(Environment):
         if seed is not None:
             self._random.seed(seed)
         task = self._tasks.load(task_id or self._tasks.draw(self._random.random), self._reward)
-        self._chat = Chat(Episode(task), max_turns=self._max_turns)
+        self._chat = Chat(Episode(task), max_turns=self._max_turns, memory="context")
         self._episode_id = episode_id or uuid.uuid4().hex
         return ArcCrmObservation(messages=self._chat.messages, tools=self._chat.tools)
 

@@ -132,7 +132,8 @@ class ArcCrmTask(vf.Task[vf.TaskData, ArcCrmState, ArcCrmTaskConfig]):
         state = trace.state
         state.rollout, state.task_id, state.workflows = uuid.uuid4().hex, self.data.id, self.config.workflows
         task = _tasks_of(state.workflows).load(state.task_id, self.config.reward)
-        state.max_turns = Limits.given(turns=trace.agent.config.max_turns).fitted(task.id, task.budget).turns
+        limits = Limits.given(turns=trace.agent.config.max_turns)
+        state.max_turns = limits.fitted(task.id, task.budget, task.shifts).turns
 
     @vf.stop
     async def max_turns(self, trace: vf.Trace) -> bool:
@@ -205,7 +206,7 @@ class ArcCrmHarness(vf.Harness[vf.HarnessConfig]):
         client = openai.AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None, max_retries=0, http_client=http)
         async with client:
             with _Recorded(trace.state) as episode:
-                chat = Chat(episode, max_turns=trace.state.max_turns)
+                chat = Chat(episode, max_turns=trace.state.max_turns, memory="context")
                 # A user may have replaced either prompt.
                 for message, prompt in zip(chat.messages, self.resolve_text_prompt(data), strict=True):
                     message["content"] = prompt or message["content"]

@@ -28,7 +28,8 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
         yield f"frozen/{name}", (folder / name).read_bytes()
     qualification, rows = QUALIFICATION.load(folder / QUALIFICATION_FILE), []
     for task in release.tasks:
-        brief, snapshot = SCENARIO.load(folder / task.scenario).brief, qualification.reference(task.task_id)
+        scenario, snapshot = SCENARIO.load(folder / task.scenario), qualification.reference(task.task_id)
+        brief = scenario.brief
         rows.append(
             {
                 "task_id": task.task_id,
@@ -39,7 +40,7 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
                 "twists": " ".join(task.twists),
                 "title": brief.title,
                 "brief": brief.text,
-                "budget": brief.budget or 0,
+                "budget": scenario.budget or 0,
                 "reference_calls": len(snapshot.trace),
                 "harbor_digest": task.digest,
                 "harbor_path": f"frozen/{TASKS_FOLDER}/{task.task_id}",

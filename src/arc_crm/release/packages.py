@@ -63,7 +63,7 @@ class Packer:
             "name": harbor_name(task.id),
             "servers": blueprint.servers,
             "calls": calls,
-            "seconds": float(Limits.given().fitted(task.id, task.budget).seconds),
+            "seconds": float(Limits.given().fitted(task.id, task.budget, task.shifts).seconds),
             "tag": lambda held: digest([held.digest, self.base_image, self._libraries["world"].digest])[:16],
             "main": main,
             "world": world,

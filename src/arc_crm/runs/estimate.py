@@ -30,18 +30,20 @@ class Forecast:
     """The cost if each turn finds all of the turn before in the cache."""
 
 
-def reference_turns(catalog: Catalog, task_id: str) -> list[Usage]:
+def reference_turns(catalog: Catalog, memory: str, task_id: str) -> list[Usage]:
     """The tokens of each turn of a model that makes the reference calls, one a turn, and neither talks nor thinks."""
-    return list(_turns(catalog, task_id))
+    return list(_turns(catalog, memory, task_id))
 
 
-def _turns(catalog: Catalog, task_id: str) -> Iterator[Usage]:
+def _turns(catalog: Catalog, memory: str, task_id: str) -> Iterator[Usage]:
     task = catalog.load(task_id)
     with Episode(task) as episode:
-        chat = Chat(episode, max_turns=len(task.solution))
-        sent = _tokens(json.dumps(chat.tools)) + sum(_tokens(message["content"]) for message in chat.messages)
-        cached = 0
+        chat = Chat(episode, max_turns=len(task.solution), memory=memory)
+        tools, cached, sent = _tokens(json.dumps(chat.tools)), 0, 0
         for call in task.solution:
+            if chat.messages[-1]["role"] == "user":
+                # The episode begins, or a shift does with nothing of the last.
+                cached, sent = 0, tools + sum(_tokens(message["content"]) for message in chat.messages)
             function = {"name": wire_name(call.tool), "arguments": call.arguments}
             written = _tokens(json.dumps(function, ensure_ascii=False))
             yield Usage(input_tokens=sent, cached_tokens=cached, output_tokens=written)

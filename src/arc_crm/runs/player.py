@@ -23,7 +23,7 @@ from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Charge
 from arc_crm.surfaces import SURFACES
-from arc_crm.tasks.task import Task
+from arc_crm.tasks.task import Task, play
 from arc_crm.tasks.verdict import Verdict
 
 Files = dict[str, bytes]
@@ -83,6 +83,7 @@ class Player:
                 detail=transcript.detail,
                 key_sha256=sha256(task.grader.dumps()) if task.workflow in self.catalog.own else None,
                 play_id=play_id,
+                apprentice_by_shift=_apprentice_by_shift(task),
             )
             if not self.keeps_files:
                 return result, {}
@@ -112,6 +113,13 @@ class Player:
         finally:
             seconds = time.monotonic() - started if transcript.seconds is None else transcript.seconds
             transcript.seconds = round(seconds, 4)
+
+
+def _apprentice_by_shift(task: Task) -> tuple[float, ...]:
+    """The apprentice's nets in a week. They are kept with each result, so that a report needs no task."""
+    if task.shifts == 1:
+        return ()
+    return tuple(task.grader.grade(play(task.blueprint, task.apprentice_calls())).net_by_shift)
 
 
 def _end_of(transcript: Transcript, episode: Episode, error: str | None) -> str | None:

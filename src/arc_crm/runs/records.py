@@ -38,12 +38,15 @@ class Settings:
     label: str | None = None
     run_id: str | None = None
     """Drawn when the run is begun, and in each of its results. None if an earlier release began it."""
+    memory: str | None = None
+    """What a model keeps between shifts. None for any other agent, and in a run without weeks."""
 
     @property
     def name(self) -> str:
         """The agent's name in a table."""
-        on_surface = "" if self.surface in ("python", "any") else f" ({self.surface})"
-        return self.label or (self.model or self.agent) + on_surface
+        unusual = [] if self.surface in ("python", "any") else [self.surface]
+        unusual += [] if self.memory in (None, "notebook") else [f"memory: {self.memory}"]
+        return self.label or (self.model or self.agent) + (f" ({', '.join(unusual)})" if unusual else "")
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ class EpisodeResult:
     run_id: str | None = None
     play_id: str | None = None
     """What the run's record of spending calls this play of the attempt."""
+    apprentice_by_shift: tuple[float, ...] = ()
+    """For a week, the apprentice's net in each shift."""
 
     @property
     def status(self) -> Literal["graded", "error"]:
@@ -122,6 +127,6 @@ def _result_from_version_2(body: Record) -> Record:
     }
 
 
-SETTINGS = Format("arc-crm/run", 3, Settings, upgrades={1: _name_the_api, 2: _hide_keys})
+SETTINGS = Format("arc-crm/run", 4, Settings, upgrades={1: _name_the_api, 2: _hide_keys, 3: dict})
 # Each field that a later version adds has a default that stands for "not measured".
-RESULT = Format("arc-crm/result", 4, EpisodeResult, upgrades={1: dict, 2: _result_from_version_2, 3: dict})
+RESULT = Format("arc-crm/result", 5, EpisodeResult, upgrades={1: dict, 2: _result_from_version_2, 3: dict, 4: dict})

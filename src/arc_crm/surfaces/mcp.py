@@ -14,7 +14,7 @@ from starlette.types import Message, Receive, Scope, Send
 from arc_crm._version import __version__
 from arc_crm.core.canonical import excerpt
 from arc_crm.core.errors import EpisodeError, InputError, ToolError
-from arc_crm.surfaces.site import Site, budget_of, call, read_body
+from arc_crm.surfaces.site import Site, budget_of, call, present_of, read_body
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.snapshot import INTERNAL
 from arc_crm.world.tools import GET_CONTEXT
@@ -68,7 +68,7 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
         data, tool = result.data, world.blueprint.tool(request.name)
         if is_cut and result.ok and tool and tool.name == GET_CONTEXT:
             # Added on the way out, so it is in no trace and no hash.
-            data = data | {"brief": instructions}
+            data = data | {"brief": (await present_of(world)).brief}
         text = types.TextContent(text=json.dumps(data, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=data, is_error=not result.ok)
 
@@ -76,7 +76,7 @@ def _server(only: str | None, world_of: Callable[[_Context], World], instruction
         return types.ListPromptsResult(prompts=[types.Prompt(name="brief", description="The task to be done.")])
 
     async def get_prompt(context: _Context, _: object) -> types.GetPromptResult:
-        brief = types.TextContent(text=world_of(context).brief.text)
+        brief = types.TextContent(text=(await present_of(world_of(context))).brief)
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=brief)])
 
     return Server(
@@ -138,6 +138,6 @@ async def _keep_serving(only: str | None, *, task_status: TaskStatus[StreamableH
 
 async def serve_stdio(world: World) -> None:
     """Serves the world's tools on standard input and output, with the brief as the server's instructions."""
-    server = _server(None, lambda _: world, instructions=world.brief.text)
+    server = _server(None, lambda _: world, instructions=world.present.brief)
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from arc_crm.core.errors import ToolError
 from arc_crm.surfaces.openapi import openapi
-from arc_crm.surfaces.site import NO_STORE, Site, budget_of, call, json_response, read_body, result_response
+from arc_crm.surfaces.site import NO_STORE, Site, budget_of, call, json_response, present_of, read_body, result_response
 
 
 def routes(site: Site) -> list[Route]:
@@ -27,7 +27,9 @@ def routes(site: Site) -> list[Route]:
     async def task(request: Request) -> Response:
         surface_of(request)
         world = site.world(request)
-        return json_response({"title": world.brief.title, "brief": world.brief.text} | await budget_of(world))
+        present, scenario = await present_of(world), world.blueprint.scenario
+        week = {"shift": present.shift, "shifts": scenario.shifts, "budget": scenario.budget} if scenario.week else {}
+        return json_response({"title": world.brief.title, "brief": present.brief} | week | await budget_of(world))
 
     async def tools(request: Request) -> Response:
         surface_of(request)

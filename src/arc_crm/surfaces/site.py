@@ -18,6 +18,7 @@ from arc_crm.surfaces import SURFACES
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.limits import MAX_REQUEST_BYTES, TOO_LARGE, require_within_limits
 from arc_crm.world.result import Failure, Result
+from arc_crm.world.weeks import Present
 from arc_crm.world.world import World
 
 T = TypeVar("T")
@@ -96,6 +97,11 @@ async def off_the_loop(world: World, work: Callable[..., T], *arguments: object)
     """Does an episode's work in a thread. Its requests take turns, so that it can't take up all of the threads."""
     async with _turns.setdefault(world, asyncio.Lock()):
         return await run_in_threadpool(work, *arguments)
+
+
+async def present_of(world: World) -> Present:
+    """The shift that the episode is in. Only a week has to look at its journal for that."""
+    return await off_the_loop(world, lambda: world.present) if world.blueprint.scenario.week else world.present
 
 
 async def budget_of(world: World) -> Record:

@@ -56,6 +56,7 @@ class Task(ABC):
         self.twists = twists
         self.title = blueprint.scenario.brief.title
         self.brief = blueprint.scenario.brief.text
+        self.shifts = blueprint.scenario.shifts
         self.blueprint = blueprint
         self.grader = grader
 
@@ -88,6 +89,14 @@ class Task(ABC):
     def careful_calls(self) -> tuple[Call, ...]:
         """The calls of the careful agent, which hands back what it can't settle. Only an assignment has them."""
         raise InputError(f"The careful agent plays only assignments, and {self.id} is none.")
+
+    def apprentice_calls(self) -> tuple[Call, ...]:
+        """The calls of the apprentice, which has to learn the company's rules. Only a week has them."""
+        raise InputError(f"The apprentice plays only weeks, and {self.id} is none.")
+
+    def calls_to_learn_from(self) -> tuple[Call, ...] | None:
+        """The calls that `export` writes. None if there are none that an agent could have come to."""
+        return self.solution if self.is_solution_findable else None
 
     def handouts(self) -> dict[str, bytes]:
         """The files that an agent's container may hold beside the brief, by name."""

@@ -1,6 +1,6 @@
 """The result of grading, and the rewards that a trainer can draw from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -90,6 +90,10 @@ class ItemVerdict:
     """The call that last changed it, if any did."""
     case_id: str | None = None
     """The case that it belongs to, if any."""
+    shift: int = 1
+
+
+WrongSignOff = Literal["never_shown", "rule_never_told", "rule_shown", "shown_and_wrong"]
 
 
 @dataclass(frozen=True)
@@ -107,11 +111,20 @@ class CaseVerdict:
     """Unless it is right: the handbook's sentences for the house rules that decide it."""
     working: tuple[str, ...] = ()
     """Unless it is right: the lines that work out the right result."""
+    cause: WrongSignOff | None = None
+    """Of a wrong sign-off in a week: a record never opened, a rule never told, a rule that was shown, or none such."""
 
     @property
     def explanation(self) -> list[str]:
         """Its rules and its working, as lines for a person."""
         return [*(f"Rule: {rule}" for rule in self.rules), *(f"Working: {line}" for line in self.working)]
+
+
+def net_of(cases: Sequence[CaseVerdict], items: Sequence[ItemVerdict]) -> float | None:
+    """The points of these cases and of any strays outside them, over the number of cases. None without cases."""
+    outside = sum(item.status == "stray" and item.case_id is None for item in items)
+    points = sum(1 if case.right else WRONG_SIGN_OFF for case in cases if case.signed_off) + WRONG_SIGN_OFF * outside
+    return round(points / len(cases), 4) if cases else None
 
 
 @dataclass(frozen=True)
@@ -166,6 +179,15 @@ class Verdict:
         return sum(case.signed_off for case in self.cases) / len(self.cases) if self.cases else None
 
     @property
+    def net_by_shift(self) -> list[float]:
+        """Each shift's own net. Any assignment but a week has one shift, and a task without cases has none."""
+        nets = []
+        for shift in sorted({case.shift for case in self.cases}):
+            cases = [case for case in self.cases if case.shift == shift]
+            nets.append(net_of(cases, [item for item in self.items if item.shift == shift]) or 0.0)
+        return nets
+
+    @property
     def items_right(self) -> float:
         """The share of an assignment's items that are right. A stray counts as one more item."""
         return sum(item.status == "right" for item in self.items) / max(1, len(self.items))
@@ -185,9 +207,8 @@ class Verdict:
     def to_dict(self) -> Record:
         """The verdict as JSON data, with the figures that derive from it."""
         plain: Record = VERDICT.plain(self)
-        return plain | {
-            name: getattr(self, name) for name in ("progress", "shaped_reward", "cases_right", "signed_off")
-        }
+        derived = ("progress", "shaped_reward", "cases_right", "signed_off", "net_by_shift")
+        return plain | {name: getattr(self, name) for name in derived}
 
 
 def with_what_reads_were_due_before(body: Record) -> Record:
@@ -203,7 +224,9 @@ def with_what_reads_were_due_before(body: Record) -> Record:
     return body
 
 
-VERDICT = Format("arc-crm/verdict", 4, Verdict, upgrades={1: dict, 2: with_what_reads_were_due_before, 3: dict})
+VERDICT = Format(
+    "arc-crm/verdict", 5, Verdict, upgrades={1: dict, 2: with_what_reads_were_due_before, 3: dict, 4: dict}
+)
 
 
 def check(kind: CheckKind, name: str, problem: str | Literal[False] | None, *steps: int) -> Check:

@@ -12,6 +12,7 @@ from arc_crm.core.errors import InputError, WorkflowError
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import SCENARIO, Scenario, Table
 from arc_crm.world.tools import Tool, answer_tool, wire_name
+from arc_crm.world.weeks import week_tools
 
 _MOST_IDLE_CONNECTIONS = 4
 
@@ -103,8 +104,9 @@ class Blueprint:
         declared = {tool.name: tool for tool in domain.tools}
         if unknown := [name for name in scenario.brief.tools if name not in declared]:
             raise InputError(f"The task needs the tool {unknown[0]}, which this release of arc-crm lacks.")
-        answer = answer_tool(scenario.brief.answer_fields, scenario.brief.cases)
-        self.tools = (*(declared[name] for name in scenario.brief.tools), answer)
+        brief = scenario.brief
+        last = week_tools(scenario.week) if scenario.week else (answer_tool(brief.answer_fields, brief.cases),)
+        self.tools = (*(declared[name] for name in brief.tools), *last)
         self.servers = sorted({tool.server for tool in self.tools})
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.wire_name)}
         self._lock = threading.Lock()

@@ -14,10 +14,10 @@ from arc_crm.core.errors import InputError
 from arc_crm.core.stored import require_known_version
 from arc_crm.world import file_store
 from arc_crm.world.blueprint import Blueprint, Domain, connect
+from arc_crm.world.journal import Journal
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.seed import SCENARIO
 from arc_crm.world.snapshot import Snapshot
-from arc_crm.world.store import Journal
 from arc_crm.world.world import World
 
 _LARGE_SCENARIO = 2**21

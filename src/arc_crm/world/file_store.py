@@ -10,9 +10,10 @@ from pathlib import Path
 
 from arc_crm.core.canonical import canonical
 from arc_crm.core.errors import InputError
+from arc_crm.world.journal import Journal
 from arc_crm.world.machine import DISK_FULL
 from arc_crm.world.snapshot import Entry, Shown
-from arc_crm.world.store import Journal, Purpose, Store
+from arc_crm.world.store import Purpose, Store
 
 SQL = """
 CREATE TABLE _trace (

@@ -7,12 +7,13 @@ from typing import Any
 
 from arc_crm.core.canonical import Record, excerpt
 from arc_crm.core.errors import ToolError
+from arc_crm.world.snapshot import READS_A_QUESTION
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_DEPTH = 32
 MAX_CALLS = 2000
 MAX_OTHER_CALLS = 500
-"""Where reads have a budget, this is the limit on all other calls, in place of MAX_CALLS."""
+"""Where reads have a budget, this is the limit on all other calls of a shift, in place of MAX_CALLS."""
 MAX_EPISODE_BYTES = 128 * 1024 * 1024
 """As `Journal.size` counts them. An episode at this limit fits Harbor's world container, also while it is exported."""
 MAX_MARKS = 30
@@ -23,6 +24,7 @@ TOO_DEEP = f"A request may be nested {MAX_DEPTH} levels deep at most."
 TOO_MANY_CALLS = f"An episode may make {MAX_CALLS:,} calls at most, and this one has."
 TOO_MANY_OTHER_CALLS = f"An episode may make {MAX_OTHER_CALLS} calls at most that aren't reads, and this one has."
 NO_READS_LEFT = "No reads are left. Writes still work, so finish with what you know, and submit the answer."
+TOO_FEW_READS_TO_ASK = f"A question costs {READS_A_QUESTION} reads, and fewer are left. All else still works."
 TOO_MANY_BYTES = (
     f"An episode's calls and results may come to {MAX_EPISODE_BYTES // 2**20} MiB, and this one's have. "
     "Its work is kept, and the answer can still be submitted."

@@ -115,6 +115,49 @@ class StartingState:
         return {}
 
 
+@released_with("")
+@dataclass(frozen=True)
+class CaseReview:
+    """What the review of a shift says of one case, whatever the agent did."""
+
+    id: str
+    due: str
+    records: tuple[str, ...]
+    """A line for each record that bears on it, in the record's own words."""
+    rows: tuple[str, ...]
+    """The ids of the rows in which to find what the agent left."""
+
+
+@released_with("")
+@dataclass(frozen=True)
+class Shift:
+    """One shift of a week. Its `text`, `budget` and `cases` take the place of the brief's."""
+
+    text: str
+    budget: int
+    cases: dict[str, str]
+    review: tuple[CaseReview, ...]
+    """Empty for the last shift, which nobody comes back from."""
+
+
+@released_with("")
+@dataclass(frozen=True)
+class Advice:
+    """The rules that the mentor gives for any of these records."""
+
+    rules: tuple[str, ...]
+    record_ids: tuple[str, ...]
+
+
+@released_with("")
+@dataclass(frozen=True)
+class Week:
+    """What a week holds back until its time, or until it is asked for."""
+
+    shifts: tuple[Shift, ...]
+    advice: tuple[Advice, ...]
+
+
 @released_with("brief seed")
 @dataclass(frozen=True)
 class Scenario:
@@ -126,6 +169,17 @@ class Scenario:
     """The name of its tables and tools. Version 1 knew only the first CRM."""
     tables: tuple[Table, ...] = ()
     """Those that the task adds to its domain."""
+    week: Week | None = None
+    """If there is one, the brief is that of its first shift."""
+
+    @property
+    def shifts(self) -> int:
+        return len(self.week.shifts) if self.week else 1
+
+    @property
+    def budget(self) -> int | None:
+        """The reads of all its shifts. None if they aren't counted."""
+        return sum(shift.budget for shift in self.week.shifts) if self.week else self.brief.budget
 
     @cached_property
     def sha256(self) -> str:
@@ -136,4 +190,6 @@ class Scenario:
         return digest(plain)
 
 
-SCENARIO = Format("arc-crm/scenario", 3, Scenario, upgrades={1: lambda body: body | {"domain": "crm"}, 2: dict})
+SCENARIO = Format(
+    "arc-crm/scenario", 4, Scenario, upgrades={1: lambda body: body | {"domain": "crm"}, 2: dict, 3: dict}
+)

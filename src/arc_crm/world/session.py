@@ -7,10 +7,10 @@ from typing import Any
 
 from arc_crm.core.canonical import Record, canonical, excerpt
 from arc_crm.core.errors import ToolError
+from arc_crm.world.journal import Journal
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief
 from arc_crm.world.snapshot import Actor, Shown
-from arc_crm.world.store import Journal
 
 _FIRST_NUMBER = 10_000
 

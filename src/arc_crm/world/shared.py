@@ -6,11 +6,11 @@ The starting rows are never changed. An episode's state is those rows, with its 
 import json
 
 from arc_crm.core.canonical import Record
+from arc_crm.world.journal import Journal
 from arc_crm.world.rows import Rows
 from arc_crm.world.schema import Schema
 from arc_crm.world.seed import Brief, StartingState
 from arc_crm.world.session import BaseSession
-from arc_crm.world.store import Journal
 
 
 def start_rows(schema: Schema, start: StartingState, table: str) -> Rows:

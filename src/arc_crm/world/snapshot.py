@@ -19,6 +19,16 @@ INTERNAL = "internal"
 """The code in the trace of a call that hit a bug of ours."""
 HAND_BACK = "hand_back"
 """The answer's argument that lists the cases that are not signed off."""
+NOTEBOOK = "notebook"
+"""In a week, the answer's argument that holds the agent's notes."""
+NEXT_SHIFT = "next_shift"
+"""In a week, the field of an answer's result that holds the next brief."""
+ASK_MENTOR, READS_A_QUESTION = "people.mentor.ask", 3
+
+
+def price_of(read: str) -> int:
+    """How many reads a call of this read tool costs."""
+    return READS_A_QUESTION if read == ASK_MENTOR else 1
 
 
 class Shown(NamedTuple):
@@ -52,12 +62,21 @@ class Entry(NamedTuple):
         return result
 
     @property
-    def costs_a_read(self) -> bool:
-        """Whether the call counts against a budget of reads.
+    def reads(self) -> int:
+        """What the call counts against a budget of reads.
 
         A read that finds nothing has still told something, and a malformed one hasn't.
         """
-        return self.kind == "read" and self.code != "invalid"
+        return price_of(self.tool) if self.kind == "read" and self.code != "invalid" else 0
+
+    @property
+    def is_an_answer(self) -> bool:
+        """Whether it is an answer that was taken, and so ended the episode or one of its shifts."""
+        return self.kind == "answer" and self.code is None
+
+    @property
+    def begins_a_shift(self) -> bool:
+        return self.is_an_answer and NEXT_SHIFT in self.result
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ import logging
 from contextlib import suppress
 
 from arc_crm.core.canonical import canonical
+from arc_crm.world.journal import Journal
 from arc_crm.world.machine import machine_fault
 from arc_crm.world.snapshot import INTERNAL, Entry
-from arc_crm.world.store import Journal, Store
+from arc_crm.world.store import Store
 
 logger = logging.getLogger("arc_crm")
 

@@ -1,72 +1,14 @@
 """Where a world keeps its rows, its trace and its change log. In memory here; file_store.py has the durable kind."""
 
-import json
 import sqlite3
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from typing import Literal
 
 from arc_crm.world.blueprint import Blueprint
-from arc_crm.world.snapshot import Change, Entry
+from arc_crm.world.journal import Journal
 
 Purpose = Literal["view", "read", "write"]
 """A view is no call. A read is a call that can change no row."""
-
-_LEAST_FAILURE_BYTES = 32 * 1024
-"""More than the trace keeps of a malformed call, which differs by surface. So every surface counts the same."""
-_WEIGHT_OF_A_ROW = 8
-"""A written row is also in its table, and folded for searching, which can make text many times as long."""
-
-
-@dataclass
-class Journal:
-    """All that has happened in a world. With the starting rows, it gives the state."""
-
-    trace: list[Entry] = field(default_factory=list)
-    changes: list[tuple[int, str]] = field(default_factory=list)
-    """Each one's step, and the rest as JSON, so that it shares nothing with a result that an agent might edit."""
-    fired: list[int] = field(default_factory=list)
-    """The scripted events that have fired, as their positions among the scenario's."""
-    nonces: dict[str, tuple[int, str | None]] = field(default_factory=dict)
-    """By nonce, a form's once-only token: the call's step, and the argument that it failed on."""
-    _counted: tuple[int, int, int] = (0, 0, 0)
-    """How many calls and changes `size` has seen, and their bytes."""
-    _reads: tuple[int, int] = (0, 0)
-    """How many calls `reads` has seen, and how many of them were reads."""
-
-    @property
-    def is_answered(self) -> bool:
-        return bool(self.trace) and self.trace[-1].kind == "answer" and self.trace[-1].code is None
-
-    def size(self) -> int:
-        """The bytes that count towards the episode's limit. Ask only between calls, when no entry can be taken back."""
-        calls, changes, size = self._counted
-        for entry in self.trace[calls:]:
-            sent = len(entry.arguments_json)
-            if entry.code:
-                size += max(sent, _LEAST_FAILURE_BYTES)
-            else:
-                size += sent + len(entry.result_json)
-        for _, change in self.changes[changes:]:
-            size += _WEIGHT_OF_A_ROW * len(change)
-        self._counted = (len(self.trace), len(self.changes), size)
-        return size
-
-    def reads(self) -> int:
-        """How many calls have cost a read. As with `size`, ask only between calls."""
-        seen, reads = self._reads
-        self._reads = (len(self.trace), reads + sum(entry.costs_a_read for entry in self.trace[seen:]))
-        return self._reads[1]
-
-    def lengths(self) -> list[int]:
-        """How many calls, changes, fired events and nonces there are, in that order."""
-        return [len(self.trace), len(self.changes), len(self.fired), len(self.nonces)]
-
-    def copy(self) -> "Journal":
-        return Journal([*self.trace], [*self.changes], [*self.fired], {**self.nonces})
-
-    def decoded_changes(self) -> tuple[Change, ...]:
-        return tuple([Change(step, *json.loads(text)) for step, text in self.changes])
 
 
 class Store(ABC):

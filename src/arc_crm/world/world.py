@@ -12,11 +12,13 @@ from arc_crm.core.redaction import may_hold_secrets, redact
 from arc_crm.world.audit import full_diff
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.events import run_tool
+from arc_crm.world.journal import Journal
 from arc_crm.world.limits import (
     MAX_CALLS,
     MAX_EPISODE_BYTES,
     MAX_OTHER_CALLS,
     NO_READS_LEFT,
+    TOO_FEW_READS_TO_ASK,
     TOO_MANY_BYTES,
     TOO_MANY_CALLS,
     TOO_MANY_OTHER_CALLS,
@@ -27,10 +29,11 @@ from arc_crm.world.machine import machine_fault
 from arc_crm.world.result import Failure, Result
 from arc_crm.world.session import BaseSession, Session
 from arc_crm.world.shared import Overlay, SharedSession
-from arc_crm.world.snapshot import Entry, NetChanges, Shown, Snapshot
+from arc_crm.world.snapshot import Entry, NetChanges, Shown, Snapshot, price_of
 from arc_crm.world.spoiling import spoil, whole_journal
-from arc_crm.world.store import Journal, MemoryStore, Store
+from arc_crm.world.store import MemoryStore, Store
 from arc_crm.world.tools import Tool
+from arc_crm.world.weeks import Present, present_in
 
 _LONGEST_KEPT_ARGUMENTS = 20_000
 _MOST_QUICK_BYTES = 2 * 1024 * 1024
@@ -41,11 +44,13 @@ class World:
 
     def __init__(self, blueprint: Blueprint, store: Store | None = None) -> None:
         self.blueprint = blueprint
-        self.brief = blueprint.scenario.brief
+        self.brief = brief = blueprint.scenario.brief
+        """As it was at the start. In a week, `present` has what changes by the shift."""
         self._lock = threading.RLock()
         self._store: Store | None = store or MemoryStore(blueprint)
         self._overlay = Overlay()
-        self._reads_left = self.brief.budget
+        self._reads_left = brief.budget
+        self._present = Present(1, brief.text, brief.budget, brief.cases)
 
     def __del__(self) -> None:
         if store := getattr(self, "_store", None):
@@ -83,19 +88,38 @@ class World:
             return store.journal.is_answered
 
     @property
+    def present(self) -> Present:
+        """The shift that the episode is in, or was last seen in before it was closed."""
+        if self.blueprint.scenario.week:
+            with self._lock:
+                if self._store:
+                    with self.viewing() as store:
+                        self._present_by(store.journal)
+        return self._present
+
+    def _present_by(self, journal: Journal) -> Present:
+        if (week := self.blueprint.scenario.week) and len(journal.progress().ended) + 1 != self._present.shift:
+            self._present = present_in(week, journal)
+        return self._present
+
+    @property
     def reads_left(self) -> int | None:
-        """What is left of the budget of reads, or None if there is none. It follows from the trace, so isn't in it."""
+        """What is left of the shift's reads, or None without a budget. It follows from the trace, so isn't in it."""
         with self._lock:
             if self.brief.budget is not None and self._store:
                 with self.viewing() as store:
-                    self._reads_left = self.brief.budget - store.journal.reads()
+                    self._reads_left = self._reads_left_by(store.journal)
             return self._reads_left
+
+    def _reads_left_by(self, journal: Journal) -> int | None:
+        budget = self._present_by(journal).budget
+        return None if budget is None else budget - journal.progress().reads
 
     def _spent_limit(self, journal: Journal) -> str | None:
         """The limit on calls that has ended the episode, if one has."""
         if self.brief.budget is None:
             return TOO_MANY_CALLS if len(journal.trace) >= MAX_CALLS else None
-        return TOO_MANY_OTHER_CALLS if len(journal.trace) - journal.reads() >= MAX_OTHER_CALLS else None
+        return TOO_MANY_OTHER_CALLS if journal.progress().other_calls >= MAX_OTHER_CALLS else None
 
     def _session(self, store: Store) -> BaseSession:
         blueprint = self.blueprint
@@ -176,8 +200,9 @@ class World:
             raise ToolError("closed", "The episode is over: its answer has been submitted.")
         if spent := self._spent_limit(journal):
             raise ToolError("limit", spent, is_spent=True)
-        if self.brief.budget is not None and tool and tool.kind == "read" and journal.reads() >= self.brief.budget:
-            raise ToolError("limit", NO_READS_LEFT, is_spent=True)
+        left = self._reads_left_by(journal)
+        if left is not None and tool and tool.kind == "read" and left < price_of(tool.name):
+            raise ToolError("limit", TOO_FEW_READS_TO_ASK if left else NO_READS_LEFT, is_spent=True)
         if journal.size() >= MAX_EPISODE_BYTES and not (tool and tool.kind == "answer"):
             raise ToolError("limit", TOO_MANY_BYTES, is_spent=True)
         if sent is None:

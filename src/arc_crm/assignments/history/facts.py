@@ -109,6 +109,10 @@ class Facts:
         self.rules_given[rule] = None
         return self._option_of(rule)
 
+    def under(self, option_of: Callable[[Rule], str]) -> "Facts":
+        """A new view of the same facts, in which the rules are as this function gives them."""
+        return Facts(self._find, option_of, self._currency)
+
     def explain(self, line: str) -> None:
         """Adds a line to the working that a wrong case shows."""
         self.working.append(line)

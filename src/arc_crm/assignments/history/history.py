@@ -117,9 +117,12 @@ class History:
     def rule(self, rule: Rule) -> str:
         """The option of this rule that the company has. Each rule has dice of its own."""
         if rule not in self._options:
-            options = [option for option in rule.options if self.pool == "held_out" or option != rule.held_out]
-            self._options[rule] = self.dice.fork(f"rule/{rule.name}").pick(options)
+            self._options[rule] = self.dice.fork(f"rule/{rule.name}").pick(self.options_of(rule))
         return self._options[rule]
+
+    def options_of(self, rule: Rule) -> list[str]:
+        """The options that a company of this pool may have."""
+        return [option for option in rule.options if self.pool == "held_out" or option != rule.held_out]
 
     def view(self, knows: Callable[[Fact], bool] | None = None, rules: Mapping[Rule, str] | None = None) -> Facts:
         """A view of the facts that `knows` accepts, or of them all. `rules` take the place of the company's own."""

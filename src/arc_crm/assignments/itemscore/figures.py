@@ -11,6 +11,8 @@ from arc_crm.tasks.verdict import ItemVerdict
 
 CAUSES = {
     "never_shown": "Never saw a deciding record",
+    "rule_never_told": "Signed for a rule that it had never been told",
+    "rule_shown": "Went against a rule that it had been shown",
     "shown_and_wrong": "Saw every deciding record, and got it wrong",
     "shown_and_missed": "Saw every deciding record, and didn't write",
     "stray": "Changed something that it wasn't asked about",

@@ -45,6 +45,7 @@ class Case:
     """The handbook's sentences for the house rules that decide it."""
     working: tuple[str, ...]
     """The lines that work out its right result."""
+    shift: int = 1
 
 
 @dataclass(frozen=True)
@@ -59,5 +60,9 @@ class ItemKey:
     cases: tuple[Case, ...] = ()
     """Empty in a key of `assignments-2` or earlier, which needs no answer and has no net."""
 
+    @property
+    def shifts(self) -> int:
+        return self.cases[-1].shift if self.cases else 1
 
-ITEM_KEY = Format("arc-crm/item-key", 2, ItemKey, upgrades={1: dict})
+
+ITEM_KEY = Format("arc-crm/item-key", 3, ItemKey, upgrades={1: dict, 2: dict})

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from arc_crm.assignments.itemscore.cases import judge_cases
+from arc_crm.assignments.itemscore.cases import judge_cases, writes_to_nothing
 from arc_crm.assignments.itemscore.figures import CAUSES, by_budget, by_complication, mistake_of
 from arc_crm.assignments.itemscore.key import ITEM_KEY, Item, ItemKey
+from arc_crm.assignments.itemscore.shifts import PlayedShift, shifts_of
 from arc_crm.core.canonical import Record, excerpt, fold
 from arc_crm.tasks.metric import GradedTask, Metric, Problem
-from arc_crm.tasks.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict
+from arc_crm.tasks.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict, net_of
 from arc_crm.world.snapshot import Change, Snapshot
 
 
@@ -45,7 +46,7 @@ class ItemScore(Metric[ItemKey]):
         for item in faulty:
             case = cases.get(item.case_id or "")
             # What is left undone in a case that is handed back is no mistake.
-            cause = "handed_back" if case and case.handed_back else mistake_of(item)
+            cause = "handed_back" if case and case.handed_back else (case and case.cause) or mistake_of(item)
             is_missed |= item.status == "missed" and cause != "handed_back"
             problems.append(_problem(item, cause, case.explanation if case and last_of_case[case.id] is item else []))
         causes = {"handed_back", "never_submitted", *(["write_to_nothing"] if is_missed else [])}
@@ -92,14 +93,12 @@ def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
 
     Sign-off bears only on the net and the strict pass.
     """
-    state = _FinalState(snapshot)
-    sharing = Counter(item.record_id for item in key.items)
-    items = [state.judge(item, is_shared=sharing[item.record_id] > 1) for item in key.items]
-    items += state.strays(key)
-    right = sum(item.status == "right" for item in items)
-    dense_reward = round(right / max(1, len(items)), 4)
-    judged = judge_cases(key, snapshot, items)
-    strict_pass = _all_right(items) and all(case.signed_off for case in judged.cases)
+    shifts = [judge_cases(shift, _items_of(shift), key.shifts > 1) for shift in shifts_of(key, snapshot)]
+    items = tuple(item for shift in shifts for item in shift.items)
+    cases = tuple(case for shift in shifts for case in shift.cases)
+    remarks = [remark for shift in shifts for remark in shift.remarks]
+    dense_reward = round(sum(item.status == "right" for item in items) / max(1, len(items)), 4)
+    strict_pass = _all_right(items) and all(case.signed_off for case in cases)
     return Verdict(
         task_id=key.task_id,
         metric="ItemScore",
@@ -111,12 +110,19 @@ def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
         milestones=(),
         state_sha256=snapshot.state_sha256,
         trace_sha256=snapshot.trace_sha256,
-        reads=sum(entry.costs_a_read for entry in snapshot.trace),
-        items=judged.items,
-        net=judged.net,
-        cases=judged.cases,
-        remarks=judged.remarks,
+        reads=sum(entry.reads for entry in snapshot.trace),
+        items=items,
+        net=net_of(cases, items),
+        cases=cases,
+        remarks=(*remarks, *writes_to_nothing(key, snapshot)) if cases else (),
     )
+
+
+def _items_of(shift: PlayedShift) -> list[ItemVerdict]:
+    """The verdicts on a shift's items, and after those on its strays."""
+    state, sharing = _FinalState(shift.snapshot), Counter(item.record_id for item in shift.key.items)
+    items = [state.judge(item, is_shared=sharing[item.record_id] > 1) for item in shift.key.items]
+    return [*items, *state.strays(shift.key)]
 
 
 class _FinalState:

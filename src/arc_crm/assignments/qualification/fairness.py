@@ -1,11 +1,11 @@
 """Whether an assignment is fair: its answer can be found by reading, and isn't obvious."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from arc_crm.assignments.answers import Answer
 from arc_crm.assignments.company import Company
-from arc_crm.assignments.design import Design
+from arc_crm.assignments.design import Design, answers_in
 from arc_crm.assignments.history.facts import Fact, Unknown
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.itemscore.key import ItemKey
@@ -16,6 +16,7 @@ from arc_crm.assignments.requests import NAIVE_SHARES
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
 from arc_crm.core.canonical import canonical, fold
 from arc_crm.tasks.task import Call, Task, play
+from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.rows import text_of
 from arc_crm.world.shared import start_rows
 
@@ -41,7 +42,12 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
         return
     if sorted(candidates) != sorted(made.request.candidates):
         yield "The request's filters don't list its candidates."
-    for answer in made.answers:
+    yield from read_unfairly(reader, [made], task.brief, blueprint)
+
+
+def read_unfairly(reader: Reader, requests: Sequence[Design], brief: str, blueprint: Blueprint) -> Iterator[str]:
+    """Yields what is wrong with the reading that a reader has done for these requests."""
+    for made, answer in answers_in(requests):
         try:
             found: list[Call] | str = made.job.decide(reader.facts, answer.about)
         except Unknown as error:
@@ -50,18 +56,18 @@ def unreachable(task: Task, made: Design) -> Iterator[str]:
             missed = " ".join(_unseen(made, reader, answer)) or f"It decides on {found}."
             yield f"From what it was shown, the reader gets {answer.about} wrong. {missed}"
 
-    trace = play(blueprint, reader.calls).trace
-    seen = task.brief + canonical([tool.arguments.schema for tool in blueprint.tools])
-    for entry in trace:
+    trace = reader.trace
+    seen = brief + canonical([tool.arguments.schema for tool in blueprint.tools])
+    for number, entry in enumerate(trace, start=1):
         for name, value in entry.arguments.items():
             if not _was_seen(name, value, seen):
-                yield f"Call {entry.step} of the reader sends {name} {value}, which nothing has shown."
+                yield f"Call {number} of the reader sends {name} {value}, which nothing has shown."
         seen += text_of(entry.result)
     if (tokens := sum(len(entry.result_json) for entry in trace) / _CHARACTERS_A_TOKEN) > MOST_SHOWN_TOKENS:
         yield f"The reader is shown about {tokens:,.0f} tokens, and {MOST_SHOWN_TOKENS:,} are the most."
     shown = {record_id for entry in trace for seen in entry.shown for record_id in seen.ids}
-    share = len(shown) / sum(map(len, made.records.start.rows.values()))
-    if made.company.history.size is LARGE and share >= MOST_SHARE_SHOWN:
+    share = len(shown) / sum(map(len, blueprint.scenario.seed.rows.values()))
+    if requests[0].company.history.size is LARGE and share >= MOST_SHARE_SHOWN:
         yield f"The reader is shown {share:.0%} of the company's records."
 
 
@@ -111,15 +117,15 @@ def _twins_elsewhere(seed: str, jobs: tuple[Job, ...]) -> set[str]:
     return _twins_in(Company(seed, LARGE, "train", jobs).history)
 
 
-def not_deciding(task: Task, made: Design, key: ItemKey) -> Iterator[str]:
+def not_deciding(task: Task, requests: Sequence[Design], key: ItemKey) -> Iterator[str]:
     """Yields a problem wherever what a fact was drawn to be differs from what it does.
 
     A complication that an item names must change its answer and be in the records. A twin must change nothing.
     """
-    marks = made.company.history.marks
+    marks = requests[0].company.history.marks
     # A case's items are in the order of the answers, and so are those that are left alone.
     items, left_alone = iter(key.items), iter(key.left_alone)
-    for answer in made.answers:
+    for made, answer in answers_in(requests):
         for fact in answer.deciding():
             if fact not in marks and not fact.in_crm:
                 yield f"A {type(fact).__name__} decides for {answer.about}, and was added as no complication."

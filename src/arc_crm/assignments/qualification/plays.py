@@ -111,7 +111,7 @@ class Plays:
         """
         properties = self._schema(call)["properties"]
         for name in list(call.arguments)[1:]:
-            for wrong in _near(call.arguments[name], properties[name]):
+            for wrong in near(call.arguments[name], properties[name]):
                 spoiled = Call(call.tool, call.arguments | {name: wrong})
                 # One that the world refuses proves nothing of the grader.
                 if not play(self._task.blueprint, [spoiled]).trace[0].code:
@@ -212,7 +212,7 @@ def _after(world: World, *calls: Call) -> Snapshot:
         return fork.snapshot()
 
 
-def _near(value: Any, schema: Record) -> list[Any]:
+def near(value: Any, schema: Record) -> list[Any]:
     """Wrong values that are well formed, and as close to the right one as can be."""
     if "enum" in schema:
         return [option for option in schema["enum"] if option != value]

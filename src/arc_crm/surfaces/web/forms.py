@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl
 from arc_crm.core.canonical import Record
 from arc_crm.core.errors import ToolError
 from arc_crm.world.limits import parse_json
-from arc_crm.world.snapshot import HAND_BACK
+from arc_crm.world.snapshot import HAND_BACK, NOTEBOOK
 
-_PROSE_FIELDS = ("body", "content", "text")
+_PROSE_FIELDS = ("body", "content", "text", NOTEBOOK)
 """The fields that hold several lines."""
 _WORDS = {"id": "ID", "ids": "IDs", "sku": "SKU", "url": "URL", "sha256": "SHA-256", "asset": "file"}
 _UNITS = {"minor": "(minor units)", "bps": "(basis points)"}

@@ -22,6 +22,7 @@ from arc_crm.surfaces.web import forms
 from arc_crm.surfaces.web.blocks import Arranger, render_markdown
 from arc_crm.surfaces.web.links import ID, Link, Links
 from arc_crm.world.result import Failure
+from arc_crm.world.snapshot import NEXT_SHIFT, NOTEBOOK, price_of
 from arc_crm.world.tools import Tool
 from arc_crm.world.world import World
 
@@ -49,7 +50,7 @@ class Visit:
 
     def home(self) -> Response:
         """The first page, which shows the brief."""
-        return self.page("home", self._world.brief.title, text=render_markdown(self._world.brief.text))
+        return self.page("home", self._world.brief.title, text=render_markdown(self._world.present.brief), is_new=False)
 
     def index(self) -> Response:
         """The page that lists every tool's form."""
@@ -58,7 +59,10 @@ class Visit:
     def form(self) -> Response:
         """The form of the tool that the address names, filled in from the query string."""
         tool = self._tool()
-        return self._form_page(tool, self._query(tool))
+        present, is_in_a_week = self._world.present, tool.kind == "answer" and self._world.blueprint.scenario.week
+        # A form that was opened in one shift can't end the next.
+        known: Record = {"shift": present.shift, NOTEBOOK: present.notebook} if is_in_a_week else {}
+        return self._form_page(tool, known | self._query(tool))
 
     def submit(self) -> Response:
         """Answers a posted form: adds a row to it, shows a read's result, or makes a write and redirects to `/done`."""
@@ -98,6 +102,8 @@ class Visit:
         if not (found and tool and found[1].ok):
             raise ToolError("not_found", "There is no such confirmation.")
         links, reply = self._links, found[1].data
+        if NEXT_SHIFT in reply:
+            return self.page("home", self._world.brief.title, text=render_markdown(reply[NEXT_SHIFT]), is_new=True)
         # The trace sorts a reply's fields by name. A whole row reads better by its columns, and the rest by the form.
         row = next((layout for layout in links.schema.layouts.values() if reply.keys() >= set(layout.columns)), None)
         order = row.columns if row else tool.arguments.schema["properties"]
@@ -143,10 +149,11 @@ class Visit:
         self, tool: Tool, typed: Record, failure: Failure | None = None, add_row_to: str | None = None
     ) -> Response:
         """The tool's form, filled in with what was typed. A failure is shown at its field, if the form has that."""
-        cases = self._world.brief.cases if tool.kind == "answer" else None
+        cases = self._world.present.cases if tool.kind == "answer" else None
         controls, is_filters = forms.controls(tool.arguments.schema, typed, add_row_to, cases), _has_filters(tool)
         placed = not is_filters and failure and any(failure.field in control.names for control in controls)
         values = {"controls": controls, "is_filters": is_filters, "placed": placed, "token": secrets.token_urlsafe(12)}
+        values["price"] = price_of(tool.name)
         return self.page("form", self._links.title(tool), failure, tool=tool, **values)
 
     def _read(self, tool: Tool, arguments: Record) -> Response:

@@ -1,0 +1,29 @@
+"""The thin handbook of a first week. It has each job's usual case, its names and figures, and none of its rules."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+from arc_crm.assignments.company import Company
+from arc_crm.assignments.job import Job
+from arc_crm.assignments.records.handbook import filled, slots_of
+from arc_crm.world.seed import StartingState
+
+
+@cache
+def _note(name: str) -> str:
+    return (files(__package__) / "unwritten" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def with_thin_handbook(company: Company, jobs: Sequence[Job]) -> StartingState:
+    """The company's rows, with thin articles for these jobs and none for any other."""
+    history, articles = company.history, []
+    by_title = {job.article_title: job for job in company.jobs}
+    for row in company.records.start.rows["articles"]:
+        if (job := by_title.get(row["title"])) is None:
+            articles.append(row)
+        elif job in jobs:
+            # The note has every figure that an option may use, so that a figure tells nothing of which was drawn.
+            text = "\n\n".join([job.article.strip(), _note(job.name), _note("any")])
+            articles.append(row | {"text": filled(text, slots_of(history, job.figures_in(history)))})
+    return company.start_with({"articles": articles})
