@@ -164,7 +164,9 @@ class _RenewalDraw:
         is_taken_up = dice.chance(0.35)
         notice = history.add(Notice(self.about, author, "mail", day, settled or is_taken_up), "notice")
         if is_taken_up:
-            later = self._letter(self._person(dice.weighted(_WRITERS)), day + timedelta(days=7))
+            # From someone with more say, "our notice stands" would read as a notice of their own.
+            writer = self._person(dice.weighted(_WRITERS)) if author is self._person("signatory") else author
+            later = self._letter(writer, day + timedelta(days=7))
             history.add(Withdrawal(*later, follows=notice), "notice-withdrawn")
 
     def _seat_cut(self, first: date) -> None:
