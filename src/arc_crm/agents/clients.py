@@ -10,7 +10,7 @@ from urllib.parse import urlencode, urlsplit
 import httpx2
 from anyio import CancelScope, CapacityLimiter, to_thread
 
-from arc_crm.agents.chat import Chat
+from arc_crm.agents.chat import Chat, known_memory
 from arc_crm.agents.providers.wire import open_http
 from arc_crm.agents.remote_episode import RemoteEpisode
 from arc_crm.core.canonical import Record, excerpt
@@ -116,8 +116,10 @@ class AsyncClient:
     ) -> list[str]:
         return await self._run(self._client.tasks, suite, count=count, **filters)
 
-    async def start(self, task_id: str, *, max_turns: int | None = None) -> "AsyncEpisode":
-        return AsyncEpisode(self._run, Chat(await self._run(self._client.start, task_id), max_turns=max_turns))
+    async def start(self, task_id: str, *, max_turns: int | None = None, memory: str = "notebook") -> "AsyncEpisode":
+        memory = known_memory(memory)
+        chat = await self._run(lambda: Chat(self._client.start(task_id), max_turns=max_turns, memory=memory))
+        return AsyncEpisode(self._run, chat)
 
     async def close(self) -> None:
         self._client.close()

@@ -20,6 +20,11 @@ from arc_crm.world.tools import SUBMIT_ANSWER, Tool
 LONGEST_NOTEBOOK = 4000
 _REMEMBERED = "\n## Your notebook\n"
 """What begins the part of a brief that comes of earlier shifts."""
+_REVIEW = """\
+## The review of shift {shift}
+
+Each case has what was due, what you left, and the records that bear on it, whether or not they counted.
+"""
 
 
 class Present(NamedTuple):
@@ -67,7 +72,7 @@ def _mentor(week: Week) -> Tool:
             raise ToolError("invalid", message, "record_id")
         session.get(table.name, record_id, "record_id")
         rules = next((advice.rules for advice in week.advice if record_id in advice.record_ids), ())
-        says = "These hold for every record of its kind." if rules else "No house rule applies to such a record."
+        says = "These hold throughout the firm." if rules else "No house rule applies to such a record."
         return {"record_id": record_id, "says": says, "rules": list(rules)}
 
     description = (
@@ -90,7 +95,7 @@ def _answer(week: Week) -> Tool:
             return {"submitted": True}
         notebook = str(answer.get(NOTEBOOK) or present.notebook or "(empty)")
         review = "\n\n".join(_reviewed(ended, handed_back, session.journal))
-        remembered = f"{_REMEMBERED}\n{_as_block(notebook)}\n## The review of shift {shift}\n\n{_as_block(review)}"
+        remembered = f"{_REMEMBERED}\n{_as_block(notebook)}\n{_REVIEW.format(shift=shift)}\n{_as_block(review)}"
         return {"submitted": True, NEXT_SHIFT: week.shifts[shift].text + remembered}
 
     description = (
