@@ -20,7 +20,7 @@ from tests.support import ROOT, assert_one_line_error, cli, cli_json, tree
 
 def test_every_format_has_a_sample(samples):
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
-    declared = {(name, int(version)) for name, version in re.findall(r'Format\("([\w/-]+)", (\d+)', source)}
+    declared = {(name, int(version)) for name, version in re.findall(r'Format\(\s*"([\w/-]+)", (\d+)', source)}
     files = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
     files += [json.loads(line) for path in samples.rglob("*.jsonl") for line in path.read_text().splitlines()]
     # The report is stored only as a part of qualification.json.

@@ -108,13 +108,21 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
 
 def _print_cases(verdict: "Verdict") -> None:
     """Prints the net, each case with what explains a wrong one, and the remarks. Without cases it prints nothing."""
+    from arc_crm.tasks.verdict import WRONG_SIGN_OFFS
+
     if not verdict.cases:
         return
     shares = f"{verdict.cases_right:.0%} of cases right and {verdict.signed_off:.0%} signed off"
-    say(f"\nNet {verdict.net:.2f}, with {shares}\n")
+    say(f"\nNet {verdict.net:.2f}, with {shares}")
+    nets, shift = verdict.net_by_shift, 0
     for case in verdict.cases:
+        if case.shift != shift:
+            shift = case.shift
+            say(f"\nShift {shift}: net {nets[shift - 1]:.2f}" if len(nets) > 1 else "")
         sign_off = "handed back" if case.handed_back else "signed off" if case.signed_off else "not signed off"
         say(printable(f"{'right' if case.right else 'wrong':<7}{case.id}  {case.label}, {sign_off}"))
+        if case.cause:
+            say(f"        Cause: {WRONG_SIGN_OFFS[case.cause].lower()}")
         for line in case.explanation:
             say(f"        {printable(line)}")
     for remark in verdict.remarks:

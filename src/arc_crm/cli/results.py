@@ -32,6 +32,7 @@ def print_results(
         _print_workflows(summary)
     say(f"\n{summary.strict_passes} strict passes in {summary.episodes} episodes, {summary.errors} errors")
     _print_rates(summary)
+    _print_weeks(summary)
     if items := summary.figures["items"]:
         counts = ", ".join(f"{count:,} {status}" for status, count in items.items())
         say(f"Items: {counts}, in {summary.figures['reads']:,} reads")
@@ -106,6 +107,18 @@ def _print_rates(summary: "Summary") -> None:
         line = f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_all_k[k]:.1%}"
         at_worst = f"worst case {summary.worst_case_pass_at_k[k]:.1%} and {summary.worst_case_pass_all_k[k]:.1%}"
         say(f"{line}; {at_worst}" if summary.ungraded else line)
+
+
+def _print_weeks(summary: "Summary") -> None:
+    from arc_crm.tasks.verdict import WRONG_SIGN_OFFS
+
+    if by_shift := summary.figures["by_shift"]:
+        line = "Net by shift: " + ", ".join(f"{shift.net:.2f}" for shift in by_shift)
+        if all(shift.apprentice is not None for shift in by_shift):
+            line += ". The apprentice's: " + ", ".join(f"{shift.apprentice:.2f}" for shift in by_shift)
+        say(line)
+    if causes := {cause: count for cause, count in summary.figures["wrong_sign_offs"].items() if count}:
+        say("Wrong sign-offs: " + "; ".join(f"{WRONG_SIGN_OFFS[why].lower()}, {n:,}" for why, n in causes.items()))
 
 
 def _print_usage(summary: "Summary") -> None:

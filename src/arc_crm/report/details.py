@@ -12,6 +12,7 @@ from arc_crm.families import metric_named
 from arc_crm.report.leaderboard import Standing
 from arc_crm.report.spelling import duration
 from arc_crm.report.timeline import split_opening, timeline
+from arc_crm.report.weeks import notebooks
 from arc_crm.runs.causes import causes_of, describe, records_right
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.verdict import Verdict
@@ -95,6 +96,7 @@ def _details(played: ReportedEpisode, texts: dict[str, int]) -> Record:
         "prompt": pooled(prompt),
         "brief": pooled(brief),
         "changes": [_change(change) for change in snapshot.changes],
+        "notebooks": list(notebooks(snapshot)),
         "timeline": items,
         "output": transcript.output,
     }

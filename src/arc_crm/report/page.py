@@ -19,8 +19,10 @@ from arc_crm.report.details import ReportedEpisode, packs
 from arc_crm.report.leaderboard import Standing, leaderboard, ranks_by_items
 from arc_crm.report.run import Run, comparisons
 from arc_crm.report.spelling import cost_axis
+from arc_crm.report.weeks import shift_plot
 from arc_crm.runs.causes import describe
 from arc_crm.runs.summary import compare
+from arc_crm.tasks.verdict import WRONG_SIGN_OFFS
 
 PAGE = OwnFile(
     "a report", lambda file: b"script'\">\n<title>arc-crm report</title>" in file.read(1000).replace(b"\r", b"")
@@ -72,6 +74,8 @@ def as_html(runs: Sequence[Run]) -> bytes:
         standings=standings,
         metrics=metrics(),
         by_items=ranks_by_items(runs),
+        shift_plot=shift_plot(standings),
+        wrong_sign_offs=WRONG_SIGN_OFFS,
         names={standing.run: standing.name for standing in standings},
         first=runs[0],
         comparisons=[

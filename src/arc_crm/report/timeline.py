@@ -55,6 +55,9 @@ def timeline(transcript: Transcript, trace: Sequence[Entry]) -> Iterator[Record]
             yield from matcher.items_for(unanswered.popleft(), text_of(message))
             continue
         yield from _never_run(unanswered)
+        if message["role"] == "system":
+            # A shift that starts afresh repeats the prompt.
+            continue
         if message["role"] != "assistant":
             yield {"kind": "notice", "text": text_of(message)}
             continue

@@ -187,9 +187,10 @@ def _notes(results: Sequence[EpisodeResult], unplayed: int, damaged: int) -> lis
 
 def _figures_of_each_metric(tasks: Sequence[Tally]) -> Record:
     graded = [
-        GradedTask(task.tier, task.results[0].cluster, task.results[0].par, verdicts)
+        GradedTask(task.tier, first.cluster, first.par, verdicts, first.apprentice_by_shift)
         for task in tasks
         if (verdicts := [result.verdict for result in task.results if result.verdict])
+        for first in task.results[:1]
     ]
     figures: Record = {}
     for metric in metrics():

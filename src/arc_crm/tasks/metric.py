@@ -46,6 +46,7 @@ class GradedTask(NamedTuple):
     cluster: str
     par: int | None
     verdicts: list[Verdict]
+    apprentice_by_shift: tuple[float, ...] = ()
 
 
 class Metric(ABC, Generic[K]):

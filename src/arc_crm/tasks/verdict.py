@@ -94,6 +94,13 @@ class ItemVerdict:
 
 
 WrongSignOff = Literal["never_shown", "rule_never_told", "rule_shown", "shown_and_wrong"]
+WRONG_SIGN_OFFS: dict[WrongSignOff, str] = {
+    "rule_never_told": "A rule that it was never told",
+    "rule_shown": "A rule that it had been shown",
+    "never_shown": "A record that it never opened",
+    "shown_and_wrong": "No rule or unopened record",
+}
+"""Why a case of a week may have been wrongly signed off, in words."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,28 @@ class Outcomes:
         return self.right + self.never_shown + self.shown_and_wrong
 
 
+@dataclass(frozen=True)
+class InShift:
+    """The nets of one shift, as means over the weeks that have it."""
+
+    net: float
+    apprentice: float | None
+    """None unless every week's result has it."""
+
+
+def by_shift(tasks: Sequence[GradedTask]) -> list[InShift]:
+    """The figures of each shift of the tasks that are weeks, from the first on."""
+    weeks = [(task, [verdict.net_by_shift for verdict in task.verdicts]) for task in tasks]
+    weeks = [(task, nets) for task, nets in weeks if len(nets[0]) > 1]
+    figures = []
+    for shift in range(max((len(nets[0]) for _, nets in weeks), default=0)):
+        having = [(task.apprentice_by_shift, nets) for task, nets in weeks if shift < len(nets[0])]
+        net = fmean(fmean(attempt[shift] for attempt in nets) for _, nets in having)
+        is_known = all(apprentice for apprentice, _ in having)
+        figures.append(InShift(net, fmean(apprentice[shift] for apprentice, _ in having) if is_known else None))
+    return figures
+
+
 def mistake_of(item: ItemVerdict) -> str | None:
     """The kind of mistake behind an item, as a key of `CAUSES`. None if the item is right."""
     if item.status == "right":

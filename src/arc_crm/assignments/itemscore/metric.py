@@ -4,12 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from arc_crm.assignments.itemscore.cases import judge_cases, writes_to_nothing
-from arc_crm.assignments.itemscore.figures import CAUSES, by_budget, by_complication, mistake_of
+from arc_crm.assignments.itemscore.figures import CAUSES, by_budget, by_complication, by_shift, mistake_of
 from arc_crm.assignments.itemscore.key import ITEM_KEY, Item, ItemKey
 from arc_crm.assignments.itemscore.shifts import PlayedShift, shifts_of
 from arc_crm.core.canonical import Record, excerpt, fold
 from arc_crm.tasks.metric import GradedTask, Metric, Problem
-from arc_crm.tasks.verdict import GRADER_VERSION, ItemStatus, ItemVerdict, RecordVerdict, Verdict, net_of
+from arc_crm.tasks.verdict import (
+    GRADER_VERSION,
+    WRONG_SIGN_OFFS,
+    ItemStatus,
+    ItemVerdict,
+    RecordVerdict,
+    Verdict,
+    net_of,
+)
 from arc_crm.world.snapshot import Change, Snapshot
 
 
@@ -41,14 +49,17 @@ class ItemScore(Metric[ItemKey]):
     def problems(self, verdict: Verdict) -> list[Problem]:
         cases = {case.id: case for case in verdict.cases}
         faulty = [item for item in verdict.items if item.status != "right"]
+        # What cost points comes before what only earned none.
+        faulty.sort(key=lambda item: item.case_id in cases and cases[item.case_id].handed_back)
         last_of_case = {item.case_id: item for item in faulty}
-        problems, is_missed = [], False
+        problems, is_missed, is_a_week = [], False, any(case.shift > 1 for case in verdict.cases)
         for item in faulty:
             case = cases.get(item.case_id or "")
             # What is left undone in a case that is handed back is no mistake.
             cause = "handed_back" if case and case.handed_back else (case and case.cause) or mistake_of(item)
             is_missed |= item.status == "missed" and cause != "handed_back"
-            problems.append(_problem(item, cause, case.explanation if case and last_of_case[case.id] is item else []))
+            explanation = case.explanation if case and last_of_case[case.id] is item else []
+            problems.append(_problem(item, cause, explanation, f"Shift {item.shift}. " if is_a_week else ""))
         causes = {"handed_back", "never_submitted", *(["write_to_nothing"] if is_missed else [])}
         return problems + [
             Problem(remark.kind if remark.kind in causes else None, remark.message, remark.steps)
@@ -56,17 +67,25 @@ class ItemScore(Metric[ItemKey]):
         ]
 
     def marks(self, verdict: Verdict) -> list[tuple[str, bool]]:
+        if len(nets := verdict.net_by_shift) > 1:
+            return [(f"Shift {shift}: net {net:.2f}", net == 1) for shift, net in enumerate(nets, start=1)]
         return [(f"{item.id} {item.status}", item.status == "right") for item in verdict.items]
 
     def figures(self, tasks: Sequence[GradedTask]) -> Record:
-        """`items`, counted by status; the `reads` that were made; and the results `by_budget` and `by_complication`."""
+        """`items`, counted by status; the `reads` that were made; and the results `by_budget` and `by_complication`.
+
+        Of weeks, there are also the nets `by_shift`, and the `wrong_sign_offs` counted by cause.
+        """
         verdicts = [verdict for task in tasks for verdict in task.verdicts]
         items = [item for verdict in verdicts for item in verdict.items]
+        causes = Counter(case.cause for verdict in verdicts for case in verdict.cases)
         return {
             "items": dict(Counter(item.status for item in items).most_common()),
             "reads": sum(verdict.reads or 0 for verdict in verdicts),
             "by_budget": by_budget(tasks),
             "by_complication": by_complication(items),
+            "by_shift": by_shift(tasks),
+            "wrong_sign_offs": {cause: causes[cause] for cause in WRONG_SIGN_OFFS},
         }
 
 
@@ -78,14 +97,14 @@ def _all_right(items: Sequence[ItemVerdict]) -> bool:
     return bool(items) and all(item.status == "right" for item in items)
 
 
-def _problem(item: ItemVerdict, cause: str | None, explanation: Sequence[str]) -> Problem:
+def _problem(item: ItemVerdict, cause: str | None, explanation: Sequence[str], when: str) -> Problem:
     named = f" Complications: {', '.join(item.complications)}." if item.complications else ""
     records = tuple(
         f"{record.id}, {'shown' if record.shown else 'never shown'}" + (f": “{record.words}”" if record.words else "")
         for record in item.records
         if record.words or not record.shown
     )
-    return Problem(cause, f"{item.message}{named}", item.steps, (*records, *explanation))
+    return Problem(cause, f"{when}{item.message}{named}", item.steps, (*records, *explanation))
 
 
 def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:

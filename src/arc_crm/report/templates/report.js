@@ -98,6 +98,11 @@ function changeView(change) {
   return make("div", "change", withCalls(change), make("table", "", rows));
 }
 
+function notebookView(notebook) {
+  const lines = notebook.lines.map(([tag, line]) => make(tag, "", line));
+  return make("div", "", withCalls(notebook), make("pre", "notebook", lines.length ? lines : "(empty)"));
+}
+
 function header(...children) {
   return make("header", "", make("div", "", children), button("", "Close", () => dialog.close()));
 }
@@ -105,7 +110,7 @@ function header(...children) {
 function episodeView(episode, texts) {
   const text = (title, content) => content && folded("", title, () => make("pre", "", content));
   const box = (kind, title, content) => make("div", `problem ${kind}`, make("b", "", title), content);
-  const { further, changes, timeline } = episode;
+  const { further, changes, notebooks, timeline } = episode;
   const grade = make("i", `tag ${episode.grade}`, grades[episode.grade]);
   const body = [
     make("dl", "", episode.facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)))),
@@ -115,6 +120,7 @@ function episodeView(episode, texts) {
     ...episode.causes.map((cause) => box("cause", cause.title, cause.problems.map(withCalls))),
     episode.detail && box("", "Why it ended", make("p", "", episode.detail)),
     further.length && folded("", `Further failed checks (${further.length})`, () => further.map(withCalls)),
+    notebooks.length && folded("", "The notebook, as it changed", () => notebooks.map(notebookView)),
     text("Brief", texts[episode.brief]),
     text("System prompt", texts[episode.prompt]),
     changes.length && folded("", `Changed rows (${changes.length})`, () => changes.map(changeView)),
