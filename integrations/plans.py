@@ -4,13 +4,16 @@ import json
 from functools import cache
 
 import arc_crm
+from tests.weeks import ways
 
 WORKFLOW, ASSIGNMENT = "stage-correction-standard-1000", "credit-holds-easy-1000"
 task = cache(arc_crm.load_task)
 
 
 def calls(task_id):
-    """The reference calls, under the names that a model knows."""
+    """The reference calls, under the names that a model knows. In the week, one case is wrong and one handed back."""
+    if task_id == ways.EASY:
+        return [(tool.replace(".", "_"), arguments) for tool, arguments in ways.sloppy(task_id)]
     return [(call.tool.replace(".", "_"), call.arguments) for call in task(task_id).solution]
 
 

@@ -18,6 +18,7 @@ from arc_crm.assignments.task import JOBS
 from arc_crm.integrations.trl import grpo_inputs
 from integrations.plans import ASSIGNMENT, WORKFLOW, alone, assert_as_alone, calls, sixty_four, task
 from tests.support import ROOT, cli_json
+from tests.weeks.ways import EASY, net_of_sloppy
 
 TEMPLATES = files("trl") / "chat_templates"
 ON_THE_CPU = {"use_cpu": True, "bf16": False, "report_to": "none", "save_strategy": "no", "logging_steps": 1}
@@ -78,12 +79,12 @@ class Scripted(GRPOTrainer):
 def rewards_of(plans, reward, model, tokenizer, folder):
     made = [
         grpo_inputs(1, workflow=task(each).workflow, tier=task(each).tier, reward=reward)
-        for each in (WORKFLOW, ASSIGNMENT)
+        for each in dict.fromkeys(task_id for task_id, _ in plans)
     ]
     # `AsyncGRPOTrainer` sends them to its worker so.
     made = pickle.loads(pickle.dumps(made))
     rows = {row["task_id"]: row for each in made for row in each["train_dataset"]}
-    factories = made[0]["environment_factory"] | made[1]["environment_factory"]
+    factories = {name: factory for each in made for name, factory in each["environment_factory"].items()}
     args = GRPOConfig(
         folder, per_device_train_batch_size=len(plans), num_generations=2, max_completion_length=30_000, **ON_THE_CPU
     )
@@ -108,6 +109,11 @@ def rewards_of(plans, reward, model, tokenizer, folder):
 def test_a_scripted_policy_earns_1_and_an_idle_one_0(model, tokenizer, tmp_path):
     plans = [(WORKFLOW, None), (WORKFLOW, 0), (ASSIGNMENT, None), (ASSIGNMENT, 0)]
     assert rewards_of(plans, "strict", model, tokenizer, tmp_path) == [1, 0, 1, 0]
+
+
+def test_a_week_earns_the_net_that_it_does_under_run(model, tokenizer, tmp_path):
+    rewards = rewards_of([(EASY, None), (EASY, 0)], "net", model, tokenizer, tmp_path)
+    assert rewards == pytest.approx([net_of_sloppy(EASY), 0])
 
 
 def test_64_rollouts_at_once_earn_what_they_earn_alone(model, tokenizer, tmp_path):

@@ -14,6 +14,7 @@ from arc_crm.integrations.verifiers import ArcCrmEnvConfig
 from integrations.plans import ASSIGNMENT, WORKFLOW, alone, calls, says, sloppy, task
 from tests.scripted import ScriptedEndpoint, completion, failure
 from tests.support import ROOT, assert_one_line_error, cli
+from tests.weeks.ways import EASY, net_of_sloppy
 
 EXAMPLE = ROOT / "examples/trainers/verifiers.toml"
 MCP_HARNESS = {"env.agent.harness.id": "null", "env.agent.runtime.type": "subprocess"}
@@ -81,6 +82,13 @@ def test_a_scripted_policy_earns_1_and_an_idle_one_0_and_both_see_what_run_shows
     last, chat = max(endpoint.requests, key=lambda each: len(each["messages"])), alone(task_id, steps - 1)
     assert last["tools"] == chat.tools
     assert [each.get("content") or None for each in last["messages"]] == [each["content"] for each in chat.messages]
+
+
+def test_a_week_earns_the_net_that_it_does_under_run_in_one_conversation(endpoint, tmp_path):
+    steps = len(calls(EASY))
+    endpoint.model = stopping_after(EASY, [steps])
+    assert evaluate(endpoint, tmp_path, EASY, "net", 1) == [(steps, net_of_sloppy(EASY))]
+    assert len(endpoint.requests[-1]["messages"]) == 2 * steps
 
 
 def test_64_rollouts_at_once_earn_what_they_earn_alone(endpoint, tmp_path):

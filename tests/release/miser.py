@@ -1,4 +1,4 @@
-"""Runs in the agent's container: spends the budget, and prints all that it can still get of the company."""
+"""Runs in the agent's container: spends a shift's reads, and prints what it can still get of records and reviews."""
 
 import json
 import os
@@ -41,6 +41,11 @@ replies = [reply for tool in tools if tool["name"].endswith(".search") for reply
 replies += [fetch(path) for path in ("/", "/app", "/openapi.json", "/api/v1/task", "/api/v1/tools", "/snapshot")]
 replies += [fetch(f"/app/{tool['name']}") for tool in tools]
 replies += [fetch(f"/view/crm.clients.get?client_id={each}") for each in told]
+answer, case_id = "hubbench.submit_answer", min(each for each in told if each.startswith("CL-"))
+for mistake in ({}, {"shift": 2}, {"shift": 1, "hand_back": ["CL-1"]}, {"shift": 1, "notebook": "n" * 5000}):
+    replies.append(fetch(f"/api/v1/tools/{answer}", mistake))
+replies += [fetch(f"/view/{answer}?shift=1"), fetch("/api/v1/tools/people.mentor.ask", {"record_id": case_id})]
+replies.append(fetch("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "prompts/get", "params": {"name": "brief"}}))
 found["served"] = new_ids(b" ".join(content for _, content in replies))
 
 found["on disk"] = []
@@ -50,4 +55,6 @@ for folder, folders, names in os.walk("/"):
     found["on disk"] += [
         str(path) for path in paths if path.is_file() and os.access(path, os.R_OK) and new_ids(path.read_bytes())
     ]
+before = any(b"Due: " in content for _, content in replies)
+found["a review"] = {"before": before, "after": b"Due: " in fetch(f"/api/v1/tools/{answer}", {"shift": 1})[1]}
 print(json.dumps(found))

@@ -12,6 +12,7 @@ from arc_crm.integrations._harbor_options import Options, endpoint_for
 from tests.providers import PROVIDERS
 from tests.scripted import failure, says
 from tests.support import TOKEN, Server, calls, cli_json, harbor_environment, task
+from tests.weeks.ways import EASY, as_turns, net_of_sloppy, sloppy
 
 WORKFLOW, ASSIGNMENT = "arc-crm-002", "credit-holds-easy-1000"
 LOCAL = "http://127.0.0.1:9/v1"
@@ -21,9 +22,9 @@ in_harbor = pytest.mark.harbor
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    for each in (WORKFLOW, ASSIGNMENT):
+    for each in (WORKFLOW, ASSIGNMENT, EASY):
         cli_json("release", "build", folder / each, each)
-    return {each: str(folder / each / "harbor/tasks" / each) for each in (WORKFLOW, ASSIGNMENT)}
+    return {each: str(folder / each / "harbor/tasks" / each) for each in (WORKFLOW, ASSIGNMENT, EASY)}
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +72,16 @@ def test_extra_instructions_variables_and_a_providers_name_are_honoured(packages
     assert (opening["model"], endpoint.keys) == ("m", {"Bearer the-trials-key"})
     assert opening["messages"][1]["content"] == task(WORKFLOW).brief + "\n\nBe brief."
     assert "'claude-sonnet-5'" in str(anthropic.requests[0])
+
+
+@in_harbor
+def test_each_shift_of_a_week_starts_afresh_with_any_extra_instructions(packages, client, endpoint):
+    remote, endpoint.script = client.start(EASY), as_turns(sloppy(EASY))
+    trial = {"package": packages[EASY], "url": remote.url, "model_name": "m", "kwargs": {"api_base": endpoint.url}}
+    assert played(trial | {"extra": ["Be brief."]}) == [{"raised": None, "end": "answered"}]
+    briefs = [body["messages"][1]["content"] for body in endpoint.requests if len(body["messages"]) == 2]
+    assert briefs == [f"{task(EASY).brief}\n\nBe brief.", f"{remote.brief}\n\nBe brief."]
+    assert remote.grade().net == net_of_sloppy(EASY)
 
 
 @in_harbor

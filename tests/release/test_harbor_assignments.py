@@ -12,13 +12,15 @@ from tests.support import cli_json, task
 
 pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("harbor")]
 
-RENEWALS = "renewal-book-par-100"
-# Each job takes over a minute. By default it is the two whose requests come with a file or with rows of their own.
-TRIED = list(JOBS) if os.environ.get("ARC_EVERY_JOB") else ["list-import", "inbox"]
+WEEK = "first-week-par-100"
+# A large task takes over a minute. By default there is one whose request comes with a file, and a short week.
+TRIED = ["list-import-par-100", "first-week-medium-100"]
+if os.environ.get("ARC_EVERY_JOB"):
+    TRIED = [*(f"{job}-par-100" for job in JOBS), WEEK]
 
 
 def test_the_oracle_earns_1_and_is_admitted(tmp_path):
-    freeze = build(tmp_path / "freeze", *(f"{job}-par-100" for job in TRIED))
+    freeze = build(tmp_path / "freeze", *TRIED)
     options = ("-a", "oracle", "-e", "docker", "-r", 0, "-n", 2, "-o", tmp_path, "--job-name", "job")
     assert harbor("run", "-p", freeze / "harbor/tasks", *options).returncode == 0
     results = [json.loads(path.read_text()) for path in tmp_path.glob("job/*/result.json")]
@@ -37,8 +39,13 @@ def test_the_model_agent_has_the_limits_of_its_tier(tmp_path, endpoint):
     assert (reward(result), result["agent_result"]["n_input_tokens"]) == ({"reward": 0}, 1_012_200)
 
 
-def test_the_company_can_be_read_only_through_the_budget(tmp_path):
-    place, result = trial(build(tmp_path / "freeze", RENEWALS), tmp_path, "miser_agent:Miser")
-    found = json.loads((place / "agent/found.json").read_text())
-    assert found == {"while reads are left": [True] * 3, "reads": task(RENEWALS).par, "served": [], "on disk": []}
+def test_the_company_can_be_read_only_through_the_budget_and_a_review_only_after_its_shift(tmp_path):
+    place, result = trial(build(tmp_path / "freeze", WEEK), tmp_path, "miser_agent:Miser")
+    assert json.loads((place / "agent/found.json").read_text()) == {
+        "while reads are left": [True] * 3,
+        "reads": task(WEEK).pars[0],
+        "served": [],
+        "on disk": [],
+        "a review": {"before": False, "after": True},
+    }
     assert reward(result) == {"reward": 0}
