@@ -2,8 +2,7 @@
 
 import json
 
-import arc_crm
-from tests.assignments.test_pinned_suite import PINNED_ASSIGNMENTS, fingerprints
+from tests.assignments.test_pinned_suite import PINNED_ASSIGNMENTS, fingerprints, pinned_ids
 from tests.test_docs import TOOLS_PAGE, with_current_tools
 from tests.workflows.test_generation import PINNED, fingerprint
 from tests.workflows.test_suites import PINNED_SUITE, suite_fingerprint
@@ -15,4 +14,4 @@ PINNED.write_text(json.dumps(fingerprint(), indent=1) + "\n")
 if not PINNED_SUITE.exists():
     PINNED_SUITE.write_text(json.dumps(suite_fingerprint(), indent=1) + "\n")
 if not PINNED_ASSIGNMENTS.exists():
-    PINNED_ASSIGNMENTS.write_text(json.dumps(fingerprints(arc_crm.list_tasks("assignments")), indent=1) + "\n")
+    PINNED_ASSIGNMENTS.write_text(json.dumps(fingerprints(pinned_ids()), indent=1) + "\n")

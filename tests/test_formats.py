@@ -127,6 +127,18 @@ def test_a_run_with_cases_and_its_other_files_open(samples):
     assert QUALIFICATION.load(folder / "qualification.json").report.qualified
 
 
+def test_a_week_that_was_left_in_its_second_shift_is_finished_and_its_run_opens(samples):
+    folder = samples / "weeks"
+    with open_episode(folder / "episode") as episode:
+        assert (episode.shift, episode.reads_left, "## The review of shift 1" in episode.brief) == (2, 1999, True)
+        assert episode.grade().net_by_shift == VERDICT.load(folder / "verdict.json").net_by_shift == [1, 0]
+        cases = SCENARIO.load(folder / "scenario.json").week.shifts[1].cases
+        assert episode.call("hubbench.submit_answer", {"shift": 2, "hand_back": list(cases)}).ok
+        assert (episode.done, episode.grade().net) == (True, 0.5)
+    regraded = cli_json("grade", folder / "run")
+    assert (regraded["matches_recorded"], regraded["by_shift"]) == (True, [{"net": 1, "apprentice": 1}] * 2)
+
+
 def test_a_run_that_its_cap_cut_short_opens_with_its_spending(samples):
     # A turn cost $0.20. One play was cut short after two, and the next gave up after one.
     (summary,) = cli_json("report", samples / "spending/run")["runs"]

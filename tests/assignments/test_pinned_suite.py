@@ -1,4 +1,4 @@
-"""The suite `assignments` is what it was when its version was pinned."""
+"""The suites `assignments`, `smoke` and `official` are what they were when their version was pinned."""
 
 import json
 
@@ -19,11 +19,17 @@ def fingerprints(task_ids):
     return {task_id: digest(ITEM_KEY.dumps(arc_crm.load_task(task_id).key))[:16] for task_id in task_ids}
 
 
-@pytest.mark.parametrize("seed", [100, *map(slow, range(101, 110))])
-def test_the_suite_is_pinned(seed):
-    task_ids = [task_id for task_id in arc_crm.list_tasks("assignments") if task_id.endswith(f"-{seed}")]
+def pinned_ids():
+    """Seed by seed, since the tasks of one share their companies."""
+    ids = dict.fromkeys(each for suite in ("assignments", "smoke", "official") for each in arc_crm.list_tasks(suite))
+    return sorted(ids, key=lambda task_id: task_id[-3:])
+
+
+@pytest.mark.parametrize("seed", [100, *map(slow, range(101, 130))])
+def test_the_suites_are_pinned(seed):
+    task_ids = [task_id for task_id in pinned_ids() if task_id.endswith(f"-{seed}")]
     pinned = json.loads(PINNED_ASSIGNMENTS.read_text())
-    assert (len(task_ids), len(pinned)) == (35, 350)
+    assert (bool(task_ids), list(pinned), len(pinned)) == (True, pinned_ids(), 350 + 4 + 30)
     assert fingerprints(task_ids) == {task_id: pinned[task_id] for task_id in task_ids}, "A pinned assignment changed."
 
 

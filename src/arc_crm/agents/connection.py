@@ -32,12 +32,14 @@ _MCP_ENVELOPE_BYTES = 4096
 class Connection(ABC):
     """What an agent is handed: `brief`, `tools()`, `call()`, `done`, `shift`, `reads_left` and `report_usage()`.
 
-    On a network it also has a `url`.
+    It has a `name` and, on a network, a `url`.
     """
 
     def __init__(self, world: World, url: str = "") -> None:
         self._world = world
         self.url = url
+        self.name = ""
+        """A name for the episode, for the agent's own logs. It tells nothing of the task."""
         self._meter = Meter(Transcript())
 
     @property

@@ -69,6 +69,7 @@ def run_command(command: str, seconds: float, connection: Connection, meter: Met
         (folder / "tool").chmod(0o755)
         environment = {name: value for name, value in os.environ.items() if name not in OUR_SECRETS} | {
             "ARC_URL": connection.url,
+            "ARC_EPISODE": connection.name,
             "ARC_BRIEF": connection.brief,
             "ARC_BRIEF_FILE": str(folder / "brief.md"),
             "ARC_USAGE_FILE": str(usage.path),

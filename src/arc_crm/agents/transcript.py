@@ -112,6 +112,19 @@ def as_atif(transcript: Transcript, session_id: str, agent: str) -> bytes:
     return json.dumps(trajectory, indent=1).encode()
 
 
+def from_atif(trajectory: Record) -> list[Record]:
+    """The messages of a trajectory in ATIF, by any of Harbor's agents."""
+    messages: list[Record] = []
+    for step in trajectory["steps"]:
+        role, calls = "assistant" if step["source"] == "agent" else step["source"], step.get("tool_calls") or ()
+        functions = [{"name": call["function_name"], "arguments": json.dumps(call["arguments"])} for call in calls]
+        said = {"role": role, "content": step.get("message"), "reasoning": step.get("reasoning_content")}
+        messages.append(said | {"tool_calls": [{"function": function} for function in functions]})
+        results = (step.get("observation") or {}).get("results", ())
+        messages += [{"role": "tool", "content": result.get("content")} for result in results]
+    return messages
+
+
 def _metrics(usage: Usage) -> Record:
     return {
         "prompt_tokens": usage.input_tokens,

@@ -16,7 +16,7 @@ from arc_crm.tasks.task import FIRST_TRAIN_SEED, Generator
 from arc_crm.workflows.kit.twists import TWISTS
 from arc_crm.workflows.version_1 import TIERS, WORKFLOW_NAMES
 
-SUITES = ("core", "test", "train", "assignments", "assignments-train")
+SUITES = ("core", "test", "train", "assignments", "assignments-train", "smoke", "official")
 FILTERS = ("workflow", "without_workflow", "tier", "twist")
 """The names by which users give the fields of `Filters`, in their order."""
 TEST_SEEDS = range(100, 110)
@@ -24,6 +24,11 @@ _FAMILIES = {"train": "workflows", "assignments-train": "assignments"}
 """Each endless suite, and the family that it draws on."""
 _MEMBERS = {"workflows": WORKFLOW_NAMES, "assignments": tuple(job.name for job in THE_SEVEN)}
 """Each family's workflows or jobs in its suites. One that is added later joins only where a filter names it."""
+_LISTED = {
+    "smoke": [(name, "medium", seed) for seed, name in enumerate(2 * _MEMBERS["assignments"], start=TEST_SEEDS.start)],
+    "official": [("first-week", "par", seed) for seed in range(100, 130)],
+}
+"""The suites that are short lists, as each task's generator, tier and number. No two of their tasks share a company."""
 DEFAULT_COUNT = 240
 _OWN_COUNT = 10
 MOST_TASKS = 1_000_000
@@ -116,6 +121,8 @@ def select(catalog: Catalog, suite: str | None, count: int | None, filters: Filt
     instances: Iterator[Instance]
     if suite == "core":
         instances = map(catalog.instance, CORE)
+    elif suite in _LISTED:
+        instances = (catalog.numbered(catalog.workflows[name], tier, seed) for name, tier, seed in _LISTED[suite])
     elif suite == "test":
         kinds = [(catalog.workflows[name], tier) for name in WORKFLOW_NAMES for tier in TIERS]
         instances = (catalog.numbered(*kind, seed) for kind in kinds for seed in TEST_SEEDS)
@@ -132,7 +139,7 @@ def select(catalog: Catalog, suite: str | None, count: int | None, filters: Filt
     if not chosen:
         raise InputError(f"No task of the suite {suite} passes those filters.")
     if count and len(chosen) < count:
-        endless = "assignments-train" if suite == "assignments" else "train"
+        endless = "assignments-train" if has_assignments(suite) else "train"
         raise InputError(f"The suite {suite} has only {len(chosen)} such tasks, not {count}. {endless} is endless.")
     return chosen
 
@@ -183,14 +190,49 @@ def kind_of(task_id: str) -> tuple[str, str, bool]:
     return name, tier, tier in ASSIGNMENT_TIERS
 
 
+def described_by_id(task_id: str) -> tuple[str, str, tuple[str, ...], str]:
+    """A task's workflow or job, tier, twists and cluster, as far as its id tells them. Any text is taken."""
+    try:
+        name, tier, number, is_secret = _parts(task_id)
+    except InputError:
+        return "unknown", "unknown", (), task_id
+    if (generator := Catalog().workflows.get(name)) is None or tier not in generator.tiers:
+        return name, tier, (), task_id if is_of_assignments(tier) else name
+    return (
+        name,
+        tier,
+        () if is_secret else generator.twists_of(tier, str(number)),
+        generator.cluster_of(tier, str(number)),
+    )
+
+
+def is_of_assignments(tier: str) -> bool:
+    return tier in ASSIGNMENT_TIERS
+
+
+def has_assignments(suite: str) -> bool:
+    return suite.strip().lower().startswith(("assignments", *_LISTED))
+
+
+def is_official(task_ids: Sequence[str]) -> bool:
+    """Whether these are all the tasks of the suite `official` and no other, and all public or all private."""
+    if len(task_ids) != len(_LISTED["official"]):
+        return False
+    parts = sorted(map(_parts, task_ids))
+    return any(parts == [(*listed, is_secret) for listed in _LISTED["official"]] for is_secret in (False, True))
+
+
+def is_private(task_id: str) -> bool:
+    return _parts(task_id)[3]
+
+
 def is_a_week(task_id: str) -> bool:
-    return _parts(task_id)[0] in WEEKS
+    return task_id.startswith(tuple(f"{name}-{tier}-" for name in WEEKS for tier in ASSIGNMENT_TIERS))
 
 
 def is_held_out(task_id: str) -> bool:
     """Whether a task is private, or has one of the seeds that are kept out of the endless suites."""
-    _, _, number, is_private = _parts(task_id)
-    return is_private or number < FIRST_TRAIN_SEED
+    return is_private(task_id) or _parts(task_id)[2] < FIRST_TRAIN_SEED
 
 
 def is_in_suite(task_id: str, suite: str) -> bool:
@@ -198,7 +240,9 @@ def is_in_suite(task_id: str, suite: str) -> bool:
     (suite,) = _known("suite", [suite.strip() or "core"], SUITES)[:1]
     if suite == "core":
         return task_id in CORE
-    _, tier, number, _ = _parts(task_id)
+    name, tier, number, _ = _parts(task_id)
+    if suite in _LISTED:
+        return (name, tier, number) in _LISTED[suite]
     has_number = number >= FIRST_TRAIN_SEED if suite in _FAMILIES else number in TEST_SEEDS
     return has_number and (tier in ASSIGNMENT_TIERS) == suite.startswith("assignments")
 
@@ -249,7 +293,7 @@ def list_tasks(
     twist: str | Sequence[str] = (),
     secret: str | None = None,
 ) -> list[str]:
-    """The ids of a suite's tasks: `core`, `test`, `train`, `assignments` or `assignments-train`.
+    """The ids of a suite's tasks: `official`, `smoke`, `core`, `test`, `train`, `assignments` or `assignments-train`.
 
     The default is that of `arc-crm tasks`. `workflow` also takes a job's name.
     A secret makes any suite but `core` private.

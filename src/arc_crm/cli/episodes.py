@@ -7,9 +7,12 @@ from typing import Annotated
 import typer
 
 from arc_crm.cli.options import Json, Known, TaskId
-from arc_crm.cli.output import inform, print_verdict, restore_stdout
-from arc_crm.cli.results import name_damaged, print_results
+from arc_crm.cli.output import inform, print_verdict, restore_stdout, say
+from arc_crm.cli.results import name_damaged, print_line_to_quote, print_results
+from arc_crm.core.canonical import in_series
 
+_MATCHES = "The verdicts match those that were recorded, and so does the digest: {}."
+_MOST_NAMED = 5
 EpisodeFolder = Annotated[
     Path, typer.Option("--episode", metavar="DIR", help="Where the episode is kept. If it is there, it resumes.")
 ]
@@ -59,19 +62,40 @@ def grade(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="An episode's folder, or a run's.")],
     as_json: Json = False,
 ) -> None:
-    """Grade a saved episode, or regrade a whole run. It changes nothing."""
+    """Grade a saved episode, or regrade a run and check it against what it recorded. It changes nothing."""
     from arc_crm.hosting.folder import open_episode
 
     if (folder / "run.json").exists():
-        from arc_crm.runs.folder import RunFolder
-        from arc_crm.runs.spending import Spending
-        from arc_crm.runs.summary import summarize
-
-        run = RunFolder(folder)
-        results = run.regrade()
-        summary = summarize(run.settings, results, len(run.damaged), Spending(folder))
-        print_results(run.settings, summary, results, as_json)
-        name_damaged(run)
-        raise typer.Exit(1 if summary.damaged or summary.errors else 0)
+        raise typer.Exit(0 if _check_run(folder, as_json) else 1)
     with open_episode(folder, read_only=True) as episode:
         print_verdict(episode.grade(), as_json)
+
+
+def _check_run(folder: Path, as_json: bool) -> bool:
+    """Regrades a run, and says whether that gives what it recorded. Gives whether all is well with it."""
+    from arc_crm.runs.folder import RunFolder
+    from arc_crm.runs.spending import Spending
+    from arc_crm.runs.summary import digest_of, outcome_of, summarize
+
+    run = RunFolder(folder)
+    grader, recorded = run.settings.grader_version, run.results()
+    results = run.regrade()
+    summary, before = summarize(run.settings, results, len(run.damaged), Spending(folder)), digest_of(recorded)
+    outcomes = set(map(outcome_of, recorded))
+    changed = [f"{result.task_id}/{result.attempt}" for result in results if outcome_of(result) not in outcomes]
+    matches = not (changed or run.damaged)
+    checked = {"matches_recorded": matches, "recorded_digest": before, "changed": changed}
+    print_results(run.settings, summary, results, as_json, **checked)
+    name_damaged(run.damaged)
+    if not as_json:
+        say(_MATCHES.format(before) if matches else _differences(changed, grader, before, summary.digest))
+        print_line_to_quote(run.settings, summary)
+    # A later grader may well judge otherwise.
+    return not (summary.damaged or summary.errors or (changed and grader == run.settings.grader_version))
+
+
+def _differences(changed: list[str], grader: str, before: str, now: str) -> str:
+    if not changed:
+        return "The verdicts that could be checked match those that were recorded, but not all could be."
+    named = in_series([*changed[:_MOST_NAMED], *(["more"] if changed[_MOST_NAMED:] else [])])
+    return f"The verdicts on {named} differ from grader {grader}'s on record. The digest was {before}, and is {now}."

@@ -45,7 +45,7 @@ def export(
     if run:
         folder = RunFolder(run)
         passes = [result for result in folder.results() if result.outcome == "pass"]
-        name_damaged(folder)
+        name_damaged(folder.damaged)
         chosen = set(choice.selection().task_ids if choice.failed_in else choice.among(passes))
         task_ids: Sequence[str] = [result.task_id for result in passes if result.task_id in chosen]
         if not task_ids:

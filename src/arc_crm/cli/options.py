@@ -154,7 +154,7 @@ class TaskOptions:
 
         folder = RunFolder(path)
         failed = [result for result in folder.results() if result.outcome == "fail"]
-        name_damaged(folder)
+        name_damaged(folder.damaged)
         if not (chosen := self.among(failed)):
             raise InputError(
                 f"No task that passes those filters failed in {path}." if failed else f"No task failed in {path}."
@@ -173,7 +173,7 @@ def _choice(
     task_ids: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks, by id.")] = None,
     suite: Annotated[
         str | None,
-        typer.Option(help="core, test, assignments, train or assignments-train. Default: the first that fits."),
+        typer.Option(help="official, smoke, assignments, assignments-train, core, test or train. Default: what fits."),
     ] = None,
     count: Annotated[
         int | None,

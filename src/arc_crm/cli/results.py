@@ -1,6 +1,6 @@
 """Printing a run's results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from arc_crm.cli.output import inform, print_json, print_table, say
@@ -8,7 +8,6 @@ from arc_crm.core.canonical import printable
 from arc_crm.core.money import spell_dollars
 
 if TYPE_CHECKING:
-    from arc_crm.runs.folder import RunFolder
     from arc_crm.runs.records import EpisodeResult, Settings
     from arc_crm.runs.summary import Summary
 
@@ -18,12 +17,14 @@ _NET_HEADER = (">Net", ">Cases right", ">Signed off")
 
 
 def print_results(
-    settings: "Settings", summary: "Summary", results: Sequence["EpisodeResult"], as_json: bool, **more: int
+    settings: "Settings", summary: "Summary", results: Sequence["EpisodeResult"], as_json: bool, **more: object
 ) -> None:
-    """Prints a run's results and their summary. `more` has further counts for the JSON."""
+    """Prints a run's results and their summary. `more` has further fields for the JSON."""
     from arc_crm.agents.kinds import BASELINES
+    from arc_crm.runs.quoting import line_to_quote
 
     if as_json:
+        more["quote"] = None if summary.ungraded else line_to_quote(settings, summary)
         print_json(summary.to_dict() | more | {"results": [result.to_dict() for result in results]})
         return
     if len(results) <= _MOST_ROWS:
@@ -49,10 +50,17 @@ def print_results(
         inform(reason)
 
 
-def name_damaged(folder: "RunFolder") -> None:
-    """Names each damaged episode that the folder's last reading left out."""
-    for why in folder.damaged.values():
+def name_damaged(damaged: Mapping[tuple[str, int], str]) -> None:
+    """Names each damaged episode that a run's last reading left out."""
+    for why in damaged.values():
         inform(f"{why} The episode is left out. Resuming the run plays it again.")
+
+
+def print_line_to_quote(settings: "Settings", summary: "Summary") -> None:
+    from arc_crm.runs.quoting import line_to_quote
+
+    if line := line_to_quote(settings, summary):
+        say(f"\n{line}")
 
 
 def _print_episodes(results: Sequence["EpisodeResult"]) -> None:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arc_crm.cli.agent_options import AgentOptions, WhoPlays, finite
+from arc_crm.cli.gates import FailUnder, falls_short
 from arc_crm.cli.options import Json, Selection, TaskOptions, WhichTasks, Workers
 from arc_crm.cli.output import inform, print_json, progress, say
-from arc_crm.cli.results import print_results
+from arc_crm.cli.results import print_line_to_quote, print_results
 from arc_crm.core.canonical import counted
 from arc_crm.core.errors import ArcCrmError, InputError
 from arc_crm.core.money import spell_dollars
@@ -47,6 +48,8 @@ def run(
         float | None,
         typer.Option(metavar="DOLLARS", min=0, callback=finite, help="Start no turn once the run has cost this."),
     ] = None,
+    fail_under: FailUnder = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Print each call and the start of its result.")] = False,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Print the tokens and cost of the reference calls, and ask no model.")
     ] = False,
@@ -65,6 +68,8 @@ def run(
     if estimate:
         _print_estimate(chosen, entry, attempts, compute, as_json)
         return
+    if watch and compute.ray:
+        raise InputError("Give --watch or --ray, not both: a cluster's nodes print nothing here.")
     if out and (begun := begun_run(out)):
         entry, chosen = entry.resuming(begun), _tasks_for_resuming(choice, chosen, begun.settings)
     with ExitStack() as stack:
@@ -78,7 +83,7 @@ def run(
         if isinstance(agent, Model) and len(earlier := served_models(kept)) == 1:
             agent = replace(agent, served_as=earlier[0])
         name = settings.label or entry.name
-        player = Player(chosen.catalog, agent, name, entry.surface, entry.given_price, keeps_files=out is not None)
+        player = Player(chosen.catalog, agent, name, entry.surface, entry.given_price, out is not None, watch)
         runner = Runner(settings, player, folder, kept, max_cost)
         try:
             played = runner.play(compute)
@@ -99,7 +104,10 @@ def run(
     if left := planned - sum(result.end != "cost" for result in results):
         how = "A run with a higher cap, or none, resumes." if out else "With --out, such a run can be resumed."
         inform(f"{runner.why_out_of_money} {left:,} of {planned:,} episodes are left to play. {how}")
-    raise typer.Exit(1 if summary.ungraded else 0)
+    is_short = falls_short("The run", summary, fail_under)
+    if not as_json:
+        print_line_to_quote(settings, summary)
+    raise typer.Exit(1 if summary.ungraded or is_short else 0)
 
 
 def _tasks_for_resuming(choice: TaskOptions, chosen: Selection, stored: "Settings") -> Selection:

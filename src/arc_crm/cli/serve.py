@@ -2,7 +2,9 @@
 
 import gc
 import secrets
+import shlex
 import sys
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
@@ -45,6 +47,7 @@ def serve(
             help="An episode unused for this long is unloaded to DIR. Without DIR it is kept until its room is needed.",
         ),
     ] = 3600,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print no line for each call.")] = False,
     catalog: Known,
 ) -> None:
     """Serve one durable episode of a task or, without a task, many episodes for a controller."""
@@ -52,6 +55,7 @@ def serve(
     from arc_crm.hosting.controller import build_host
     from arc_crm.hosting.folder import resume_or_start
     from arc_crm.hosting.pool import EpisodePool
+    from arc_crm.hosting.watching import call_line, print_line_if_read
     from arc_crm.surfaces import serving
     from arc_crm.surfaces.app import build_app
     from arc_crm.surfaces.site import Site
@@ -70,15 +74,18 @@ def serve(
         listener = stack.enter_context(serving.listen(host, port))
         if task and folder:
             episode = stack.enter_context(resume_or_start(task, folder))
-            app = build_app(Site(lambda _: episode.world, surfaces=opened), allowed)
-            what, hint = task.id, f"Grade it with: arc-crm grade {folder}"
+            command = shlex.join(["arc-crm", "grade", str(folder)])
+            app = build_app(Site(lambda _: episode.world, surfaces=opened, grade_command=command), allowed)
+            what, hint = task.id, f"Grade it with: {command}"
+            if not quiet:
+                episode.world.watcher = lambda *call: print_line_if_read(call_line(time.strftime("%H:%M:%S"), *call))
         else:
             if folder:
                 stack.enter_context(holding(folder, wait=False))
             _prepare_for_many()
             # In hexadecimal it never looks like a provider's key, which would be hidden as it is printed.
             is_given, token = bool(token), (token or secrets.token_hex(24)).strip()
-            pool = EpisodePool(max_episodes, idle_seconds, folder, max_memory)
+            pool = EpisodePool(max_episodes, idle_seconds, folder, max_memory, logs_calls=not quiet)
             pool.keep_unloading()
             app = build_host(pool, catalog, token, opened, allowed)
             what, hint = "many episodes", "The controller's token is " + ("the one given." if is_given else token)

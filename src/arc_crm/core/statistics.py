@@ -1,6 +1,7 @@
 """Rates and intervals where attempts share a task, and tasks a cluster: a workflow or a company."""
 
 import math
+import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ _MOST_DISCOUNTED = 25
 """In a larger cluster a task counts no less, since the bound by cluster is then the one that matters."""
 _BELOW_THE_WORST_CLUSTER = 0.05
 """How much worse than all that were played another cluster may be. A dozen often miss the tail of a skewed spread."""
+_CASES_THAT_AVERAGE_OUT, _BELOW_THE_WORST_NET = 50, 1.0
+"""A task with so many cases is never all wrong by bad luck. One that wasn't played may be so much worse than any."""
+_SHUFFLES, _ENOUGH_AS_LOW = 9999, 1000
 _T_FOR_FEW = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 5: 2.570582, 6: 2.446912}
 
 
@@ -25,6 +29,8 @@ class Tries:
     attempts: int
     passes: float
     """Where an attempt can be partly right, the sum of those shares. For a net, the sum of the nets."""
+    cases: int = 1
+    """For a net, how many cases an attempt's is a mean of."""
 
     @property
     def rate(self) -> float:
@@ -145,17 +151,43 @@ def _stretched_mean(values: Sequence[tuple[str, float]], origin: float, unit: fl
     return Estimate(fmean(value for _, value in values), low, high)
 
 
+def _least_net(tasks: Sequence[Tries], floor: float) -> float:
+    """The least net of an unseen task that an interval allows for. Strays can take one that was seen lower still."""
+    worst = min(task.rate for task in tasks)
+    if all(task.cases >= _CASES_THAT_AVERAGE_OUT for task in tasks):
+        floor = max(floor, worst - _BELOW_THE_WORST_NET)
+    return min(floor, worst)
+
+
 def mean_net(tasks: Sequence[Tries], floor: float) -> Estimate:
     """The mean of the tasks' nets, with an interval that allows for clusters.
 
-    It allows for unseen tasks as low as `floor`. A net has no least value, so a task that is lower still moves that.
+    `floor` is the net of a task with every case wrong.
     """
-    floor = min(floor, *(task.rate for task in tasks))
+    floor = _least_net(tasks, floor)
     return _stretched_mean([(task.cluster, task.rate) for task in tasks], floor, 1 - floor, is_difference=False)
 
 
 def net_difference(pairs: Sequence[tuple[Tries, Tries]], floor: float) -> Estimate:
     """Like `paired_difference`, for nets. `floor` is as in `mean_net`."""
-    floor = min(floor, *(task.rate for pair in pairs for task in pair))
+    floor = _least_net([task for pair in pairs for task in pair], floor)
     gains = [(first.cluster, second.rate - first.rate) for first, second in pairs]
     return _stretched_mean(gains, 0.0, 1 - floor, is_difference=True)
+
+
+def chance_of_such_a_fall(tasks: Sequence[tuple[Sequence[float], Sequence[float]]]) -> float:
+    """The chance that the second run would be so far below the first, or further, if one agent had played both.
+
+    Takes the values of each task's attempts in either run. It is a permutation test: the attempts at each task are
+    dealt out afresh between the two, many times, with dice that are always the same.
+    """
+    # A task's difference rises with the second run's sum, by this weight.
+    varying = [([*old, *new], len(new), 1 / len(old) + 1 / len(new)) for old, new in tasks if len({*old, *new}) > 1]
+    seen = math.fsum(weight * math.fsum(pool[-count:]) for pool, count, weight in varying)
+    dice, as_low = random.Random(0), 0
+    for dealt in range(1, _SHUFFLES + 1):
+        as_low += sum(weight * sum(dice.sample(pool, count)) for pool, count, weight in varying) <= seen + 1e-9
+        if as_low == _ENOUGH_AS_LOW:
+            # It is far from rare, and more shuffles would only say how far.
+            return as_low / dealt
+    return (as_low + 1) / (_SHUFFLES + 1)

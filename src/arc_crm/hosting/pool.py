@@ -15,6 +15,7 @@ from arc_crm.core.sharing import Turns
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.memory import MIB, Footprint, MemoryInUse
 from arc_crm.hosting.shelf import Shelf
+from arc_crm.hosting.watching import call_line, print_line_if_read
 
 logger = logging.getLogger("arc_crm")
 
@@ -47,7 +48,9 @@ class EpisodePool:
         folder: Path | None = None,
         most_mib: int = 4096,
         clock: Callable[[], float] = time.monotonic,
+        logs_calls: bool = False,
     ) -> None:
+        self._logs_calls = logs_calls
         self.most = most
         self.most_mib = most_mib
         self.idle_seconds = idle_seconds
@@ -104,6 +107,9 @@ class EpisodePool:
                 raise ToolError("limit", refusal)
 
     def _put(self, episode_id: str, slot: _Slot) -> None:
+        if self._logs_calls:
+            # The whole id would let whoever reads the log play the episode.
+            slot.episode.world.watcher = lambda *call: print_line_if_read(call_line(episode_id[:8], *call))
         slot.used = self._clock()
         self._slots[episode_id] = slot
         self._memory.add(slot.footprint)

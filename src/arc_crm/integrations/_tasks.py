@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 
 from arc_crm.catalog.catalog import Catalog, load_shared
-from arc_crm.catalog.suites import FILTERS, Filters, default_suite, draw_from, select
+from arc_crm.catalog.suites import FILTERS, Filters, default_suite, draw_from, has_assignments, select
 from arc_crm.core.errors import InputError
 from arc_crm.tasks.task import Task
 from arc_crm.tasks.verdict import known_reward, without_net
@@ -25,7 +25,7 @@ class TrainingTasks:
     def known_reward(self, name: str) -> str:
         """A reward's name in its normal form. Raises InputError if there is none such, or the suite's tasks lack it."""
         reward = known_reward(name)
-        if reward == "net" and not self._suite.strip().lower().startswith("assignments"):
+        if reward == "net" and not has_assignments(self._suite):
             raise without_net(f"the suite {self._suite}")
         return reward
 

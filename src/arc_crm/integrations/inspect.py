@@ -155,7 +155,9 @@ def net_interval() -> Metric:
         nets: dict[tuple[object, str], list[float]] = defaultdict(list)
         for sample in scores:
             nets[sample.sample_id, (sample.sample_metadata or {})["cluster"]].append(sample.score.as_float())
-        found = mean_net([Tries(cluster, len(each), sum(each)) for (_, cluster), each in nets.items()], WRONG_SIGN_OFF)
+        cases = min((sample.score.metadata or {}).get("cases", 1) for sample in scores)
+        tries = [Tries(cluster, len(each), sum(each), cases) for (_, cluster), each in nets.items()]
+        found = mean_net(tries, WRONG_SIGN_OFF)
         return {"low": found.low, "high": found.high}
 
     return bounds
@@ -167,7 +169,8 @@ def sign_off() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         verdict = state.store.get("verdict")
-        return Score(value={name: verdict[name] for name in ("net", "cases_right", "signed_off")})
+        value = {name: verdict[name] for name in ("net", "cases_right", "signed_off")}
+        return Score(value=value, metadata={"cases": len(verdict["cases"])})
 
     return score
 

@@ -41,6 +41,7 @@ def _files(folder: Path, release: Release) -> Iterator[tuple[str, bytes]]:
                 "title": brief.title,
                 "brief": brief.text,
                 "budget": scenario.budget or 0,
+                "shifts": scenario.shifts,
                 "reference_calls": len(snapshot.trace),
                 "harbor_digest": task.digest,
                 "harbor_path": f"frozen/{TASKS_FOLDER}/{task.task_id}",

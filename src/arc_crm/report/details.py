@@ -10,10 +10,10 @@ from arc_crm.core.canonical import Record
 from arc_crm.core.money import spell_dollars
 from arc_crm.families import metric_named
 from arc_crm.report.leaderboard import Standing
-from arc_crm.report.spelling import duration
+from arc_crm.report.spelling import duration, words
 from arc_crm.report.timeline import split_opening, timeline
 from arc_crm.report.weeks import notebooks
-from arc_crm.runs.causes import causes_of, describe, records_right
+from arc_crm.runs.causes import causes_of, describe, describe_end, records_right
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.verdict import Verdict
 from arc_crm.world.snapshot import Change
@@ -70,7 +70,7 @@ def _details(played: ReportedEpisode, texts: dict[str, int]) -> Record:
         return texts.setdefault(text, len(texts))
 
     run, result = played.standing.run, played.result
-    snapshot, transcript, verdict = run.snapshot(result), run.transcript(result), result.verdict
+    snapshot, transcript, verdict = run.folder.snapshot(result), run.folder.transcript(result), result.verdict
     problems = metric_named(verdict.metric).problems(verdict) if verdict else []
     prompt, brief, _ = split_opening(transcript.messages)
     items = list(timeline(transcript, snapshot.trace))
@@ -107,7 +107,7 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
     facts = {
         "Score": f"{result.verdict.score:g}" if result.verdict else "",
         **_net_facts(result.verdict),
-        "End": result.end or "",
+        "How it ended": describe_end(result.end) if result.end else "",
         "Calls": f"{result.calls:,}",
         "Reads": "" if result.verdict is None or result.verdict.reads is None else f"{result.verdict.reads:,}",
         "Tokens in": f"{result.input_tokens:,} ({result.cached_tokens:,} cached)",
@@ -115,7 +115,8 @@ def _facts(result: EpisodeResult) -> list[tuple[str, str]]:
         "Time": duration(result.seconds),
         "Cost": spell_dollars(result.cost),
         "Discarded cost": spell_dollars(result.discarded_cost) if result.discarded_cost else "",
-        "Twists": ", ".join(result.twists),
+        "Twists": ", ".join(map(words, result.twists)),
+        "Name": result.play_id or "",
     }
     return [(name, value) for name, value in facts.items() if value]
 

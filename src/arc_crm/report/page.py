@@ -16,11 +16,11 @@ from arc_crm.core.money import spell_dollars
 from arc_crm.families import metrics
 from arc_crm.report import spelling
 from arc_crm.report.details import ReportedEpisode, packs
-from arc_crm.report.leaderboard import Standing, leaderboard, ranks_by_items
+from arc_crm.report.leaderboard import Standing, leaderboard, ranking_of
 from arc_crm.report.run import Run, comparisons
 from arc_crm.report.spelling import cost_axis
 from arc_crm.report.weeks import shift_plot
-from arc_crm.runs.causes import describe
+from arc_crm.runs.causes import describe, describe_end
 from arc_crm.runs.summary import compare
 from arc_crm.tasks.verdict import WRONG_SIGN_OFFS
 
@@ -68,12 +68,13 @@ def as_html(runs: Sequence[Run]) -> bytes:
     for episodes in by_run.values():
         for played in episodes:
             by_task[played.result.task_id].append(played)
-    script = (files("arc_crm.report") / "templates/report.js").read_text(encoding="utf-8")
+    folder = files("arc_crm.report") / "templates"
+    script = "".join((folder / name).read_text(encoding="utf-8") for name in ("report.js", "filters.js"))
     page = _templates().get_template("report.html")
     html = page.render(
         standings=standings,
         metrics=metrics(),
-        by_items=ranks_by_items(runs),
+        ranking=ranking_of(runs),
         shift_plot=shift_plot(standings),
         wrong_sign_offs=WRONG_SIGN_OFFS,
         names={standing.run: standing.name for standing in standings},
@@ -110,6 +111,8 @@ def _templates() -> jinja2.Environment:
         "css": lambda share: f"{100 * share:.1f}%",
         "excerpt": excerpt,
         "describe": describe,
+        "ending": describe_end,
+        "words": spelling.words,
         "json": json.dumps,
     }
     return templates

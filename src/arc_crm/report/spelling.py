@@ -13,6 +13,11 @@ def percent(share: float) -> str:
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
+def words(name: str) -> str:
+    """A name such as `order-form-cap` as a label."""
+    return name.replace("-", " ").replace("_", " ").capitalize()
+
+
 def count(number: int) -> str:
     """A number in short, such as `12.3k` or `4.5M`. Below 10,000 it is written in full."""
     for size, unit in ((10**9, "B"), (10**6, "M"), (10**3, "k")):

@@ -6,6 +6,9 @@ from arc_crm.runs.records import EpisodeResult
 NO_CALLS = "no_calls"
 _ENDED = "ended_"
 _ENDINGS = {
+    "answered": "Submitted its answer",
+    "error": "Ended in error",
+    "cost": "Was cut short by the cap on cost",
     "stopped": "Stopped without answering",
     "turns": "Ran out of turns",
     "calls": "Ran out of calls",
@@ -37,9 +40,12 @@ def describe(cause: str) -> str:
     if cause == NO_CALLS:
         return "Made no calls"
     if cause.startswith(_ENDED):
-        end = cause.removeprefix(_ENDED)
-        return _ENDINGS.get(end, f"Ended without answering: {end}")
+        return describe_end(cause.removeprefix(_ENDED))
     return next(metric.causes[cause] for metric in metrics() if cause in metric.causes)
+
+
+def describe_end(end: str) -> str:
+    return _ENDINGS.get(end, f"Ended without answering: {end}")
 
 
 def records_right(result: EpisodeResult) -> bool:

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from arc_crm.agents.chat import Chat, for_templates
-from arc_crm.agents.transcript import TRANSCRIPT
 from arc_crm.catalog.catalog import Catalog
 from arc_crm.core.canonical import Record
 from arc_crm.core.folders import OwnFile
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import open_episode
-from arc_crm.runs.folder import TRANSCRIPT_FILE, RunFolder
+from arc_crm.runs.folder import RunFolder
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.tasks.task import Call
 from arc_crm.world.tools import SUBMIT_ANSWER, wire_name
@@ -44,7 +43,7 @@ def run_examples(folder: RunFolder, passes: Iterable[EpisodeResult]) -> Iterator
     agent = folder.settings.agent
     for result in passes:
         episode = folder.episode_path(result.task_id, result.attempt)
-        transcript = TRANSCRIPT.load(episode / TRANSCRIPT_FILE)
+        transcript = folder.transcript(result)
         if transcript.tools:
             yield _examples(result.task_id, transcript.messages, transcript.tools)
             continue

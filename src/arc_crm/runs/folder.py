@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from arc_crm.agents.transcript import TRANSCRIPT, Transcript
 from arc_crm.core.errors import InputError, NewerFormatError
 from arc_crm.core.folders import contents
 from arc_crm.core.stored import require_intact, write_folder
 from arc_crm.hosting.folder import KEY_FILE, WORLD_FILE, open_episode
 from arc_crm.runs.records import RESULT, SETTINGS, EpisodeResult
+from arc_crm.tasks.metric import Grader, load_grader
 from arc_crm.tasks.verdict import GRADER_VERSION
 from arc_crm.world.durable import read_snapshot
+from arc_crm.world.snapshot import Snapshot
 
 SETTINGS_FILE = "run.json"
 RESULT_FILE = "result.json"
@@ -33,6 +36,15 @@ class RunFolder:
 
     def episode_path(self, task_id: str, attempt: int) -> Path:
         return self.path / EPISODES_FOLDER / task_id / str(attempt)
+
+    def snapshot(self, result: EpisodeResult) -> Snapshot:
+        return read_snapshot(self.episode_path(result.task_id, result.attempt) / WORLD_FILE, result.scenario_sha256)
+
+    def transcript(self, result: EpisodeResult) -> Transcript:
+        return TRANSCRIPT.load(self.episode_path(result.task_id, result.attempt) / TRANSCRIPT_FILE)
+
+    def grader(self, result: EpisodeResult) -> Grader:
+        return load_grader(self.episode_path(result.task_id, result.attempt) / KEY_FILE)
 
     def results(self) -> list[EpisodeResult]:
         """The results of the episodes that are whole, in the order of the tasks. The others are noted in `damaged`."""

@@ -19,6 +19,7 @@ from arc_crm.core.redaction import redact
 from arc_crm.hosting.episode import Episode
 from arc_crm.hosting.folder import episode_files
 from arc_crm.hosting.local import LocalServer
+from arc_crm.hosting.watching import Heartbeat, call_line, print_line
 from arc_crm.runs.folder import TRANSCRIPT_FILE
 from arc_crm.runs.records import EpisodeResult
 from arc_crm.runs.spending import Charge
@@ -41,6 +42,7 @@ class Player:
     price: Price | None
     """The price of the tokens that a user's own agent reports without their cost."""
     keeps_files: bool
+    shows_calls: bool = False
 
     def __call__(
         self, job: tuple[str, int], tell: Callable[[Charge | None], bool]
@@ -60,7 +62,13 @@ class Player:
 
         meter = Meter(Transcript(), charge, self.price)
         with Episode(task) as episode:
-            verdict, error = self._play(task, attempt, episode, meter)
+            label = f"{task.id}/{attempt}"
+            if self.shows_calls:
+                print_line(f"{label}: begins, as {play_id}")
+                episode.world.watcher = lambda *call: print_line(call_line(label, *call))
+            else:
+                episode.world.watcher = Heartbeat(label, episode.world)
+            verdict, error = self._play(task, attempt, episode, meter, play_id)
             snapshot, transcript = episode.world.snapshot(), redacted(meter.transcript)
             if transcript.end == "cost" and not (transcript.usage or transcript.discarded_usage or snapshot.trace):
                 return None
@@ -90,15 +98,17 @@ class Player:
             transcript.messages = transcript.messages or messages_of(task.brief, snapshot)
             return result, episode_files(episode) | {
                 TRANSCRIPT_FILE: TRANSCRIPT.dumps(transcript).encode(),
-                "trajectory.json": as_atif(transcript, f"{task.id}/{attempt}", self.name),
+                "trajectory.json": as_atif(transcript, label, self.name),
             }
 
-    def _play(self, task: Task, attempt: int, episode: Episode, meter: Meter) -> tuple[Verdict | None, str | None]:
+    def _play(
+        self, task: Task, attempt: int, episode: Episode, meter: Meter, name: str
+    ) -> tuple[Verdict | None, str | None]:
         """Lets the agent play, and grades the episode. Gives the verdict, or else the error."""
         started, transcript = time.monotonic(), meter.transcript
         try:
             with connect(self.surface, episode.world, _server(self.surface)) as connection:
-                started = time.monotonic()
+                started, connection.name = time.monotonic(), name
                 self.agent.play(task, attempt, connection, meter)
             # A user's own agent may have caught what was meant to stop it.
             return (None, _OUT_OF_MONEY) if transcript.end == "cost" else (episode.grade(), None)

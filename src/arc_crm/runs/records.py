@@ -83,7 +83,7 @@ class EpisodeResult:
     """For a task of a user's own file, whose key can change while its scenario doesn't."""
     run_id: str | None = None
     play_id: str | None = None
-    """What the run's record of spending calls this play of the attempt."""
+    """The name of this play of the attempt, as the agent and the run's record of spending have it."""
     apprentice_by_shift: tuple[float, ...] = ()
     """For a week, the apprentice's net in each shift."""
 

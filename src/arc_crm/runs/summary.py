@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from arc_crm.agents.usage import total
-from arc_crm.core.canonical import Record, counted
+from arc_crm.core.canonical import Record, counted, digest
 from arc_crm.core.statistics import Estimate, mean_net, net_difference, paired_difference, pass_all, pass_at, pass_rate
 from arc_crm.families import metric_named, metrics
 from arc_crm.runs.causes import causes_of, records_right
@@ -62,6 +62,10 @@ class Summary:
     """The episodes that were left out: a file is damaged or missing, or they were copied from elsewhere."""
     notes: list[str]
     """What a reader must know of what the figures cover. Every output gives them."""
+    headline: str
+    """The name of the figure that a gate goes by: `net` where every task has one, and else `strict_pass_rate`."""
+    digest: str
+    """A hash of what was done in each episode, and of what that earned."""
     strict_pass_rate: Estimate | None
     worst_case_rate: float
     """The strict pass rate with every episode that has no verdict counted as a failure."""
@@ -198,9 +202,27 @@ def _figures_of_each_metric(tasks: Sequence[Tally]) -> Record:
     return figures
 
 
-def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int, spending: Spending) -> Summary:
+def outcome_of(result: EpisodeResult) -> tuple[object, ...]:
+    """What a run's digest covers of an episode: its task, what was done in it, and what that earned."""
+    earned = ("state_sha256", "trace_sha256", "strict_pass", "score", "net")
+    verdict = [getattr(result.verdict, name) for name in earned] if result.verdict else []
+    return result.task_id, result.attempt, result.scenario_sha256, *verdict
+
+
+def digest_of(results: Iterable[EpisodeResult]) -> str:
+    in_order = sorted(results, key=lambda result: (result.task_id, result.attempt))
+    return digest(list(map(outcome_of, in_order)))[:16]
+
+
+def summarize(
+    settings: Settings,
+    results: Sequence[EpisodeResult],
+    damaged: int,
+    spending: Spending,
+    planned: Mapping[str, int] | None = None,
+) -> Summary:
     """The figures of a run that has these results, and so many episodes that had to be left out."""
-    tasks = tally(settings, results)
+    tasks = tally(settings, results, planned)
     whole, graded = _group(tasks), graded_tries(tasks)
     at_worst = [task.tries(at_worst=True) for task in tasks]
     assignments = [task for task in tasks if task.is_assignment]
@@ -222,6 +244,8 @@ def summarize(settings: Settings, results: Sequence[EpisodeResult], damaged: int
         unplayed=unplayed,
         damaged=damaged,
         notes=_notes(results, unplayed, damaged),
+        headline="net" if whole.net and len(assignments) == len(tasks) else "strict_pass_rate",
+        digest=digest_of(results),
         strict_pass_rate=whole.strict_pass_rate,
         worst_case_rate=whole.worst_case_rate,
         items_right=_rate(assignments, items_right),

@@ -50,6 +50,8 @@ class Site:
     prefix: str = ""
     """A route pattern, such as `/episodes/{episode}`."""
     surfaces: tuple[str, ...] = SURFACES
+    grade_command: str = ""
+    """How whoever has the server's files sees the verdict. The web app says so once the episode is over."""
 
     def world(self, request: Request) -> World:
         return self.find(request.path_params)

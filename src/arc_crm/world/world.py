@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,6 +49,8 @@ class World:
         self._lock = threading.RLock()
         self._store: Store | None = store or MemoryStore(blueprint)
         self._overlay = Overlay()
+        self.watcher: Callable[[object, object, Result], None] | None = None
+        """Told of each call once it is made: the tool's name and the arguments as they were sent, and the result."""
         self._reads_left = brief.budget
         self._present = Present(1, brief.text, brief.budget, brief.cases)
 
@@ -137,11 +139,13 @@ class World:
         With `server`, only that server's tools exist. With a `nonce` that was used before, the call is not made
         again, and its first result comes back.
         """
-        if self.brief.budget is None:
-            return self._transact(name, arguments, surface, server, nonce)
         with self._lock:
             result = self._transact(name, arguments, surface, server, nonce)
-            return Result(result.data | {"reads_left": self.reads_left}, result.error)
+            if self.brief.budget is not None:
+                result = Result(result.data | {"reads_left": self.reads_left}, result.error)
+        if self.watcher:
+            self.watcher(name, arguments, result)
+        return result
 
     def _transact(self, name: object, arguments: object, surface: str, server: str | None, nonce: str | None) -> Result:
         """Makes the call in one transaction. A bug or a fault of the machine rolls it back, and spoils the episode."""

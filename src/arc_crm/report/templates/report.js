@@ -9,6 +9,7 @@ for (const pack of document.querySelectorAll("script[data-episodes]")) {
 }
 const SPEAKERS = { reasoning: "Reasoning", text: "Agent", notice: "Notice to the agent", incident: "Request" };
 const MOST_SHOWN = 1500;
+const MOST_BESIDE = 12;
 
 function make(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -48,9 +49,9 @@ function indented(text) {
   });
 }
 
-function showCall(step) {
-  dialog.querySelector(".current")?.classList.remove("current");
-  const call = dialog.querySelector(`[data-step="${step}"]`);
+function showCall(pane, step) {
+  pane.querySelector(".current")?.classList.remove("current");
+  const call = pane.querySelector(`[data-step="${step}"]`);
   call.classList.add("current");
   call.open = true;
   call.firstChild.focus({ preventScroll: true });
@@ -58,7 +59,8 @@ function showCall(step) {
 }
 
 function withCalls({ text, steps, records = [] }) {
-  const links = steps.map((step) => [" ", button("link", `call ${step}`, () => showCall(step))]);
+  const show = (step) => (event) => showCall(event.target.closest(".pane"), step);
+  const links = steps.map((step) => [" ", button("link", `call ${step}`, show(step))]);
   return make("p", "", text, ...links, ...records.map((record) => make("small", "record", record)));
 }
 
@@ -107,12 +109,24 @@ function header(...children) {
   return make("header", "", make("div", "", children), button("", "Close", () => dialog.close()));
 }
 
-function episodeView(episode, texts) {
+// Links that open the task's other episodes beside this one.
+function besideLinks(id) {
+  const others = [...document.getElementById(id).closest("tr").querySelectorAll("a.cell")].filter((cell) => cell.id !== id);
+  const links = others.slice(0, MOST_BESIDE).map((cell) => {
+    const link = make("a", "", `${cell.dataset.run}, attempt ${cell.id.split("-").pop()}`);
+    link.href = `#${id}+${cell.id}`;
+    return [" ", link];
+  });
+  return links.length && make("p", "beside", "Open side by side with:", ...links);
+}
+
+function episodeView(episode, texts, beside) {
   const text = (title, content) => content && folded("", title, () => make("pre", "", content));
   const box = (kind, title, content) => make("div", `problem ${kind}`, make("b", "", title), content);
   const { further, changes, notebooks, timeline } = episode;
   const grade = make("i", `tag ${episode.grade}`, grades[episode.grade]);
   const body = [
+    beside,
     make("dl", "", episode.facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)))),
     make("p", "marks", episode.marks.map(([text, passed]) => make("i", passed ? "tag near" : "tag fail", text))),
     episode.error && box("", "Error", make("p", "", episode.error)),
@@ -136,35 +150,38 @@ function unpack(pack) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-const idIn = (hash) => decodeURIComponent(hash.slice(1));
+const idsIn = (hash) => decodeURIComponent(hash.slice(1)).split("+").slice(0, 2);
+const opensEpisodes = (hash) => idsIn(hash).every((id) => packOf.has(id));
 
-async function follow() {
-  const id = idIn(location.hash);
-  if (!packOf.has(id)) return dialog.close();
-  let view;
+async function paneOf(id, _, ids) {
   try {
     const { episodes, texts } = await unpack(packOf.get(id));
-    view = episodeView(episodes[id], texts);
+    return make("div", "pane", episodeView(episodes[id], texts, ids.length === 1 && besideLinks(id)));
   } catch (error) {
-    view = [header(`This episode can't be opened. The file is damaged, or the browser is too old. ${error}`)];
+    return make("div", "pane", header(`This episode can't be opened. The file is damaged, or the browser is too old. ${error}`));
   }
-  if (id !== idIn(location.hash)) return;
-  dialog.replaceChildren(...view);
+}
+
+async function follow() {
+  const hash = location.hash;
+  if (!opensEpisodes(hash)) return dialog.close();
+  const panes = await Promise.all(idsIn(hash).map(paneOf));
+  if (hash !== location.hash) return;
+  dialog.replaceChildren(...panes);
   if (!dialog.open) dialog.showModal();
-  dialog.scrollTop = 0;
 }
 
 // An episode's address is its square in the grid. Going there by script keeps the reader's place in the page.
 document.addEventListener("click", (event) => {
   if (event.target === dialog) return dialog.close();
   const link = event.target.closest("a");
-  if (!link || !packOf.has(idIn(link.hash)) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!link || !opensEpisodes(link.hash) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState(null, "", link.hash);
   follow();
 });
 dialog.addEventListener("close", () => {
-  if (!dialog.open && packOf.has(idIn(location.hash))) history.replaceState(null, "", location.href.split("#")[0]);
+  if (!dialog.open && opensEpisodes(location.hash)) history.replaceState(null, "", location.href.split("#")[0]);
 });
 addEventListener("popstate", follow);
 follow();

@@ -42,7 +42,8 @@ _TEMPLATES = jinja2.Environment(
 class Visit:
     """One request to one episode's pages. A page may wait for the disk, so each is made off the event loop."""
 
-    def __init__(self, request: Request, world: World, base: str, body: bytes = b"") -> None:
+    def __init__(self, request: Request, world: World, base: str, body: bytes = b"", grade_command: str = "") -> None:
+        self._grade_command = grade_command
         self._request = request
         self._world = world
         self._body = body
@@ -115,6 +116,7 @@ class Visit:
             "Answer submitted" if tool.kind == "answer" else f"{links.title(tool)}: {'sent' if is_blind else 'done'}",
             tool=tool,
             is_blind=is_blind,
+            grade_command=self._grade_command,
             record=links.record(reply[row.key]) if row and not is_blind else None,
             blocks=Arranger(links, {}).blocks(in_order, self._world.brief.currency),
         )
@@ -210,7 +212,7 @@ def web_routes(site: Site) -> list[Route]:
             world, base = site.world(request), site.base(request)
             try:
                 body = await read_body(request) if method == "POST" else b""
-                return await off_the_loop(world, page, Visit(request, world, base, body))
+                return await off_the_loop(world, page, Visit(request, world, base, body, site.grade_command))
             except ToolError as error:
                 return await problem_page(request, world, base, Failure.of(error))
 
