@@ -60,7 +60,8 @@ def test_the_scores_worked_out_by_hand():
 
 @pytest.mark.slow
 def test_every_job_keeps_all_three_within_their_bounds():
-    report = sampled(JOBS, [f"fair-{number}" for number in range(10)])
+    # Over ten companies, luck puts a stranger past its bound in one set of twenty.
+    report = sampled(JOBS, [f"fair-{number}" for number in range(14)])
     assert (report.problems, len(report.opponents)) == ([], 42)
 
 

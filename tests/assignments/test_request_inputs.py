@@ -111,7 +111,7 @@ def test_a_stray_write_of_each_job_can_be_taken_back(task_id, table, stray, undo
 def test_a_stray_enrolment_is_explained_by_its_deals_records():
     task_id, spared = next(
         (task_id, item)
-        for task_id in (f"loss-review-medium-{seed}" for seed in range(1000, 1020))
+        for task_id in (f"loss-review-medium-{seed}" for seed in range(1000, 1100))
         for item in task(task_id).key.left_alone
         if "opted-out" in item.complications and item.record_id.startswith("ENR")
     )

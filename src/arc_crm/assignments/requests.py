@@ -117,13 +117,25 @@ def _large(job: Job, answers: Sequence[Answer], dice: Dice, tier: Tier) -> Reque
         strangers = _strangers(job, dice)
         ranked = _varied({answer: min(_ENOUGH, _depends_on_rules(answer, strangers, dice)) for answer in to_open}, dice)
         count = min(count, len(ranked))
-        # Some complications can be seen from the rows alone, and come up nowhere else. The job's own go first.
-        plain.sort(key=lambda answer: (answer.naive == answer.right, not set(answer.rules_consulted) <= set(job.rules)))
-        few = plain[: count // 10 - dice.chance(0.25) if count >= 10 else 0]
+        few = _plain_ones(job, plain, ranked[:count], dice)[: count // 10 - dice.chance(0.25) if count >= 10 else 0]
         if request := _fitted([*few, *ranked[: count - len(few)]], ranked[count - len(few) :], dice, strictly):
             return request
     ranked = sorted(answers, key=_interest, reverse=True)
     return _fitted(ranked[:count], ranked[count:], dice, partial(_shortfall, tier=tier))
+
+
+def _plain_ones(job: Job, plain: Sequence[Answer], others: Sequence[Answer], dice: Dice) -> list[Answer]:
+    """The cases that need no record opened. The job's own complications go first, and those that the others lack.
+
+    Some complications can be seen from the rows alone, and come up nowhere else.
+    """
+    met = {name for answer in others for name in answer.complications()}
+    one_of_each = {answer.complications(): answer for answer in plain if answer.naive != answer.right}.values()
+    first = sorted(
+        dice.shuffled(one_of_each),
+        key=lambda answer: (not set(answer.rules_consulted) <= set(job.rules), met >= set(answer.complications())),
+    )
+    return list(dict.fromkeys([*first, *plain]))
 
 
 def _interest(answer: Answer) -> tuple[bool, bool]:
