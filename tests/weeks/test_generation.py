@@ -1,14 +1,17 @@
 """What weeks are made of, and that qualification notices a week that is unfair."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 import arc_crm
 from arc_crm.assignments.weeks import apprentice, plan
-from arc_crm.assignments.weeks.mentor import KINDS
+from arc_crm.assignments.weeks.handbook import thin_article
+from arc_crm.assignments.weeks.mentor import sentences_of
 from arc_crm.assignments.weeks.roster import WEEK_JOBS
 from arc_crm.assignments.weeks.task import WEEKS, WeekTask
+from arc_crm.assignments.weeks.topics import RULES, SENTENCES
 from arc_crm.tasks.qualification import qualify
 from arc_crm.world import weeks
 from tests.support import assert_one_line_error, cli, cli_json, rows, slow, task
@@ -57,8 +60,14 @@ def test_the_tools_of_an_easy_week_tell_nothing_of_its_rules():
     assert {name: len(sets) for name, sets in offered.items()} == {job.name: 1 for job in WEEK_JOBS[:3]}
 
 
-def test_the_mentor_knows_every_rule_of_a_weeks_jobs():
-    assert KINDS.keys() == {rule for job in WEEK_JOBS for rule in job.rules}
+def test_the_mentor_knows_all_that_the_thin_handbook_leaves_out():
+    assert RULES.keys() == {rule for job in WEEK_JOBS for rule in job.rules}
+    for job in WEEK_JOBS:
+        whole, openings = sentences_of(job.article), tuple(SENTENCES[job.name])
+        assert [each for each in whole if each not in thin_article(job.name) and not each.startswith(openings)] == []
+        assert [opening for opening in openings if not any(each.startswith(opening) for each in whole)] == []
+        texts = [job.article, *(text for rule in job.rules for wordings in rule.options.values() for text in wordings)]
+        assert set(re.findall(r"\{\w+\}", "".join(texts))) <= set(re.findall(r"\{\w+\}", thin_article(job.name)))
 
 
 def test_weeks_join_a_suite_only_where_a_filter_names_them():

@@ -204,7 +204,10 @@ def test_the_mentor_says_the_same_of_a_fact_and_its_twin_and_nothing_of_small_ta
         first, second, none = (episode.call(ASK, {"record_id": each}).data["rules"] for each in record_ids)
         assert episode.call(ASK, {"record_id": "THR-1"}).error.code == "not_found"
     told = {rule.name: f"Renewals: {source.words}" for rule, source in company.records.rules.items()}
-    assert (first, second, none) == ([told["notice-from"], told["late-notice"]], first, [])
+    assert (first[-2:], second, none) == ([told["notice-from"], told["late-notice"]], first, [])
+    assert [rule[:30] for rule in first[:-2]] == [
+        f"Renewals: {opening}" for opening in ("Mail counts whatever", "Nobody copies either", "There is no quote if")
+    ]
 
 
 def test_each_wrong_sign_off_has_its_cause():

@@ -16,8 +16,9 @@ from arc_crm.assignments.job import Job
 from arc_crm.assignments.reader import OutOfReads, Reader
 from arc_crm.assignments.records.handbook import filled, slots_of
 from arc_crm.assignments.weeks.briefing import as_due
-from arc_crm.assignments.weeks.mentor import KINDS, records_telling
+from arc_crm.assignments.weeks.mentor import records_telling
 from arc_crm.assignments.weeks.plan import Plan, end_of
+from arc_crm.assignments.weeks.topics import RULES
 from arc_crm.tasks.task import Call
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.snapshot import ASK_MENTOR, NEXT_SHIFT, READS_A_QUESTION
@@ -127,7 +128,7 @@ class _Apprentice:
         if len(self._wordings[rule]) == 1 or (world.reads_left or 0) < READS_A_QUESTION:
             return False
         company = self._plan.company
-        seen = (fact for kind in KINDS[rule] for fact in company.history.all(kind) if reader.knows(fact))
+        seen = (fact for kind in RULES[rule] for fact in company.history.all(kind) if reader.knows(fact))
         if record_ids := sorted(records_telling(company.records, fact)[-1] for fact in seen):
             self._learn("\n".join(reader.read(ASK_MENTOR, record_id=record_ids[0])["rules"]))
         return len(self._wordings[rule]) == 1

@@ -1,4 +1,4 @@
-"""The thin handbook of a first week. It has each job's usual case, its names and figures, and none of its rules."""
+"""The thin handbook of a first week. It has each job's usual case, its systems, names and figures, and no more."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,8 +11,13 @@ from arc_crm.world.seed import StartingState
 
 
 @cache
-def _note(name: str) -> str:
-    return (files(__package__) / "unwritten" / f"{name}.md").read_text(encoding="utf-8").strip()
+def thin_article(name: str) -> str:
+    """The thin article of the job of this name, with its slots yet to be filled in.
+
+    It has every figure that an option may use, so that a figure tells nothing of which was drawn.
+    """
+    folder = files(__package__) / "articles"
+    return "\n\n".join((folder / f"{part}.md").read_text(encoding="utf-8").strip() for part in (name, "unwritten"))
 
 
 def with_thin_handbook(company: Company, jobs: Sequence[Job]) -> StartingState:
@@ -23,7 +28,6 @@ def with_thin_handbook(company: Company, jobs: Sequence[Job]) -> StartingState:
         if (job := by_title.get(row["title"])) is None:
             articles.append(row)
         elif job in jobs:
-            # The note has every figure that an option may use, so that a figure tells nothing of which was drawn.
-            text = "\n\n".join([job.article.strip(), _note(job.name), _note("any")])
-            articles.append(row | {"text": filled(text, slots_of(history, job.figures_in(history)))})
+            slots = slots_of(history, job.figures_in(history))
+            articles.append(row | {"text": filled(thin_article(job.name), slots)})
     return company.start_with({"articles": articles})

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from arc_crm.assignments.briefing import tools_for
-from arc_crm.assignments.design import Design
+from arc_crm.assignments.design import Design, answers_in
 from arc_crm.assignments.itemscore.key import Case, Item
 from arc_crm.assignments.keys import parts_of_key
 from arc_crm.assignments.reader import Reader
@@ -13,7 +15,7 @@ from arc_crm.assignments.systems.domain import DOMAIN
 from arc_crm.assignments.tiers import OPEN_BUDGET
 from arc_crm.assignments.weeks.briefing import TITLE, named_by, review_of, shift_text
 from arc_crm.assignments.weeks.handbook import with_thin_handbook
-from arc_crm.assignments.weeks.mentor import advice_on
+from arc_crm.assignments.weeks.mentor import advice_on, customs
 from arc_crm.assignments.weeks.roster import Roster
 from arc_crm.tasks.task import Call
 from arc_crm.world.blueprint import Blueprint
@@ -70,7 +72,14 @@ class Plan:
 
     @cached_property
     def parts_of_key(self) -> tuple[tuple[Item, ...], tuple[Item, ...], tuple[Case, ...]]:
-        return parts_of_key(self.roster, self._draft)
+        """A case's rules take in those that every company has, since a thin handbook lacks them too."""
+        items, left_alone, cases = parts_of_key(self.roster, self._draft)
+        by_job, ruled = {job: list(customs(self.company, job)) for job in self.jobs}, []
+        for case, (made, answer) in zip(cases, answers_in(list(chain(*self.roster))), strict=True):
+            kinds = {type(fact) for fact in answer.deciding() if fact in self.company.history.marks}
+            common = (words for words, about in by_job[made.job] if kinds.intersection(about))
+            ruled.append(replace(case, rules=(*common, *case.rules)))
+        return items, left_alone, tuple(ruled)
 
     @cached_property
     def _reviews(self) -> list[tuple[CaseReview, ...]]:
