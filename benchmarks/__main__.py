@@ -3,11 +3,11 @@
 import subprocess
 import sys
 
-from benchmarks import assignments, extremes, in_process, intervals, served
+from benchmarks import assignments, extremes, in_process, intervals, served, weeks
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (in_process, served, extremes, assignments, intervals)
+    for module in (in_process, served, extremes, assignments, weeks, intervals)
     for each in module.BENCHMARKS
 }
 

@@ -81,18 +81,21 @@ def simulate(clusters: list[str], rate: float, likeness: float, attempts: int, r
 
 
 def simulate_net(
-    clusters: list[str], rate: float, likeness: float, cases: int, rampages: float, runs: int
+    clusters: list[str], rate: float, likeness: float, cases: int, rampages: float, runs: int, loss: float = 8
 ) -> tuple[Cell, Cell]:
-    """Like `simulate`, for the net of one attempt at each task. `rate` is the share of the cases that are right."""
+    """Like `simulate`, for the net of one attempt at each task. `rate` is the share of the cases that are right.
+
+    A share `rampages` of the episodes lose a further `loss`.
+    """
     dice, ability = random.Random(1), _NORMAL.inv_cdf(rate)
 
     def drawn(right: Tries) -> Tries:
         points = [1 if case < right.passes else WRONG_SIGN_OFF for case in range(cases)]
         net = sum(each for each in points if dice.random() < _SIGNED_OFF) / cases
-        return Tries(right.cluster, 1, net + 2 * WRONG_SIGN_OFF * (dice.random() < rampages))
+        return Tries(right.cluster, 1, net - loss * (dice.random() < rampages), cases)
 
     def truth(share: float) -> float:
-        return _SIGNED_OFF * (share + WRONG_SIGN_OFF * (1 - share)) + 2 * WRONG_SIGN_OFF * rampages
+        return _SIGNED_OFF * (share + WRONG_SIGN_OFF * (1 - share)) - loss * rampages
 
     played = [
         [(drawn(first), drawn(second)) for first, second in _pairs(dice, clusters, ability, likeness, cases)]
@@ -107,17 +110,25 @@ def simulate_net(
     )
 
 
+def _of_nets(cells: list[tuple[Cell, Cell]], where: str) -> Iterator[str]:
+    for name, found in zip(("A net", "A difference in net"), zip(*cells, strict=True), strict=True):
+        coverages, width = [cell.coverage for cell in found], fmean(cell.width for cell in found)
+        yield (
+            f"{name}, at {where}: covered {fmean(coverages):.1%} of the time, and {min(coverages):.1%} in the "
+            f"worst of {len(found)} settings; {width:.2f} wide"
+        )
+
+
 def net_intervals() -> Iterator[str]:
     for size in SIZES[:3]:
         of_assignments = [clusters for name, clusters in layouts(size).items() if name != "workflows"]
         settings = product(of_assignments, RATES[2:], LIKENESSES, CASES, RAMPAGES)
-        cells = [simulate_net(*setting, runs=_RUNS // 5) for setting in settings]
-        for name, found in zip(("A net", "A difference in net"), zip(*cells, strict=True), strict=True):
-            coverages, width = [cell.coverage for cell in found], fmean(cell.width for cell in found)
-            yield (
-                f"{name}, at {size} tasks: covered {fmean(coverages):.1%} of the time, and {min(coverages):.1%} in the "
-                f"worst of {len(found)} settings; {width:.2f} wide"
-            )
+        yield from _of_nets([simulate_net(*setting, runs=_RUNS // 5) for setting in settings], f"{size} tasks")
+
+
+def week_intervals() -> Iterator[str]:
+    settings = product([list(map(str, range(30)))], (0.8, 0.95, 0.99), LIKENESSES, [100], RAMPAGES)
+    yield from _of_nets([simulate_net(*setting, runs=_RUNS // 5, loss=2) for setting in settings], "30 weeks")
 
 
 def intervals() -> Iterator[str]:
@@ -132,4 +143,4 @@ def intervals() -> Iterator[str]:
             )
 
 
-BENCHMARKS = (intervals, net_intervals)
+BENCHMARKS = (intervals, net_intervals, week_intervals)

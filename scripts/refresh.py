@@ -10,7 +10,7 @@ from tests.workflows.test_suites import PINNED_SUITE, suite_fingerprint
 TOOLS_PAGE.write_text(with_current_tools(TOOLS_PAGE.read_text()))
 PINNED.write_text(json.dumps(fingerprint(), indent=1) + "\n")
 
-# A version's tasks are pinned once. To change them, raise TASKS_VERSION, or JobGenerator's version.
+# A version's tasks are pinned once. To change them, raise TASKS_VERSION, or CompanyGenerator's version.
 if not PINNED_SUITE.exists():
     PINNED_SUITE.write_text(json.dumps(suite_fingerprint(), indent=1) + "\n")
 if not PINNED_ASSIGNMENTS.exists():
