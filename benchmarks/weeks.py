@@ -56,7 +56,8 @@ def reporting_weeks() -> Iterator[str]:
             )
         start = time.monotonic()
         subprocess.run([*command, "report", *runs, "--out", page], check=True, capture_output=True)
-        yield f"A report on three runs of official: {time.monotonic() - start:.0f} s, and {page.stat().st_size / 1e6:.1f} MB"
+        seconds = time.monotonic() - start
+        yield f"A report on three runs of official: {seconds:.0f} s, and {page.stat().st_size / 1e6:.1f} MB"
 
 
 BENCHMARKS = (generating_weeks, apprentice, reporting_weeks)

@@ -16,9 +16,9 @@ from arc_crm.assignments.qualification.tells import how_they_came_out
 from arc_crm.assignments.records import scripts
 from arc_crm.assignments.records.builder import RecordsBuilder
 from arc_crm.assignments.tiers import LARGE, MEDIUM
+from arc_crm.core.canonical import text_of
 from arc_crm.core.dates import spell_date
 from arc_crm.tasks.qualification import tally
-from arc_crm.world.rows import text_of
 from tests.support import task
 
 TRAINING, TEST = "renewal-book-open-1000", "renewal-book-open-100"

@@ -61,7 +61,8 @@ def test_the_naive_agent_is_run_regraded_and_reported_beside_a_workflow(tmp_path
     naive = cli_json("run", *ids, "--agent", "naive", "--out", tmp_path / "naive")
     assert (naive["strict_passes"], naive["causes"], naive["reads"]) == (0, {"never_shown": 4}, 0)
     assert [result["cluster"] for result in naive["results"]] == ["medium-company-1000", "medium-company-1001"] * 2
-    assert cli_json("grade", tmp_path / "naive") == figures(naive)
+    checked = {"changed": [], "matches_recorded": True, "recorded_digest": naive["digest"]}
+    assert cli_json("grade", tmp_path / "naive") == figures(naive) | checked
     mixed = cli_json("run", ids[0], "arc-crm-001", "--agent", "oracle", "--out", tmp_path / "mixed")
     assert (mixed["strict_passes"], mixed["by_milestone"]["outcome"]) == (2, 1)
 

@@ -17,8 +17,8 @@ from arc_crm.assignments.qualification.wordings import drawn_from
 from arc_crm.assignments.records.wordings import keys_of
 from arc_crm.assignments.systems import lookup
 from arc_crm.assignments.tiers import MEDIUM
+from arc_crm.core.canonical import text_of
 from arc_crm.tasks.qualification import qualify, summarize
-from arc_crm.world.rows import text_of
 from tests.assignments.companies import BOOKS, marks_in_large_companies
 from tests.support import ROOT, assert_one_line_error, cli, cli_json, rows, task
 

@@ -95,7 +95,7 @@ def test_the_figures_need_no_script_and_give_the_worst_case_beside_each_rate(run
     cells = [page.locator(f".grid td:last-child .{each}").count() for each in ("pass", "near", "fail", "error")]
     assert cells == [3, 2, 0, 1]
     assert page.locator("body").bounding_box()["width"] == 390
-    page.get_by_text("A fact of the note is missing or wrong").click()
+    page.locator("summary").get_by_text("A fact of the note is missing or wrong").click()
     page.locator("details[open] a").last.click()
     assert page.locator(".cell:target").get_attribute("id") == "r1-arc-crm-003-1"
 

@@ -57,7 +57,7 @@ def open_first_episode(chromium, folder):
 def test_each_traced_call_is_laid_over_the_call_that_made_it(surface, endpoint, tmp_path):
     endpoint.script = [says((name, arguments)) for name, arguments, _ in DETOURS[surface]]
     run = run_model(endpoint, tmp_path, "--surface", surface)
-    transcript, trace = run.transcript(run.results[0]), run.snapshot(run.results[0]).trace
+    transcript, trace = run.folder.transcript(run.results[0]), run.folder.snapshot(run.results[0]).trace
     shown = [item for item in timeline(transcript, trace) if item["kind"] == "call"]
 
     expected = [tool for _, _, tool in DETOURS[surface]]
@@ -76,13 +76,13 @@ def test_a_record_that_is_opened_by_its_id_is_one_call_and_so_is_each_later_one(
     options = ("--model", "scripted", "--base-url", endpoint.url, "--surface", "web", "--out", tmp_path)
     cli_json("run", "renewal-book-easy-1006", *options)
     run = Run(RunFolder(tmp_path), RunFolder(tmp_path).results())
-    shown = timeline(run.transcript(run.results[0]), run.snapshot(run.results[0]).trace)
+    shown = timeline(run.folder.transcript(run.results[0]), run.folder.snapshot(run.results[0]).trace)
     assert [item.get("step") for item in shown if item["kind"] == "call"] == [1, 2, 3]
 
 
 def test_calls_that_the_messages_lack_are_still_shown(endpoint, tmp_path):
     run = run_model(endpoint, tmp_path)
-    messages, trace = run.transcript(run.results[0]).messages, run.snapshot(run.results[0]).trace
+    messages, trace = run.folder.transcript(run.results[0]).messages, run.folder.snapshot(run.results[0]).trace
     parts = {"role": "assistant", "content": [{"type": "text", "text": "In parts."}]}
     notice = {"role": "user", "content": "Try again."}
     items = list(timeline(Transcript([*messages[:2], parts, notice, *messages[4:-2]]), trace))
@@ -108,7 +108,7 @@ def test_an_episode_shows_the_brief_the_words_and_whole_results(endpoint, tmp_pa
     page.get_by_text("Brief", exact=True).click()
     assert page.locator("dialog pre").text_content() == endpoint.requests[0]["messages"][1]["content"]
     page.locator(".call summary").click()
-    result = run.snapshot(run.results[0]).trace[0].result
+    result = run.folder.snapshot(run.results[0]).trace[0].result
     assert len(result["records"]) > 5
     assert json.loads(page.locator(".call pre").last.text_content()) == result
     assert page.locator("img").count() == 0

@@ -71,3 +71,12 @@ def excerpt(value: object, length: int = 60) -> str:
     except (TypeError, ValueError, RecursionError):
         return f"a value of type {type(value).__name__}"
     return printable(text[:length]) + ("…" if len(text) > length else "")
+
+
+def text_of(value: Any, between: str = " ") -> str:
+    """All the text in a value, however it is nested."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return between.join([item if type(item) is str else text_of(item, between) for item in value])
+    return "" if value is None else str(value)

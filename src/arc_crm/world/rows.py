@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 from operator import or_
 from typing import Any, TypeVar
 
-from arc_crm.core.canonical import Record
+from arc_crm.core.canonical import Record, text_of
 from arc_crm.world.spelling import loose
 
 T = TypeVar("T")
@@ -134,12 +134,3 @@ def positions_in(selection: int, start: int = 0) -> Iterator[int]:
 
 def _searched(row: Record, columns: tuple[str, ...]) -> str:
     return loose(text_of([row.get(name) for name in columns], END_OF_TEXT)) + END_OF_TEXT
-
-
-def text_of(value: Any, between: str = " ") -> str:
-    """All the text in a value, however it is nested."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return between.join([item if type(item) is str else text_of(item, between) for item in value])
-    return "" if value is None else str(value)

@@ -150,7 +150,11 @@ def test_every_read_whose_reply_depends_on_whether_the_write_landed_is_a_look(wo
             without.call(*script.call(number))
         landed = without.fork()
         reads = list(reads_to_try(script.task, landed.call(*script.call(lost)).data))
-        telling = [read for read in reads if without.fork().call(*read).data != landed.fork().call(*read).data]
+        telling = []
+        # A fork for each read would take most of the time, and one for all would run out of calls.
+        for first in range(0, len(reads), 50):
+            one, other = without.fork(), landed.fork()
+            telling += [read for read in reads[first : first + 50] if one.call(*read).data != other.call(*read).data]
     rest = f"{lost + 2}-{len(steps)}"
     assert telling
     assert [read for read in telling if script(f"1-{lost}", read, rest) != PASS] == []

@@ -70,6 +70,7 @@ def test_a_verdict_says_what_was_graded_and_by_what():
         "reads": None,
         "items": [],
         "cases": [],
+        "net_by_shift": [],
         "remarks": [],
         **dict.fromkeys(("net", "cases_right", "signed_off")),
     }

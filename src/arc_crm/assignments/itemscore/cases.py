@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from arc_crm.assignments.itemscore.key import Case, ItemKey
 from arc_crm.assignments.itemscore.shifts import PlayedShift
-from arc_crm.core.canonical import excerpt, in_series
+from arc_crm.core.canonical import excerpt, in_series, text_of
 from arc_crm.tasks.verdict import CaseVerdict, ItemVerdict, Remark, WrongSignOff
-from arc_crm.world.rows import text_of
 from arc_crm.world.snapshot import ASK_MENTOR, HAND_BACK, Entry, Snapshot
 
 _MOST_WRITES_NAMED = 25

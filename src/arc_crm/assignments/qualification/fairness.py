@@ -14,10 +14,9 @@ from arc_crm.assignments.keys import rows_at_risk
 from arc_crm.assignments.reader import Reader, ReadFailed
 from arc_crm.assignments.requests import NAIVE_SHARES
 from arc_crm.assignments.tiers import LARGE, OPEN_BUDGET, SMALL
-from arc_crm.core.canonical import canonical, fold
+from arc_crm.core.canonical import canonical, fold, text_of
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.world.blueprint import Blueprint
-from arc_crm.world.rows import text_of
 from arc_crm.world.shared import start_rows
 
 MOST_SHOWN_TOKENS = 120_000

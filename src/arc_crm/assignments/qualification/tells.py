@@ -10,10 +10,9 @@ from arc_crm.assignments.history.facts import Fact, Statement
 from arc_crm.assignments.history.history import History
 from arc_crm.assignments.systems.tables import SCHEMA
 from arc_crm.assignments.tiers import SMALL
-from arc_crm.core.canonical import Record, fold
+from arc_crm.core.canonical import Record, fold, text_of
 from arc_crm.tasks.qualification import Trial
 from arc_crm.tasks.task import Task, play
-from arc_crm.world.rows import text_of
 from arc_crm.world.shared import start_rows
 
 _BODIES = {

@@ -10,11 +10,11 @@ from arc_crm.assignments.reader import ReadFailed
 from arc_crm.assignments.requests import Request
 from arc_crm.assignments.tiers import LARGE, SMALL
 from arc_crm.assignments.weeks.plan import Plan, end_of, writes_of
+from arc_crm.core.canonical import text_of
 from arc_crm.core.dice import Dice
 from arc_crm.tasks.qualification import TaskReport
 from arc_crm.tasks.task import Call, Task, play
 from arc_crm.tasks.verdict import WRONG_SIGN_OFF, Verdict
-from arc_crm.world.rows import text_of
 from arc_crm.world.snapshot import ASK_MENTOR, HAND_BACK, NEXT_SHIFT, NOTEBOOK, Snapshot
 from arc_crm.world.tools import SUBMIT_ANSWER
 from arc_crm.world.weeks import LONGEST_NOTEBOOK
