@@ -159,6 +159,13 @@ def test_grade_says_whether_a_run_is_what_it_recorded(runs, tmp_path):
     assert f"The verdicts on {EASY[2]}/1 differ" in cli("grade", forged).stdout
 
 
+def test_a_run_without_a_verdict_matches_nothing_and_is_no_baseline(runs, tmp_path):
+    empty = shutil.copytree(runs / "oracle", tmp_path / "empty", ignore=shutil.ignore_patterns("credit-holds-*"))
+    assert "nothing to check" in cli("grade", empty).stdout
+    assert not cli_json("grade", empty)["matches_recorded"]
+    assert_one_line_error(cli("report", runs / "idle", "--baseline", empty), "The baseline has no verdict")
+
+
 def test_the_suites_official_and_smoke():
     assert arc_crm.list_tasks("official") == [f"first-week-par-{seed}" for seed in range(100, 130)]
     jobs, tiers, seeds = zip(*(task_id.rsplit("-", 2) for task_id in arc_crm.list_tasks("Smoke")), strict=True)

@@ -210,6 +210,17 @@ def test_the_mentor_says_the_same_of_a_fact_and_its_twin_and_nothing_of_small_ta
     ]
 
 
+def test_a_record_that_two_rules_keep_from_counting_is_reviewed_and_both_are_named():
+    # A call describes the winner, at a firm that goes neither by calls nor by descriptions.
+    week_id, deal_id = "first-week-par-851", "DEAL-148037"
+    with arc_crm.Episode(task(week_id)) as episode:
+        episode.call("crm.deals.set_competitor", {"deal_id": deal_id, "competitor": "quillon"})
+        review = episode.call(*end(1)).data["next_shift"]
+        (case,) = [case for case in episode.grade().cases if case.id == deal_id]
+    assert "has been given to that university spin-off" in review
+    assert [rule[:25] for rule in case.rules[-2:]] == ["Take the winner from mail", "Never go by a description"]
+
+
 def test_each_wrong_sign_off_has_its_cause():
     week, (first, second, *_) = task(PAR), shifts_of(PAR)
     cases = {case.id: case for case in week.key.cases}

@@ -1,7 +1,7 @@
 """What is due for one case and why, and how far someone could get with it who lacks its records or its rules."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -98,26 +98,46 @@ class Answer:
         return tuple(dict.fromkeys(marks[fact].complication for fact in self.deciding(call) if fact in marks))
 
     @cached_property
-    def _other_ways(self) -> list[tuple[Rule, str]]:
-        """The options, each with its rule, that would give another answer."""
-        ways = [(rule, option) for rule in self.rules_consulted for option in rule.options]
-        return [way for way in ways if self.job.decide(self.history.view(rules=dict([way])), self.about) != self.right]
+    def _other_ways(self) -> list[dict[Rule, str]]:
+        """The sets of options that would give another answer.
+
+        Most have one. Where two rules each keep a record from counting, the second is consulted only once the first has
+        another option, and then both are in the set.
+        """
+
+        def extending(
+            options: dict[Rule, str], rules: Sequence[Rule], tried: Sequence[Rule]
+        ) -> Iterator[dict[Rule, str]]:
+            for way in (options | {rule: option} for rule in rules for option in rule.options):
+                facts = self.history.view(rules=way)
+                if self.job.decide(facts, self.about) != self.right:
+                    yield way
+                elif further := [rule for rule in facts.rules_given if rule not in tried]:
+                    yield from extending(way, further, [*tried, *further])
+
+        return list(extending({}, self.rules_consulted, self.rules_consulted))
 
     @cached_property
     def deciding_rules(self) -> list[Rule]:
         """The rules of which another option would give another answer."""
-        return list(dict.fromkeys(rule for rule, _ in self._other_ways))
+        return list(dict.fromkeys(rule for way in self._other_ways if len(way) == 1 for rule in way))
+
+    @property
+    def jointly_deciding_rules(self) -> list[Rule]:
+        """The further rules, which would give another answer only if several had another option."""
+        rules = dict.fromkeys(rule for way in self._other_ways for rule in way)
+        return [rule for rule in rules if rule not in self.deciding_rules]
 
     @cached_property
     def telling(self) -> list[Fact]:
-        """The facts that decide the answer, or that would under another option of one rule."""
+        """The facts that decide the answer, or that would under other rules."""
 
         def would_decide(fact: Fact, rules: Mapping[Rule, str]) -> bool:
             views = (self.history.view(knows, rules) for knows in (None, lambda other: other is not fact))
             with_it, without = (self.job.decide(facts, self.about) for facts in views)
             return with_it != without
 
-        deciding, ways = self.deciding(), [dict([way]) for way in self._other_ways]
+        deciding, ways = self.deciding(), self._other_ways
         marked = (fact for fact in self.consulted if fact in self.history.marks)
         return [fact for fact in marked if fact in deciding or any(would_decide(fact, rules) for rules in ways)]
 

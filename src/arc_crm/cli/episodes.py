@@ -83,11 +83,13 @@ def _check_run(folder: Path, as_json: bool) -> bool:
     summary, before = summarize(run.settings, results, len(run.damaged), Spending(folder)), digest_of(recorded)
     outcomes = set(map(outcome_of, recorded))
     changed = [f"{result.task_id}/{result.attempt}" for result in results if outcome_of(result) not in outcomes]
-    matches = not (changed or run.damaged)
+    matches = bool(results) and not (changed or run.damaged)
     checked = {"matches_recorded": matches, "recorded_digest": before, "changed": changed}
     print_results(run.settings, summary, results, as_json, **checked)
     name_damaged(run.damaged)
-    if not as_json:
+    if not (as_json or results or run.damaged):
+        say("No episode was played to its end, so there is nothing to check.")
+    elif not as_json:
         say(_MATCHES.format(before) if matches else _differences(changed, grader, before, summary.digest))
         print_line_to_quote(run.settings, summary)
     # A later grader may well judge otherwise.

@@ -92,6 +92,8 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
         for check in milestone.checks:
             if check.message:
                 say(f"        {printable(check.message)}")
+    if verdict.items and verdict.cases:
+        say("Each record that was to be written, with what decides it:")
     for item in verdict.items:
         say(f"{item.status:<7}{item.id}  {', '.join(item.complications)}".rstrip())
         if item.message:
@@ -113,7 +115,7 @@ def _print_cases(verdict: "Verdict") -> None:
     if not verdict.cases:
         return
     shares = f"{verdict.cases_right:.0%} of cases right and {verdict.signed_off:.0%} signed off"
-    say(f"\nNet {verdict.net:.2f}, with {shares}")
+    say(f"\nNet {verdict.net:.2f}, with {shares}. Each case, with its rules and working:")
     nets, shift = verdict.net_by_shift, 0
     for case in verdict.cases:
         if case.shift != shift:

@@ -61,6 +61,8 @@ def against_baseline(baseline: Sequence[Tally], run: Sequence[Tally]) -> Against
     An episode of the run that has no verdict counts as a failure, or losing it would pass the gate.
     """
     graded = {task.task_id: task for task in baseline if task.graded}
+    if not graded:
+        raise InputError("The baseline has no verdict. Run its command again, to resume it.")
     pairs = [(graded[task.task_id], task) for task in run if task.task_id in graded]
     pairs = [(old, new) for old, new in pairs if not new.graded or new.identity == old.identity]
     if not pairs:

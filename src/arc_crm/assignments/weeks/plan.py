@@ -78,7 +78,8 @@ class Plan:
         for case, (made, answer) in zip(cases, answers_in(list(chain(*self.roster))), strict=True):
             kinds = {type(fact) for fact in answer.deciding() if fact in self.company.history.marks}
             common = (words for words, about in by_job[made.job] if kinds.intersection(about))
-            ruled.append(replace(case, rules=(*common, *case.rules)))
+            joint = (made.records.rules[rule].words for rule in answer.jointly_deciding_rules)
+            ruled.append(replace(case, rules=(*common, *case.rules, *joint)))
         return items, left_alone, tuple(ruled)
 
     @cached_property

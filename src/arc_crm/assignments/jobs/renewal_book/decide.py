@@ -142,6 +142,8 @@ def _uplift(facts: Facts, contract: Contract) -> int:
     if (group := facts.one(Client, contract.about).group) and not facts.settled(Sale, contract.about):
         caps["group"] = facts.settled(UpliftCap, group.about)
     percents = {paper: signed[-1].percent for paper, signed in caps.items() if signed}
+    for paper, percent in percents.items():
+        facts.explain(f"The {paper}'s cap on the uplift is {percent}%.")
     if len(percents) == 2 and (prevails := facts.rule(rules.TWO_CAPS)) != "lower":
         return percents[prevails]
     return min([facts.one(RenewalFigures).uplift_percent, *percents.values()])
