@@ -98,10 +98,8 @@ def print_verdict(verdict: "Verdict", as_json: bool) -> None:
         say(f"{item.status:<7}{item.id}  {', '.join(item.complications)}".rstrip())
         if item.message:
             say(f"        {printable(item.message)}")
-            for record in item.records:
-                if record.words or not record.shown:
-                    said = f": {printable(record.words)}" if record.words else ""
-                    say(f"        {record.id}, {'shown' if record.shown else 'never shown'}{said}")
+            for line in item.evidence:
+                say(f"        {printable(line)}")
     _print_cases(verdict)
     if verdict.reads is not None:
         say(f"\n{verdict.reads:,} reads")

@@ -92,6 +92,14 @@ class ItemVerdict:
     """The case that it belongs to, if any."""
     shift: int = 1
 
+    @property
+    def evidence(self) -> list[str]:
+        """Lines for a person: what each deciding record says, and then the others that were never shown."""
+        quoted = [record for record in self.records if record.words]
+        lines = [f"{record.id}, {'shown' if record.shown else 'never shown'}: “{record.words}”" for record in quoted]
+        unseen = dict.fromkeys(record.id for record in self.records if not (record.words or record.shown))
+        return [*lines, f"Never shown: {', '.join(unseen)}"] if unseen else lines
+
 
 WrongSignOff = Literal["never_shown", "rule_never_told", "rule_shown", "shown_and_wrong"]
 WRONG_SIGN_OFFS: dict[WrongSignOff, str] = {

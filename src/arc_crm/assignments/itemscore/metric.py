@@ -99,12 +99,7 @@ def _all_right(items: Sequence[ItemVerdict]) -> bool:
 
 def _problem(item: ItemVerdict, cause: str | None, explanation: Sequence[str], when: str) -> Problem:
     named = f" Complications: {', '.join(item.complications)}." if item.complications else ""
-    records = tuple(
-        f"{record.id}, {'shown' if record.shown else 'never shown'}" + (f": “{record.words}”" if record.words else "")
-        for record in item.records
-        if record.words or not record.shown
-    )
-    return Problem(cause, f"{when}{item.message}{named}", item.steps, (*records, *explanation))
+    return Problem(cause, f"{when}{item.message}{named}", item.steps, (*item.evidence, *explanation))
 
 
 def grade(key: ItemKey, snapshot: Snapshot) -> Verdict:
