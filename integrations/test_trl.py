@@ -174,7 +174,10 @@ def test_sft_takes_two_steps_on_an_export_as_it_is(model, tokenizer, exported, t
 
 
 def test_every_template_with_tools_renders_template_messages():
-    chat, failed = alone(ASSIGNMENT, None), {}
+    chat, failed = alone(ASSIGNMENT, 0), {}
+    # The calls have no ids, as in an export, so the chat gives them its own. Mistral's templates check those.
+    for tool, arguments in calls(ASSIGNMENT):
+        chat.step({"role": "assistant", "tool_calls": [{"function": {"name": tool, "arguments": arguments}}]})
     messages = chat.template_messages
     # A value that is in no result, so that it can be seen how the arguments alone are written.
     messages[2]["tool_calls"][0]["function"]["arguments"] = {"marker": "MARK"}

@@ -16,7 +16,7 @@ from arc_crm.core.dice import Dice
 from arc_crm.hosting.local import LocalServer
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
-REPORTED = arc_crm.list_tasks("assignments", tier="par")[::6]
+REPORTED = arc_crm.list_tasks("official")[:10]
 _attempts = itertools.count()
 
 
@@ -26,24 +26,27 @@ def _tasks_by_brief() -> dict[str, arc_crm.Task]:
 
 
 def _play(crm, slip_rate: float, tokens_a_call: int) -> None:
-    """Plays the reference solution, and leaves out some of its calls at random."""
+    """Plays the reference solution, and leaves out some of its calls at random: fewer in each shift."""
     dice = Dice(f"screenshots/{next(_attempts)}")
-    *work, answer = _tasks_by_brief()[crm.brief].solution
-    for call in [*(each for each in work if not dice.chance(slip_rate)), answer]:
+    for call in _tasks_by_brief()[crm.brief].solution:
+        if call.tool == "hubbench.submit_answer":
+            slip_rate *= 0.7
+        elif dice.chance(slip_rate):
+            continue
         crm.call(call.tool, call.arguments)
         crm.report_usage(input_tokens=tokens_a_call, output_tokens=tokens_a_call // 100)
 
 
 def thorough(crm) -> None:
-    _play(crm, 0.02, 9000)
+    _play(crm, 0.06, 9000)
 
 
 def hasty(crm) -> None:
-    _play(crm, 0.06, 4000)
+    _play(crm, 0.15, 4000)
 
 
 def careless(crm) -> None:
-    _play(crm, 0.15, 1500)
+    _play(crm, 0.3, 1500)
 
 
 def _shoot(page: Page, url: str, name: str, width: int, height: int) -> None:
@@ -61,7 +64,7 @@ def _shoot_report(page: Page, folder: Path) -> None:
     command = [sys.executable, "-m", "arc_crm"]
     runs = [folder / agent.__name__ for agent in (thorough, hasty, careless)]
     for run in runs:
-        options = ["--agent", f"scripts.screenshots:{run.name}", "-k", "3", "-n", "1", "--price", "2,0.2,10"]
+        options = ["--agent", f"scripts.screenshots:{run.name}", "-n", "1", "--price", "2,0.2,10"]
         subprocess.run([*command, "run", *REPORTED, *options, "--out", run], check=True, capture_output=True)
     subprocess.run([*command, "report", *runs, "--out", folder / "report.html"], check=True, capture_output=True)
     _shoot(page, (folder / "report.html").as_uri(), "report.png", 1280, 1500)
