@@ -14,7 +14,7 @@ import pytest
 
 import arc_crm
 from arc_crm.agents.limits import Limits
-from arc_crm.core.statistics import Tries, chance_of_such_a_fall, mean_net
+from arc_crm.core.statistics import Tries, chance_of_such_a_fall, mean_net, net_difference
 from arc_crm.runs.folder import RunFolder
 from arc_crm.runs.quoting import line_to_quote
 from arc_crm.runs.records import RESULT
@@ -117,6 +117,12 @@ def test_a_weeks_interval_allows_for_weeks_a_point_worse_than_any_and_no_more():
 
     # Wilson's bound leaves 3.84 / 33.84 of the weight for the unseen, which lie 1 below, or 4.8.
     assert (low(100), low(20)) == (pytest.approx(0.8 - 0.1135, abs=1e-3), pytest.approx(0.8 - 0.1135 * 4.8, abs=1e-3))
+
+
+def test_a_difference_in_weeks_allows_for_a_point_more_either_way():
+    pairs = [(Tries(str(number), 1, 0.9, 100), Tries(str(number), 1, 0.3, 100)) for number in range(30)]
+    found = net_difference(pairs, -4)
+    assert (found.low, found.high) == (pytest.approx(-0.6 - 0.1135, abs=1e-3), pytest.approx(-0.6 + 0.1135, abs=1e-3))
 
 
 def test_junit_has_a_case_for_each_task(runs, tmp_path):

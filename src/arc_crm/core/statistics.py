@@ -151,10 +151,14 @@ def _stretched_mean(values: Sequence[tuple[str, float]], origin: float, unit: fl
     return Estimate(fmean(value for _, value in values), low, high)
 
 
+def _average_out(tasks: Sequence[Tries]) -> bool:
+    return all(task.cases >= _CASES_THAT_AVERAGE_OUT for task in tasks)
+
+
 def _least_net(tasks: Sequence[Tries], floor: float) -> float:
     """The least net of an unseen task that an interval allows for. Strays can take one that was seen lower still."""
     worst = min(task.rate for task in tasks)
-    if all(task.cases >= _CASES_THAT_AVERAGE_OUT for task in tasks):
+    if _average_out(tasks):
         floor = max(floor, worst - _BELOW_THE_WORST_NET)
     return min(floor, worst)
 
@@ -170,9 +174,14 @@ def mean_net(tasks: Sequence[Tries], floor: float) -> Estimate:
 
 def net_difference(pairs: Sequence[tuple[Tries, Tries]], floor: float) -> Estimate:
     """Like `paired_difference`, for nets. `floor` is as in `mean_net`."""
-    floor = _least_net([task for pair in pairs for task in pair], floor)
+    tasks = [task for pair in pairs for task in pair]
     gains = [(first.cluster, second.rate - first.rate) for first, second in pairs]
-    return _stretched_mean(gains, 0.0, 1 - floor, is_difference=True)
+    most = 1 - _least_net(tasks, floor)
+    least = -most
+    if _average_out(tasks):
+        least = max(least, min(gain for _, gain in gains) - _BELOW_THE_WORST_NET)
+        most = min(most, max(gain for _, gain in gains) + _BELOW_THE_WORST_NET)
+    return _stretched_mean(gains, (least + most) / 2, (most - least) / 2, is_difference=True)
 
 
 def chance_of_such_a_fall(tasks: Sequence[tuple[Sequence[float], Sequence[float]]]) -> float:
