@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.scripted import completion, failure, says
-from tests.support import ARC_CRM, CORE, calls, cli_json, slow, tree, wait_until
+from tests.support import ARC_CRM, CORE, calls, cli_json, tree, wait_until
 
 TASK = "arc-crm-002"
 GIVING_UP = {"role": "assistant", "content": "I give up."}
@@ -20,6 +20,7 @@ def run(arc, endpoint):
     return lambda *options: arc("--model", "m", "--base-url", endpoint.url, "--price", "1000,0,10000", *options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("compute", "most"), [(("-n", 1), 3), (("-n", 2), 4), (("--workers", 2), 4)])
 def test_the_cap_starts_no_more_episodes_and_the_run_resumes(run, endpoint, tmp_path, compute, most):
     endpoint.model = lambda body: GIVING_UP
@@ -79,7 +80,8 @@ def test_what_was_paid_before_the_credit_ran_out_counts_towards_the_cap(run, end
     assert (summary["cost"], summary["discarded_cost"]) == (0.2, 0.4)
 
 
-@pytest.mark.parametrize("compute", [("-n", "2"), slow(("--workers", "2"))], ids=["threads", "workers"])
+@pytest.mark.slow
+@pytest.mark.parametrize("compute", [("-n", "2"), ("--workers", "2")], ids=["threads", "workers"])
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
 def test_what_was_paid_before_a_signal_is_reported_after_resuming(run, endpoint, tmp_path, compute, sent):
     endpoint.script = [*[SEARCHING] * 5, "hang", "hang"]

@@ -88,6 +88,7 @@ def trials(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_the_job_in_the_docs_qualifies_and_a_correction_is_a_reply_in_its_thread(trials):
     finished = cli("qualify", "--workflows", trials(), "--count", 5)
     assert (finished.returncode, "Qualified: all 5 tasks" in finished.stdout) == (0, True), finished.stdout
@@ -99,6 +100,7 @@ def test_the_job_in_the_docs_qualifies_and_a_correction_is_a_reply_in_its_thread
     assert int(thread[-1]["text"].split()[2]) == item.values["days"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["mail", "call", "support ticket", "billing ticket"])
 def test_the_same_job_qualifies_in_any_other_place(trials, place):
     reads = {"mail": "mail.threads", "call": "phone.calls"}.get(place, "support.tickets")

@@ -65,6 +65,7 @@ def test_every_job_keeps_all_three_within_their_bounds():
     assert (report.problems, len(report.opponents)) == ([], 42)
 
 
+@pytest.mark.slow
 def test_a_job_whose_rules_and_sentences_are_the_same_everywhere_fails(monkeypatch):
     monkeypatch.setattr(wordings, "compose", lambda wording, parts, dice: compose(wording, parts, Dice("constant")))
     monkeypatch.setattr(history.History, "rule", lambda self, rule: next(iter(rule.options)))
@@ -74,6 +75,7 @@ def test_a_job_whose_rules_and_sentences_are_the_same_everywhere_fails(monkeypat
     assert (report.qualified, len(report.problems)) == (False, 5)
 
 
+@pytest.mark.slow
 def test_a_job_whose_facts_are_likelier_than_their_twins_fails(monkeypatch):
     monkeypatch.setattr(history, "SHARE_SETTLED", 0.9)
     report = sampled(["outage-credits"], [f"likely-{number}" for number in range(10)])

@@ -28,6 +28,7 @@ def changed(folder, old, new):
     return folder / "job.py"
 
 
+@pytest.mark.slow
 def test_the_example_is_short_and_qualifies_at_every_tier():
     assert len(EXAMPLE.read_text().splitlines()) < 150
     finished = cli("qualify", "--workflows", EXAMPLE, "--count", 5)
@@ -119,6 +120,7 @@ def test_a_usual_mistake_is_one_clear_line(tmp_path, old, new, words):
     assert_one_line_error(cli("solution", task_id, "--workflows", changed(tmp_path, old, new)), words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -169,6 +171,7 @@ PICK = "dice.pick([each for each in CITIES if each != client.city])"
 UNSTEADY = "another task each time that it is generated"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "new", "status", "words"),
     [
@@ -196,6 +199,7 @@ def test_a_job_that_exits_while_it_is_qualified_fails_beside_a_sound_workflow(tm
     assert (finished.returncode, workflow["problems"], job["problems"][0].endswith("SystemExit: 0")) == (1, [], True)
 
 
+@pytest.mark.slow
 def test_a_file_of_workflows_and_a_file_of_jobs_are_both_qualified_at_every_tier():
     files = ("--workflows", ROOT / "examples/lost_deal.py", "--workflows", ROOT / "examples/site_visits.py")
     checked = {entry["task_id"].rpartition("-")[0] for entry in cli_json("qualify", *files, "--quick")["tasks"]}
@@ -203,6 +207,7 @@ def test_a_file_of_workflows_and_a_file_of_jobs_are_both_qualified_at_every_tier
     assert checked == {"lost-deal-standard", "lost-deal-hard", *jobs}
 
 
+@pytest.mark.slow
 def test_a_job_that_never_draws_a_twin_fails_and_a_company_that_lacks_a_rare_one_does_not(tmp_path):
     path = changed(tmp_path, ', ("signatory", False), ("buyer", True)])', "])")
     finished = cli("qualify", "site-visits-open-1000", "credit-holds-open-704", "--workflows", path, "--quick")

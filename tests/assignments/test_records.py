@@ -91,6 +91,7 @@ def test_lengths_run_from_a_few_words_to_hundreds(company):
     assert (lengths[0] <= 3, 20 < lengths[len(lengths) // 2] < 60, 220 < lengths[-1] < 400) == (True, True, True)
 
 
+@pytest.mark.slow
 def test_nothing_is_left_uncomposed(company):
     text = text_of([company.records.start.rows[table] for table in (*SPOKEN, "posts", "papers")], "\n")
     assert re.findall(r".{0,30}(?:[\[\]|{}]|\w  \w).{0,30}", text) == []
@@ -171,6 +172,7 @@ def test_no_field_of_any_header_tells_a_fact_from_its_twin():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "field"), [("threads", "subject"), ("tickets", "opened_on"), ("calls", "title"), ("posts", "posted_at")]
 )

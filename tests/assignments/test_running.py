@@ -31,6 +31,7 @@ def playing(task_ids, extra_reads=0):
     return model
 
 
+@pytest.mark.slow
 def test_the_default_limits_leave_the_budget_to_bind(endpoint):
     endpoint.model = playing([TASK], extra_reads=160)
     command = ("run", TASK, "--model", "m", "--base-url", endpoint.url)

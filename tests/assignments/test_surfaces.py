@@ -187,6 +187,7 @@ def test_mcp_over_stdio_takes_an_assignment(tmp_path):
     assert hashes(cli_json("grade", tmp_path)) == hashes(play(EASY, calls(EASY)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_disk", [False, True])
 def test_a_fork_and_a_restart_keep_the_count(host, tmp_path, on_disk):
     options, pairs = ("--episodes", tmp_path) * on_disk, calls(PAR)

@@ -76,6 +76,7 @@ def test_a_users_workflow_with_a_jobs_name_is_refused(tmp_path):
     assert_one_line_error(cli("tasks", "--workflows", tmp_path / "flow.py"), "credit-holds", "taken")
 
 
+@pytest.mark.slow
 def test_a_task_is_the_same_whatever_the_hash_seed():
     ids = [*(f"{job}-medium-7" for job in JOBS), "credit-holds-easy-7"]
     runs = [cli_json("run", *ids, "--agent", "oracle", PYTHONHASHSEED=seed)["results"] for seed in "12"]

@@ -68,6 +68,7 @@ def test_a_run_resumes_and_refuses_other_settings(tmp_path):
     assert tree(tmp_path) == kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_runs_when_installed_outside_the_checkout(source, tmp_path):
     """Only arc-crm itself is installed anew. Its dependencies come from this environment, so no index is needed."""

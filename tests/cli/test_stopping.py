@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from arc_crm.client import tool
-from tests.support import ARC_CRM, CORE, ROOT, assert_one_line_error, cli, cli_json, create, slow, wait_until
+from tests.support import ARC_CRM, CORE, ROOT, assert_one_line_error, cli, cli_json, create, wait_until
 
 
 def is_running(pid):
@@ -16,7 +16,8 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
-@pytest.mark.parametrize("compute", [("-n", "2"), slow(("--workers", "2"))], ids=["threads", "workers"])
+@pytest.mark.slow
+@pytest.mark.parametrize("compute", [("-n", "2"), ("--workers", "2")], ids=["threads", "workers"])
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_stopped_run_stops_its_agents_and_is_resumed(tmp_path, compute, sent, status):
     # The first agent ends at once. The others start a child, ignore SIGTERM and wait, until `go` exists.
@@ -65,6 +66,7 @@ def play(connection):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "status", "said"),
     [
@@ -147,6 +149,7 @@ def test_without_fcntl_episodes_in_memory_work(without_posix, surface):
     assert cli_json("run", CORE[0], "--agent", "oracle", "--surface", surface, **without_posix)["strict_passes"] == 1
 
 
+@pytest.mark.slow
 def test_without_fcntl_the_rest_says_what_it_needs(without_posix, tmp_path, host):
     folder = tmp_path / "folder"
     for command in (

@@ -66,6 +66,7 @@ def test_kill_9_loses_no_acknowledged_call_and_leaves_no_half_write(serve):
     assert len(set(acknowledged)) == len(acknowledged)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [".partial-*", "key.json", "world.sqlite"])
 def test_kill_9_while_the_episode_is_being_made(serve, tmp_path, sign):
     folder = tmp_path / "episode"

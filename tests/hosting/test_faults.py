@@ -19,6 +19,7 @@ TASK = CORE[0]
 needs_prlimit = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="It needs Linux, to limit another process.")
 
 
+@pytest.mark.slow
 def test_a_disk_that_is_full_at_the_last_call_makes_the_episode_an_error(tmp_path):
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
     mounted = [*unshare, "sh", "-c", 'mount -t tmpfs -o size=8m disk "$0" && exec "$@"', tmp_path]

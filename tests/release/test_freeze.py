@@ -37,6 +37,7 @@ def problems(folder):
     return " ".join(json.loads(finished.stdout)["problems"])
 
 
+@pytest.mark.slow
 def test_a_killed_build_leaves_no_freeze_and_the_next_is_the_same_bytes(built, tmp_path):
     folder = tmp_path / "freeze"
     process = subprocess.Popen(

@@ -66,6 +66,7 @@ def test_pass_at_k_covers_the_same_tasks_for_every_k(endpoint):
     assert (summary["pass_at_k"], summary["worst_case_pass_at_k"]) == ({"1": 0.5, "2": 0.5}, {"1": 0.25, "2": 0.5})
 
 
+@pytest.mark.slow
 def test_the_oracle_is_told_from_idle_and_more_passes_raise_its_bound(tmp_path):
     lows = []
     for count in (7, 14, 21):
@@ -80,6 +81,7 @@ def test_the_oracle_is_told_from_idle_and_more_passes_raise_its_bound(tmp_path):
     assert (printed["comparisons"][0]["difference"]["low"] > 0.5, "tell them apart" in page) == (True, False)
 
 
+@pytest.mark.slow
 def test_assignments_with_no_strict_pass_are_ranked_and_compared_by_their_items(tmp_path):
     tasks = [f"renewal-book-tight-{seed}" for seed in (1000, 1001)]
     (tmp_path / "agents.py").write_text(PARTLY.format(tasks=tasks))

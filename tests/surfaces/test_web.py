@@ -17,7 +17,7 @@ from arc_crm.surfaces.web.blocks import render_markdown
 from arc_crm.surfaces.web.forms import gather
 from arc_crm.world.blueprint import Blueprint
 from arc_crm.world.world import World
-from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, slow, task, wait_until
+from tests.support import arguments_of, calls, cli, cli_json, leaves, request, rows, saved_trace, task, wait_until
 
 TASK, ASSIGNMENT = "arc-crm-004", "renewal-book-medium-201"
 MARKUP = '"></textarea></pre><script>alert(1)</script><b data-reads-left="7" a="{{ 7+7 }}">'
@@ -68,8 +68,9 @@ def test_every_tool_has_a_form_that_runs_no_call_and_nothing_is_cached(server):
     assert saved_trace(server.folder) == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "task_id", [TASK, "renewal-book-easy-203", "credit-holds-easy-203", ASSIGNMENT, slow("inbox-medium-201")]
+    "task_id", [TASK, "renewal-book-easy-203", "credit-holds-easy-203", ASSIGNMENT, "inbox-medium-201"]
 )
 def test_every_link_works_and_a_page_is_either_free_and_bare_or_one_read_shown_whole(task_id, local):
     world = World(task(task_id).blueprint)

@@ -152,6 +152,7 @@ def test_export_has_a_line_for_each_shift_and_no_knowledge_that_was_never_shown(
     assert (ASK.replace(".", "_") in dict(calls_in(lines))) == (kind == "first")
 
 
+@pytest.mark.slow
 def test_export_of_a_run_leaves_out_those_who_knew_the_rules(tmp_path, endpoint):
     for agent in ("oracle", "careful", "apprentice"):
         cli_json("run", MEDIUM, "--agent", agent, "--out", tmp_path / agent)

@@ -120,7 +120,14 @@ class Answer:
     @cached_property
     def deciding_rules(self) -> list[Rule]:
         """The rules of which another option would give another answer."""
-        return list(dict.fromkeys(rule for way in self._other_ways if len(way) == 1 for rule in way))
+        return [
+            rule
+            for rule in self.rules_consulted
+            if any(
+                self.job.decide(self.history.view(rules={rule: option}), self.about) != self.right
+                for option in rule.options
+            )
+        ]
 
     @property
     def jointly_deciding_rules(self) -> list[Rule]:

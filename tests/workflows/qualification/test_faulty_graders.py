@@ -98,6 +98,7 @@ FAULTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "task_id", "words"), FAULTS, ids=[words for _, _, words in FAULTS])
 def test_it_objects_to_a_fault_of_the_grader(fault, task_id, words, monkeypatch):
     fault(monkeypatch)
@@ -106,6 +107,7 @@ def test_it_objects_to_a_fault_of_the_grader(fault, task_id, words, monkeypatch)
     assert any(words in problem for problem in report.problems), report.problems
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task_id", sorted({task_id for _, task_id, _ in FAULTS}))
 def test_the_same_tasks_qualify_with_the_real_grader(task_id):
     assert qualified(task_id).problems == []

@@ -12,7 +12,7 @@ from arc_crm.workflows.built_in import WORKFLOWS
 from arc_crm.workflows.crm.domain import DOMAIN
 from arc_crm.workflows.hubscore import containment, handoff, records
 from arc_crm.world.blueprint import Blueprint
-from tests.support import ROOT, assert_one_line_error, cli, cli_json, slow, task
+from tests.support import ROOT, assert_one_line_error, cli, cli_json, task
 
 EXAMPLE = ROOT / "examples/lost_deal.py"
 
@@ -21,6 +21,7 @@ def first(**filters):
     return arc_crm.list_tasks("train", count=1, **filters)[0]
 
 
+@pytest.mark.slow
 def test_the_core_qualifies_with_the_same_bytes_every_time():
     once = cli("qualify", "--suite", "core", "--json", PYTHONHASHSEED="1")
     assert (once.returncode, once.stdout) == (0, cli("qualify", "--json", "--workers", 2, PYTHONHASHSEED="2").stdout)
@@ -32,7 +33,8 @@ def test_the_core_qualifies_with_the_same_bytes_every_time():
     assert {"name", "outcome", "state_sha256", "trace_sha256"} <= report["tasks"][0]["controls"][0].keys()
 
 
-@pytest.mark.parametrize("instances", [["standard-1000"], slow(["standard-1001", "hard-1001"])], ids=" ".join)
+@pytest.mark.slow
+@pytest.mark.parametrize("instances", [["standard-1000"], ["standard-1001", "hard-1001"]], ids=" ".join)
 @pytest.mark.parametrize("workflow", WORKFLOWS)
 def test_fresh_seeds_of_each_workflow_qualify(workflow, instances):
     ids = [f"{workflow}-{instance}" for instance in instances]
@@ -40,6 +42,7 @@ def test_fresh_seeds_of_each_workflow_qualify(workflow, instances):
     assert report.problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("twist", "control"),
     [
@@ -58,6 +61,7 @@ def test_each_twist_has_its_own_controls(twist, control):
     assert any(control in case.name for case in report.controls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", get_args(CheckKind))
 def test_it_fails_when_one_kind_of_check_is_disabled(kind, monkeypatch):
     for module in (containment, records, handoff):
@@ -107,6 +111,7 @@ def test_a_rule_of_thumb_that_beats_chance_is_found():
     assert tally([Trial("first hit", number < 80, 2) for number in range(100)])["first hit"].beats_chance is True
 
 
+@pytest.mark.slow
 def test_the_example_workflow_qualifies_and_works_wherever_a_task_is_named(tmp_path):
     own, task_id = ("--workflows", EXAMPLE), "lost-deal-hard-3"
     report = cli_json("qualify", *own, "--count", 4, "--workers", 2)
