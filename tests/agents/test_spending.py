@@ -34,6 +34,7 @@ def test_the_cap_starts_no_more_episodes_and_the_run_resumes(run, endpoint, tmp_
     assert (finished.status, finished.summary["cost"], len(endpoint.requests)) == (0, 4, 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("compute", "at_once"), [(("-n", 1), 1), (("-n", 4), 4), (("--workers", 2), 2)])
 def test_the_cap_holds_between_turns_and_the_episode_is_played_again(run, endpoint, tmp_path, compute, at_once):
     endpoint.model = lambda body: SEARCHING

@@ -73,6 +73,7 @@ def test_an_inboxs_cases_are_its_requests_and_a_follow_up_stands_for_its_request
     assert [one.id for one in verdict.cases if one.handed_back] == [case.id]
 
 
+@pytest.mark.slow
 def test_a_renewal_that_was_done_already_must_not_be_done_again():
     task_id = next(name for name in (f"inbox-medium-{seed}" for seed in range(1000, 1040)) if rows(name, "renewals"))
     done, (*work, answer) = rows(task_id, "renewals")[0], calls(task_id)

@@ -111,6 +111,7 @@ def sentences(pool):
     return {sentence for text in drawn for sentence in masked_sentences(re.sub(r"\{\w+\}", "X", text))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task_id", "secret", "used", "unused"),
     [
@@ -170,6 +171,7 @@ def test_fresh_seeds_qualify_at_every_tier(job):
     assert (report.problems, report.negative_controls > 150) == ([], True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "table"),
     [

@@ -43,6 +43,7 @@ def created(folder):
     return traced, snapshot
 
 
+@pytest.mark.slow
 def test_kill_9_loses_no_acknowledged_call_and_leaves_no_half_write(serve):
     acknowledged, numbers, dice = [], count(), random.Random(1)
 

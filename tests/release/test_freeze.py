@@ -166,6 +166,7 @@ def test_a_freeze_of_both_families_fits_each_time_out_and_counts_both_on_its_car
     assert ("| Workflows | 1 |" in card, "| Assignments | 1 |" in card) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["notes.txt", ".partial-download", ".DS_Store"])
 def test_no_command_writes_over_what_is_not_its_own(freeze, tmp_path, name):
     (tmp_path / "mine").mkdir()

@@ -100,6 +100,7 @@ def test_records_right_is_a_mean_over_tasks_with_a_worst_case():
     assert summary.worst_case_records_right_rate == (1 / 4 + 1 / 4) / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task_id", TASKS)
 def test_every_wrong_way_has_a_cause_and_every_trap_is_named(task_id):
     reference = reference_of(task_id)

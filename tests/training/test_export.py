@@ -48,6 +48,7 @@ def test_a_reference_solution_is_exactly_what_a_model_would_have_seen(tmp_path, 
     }
 
 
+@pytest.mark.slow
 def test_only_strict_passes_and_findable_solutions_are_exported(tmp_path):
     out = tmp_path / "sft.jsonl"
     assert cli_json("export", TIGHT, ASSIGNMENT, "--out", out)["left_out"] == 1

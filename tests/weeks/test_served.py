@@ -42,6 +42,7 @@ def test_every_way_to_the_brief_gives_the_present_shifts(local):
         assert "Tuesday, shift 2 of 3" in request(f"{crm.url}/").text
 
 
+@pytest.mark.slow
 def test_a_week_is_served_again_after_a_kill_in_any_shift(serve):
     pairs = sloppy(MEDIUM)
     ends = [number for number, (tool, _) in enumerate(pairs) if tool == SUBMIT]
