@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
+from itertools import chain
 from typing import Any, Literal, Self
 
 from arc_crm.agents.limits import Limits
@@ -72,6 +73,11 @@ class Conversation:
     def truncated(self) -> bool:
         """Whether a limit ended it, and not the model."""
         return self.end not in (None, "answered", "stopped")
+
+    @property
+    def all_messages(self) -> list[Record]:
+        """Those of `earlier_shifts` and then `messages`, in one list."""
+        return [*chain(*self.earlier_shifts), *self.messages]
 
     @property
     def template_messages(self) -> list[Record]:

@@ -3,7 +3,6 @@
 import math
 import time
 from contextlib import closing
-from itertools import chain
 
 from arc_crm.agents.chat import Conversation
 from arc_crm.agents.limits import Limits
@@ -49,7 +48,7 @@ def converse(
             started = time.monotonic()
             chat.step_as_ruled(turn.message, turn.ruling)
             if chat.earlier_shifts:
-                transcript.messages = [*chain(*chat.earlier_shifts), *chat.messages]
+                transcript.messages = chat.all_messages
             transcript.seconds += turn.seconds + time.monotonic() - started
             if chat.done and turn.ruling:
                 # The asker notes every ruling as an incident, so the last one is this turn's.

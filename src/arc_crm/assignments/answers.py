@@ -120,14 +120,12 @@ class Answer:
     @cached_property
     def deciding_rules(self) -> list[Rule]:
         """The rules of which another option would give another answer."""
-        return [
-            rule
-            for rule in self.rules_consulted
-            if any(
-                self.job.decide(self.history.view(rules={rule: option}), self.about) != self.right
-                for option in rule.options
-            )
-        ]
+
+        def decides(rule: Rule) -> bool:
+            views = (self.history.view(rules={rule: option}) for option in rule.options)
+            return any(self.job.decide(facts, self.about) != self.right for facts in views)
+
+        return list(filter(decides, self.rules_consulted))
 
     @property
     def jointly_deciding_rules(self) -> list[Rule]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from arc_crm.agents.chat import Chat, for_templates
 from arc_crm.catalog.catalog import Catalog
@@ -64,7 +63,7 @@ def _replayed(fresh: Episode, calls: Iterable[Call]) -> list[Record]:
         chat = Chat(fresh, max_turns=10**9)
         for call in calls:
             chat.step({"tool_calls": [{"name": wire_name(call.tool), "arguments": json.dumps(call.arguments)}]})
-        return _examples(fresh.task_id, [*chain(*chat.earlier_shifts), *chat.messages], chat.tools)
+        return _examples(fresh.task_id, chat.all_messages, chat.tools)
 
 
 def _examples(task_id: str, messages: list[Record], tools: list[Record]) -> list[Record]:

@@ -68,10 +68,8 @@ class Tally:
         return [*map(measure, self.graded), *[WRONG_SIGN_OFF if measure is net else 0] * lost]
 
     def tries(self, measure: Measure = strict_pass, *, at_worst: bool = False) -> Tries:
-        cluster, values = (
-            self.results[0].cluster if self.results else self.workflow,
-            self.values(measure, at_worst=at_worst),
-        )
+        cluster = self.results[0].cluster if self.results else self.workflow
+        values = self.values(measure, at_worst=at_worst)
         cases = max([1, *(len(result.verdict.cases) for result in self.results if result.verdict)])
         return Tries(cluster, len(values), sum(values), cases)
 
